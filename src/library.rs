@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use crate::error::Error;
-use crate::experiment::{self, Inputs, Source};
+use crate::experiment::{self, ExperimentSource, Inputs};
 use crate::registry::Registry;
 use crate::runner::Threads;
 use crate::secrets::Secrets;
@@ -85,7 +85,8 @@ fn plan_and_run(
     out: &Path,
     interrupt: &AtomicBool,
 ) -> Result<Results, Error> {
-    let mut source = Source { name: experiment::UNNAMED.to_owned(), text: experiment.to_owned() };
+    let mut source =
+        ExperimentSource { name: experiment::UNNAMED.to_owned(), text: experiment.to_owned() };
     let secrets = Secrets::take_from(&mut source.text).into();
     let inputs = Inputs::relative_to(Path::new("")).continuing(&sweep::earlier_listings(out));
     let plan = experiment::plan(source, inputs.with_secrets(secrets), registry)?;

@@ -18,8 +18,7 @@ use crate::error::{Error, Result};
 pub const INTERRUPTED: u8 = 130;
 
 /// How long a signal to a whole job may take to reach all of its processes.
-#[deprecated = "rename:DELIVERY_TIME"]
-pub const SPREAD: Duration = Duration::from_millis(300);
+pub const DELIVERY_TIME: Duration = Duration::from_millis(300);
 
 static JOB_IS_ENDING: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 

@@ -1,9 +1,9 @@
 //! A stable sort that is compiled once.
 //!
-//! The standard library's stable sort is compiled anew for each type and each closure, and a hundred
-//! such copies made up a tenth of the program. This one sorts the positions of the items with a
-//! single copy, and then moves the items. It is slower on long slices, so inner loops and sorts of
-//! all trials call the standard library directly.
+//! The standard library's stable sort is compiled anew for each type and each closure, and a
+//! hundred such copies made up a tenth of the program. This one sorts the positions of the items
+//! with a single copy, and then moves the items. It is slower on long slices, so inner loops and
+//! sorts of all trials call the standard library directly.
 
 use std::cmp::Ordering;
 

@@ -11,7 +11,7 @@ use super::effects::Effect;
 use super::lists::group_by;
 use super::problem::ProblemAnalysis;
 use super::sample::UnitSample;
-use super::unit::Unit;
+use super::unit::SamplingUnit;
 use crate::stats::mean::Mean;
 use crate::stats::{Estimate, Interval};
 
@@ -120,7 +120,8 @@ impl CellOnProblem<'_> {
         if self.metric == MetricId::Effort || data.monitor.is_some() || is_charged {
             return None;
         }
-        let unit = if cell.has_several_instances() { Unit::Instance } else { Unit::Trial };
+        let unit =
+            if cell.has_several_instances() { SamplingUnit::Instance } else { SamplingUnit::Trial };
         let sample = UnitSample::of_blocks(cell, self.metric)
             .unwrap_or_else(|| UnitSample::of(data, cell, self.metric, unit));
         sample.values.iter().all(|value| value.is_finite()).then_some(sample)
@@ -148,7 +149,7 @@ fn difference(value: f64, terms: Vec<DifferenceTerm<'_>>, alpha: f64) -> LevelDi
         let is_pairable =
             sample.keys.len() == sample.values.len() && !term.seeds.contains(&NO_SEED);
         let alone = (!is_pairable).then_some(number);
-        if sample.unit != Unit::Constant {
+        if sample.unit != SamplingUnit::Constant {
             keyed.push(((alone, term.seeds, &sample.keys), (term.weight, &sample.values)));
         }
     }

@@ -3,8 +3,8 @@
 
 use super::adaptive::Objective;
 use crate::error::Result;
-use crate::model::Work;
-use crate::model::metric::{Field, Role};
+use crate::model::BudgetUse;
+use crate::model::metric::{MetricRole, OutcomeField};
 use crate::store::{Index, Record};
 
 /// About this many trials are sampled to learn which metrics the experiment's programs report.
@@ -26,8 +26,7 @@ pub struct BestTrial {
     /// Why this trial is the best, such as "the lowest cost".
     pub reason: String,
     /// The number of trials that it was chosen from, including itself.
-    #[deprecated = "rename:candidates"]
-    pub field: usize,
+    pub candidates: usize,
 }
 
 /// Returns the best trial by the primary metric, or `None` if no trial has a value. Only the first
@@ -46,11 +45,11 @@ pub fn best_trial(index: &Index<'_>) -> Result<Option<BestTrial>> {
         return Ok(None);
     };
     let mut objective = objective.with_direction()?;
-    let primary = problem.metrics.iter().find(|metric| metric.role == Role::Primary);
+    let primary = problem.metrics.iter().find(|metric| metric.role == MetricRole::Primary);
     // A metric that is estimated from samples may have an exact form, which is then preferred.
     let exact = primary.filter(|metric| metric.name == objective.name).and_then(|metric| {
         let name = metric.exact_form?.value;
-        let field = Field::of(name, &problem.metrics);
+        let field = OutcomeField::of(name, &problem.metrics);
         let is_known = sample.iter().all(|record| !field.read(&record.outcome).is_nan());
         is_known.then_some((name, field, metric.direction))
     });
@@ -62,7 +61,7 @@ pub fn best_trial(index: &Index<'_>) -> Result<Option<BestTrial>> {
         let observed = objective.observe(0, series, &record);
         let mut merit = Merit {
             badness: observed.badness,
-            is_given: series.solver.traits.work == Work::None,
+            is_given: series.solver.traits.work == BudgetUse::None,
             tie_break: observed.tie_break,
         };
         if let Some((_, field, direction)) = &exact {
@@ -79,5 +78,5 @@ pub fn best_trial(index: &Index<'_>) -> Result<Option<BestTrial>> {
         Some((name, ..)) => format!("the best {name}"),
         None => objective.merit_in_words(&record.outcome),
     };
-    Ok(Some(BestTrial { slot, reason, field: slots.len() }))
+    Ok(Some(BestTrial { slot, reason, candidates: slots.len() }))
 }

@@ -28,15 +28,13 @@ pub struct BudgetAxis {
 pub struct ByBudget {
     pub axis: BudgetAxis,
     /// The budgets in ascending order.
-    pub budgets: Vec<Budget>,
+    pub budgets: Vec<BudgetGroup>,
     /// For each configuration, one of its cells, from which the solver and parameters can be read.
-    #[deprecated = "rename:configurations"]
-    pub entrants: Vec<usize>,
+    pub configurations: Vec<usize>,
 }
 
 /// The cells that ran with one budget.
-#[deprecated = "rename:BudgetGroup"]
-pub struct Budget {
+pub struct BudgetGroup {
     pub amount: f64,
     /// The amount as people write it.
     pub text: String,
@@ -102,12 +100,12 @@ impl ByBudget {
                 members.iter().find(|(budget, _)| budget == value).map(|&(_, place)| place)
             };
             let text = value.parse().map_or_else(|_| (*value).to_owned(), grouped);
-            Budget { amount: size(value), text, cells: rows.iter().map(cell).collect() }
+            BudgetGroup { amount: size(value), text, cells: rows.iter().map(cell).collect() }
         };
-        let budgets: Vec<Budget> = values.iter().map(budget).collect();
-        let with_rivals = budgets.iter().filter(|budget| budget.field().len() > 1).count();
+        let budgets: Vec<BudgetGroup> = values.iter().map(budget).collect();
+        let with_rivals = budgets.iter().filter(|budget| budget.members().len() > 1).count();
         let rows = rows.iter().map(|(_, members)| members[0].1).collect();
-        (with_rivals > 1).then_some(Self { axis, budgets, entrants: rows })
+        (with_rivals > 1).then_some(Self { axis, budgets, configurations: rows })
     }
 
     /// Whether some cells have no value on the budget axis, as a fixed strategy has none.
@@ -116,10 +114,9 @@ impl ByBudget {
     }
 }
 
-impl Budget {
+impl BudgetGroup {
     /// Returns the cells that ran with this budget.
-    #[deprecated = "rename:members"]
-    pub fn field(&self) -> Vec<usize> {
+    pub fn members(&self) -> Vec<usize> {
         self.cells.iter().flatten().copied().collect()
     }
 }

@@ -8,7 +8,7 @@
 use super::contrast::Contrast;
 use super::dataset::{MetricId, ProblemData};
 use super::verdict::Verdict;
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::stats::Estimate;
 
 /// The comparison of the cells `a` and `b` on one metric.
@@ -39,7 +39,7 @@ impl Comparison {
 
     /// Returns the cell that the test favours, if the means agree with the test and the two cells
     /// are not shown to be equivalent.
-    pub fn ahead(&self, problem: &ProblemData, settings: &Settings) -> Option<usize> {
+    pub fn ahead(&self, problem: &ProblemData, settings: &AnalysisSettings) -> Option<usize> {
         let margin = settings.margin(problem.metric_name(self.metric));
         let is_plain = !self.contrast.is_split && !self.contrast.is_inside(margin);
         self.favoured(problem).filter(|_| is_plain)

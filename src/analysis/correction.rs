@@ -20,7 +20,7 @@ use super::dataset::{MetricId, ProblemData};
 use super::metric_result::MetricResult;
 use super::rivals::Rivals;
 use super::verdict::Verdict;
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::stats::correction::holm;
 
 /// The sizes of the two corrections for one problem.
@@ -83,7 +83,7 @@ impl Correction {
         results: &[MetricResult],
         rivals: &Rivals,
         problem: &ProblemData,
-        settings: &Settings,
+        settings: &AnalysisSettings,
     ) {
         let counted = comparisons.iter_mut().filter(|pair| !self.is_second_twin(pair.metric));
         correct_pairs(counted, self.pairs);
@@ -101,7 +101,7 @@ impl Correction {
         results: &[MetricResult],
         rivals: &Rivals,
         problem: &ProblemData,
-        settings: &Settings,
+        settings: &AnalysisSettings,
     ) {
         let places = Places::of(comparisons);
         // Each claim lists the comparisons of one group's first cell, if it is ahead in all of
@@ -113,7 +113,7 @@ impl Correction {
                 continue;
             }
             for group in rivals.groups.iter().filter(|group| group.len() > 1) {
-                let group = in_order(group, &result.standing.order);
+                let group = in_order(group, &result.ranking.order);
                 let is_ahead =
                     |&place: &usize| comparisons[place].ahead(problem, settings) == Some(group[0]);
                 let against = |&rival: &usize| places.get(metric, group[0], rival).filter(is_ahead);
@@ -164,7 +164,11 @@ pub fn correct_pairs<'a>(comparisons: impl Iterator<Item = &'a mut Comparison>, 
 }
 
 /// Returns the verdict that follows from a comparison's adjusted p-value.
-pub fn verdict(comparison: &Comparison, problem: &ProblemData, settings: &Settings) -> Verdict {
+pub fn verdict(
+    comparison: &Comparison,
+    problem: &ProblemData,
+    settings: &AnalysisSettings,
+) -> Verdict {
     let Comparison { metric, a, contrast, p_adjusted, .. } = comparison;
     if contrast.is_inside(settings.margin(problem.metric_name(*metric))) {
         return Verdict::Equivalent;

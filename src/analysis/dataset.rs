@@ -17,11 +17,11 @@ use super::machines::Machines;
 use super::monitor::Monitor;
 use super::names::{Abbreviation, CellName};
 use super::times::TrialTimes;
-use super::unit::Unit;
-use crate::experiment::{Settings, Targets};
-use crate::model::metric::{Authority, Direction, Field, Method, Role};
+use super::unit::SamplingUnit;
+use crate::experiment::{AnalysisSettings, Targets};
+use crate::model::metric::{CompareBy, Direction, DirectionSource, MetricRole, OutcomeField};
 use crate::model::metric_name::{names_time, names_training};
-use crate::model::{Curve, Metric, Outcome, Samples, Status, Successes, SuiteEntry};
+use crate::model::{Metric, Outcome, RecordedCurve, Samples, Status, Successes, SuiteEntry};
 use crate::registry::SharedProblem;
 use crate::sorting::StableSort;
 
@@ -32,7 +32,7 @@ pub const NO_SEED: u32 = u32::MAX;
 #[derive(Default)]
 pub struct Dataset {
     pub title: String,
-    pub settings: Settings,
+    pub settings: AnalysisSettings,
     pub problems: Vec<ProblemData>,
     /// The names of the columns that [`Cell::parameters`] fill.
     pub parameters: Vec<String>,
@@ -51,18 +51,17 @@ pub struct Interpretation {
     pub sources: Vec<String>,
     /// The form of the files, as words that follow "read as".
     pub form: &'static str,
-    pub parts: Vec<Part>,
+    pub parts: Vec<SourceRole>,
 }
 
 /// A role, such as the solver or the seed, and the part of a file that was taken to play it.
 #[derive(Clone, PartialEq)]
-#[deprecated = "rename:SourceRole"]
-pub struct Part {
+pub struct SourceRole {
     pub role: &'static str,
     pub text: String,
 }
 
-impl Part {
+impl SourceRole {
     pub fn list(parts: &[(&'static str, &str)]) -> Vec<Self> {
         parts.iter().map(|&(role, text)| Self { role, text: text.to_owned() }).collect()
     }
@@ -123,8 +122,7 @@ pub enum GapRule {
 
 /// Which side of a diff a cell is on.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-#[deprecated = "rename:DiffSide"]
-pub enum Version {
+pub enum DiffSide {
     /// The data set is no diff.
     #[default]
     Only,
@@ -144,7 +142,7 @@ pub struct Cell {
     pub solver: String,
     /// The name that the experiment file gives the solver for display.
     pub display: Option<String>,
-    pub version: Version,
+    pub version: DiffSide,
     /// A key of the solver's parameters, where several results directories are read together. It
     /// identifies the cell whatever its label is.
     pub configuration: Option<u64>,
@@ -171,9 +169,9 @@ pub struct Cell {
     /// other solvers.
     pub blocks: Vec<Vec<f64>>,
     /// A sample of the trials' improvement traces, each with few points.
-    pub traces: Vec<Trace>,
+    pub traces: Vec<PlotTrace>,
     /// The named curves that the same sample of trials has recorded, each with few points.
-    pub curves: Vec<Curve>,
+    pub curves: Vec<RecordedCurve>,
     pub times: TrialTimes,
     /// What the traces say about targets and budgets, once for evaluations and once for seconds.
     pub attainments: Vec<Attainment>,
@@ -182,8 +180,7 @@ pub struct Cell {
 }
 
 /// One trial's improvements, thinned for plotting.
-#[deprecated = "rename:PlotTrace"]
-pub struct Trace {
+pub struct PlotTrace {
     pub instance: u32,
     /// The evaluations and the cost at each improvement.
     pub points: Vec<(u64, f64)>,
@@ -253,14 +250,14 @@ impl ProblemData {
 
     /// Whether two cells whose trials were not interleaved must differ on `metric` by more than the
     /// drift of the machine's speed. That holds for times, unless the user sets a margin of zero.
-    pub fn allows_for_drift(&self, metric: MetricId, settings: &Settings) -> bool {
+    pub fn allows_for_drift(&self, metric: MetricId, settings: &AnalysisSettings) -> bool {
         self.is_running_time(metric) && settings.margin(self.metric_name(metric)) != Some(0.0)
     }
 
     /// Returns the share of a data set that each trial tests on, where trials are resamples such as
     /// folds, and else zero. It is zero for times and crashes too, which do not depend on the data
     /// that other trials test on.
-    pub fn test_share(&self, metric: MetricId, settings: &Settings) -> f64 {
+    pub fn test_share(&self, metric: MetricId, settings: &AnalysisSettings) -> f64 {
         let is_of_data = metric != MetricId::Failed && !self.is_running_time(metric);
         settings.test_share.filter(|_| is_of_data).unwrap_or(0.0)
     }
@@ -337,10 +334,10 @@ impl ProblemData {
     }
 
     /// Whether the tests of `metric` compare means or ranks.
-    pub fn method(&self, metric: MetricId) -> Method {
+    pub fn method(&self, metric: MetricId) -> CompareBy {
         match metric {
-            MetricId::Success | MetricId::Failed => Method::Mean,
-            MetricId::Effort | MetricId::Spent => Method::Ranks,
+            MetricId::Success | MetricId::Failed => CompareBy::Mean,
+            MetricId::Effort | MetricId::Spent => CompareBy::Ranks,
             MetricId::Measure(index) => self.measures[index].method,
         }
     }
@@ -364,8 +361,8 @@ impl ProblemData {
     }
 
     /// Returns what counts as one independent observation on this problem.
-    pub fn unit(&self) -> Unit {
-        if self.has_several_instances() { Unit::Instance } else { Unit::Trial }
+    pub fn unit(&self) -> SamplingUnit {
+        if self.has_several_instances() { SamplingUnit::Instance } else { SamplingUnit::Trial }
     }
 
     pub fn has_crashes(&self) -> bool {
@@ -391,14 +388,14 @@ impl ProblemData {
         let mut metrics = self.all_metrics();
         if chosen.is_empty() {
             let role = |&metric: &MetricId| match metric {
-                MetricId::Success | MetricId::Effort => Role::Primary,
-                MetricId::Spent | MetricId::Failed => Role::Recorded,
+                MetricId::Success | MetricId::Effort => MetricRole::Primary,
+                MetricId::Spent | MetricId::Failed => MetricRole::Recorded,
                 MetricId::Measure(index) => self.measures[index].role,
             };
-            metrics.retain(|metric| role(metric) != Role::Recorded);
+            metrics.retain(|metric| role(metric) != MetricRole::Recorded);
             let precedence = |&metric: &MetricId| self.measure(metric).map_or(0, precedence);
             metrics.stable_sort_by_key(|metric| {
-                (role(metric), (role(metric) == Role::Compared).then(|| precedence(metric)))
+                (role(metric), (role(metric) == MetricRole::Compared).then(|| precedence(metric)))
             });
         } else {
             let place = |&metric: &MetricId| {
@@ -457,11 +454,11 @@ impl Cell {
     }
 
     /// Adds a trial. `fields` say where the value of each measure stands in its outcome.
-    pub fn push(&mut self, instance: u32, seed: u32, outcome: &Outcome, fields: &[Field]) {
+    pub fn push(&mut self, instance: u32, seed: u32, outcome: &Outcome, fields: &[OutcomeField]) {
         self.instances.push(instance);
         self.seeds.push(seed);
         self.statuses.push(outcome.status);
-        self.evaluations.push(Field::Evaluations.read(outcome));
+        self.evaluations.push(OutcomeField::Evaluations.read(outcome));
         for (values, field) in self.values.iter_mut().zip(fields) {
             values.push(field.read(outcome));
         }
@@ -515,9 +512,9 @@ impl Cell {
 /// unknown meaning, and that before a time.
 fn precedence(metric: &Metric) -> u8 {
     match metric.authority {
-        Authority::Declared | Authority::Sole => 0,
-        Authority::Name if names_time(&metric.name) => 3,
-        Authority::Name => u8::from(names_training(&metric.name)),
-        Authority::Unknown => 2,
+        DirectionSource::Declared | DirectionSource::Sole => 0,
+        DirectionSource::Name if names_time(&metric.name) => 3,
+        DirectionSource::Name => u8::from(names_training(&metric.name)),
+        DirectionSource::Unknown => 2,
     }
 }

@@ -16,8 +16,8 @@ use super::metric_result::{MetricResult, means_with_losses};
 use super::pairwise::{MetricValues, PairwiseTests, break_ties};
 use super::ratios;
 use super::rivals::{Rivals, Scheme, all_pairs};
-use super::scale::Scale;
-use crate::experiment::Settings;
+use super::scale::DifferenceScale;
+use crate::experiment::AnalysisSettings;
 use crate::model::Status;
 use crate::sorting::StableSort;
 
@@ -58,7 +58,11 @@ pub fn leaders(problem: &ProblemData, order: &[usize]) -> Vec<usize> {
 
 /// Chooses the metrics, tests the pairs of `rivals` on each, and gives the verdicts. Unless the
 /// user has chosen the metrics, crashes are compared too where there are enough for a verdict.
-pub fn compare(problem: &ProblemData, rivals: Rivals, settings: &Settings) -> ComparisonFamily {
+pub fn compare(
+    problem: &ProblemData,
+    rivals: Rivals,
+    settings: &AnalysisSettings,
+) -> ComparisonFamily {
     let chosen = chosen_metrics(problem, settings);
     let mut metrics = chosen.clone();
     let with_crashes = [&chosen[..], &[MetricId::Failed]].concat();
@@ -102,11 +106,11 @@ pub fn compare(problem: &ProblemData, rivals: Rivals, settings: &Settings) -> Co
 /// Returns the metrics to compare, the primary one first. Unless the user has chosen them, the gap
 /// to the best known value goes before the cost where the instances differ in scale, and an exact
 /// value goes before its estimate from samples.
-fn chosen_metrics(problem: &ProblemData, settings: &Settings) -> Vec<MetricId> {
+fn chosen_metrics(problem: &ProblemData, settings: &AnalysisSettings) -> Vec<MetricId> {
     let (mut chosen, cost) = (problem.metrics(&settings.metrics), MetricId::Measure(0));
     let gap = chosen.iter().position(|&metric| problem.is_gap(metric));
     if let Some(gap) = gap.filter(|_| settings.metrics.is_empty() && chosen[0] == cost)
-        && MetricValues::of(problem, cost, settings).scale.scale == Scale::Relative
+        && MetricValues::of(problem, cost, settings).scale.scale == DifferenceScale::Relative
     {
         chosen[..=gap].rotate_right(1);
     }
@@ -122,7 +126,7 @@ fn chosen_metrics(problem: &ProblemData, settings: &Settings) -> Vec<MetricId> {
 pub fn by_estimates(
     problem: &ProblemData,
     metrics: &[MetricId],
-    settings: &Settings,
+    settings: &AnalysisSettings,
 ) -> Vec<usize> {
     let mut order = by_label(problem);
     break_ties(problem, metrics, settings, &mut order);
@@ -135,10 +139,10 @@ impl ComparisonFamily {
         problem: &ProblemData,
         metrics: &[MetricId],
         rivals: Rivals,
-        settings: &Settings,
+        settings: &AnalysisSettings,
     ) -> Self {
         let mut comparable = metrics.to_vec();
-        comparable.retain(|&metric| problem.is_contested(metric));
+        comparable.retain(|&metric| problem.has_several_reporters(metric));
         let correction = Correction::new(problem, &comparable, &rivals);
         // With too few instances for any verdict about instances in general, the verdicts are about
         // the instances that were run. Only the design decides that, and no result.
@@ -156,7 +160,7 @@ impl ComparisonFamily {
         &self,
         problem: &'a ProblemData,
         metric: MetricId,
-        settings: &Settings,
+        settings: &AnalysisSettings,
     ) -> ContrastSpec<'a> {
         let mut spec = ContrastSpec::new(problem, metric, problem.unit(), settings);
         let margin = settings.margin(problem.metric_name(metric));
@@ -171,9 +175,9 @@ impl ComparisonFamily {
         problem: &ProblemData,
         metric: MetricId,
         tie_breakers: &[MetricId],
-        settings: &Settings,
+        settings: &AnalysisSettings,
     ) {
-        let overall = self.results.first().map(|primary| &primary.standing.order);
+        let overall = self.results.first().map(|primary| &primary.ranking.order);
         let tie_order = || match overall {
             Some(order) => order.clone(),
             // Solutions of the same exact value differ on other metrics by luck alone.
@@ -189,7 +193,7 @@ impl ComparisonFamily {
         // A suite's instances are variants of one function. Its costs differ by how far the solvers
         // get, and a ratio to a cost of nearly zero says less than the cost does.
         let has_one_unit = problem.suite.is_some() && metric == MetricId::Measure(0);
-        let has_ratios = scale.scale == Scale::Relative && problem.has_direction(metric);
+        let has_ratios = scale.scale == DifferenceScale::Relative && problem.has_direction(metric);
         let ratios = (has_ratios && !has_own_figure && !has_one_unit)
             .then(|| ratios::to_best(problem, &metric_values.cells, settings.alpha))
             .flatten();
@@ -209,13 +213,13 @@ impl ComparisonFamily {
             ranked = tests.run();
         }
         self.comparisons.append(&mut tests.comparisons);
-        self.results.push(MetricResult { metric, scale, standing: ranked, ratios, charged_means });
+        self.results.push(MetricResult { metric, scale, ranking: ranked, ratios, charged_means });
     }
 
     /// Whether some pair has enough crashes for a verdict, had they all fallen to one side.
     /// Comparing fewer crashes would only cost the other metrics power. The check ignores which
     /// side they fell to, so the correction still holds (Tarone, 1990).
-    fn can_decide_crashes(&self, problem: &ProblemData, settings: &Settings) -> bool {
+    fn can_decide_crashes(&self, problem: &ProblemData, settings: &AnalysisSettings) -> bool {
         if !problem.has_crashes() || !problem.has(MetricId::Failed) {
             return false;
         }

@@ -17,10 +17,10 @@ use super::dataset::{Cell, MetricId, ProblemData};
 use super::problem::ProblemAnalysis;
 use super::rivals::Scheme;
 use super::times::PAR2;
-use super::unit::Unit;
+use super::unit::SamplingUnit;
 use super::values::{CellValues, LOST, RepetitionSummary};
 use super::verdict::Verdict;
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::model::Status;
 use crate::model::metric::Direction;
 use crate::stats::correction::holm;
@@ -30,15 +30,14 @@ use crate::stats::rounding::tied;
 /// Statistics of one metric over some trials of a cell. Trials without a value are left out, and
 /// the statistics are NaN if none has one.
 #[derive(Clone, Copy)]
-#[deprecated = "rename:TrialStatistics"]
-pub struct Figures {
+pub struct TrialStatistics {
     pub mean: f64,
     pub deviation: f64,
     pub best: f64,
     pub trials: usize,
 }
 
-impl Figures {
+impl TrialStatistics {
     pub fn of(problem: &ProblemData, cell: &Cell, metric: MetricId, trials: Range<usize>) -> Self {
         let value = |trial: usize| match metric {
             MetricId::Success => f64::from(cell.succeeds(trial)),
@@ -63,8 +62,7 @@ impl Figures {
 
 /// How a cell compares with the best cell on one instance.
 #[derive(Clone, Copy, PartialEq)]
-#[deprecated = "rename:InstanceMark"]
-pub enum Mark {
+pub enum InstanceMark {
     /// It has the best mean, alone or in a tie.
     Best,
     /// Its mean is worse, but no test shows the difference.
@@ -75,14 +73,13 @@ pub enum Mark {
 
 /// Counts the instances on which the reference does better than another cell, as well, and worse.
 #[derive(Clone, Copy, Default)]
-#[deprecated = "rename:WinTieLoss"]
-pub struct Score {
+pub struct WinTieLoss {
     pub wins: usize,
     pub ties: usize,
     pub losses: usize,
 }
 
-impl Score {
+impl WinTieLoss {
     fn add(&mut self, verdict: Verdict) {
         match verdict {
             Verdict::A => self.wins += 1,
@@ -93,12 +90,11 @@ impl Score {
 }
 
 /// One cell on one instance.
-#[deprecated = "rename:InstanceEntry"]
-pub struct Entry {
+pub struct InstanceEntry {
     /// The range of the cell's trials on this instance.
     pub trials: Range<usize>,
     /// `None` if the cell has no value here, or only lost results.
-    pub mark: Option<Mark>,
+    pub mark: Option<InstanceMark>,
     /// `None` for the reference itself, and where one of the two has no values.
     outcome: Option<AgainstReference>,
 }
@@ -117,11 +113,11 @@ pub struct InstanceTable {
     /// The cell of each column. The first is the reference.
     pub cells: Vec<usize>,
     /// Each instance, with an entry for each of `cells` that has run on it.
-    pub rows: Vec<(u32, Vec<Option<Entry>>)>,
+    pub rows: Vec<(u32, Vec<Option<InstanceEntry>>)>,
     /// The reference's score against each of `cells`, by their means alone.
-    pub by_means: Vec<Score>,
+    pub by_means: Vec<WinTieLoss>,
     /// The reference's score against each of `cells`, where only significant differences count.
-    pub by_tests: Vec<Score>,
+    pub by_tests: Vec<WinTieLoss>,
     /// Whether some test has had enough repetitions to reach a verdict at all.
     pub can_decide: bool,
 }
@@ -131,14 +127,14 @@ impl InstanceTable {
         problem: &ProblemAnalysis,
         metric: MetricId,
         cells: Vec<usize>,
-        settings: &Settings,
+        settings: &AnalysisSettings,
     ) -> Self {
-        let mut rows: BTreeMap<u32, Vec<Option<Entry>>> = BTreeMap::new();
+        let mut rows: BTreeMap<u32, Vec<Option<InstanceEntry>>> = BTreeMap::new();
         for (column, &cell) in cells.iter().enumerate() {
             for (instance, trials) in problem.data.cells[cell].by_instance() {
                 let row =
                     rows.entry(instance).or_insert_with(|| cells.iter().map(|_| None).collect());
-                row[column] = Some(Entry { trials, mark: None, outcome: None });
+                row[column] = Some(InstanceEntry { trials, mark: None, outcome: None });
             }
         }
         let mut rows = Vec::from_iter(rows);
@@ -148,7 +144,8 @@ impl InstanceTable {
         let tester =
             InstanceTester { problem: &problem.data, metric, cells: &cells, settings, took_turns };
         let decisive: Vec<bool> = rows.par_iter_mut().map(|row| tester.mark(&mut row.1)).collect();
-        let [mut by_means, mut by_tests] = [(); 2].map(|()| vec![Score::default(); cells.len()]);
+        let [mut by_means, mut by_tests] =
+            [(); 2].map(|()| vec![WinTieLoss::default(); cells.len()]);
         for column in 0..cells.len() {
             let outcomes: Vec<AgainstReference> =
                 rows.iter().filter_map(|row| row.1[column].as_ref()?.outcome).collect();
@@ -170,7 +167,7 @@ struct InstanceTester<'a> {
     problem: &'a ProblemData,
     metric: MetricId,
     cells: &'a [usize],
-    settings: &'a Settings,
+    settings: &'a AnalysisSettings,
     /// Whether the trials of every cell were interleaved with those of the reference, so that times
     /// need no allowance for drift.
     took_turns: bool,
@@ -205,7 +202,7 @@ impl ColumnTrials {
 impl InstanceTester<'_> {
     /// Fills in the marks and outcomes of one row. Returns whether some test could have reached a
     /// verdict.
-    fn mark(&self, row: &mut [Option<Entry>]) -> bool {
+    fn mark(&self, row: &mut [Option<InstanceEntry>]) -> bool {
         let columns: Vec<ColumnTrials> = (0..row.len())
             .filter_map(|column| self.column_trials(column, row[column].as_ref()?))
             .collect();
@@ -234,9 +231,9 @@ impl InstanceTester<'_> {
                 row[column_trials.column].as_mut().expect("a contender comes from an entry");
             entry.mark = (column_trials.summary.mean.value < worthless).then(|| {
                 match (columns[best].against(column_trials), verdict(best, place)) {
-                    (Verdict::Undecided, _) => Mark::Best,
-                    (_, Some((Verdict::A, _))) => Mark::Worse,
-                    _ => Mark::NotShownWorse,
+                    (Verdict::Undecided, _) => InstanceMark::Best,
+                    (_, Some((Verdict::A, _))) => InstanceMark::Worse,
+                    _ => InstanceMark::NotShownWorse,
                 }
             });
             entry.outcome =
@@ -251,7 +248,7 @@ impl InstanceTester<'_> {
         can_decide
     }
 
-    fn column_trials(&self, column: usize, entry: &Entry) -> Option<ColumnTrials> {
+    fn column_trials(&self, column: usize, entry: &InstanceEntry) -> Option<ColumnTrials> {
         let cell = &self.problem.cells[self.cells[column]];
         let mut trials = cell.only(&Vec::from_iter(entry.trials.clone()));
         trials.deterministic = cell.deterministic;
@@ -266,7 +263,7 @@ impl InstanceTester<'_> {
     /// Tests each of `hubs`, which are indices in `contenders`, against all others.
     fn compare(&self, columns: &[ColumnTrials], hubs: impl Iterator<Item = usize>) -> Tested {
         let Self { problem, metric, settings, .. } = *self;
-        let mut spec = ContrastSpec::new(problem, metric, Unit::Trial, settings);
+        let mut spec = ContrastSpec::new(problem, metric, SamplingUnit::Trial, settings);
         spec.allows_for_drift &= !self.took_turns;
         let sides: Vec<_> = columns.iter().map(|column| spec.side(&column.trials)).collect();
         let (mut comparisons, mut done) = (Vec::new(), Vec::new());
@@ -284,7 +281,7 @@ impl InstanceTester<'_> {
             comparison.verdict = verdict(comparison, problem, settings);
         }
         let could_pass = |pair: &Comparison| {
-            let is_enough = pair.contrast.units > 1 || pair.contrast.unit == Unit::Constant;
+            let is_enough = pair.contrast.units > 1 || pair.contrast.unit == SamplingUnit::Constant;
             is_enough && pair.contrast.least_p * size <= settings.alpha
         };
         let can_decide = comparisons.iter().any(could_pass);

@@ -9,14 +9,14 @@
 use super::contrast::seeds::reuses_seeds;
 use super::dataset::{Cell, MetricId, NO_SEED, ProblemData};
 use super::problem::ProblemAnalysis;
-use super::unit::Unit;
+use super::unit::SamplingUnit;
 use super::values::badness;
-use super::winner::Decision;
-use crate::experiment::Settings;
+use super::winner::WinnerDecision;
+use crate::experiment::AnalysisSettings;
 use crate::math::{exp, ln};
 use crate::model::metric::Direction;
 use crate::model::metric_name::names_share;
-use crate::stats::crossed::{Crossed, Observation};
+use crate::stats::crossed::{Crossed, SeededObservation};
 use crate::stats::distribution::t_critical;
 use crate::stats::mean::{Mean, quantile, resampling_factor};
 use crate::stats::{Estimate, Interval};
@@ -38,7 +38,7 @@ enum EstimateKind {
 
 impl ProblemAnalysis {
     /// Corrects all intervals. Those of a stopping rule are only clipped.
-    pub(super) fn correct_intervals(&mut self, settings: &Settings) {
+    pub(super) fn correct_intervals(&mut self, settings: &AnalysisSettings) {
         if self.data.monitor.is_none() {
             self.allow_for_correlation(settings);
             for metric in self.metrics.clone() {
@@ -49,14 +49,14 @@ impl ProblemAnalysis {
     }
 
     /// Widens the intervals where trials are resamples of one data set, or instances share seeds.
-    fn allow_for_correlation(&mut self, settings: &Settings) {
+    fn allow_for_correlation(&mut self, settings: &AnalysisSettings) {
         let (data, metrics) = (&self.data, self.data.all_metrics());
         for (cell, summary) in data.cells.iter().zip(&mut self.summaries) {
             let (unit, has_shared_seeds) = (summary.unit, reuses_seeds(cell));
             for &metric in metrics.iter().filter(|&&metric| metric != MetricId::Effort) {
                 let (estimate, share) =
                     (summary.estimate_mut(metric), data.test_share(metric, settings));
-                if unit == Unit::Trial && share > 0.0 {
+                if unit == SamplingUnit::Trial && share > 0.0 {
                     estimate.stretch(resampling_factor(cell.trials() as f64, share));
                 } else if has_shared_seeds && let Some(mean) = over_seeds(data, cell, metric) {
                     let interval = Mean { value: estimate.value, ..mean }.interval(settings.alpha);
@@ -70,22 +70,24 @@ impl ProblemAnalysis {
     /// likely to be worse than it seems. That end of its interval gets Bonferroni's correction for
     /// the cells that are not clearly worse. For two cells this is the ordinary interval. The cell
     /// is then listed in `chosen`.
-    fn allow_for_choice(&mut self, metric: MetricId, settings: &Settings) {
+    fn allow_for_choice(&mut self, metric: MetricId, settings: &AnalysisSettings) {
         if !self.data.has_direction(metric) {
             return;
         }
         for group in self.family.rivals.groups.clone() {
             let winner = self.winner(metric, &group);
             let close = self.close_to(winner.leader, metric, &group, settings);
-            if close.len() <= 2 || matches!(winner.decision, Decision::Same | Decision::Hopeless) {
+            if close.len() <= 2
+                || matches!(winner.decision, WinnerDecision::Same | WinnerDecision::Hopeless)
+            {
                 continue;
             }
             let (leader, coverage) =
                 (winner.leader, self.summaries[winner.leader].coverage(metric));
             let units = match self.summaries[leader].unit {
-                Unit::Instance => coverage.instances as f64,
-                Unit::Block => f64::INFINITY,
-                Unit::Trial | Unit::Constant => coverage.trials as f64,
+                SamplingUnit::Instance => coverage.instances as f64,
+                SamplingUnit::Block => f64::INFINITY,
+                SamplingUnit::Trial | SamplingUnit::Constant => coverage.trials as f64,
             };
             if units < 2.0 {
                 continue;
@@ -106,7 +108,7 @@ impl ProblemAnalysis {
         leader: usize,
         metric: MetricId,
         group: &[usize],
-        settings: &Settings,
+        settings: &AnalysisSettings,
     ) -> Vec<usize> {
         let mut is_far = vec![false; self.data.cells.len()];
         for comparison in self.comparisons(metric) {
@@ -218,11 +220,11 @@ impl ProblemAnalysis {
 /// Returns a cell's mean with both instances and seeds as random effects, if its seeds have an
 /// effect of their own.
 fn over_seeds(problem: &ProblemData, cell: &Cell, metric: MetricId) -> Option<Mean> {
-    let observation = |trial: usize| Observation {
+    let observation = |trial: usize| SeededObservation {
         instance: cell.instances[trial],
         seed: cell.seeds[trial],
         value: badness(problem, cell, metric, trial),
     };
-    let known = |one: &Observation| one.value.is_finite() && one.seed != NO_SEED;
+    let known = |one: &SeededObservation| one.value.is_finite() && one.seed != NO_SEED;
     Crossed::of(&(0..cell.trials()).map(observation).filter(known).collect::<Vec<_>>())?.by_both()
 }

@@ -3,14 +3,14 @@
 //!
 //! A problem declares its metrics once, in `model::metric`. This file adds what the user has
 //! declared and what the trials turned out to report, so that `gather`, the importer, stopping
-//! rules and searches all agree. A metric's `Authority` says where its direction comes from. The
-//! first metric of a problem is always its cost.
+//! rules and searches all agree. A metric's `DirectionSource` says where its direction comes from.
+//! The first metric of a problem is always its cost.
 
 use super::dataset::{MetricId, ProblemData};
 use super::distinct;
 use crate::error::Error;
-use crate::experiment::{Plan, ProblemCell, Settings};
-use crate::model::metric::{Authority, Direction, Method, Metric, Role};
+use crate::experiment::{AnalysisSettings, Plan, ProblemCell};
+use crate::model::metric::{CompareBy, Direction, DirectionSource, Metric, MetricRole};
 use crate::text::{listed, shell_word};
 
 /// Lists the metrics that the problem declares, the cost first, and then the undeclared ones that
@@ -29,16 +29,16 @@ pub fn metrics_of<'a>(
 
 /// Applies the directions and methods that the user has declared. A declared metric drops all that
 /// was guessed from its name, so that renaming it changes no verdict.
-pub fn declare(metrics: &mut [Metric], settings: &Settings) {
+pub fn declare(metrics: &mut [Metric], settings: &AnalysisSettings) {
     for metric in metrics {
         if let Some(direction) = settings.direction(&metric.name) {
-            if metric.authority == Authority::Name {
+            if metric.authority == DirectionSource::Name {
                 *metric = Metric::lower(&metric.name);
             }
-            (metric.direction, metric.authority) = (direction, Authority::Declared);
+            (metric.direction, metric.authority) = (direction, DirectionSource::Declared);
         }
         if settings.by_mean.contains(&metric.name) {
-            metric.method = Method::Mean;
+            metric.method = CompareBy::Mean;
         }
     }
 }
@@ -50,14 +50,15 @@ pub fn orient_sole_metric(metrics: &mut [Metric], has_values: impl Fn(usize) -> 
     if let [sole] = reported[..]
         && metrics[0].direction == Direction::Higher
         && metrics[sole].direction == Direction::Lower
-        && metrics[sole].authority != Authority::Declared
+        && metrics[sole].authority != DirectionSource::Declared
     {
-        (metrics[sole].direction, metrics[sole].authority) = (Direction::Higher, Authority::Sole);
+        (metrics[sole].direction, metrics[sole].authority) =
+            (Direction::Higher, DirectionSource::Sole);
     }
 }
 
 /// Settles the directions, methods and roles of the metrics, for the trials of an experiment.
-pub fn settle_for_run(problem: &mut ProblemData, settings: &Settings) {
+pub fn settle_for_run(problem: &mut ProblemData, settings: &AnalysisSettings) {
     let has_values: Vec<bool> =
         (0..problem.measures.len()).map(|index| problem.has(MetricId::Measure(index))).collect();
     declare(&mut problem.measures, settings);
@@ -72,21 +73,22 @@ pub fn assign_roles(problem: &mut ProblemData) {
     {
         let Metric { method, is_sampled, .. } = problem.measures[original];
         let cost = &mut problem.measures[0];
-        (cost.role, cost.method, cost.is_sampled) = (Role::Recorded, method, is_sampled);
+        (cost.role, cost.method, cost.is_sampled) = (MetricRole::Recorded, method, is_sampled);
         return;
     }
     let has_cost = problem.has(MetricId::Measure(0));
     let Some((cost, others)) = problem.measures.split_first_mut() else { return };
-    let ranks =
-        |metric: &Metric| metric.role == Role::Primary && metric.authority != Authority::Name;
+    let ranks = |metric: &Metric| {
+        metric.role == MetricRole::Primary && metric.authority != DirectionSource::Name
+    };
     if !others.iter().any(ranks) {
-        cost.role = Role::Primary;
+        cost.role = MetricRole::Primary;
     }
     // Without a cost, the other metrics say whether a deterministic solver's result is a constant.
     cost.is_sampled |= !has_cost && others.iter().any(|metric| metric.is_sampled);
     // These metrics are not trialgrid's own, so their names are no reason to leave them uncompared.
-    for metric in others.iter_mut().filter(|metric| metric.authority == Authority::Name) {
-        metric.role = metric.role.min(Role::Compared);
+    for metric in others.iter_mut().filter(|metric| metric.authority == DirectionSource::Name) {
+        metric.role = metric.role.min(MetricRole::Compared);
     }
 }
 
@@ -94,7 +96,7 @@ pub fn assign_roles(problem: &mut ProblemData) {
 fn cost_mirrors(problem: &ProblemData, index: usize) -> bool {
     let mut pairs =
         problem.cells.iter().flat_map(|cell| cell.values[0].iter().zip(&cell.values[index]));
-    problem.measures[index].role == Role::Primary
+    problem.measures[index].role == MetricRole::Primary
         && problem.has(MetricId::Measure(index))
         && pairs.all(|(cost, value)| *cost == -value || cost.is_nan() && value.is_nan())
 }
@@ -126,14 +128,15 @@ pub fn ask_direction(names: &[&str], place: Declaration) -> String {
 /// Returns a note for the conclusion if solvers are compared on a metric without a direction.
 pub fn direction_note(
     problems: &[ProblemData],
-    settings: &Settings,
+    settings: &AnalysisSettings,
     place: Declaration,
 ) -> Option<String> {
     let mut names = Vec::new();
     for problem in problems {
         let metrics = problem.metrics(&settings.metrics).into_iter();
-        let unknown = metrics
-            .filter(|&metric| !problem.has_direction(metric) && problem.is_contested(metric));
+        let unknown = metrics.filter(|&metric| {
+            !problem.has_direction(metric) && problem.has_several_reporters(metric)
+        });
         names.extend(unknown.map(|metric| problem.metric_name(metric)));
     }
     let names = distinct(names);

@@ -15,8 +15,7 @@ const MOST_METRICS: usize = 256;
 
 /// Whether the limit on the number of extras applies.
 #[derive(Clone, Copy, PartialEq)]
-#[deprecated = "rename:MetricLimit"]
-pub enum Breadth {
+pub enum MetricLimit {
     Limited,
     /// All extras are analysed. This serves to verify files that were written without a limit.
     Unlimited,
@@ -30,8 +29,8 @@ pub struct AnalysedExtras {
 
 /// Chooses the extras to analyse. If there are too many, it takes those that the experiment file
 /// names, and then those that several cells report, the most widely reported first.
-pub fn analysed_extras(index: &Index<'_>, limit: Breadth) -> Result<AnalysedExtras> {
-    if index.extras.len() <= MOST_METRICS || limit == Breadth::Unlimited {
+pub fn analysed_extras(index: &Index<'_>, limit: MetricLimit) -> Result<AnalysedExtras> {
+    if index.extras.len() <= MOST_METRICS || limit == MetricLimit::Unlimited {
         return Ok(AnalysedExtras { names: index.extras.clone(), note: None });
     }
     let mut solvers: HashMap<String, BTreeSet<u64>> = HashMap::new();

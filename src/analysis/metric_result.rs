@@ -19,8 +19,7 @@ use crate::stats::mean::average;
 pub struct MetricResult {
     pub metric: MetricId,
     pub scale: ScaleChoice,
-    #[deprecated = "rename:ranking"]
-    pub standing: CellRanking,
+    pub ranking: CellRanking,
     /// Each cell's ratio to the best cell of each instance. It is given on the relative scale,
     /// where a mean over the instances would say little.
     pub ratios: Option<Vec<Ratio>>,

@@ -85,28 +85,28 @@ use rayon::prelude::*;
 
 pub use axes::AxisEffect;
 pub use best_trial::best_trial;
-pub use budgets::{Budget, ByBudget};
+pub use budgets::{BudgetGroup, ByBudget};
 pub use comparison::Comparison;
-pub use contrast::{Floor, Scope, SharedLuck, Test, drift};
+pub use contrast::{PValueFloor, Scope, SharedNoise, StatisticalTest, drift};
 pub use effects::Effect;
 pub use gather::{gather, gather_with};
-pub use importance::{Class, Importance, Parameter};
+pub use importance::{Class, Importance, SweptParameter};
 pub use lists::{distinct, group_by};
 pub use meaning::{Declaration, ask_direction, metrics_of, refuse_to_choose};
-pub use metric_limit::Breadth;
+pub use metric_limit::MetricLimit;
 pub use metric_result::MetricResult;
 pub use problem::ProblemAnalysis;
 pub use rivals::Scheme;
 pub use sample::run;
-pub use scale::Scale;
+pub use scale::DifferenceScale;
 pub use summary::Spread;
-pub use unit::Unit;
+pub use unit::SamplingUnit;
 pub use verdict::Verdict;
-pub use winner::{Decision, Prospect, Winner};
+pub use winner::{CellProspect, WinnerDecision, WinnerResult};
 
-use self::across::Ranking;
+use self::across::OverallRanking;
 use self::dataset::{Dataset, Interpretation};
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 
 /// The revision of the analysis. Each release that draws other conclusions from the same trials
 /// raises it, so that `verify` can tell an earlier release's files from changed ones.
@@ -115,7 +115,7 @@ pub const REVISION: u32 = 5;
 /// Everything that the report says about a data set.
 pub struct Analysis {
     pub title: String,
-    pub settings: Settings,
+    pub settings: AnalysisSettings,
     /// How the source files were read, for imported results.
     pub interpretations: Vec<Interpretation>,
     /// Notes on results that cannot all be true. The report shows them even before the conclusion.
@@ -123,7 +123,7 @@ pub struct Analysis {
     pub notes: Vec<String>,
     pub problems: Vec<ProblemAnalysis>,
     /// For each metric, the solvers ranked over all problems.
-    pub rankings: Vec<Ranking>,
+    pub rankings: Vec<OverallRanking>,
     pub axis_effects: Vec<AxisEffect>,
     /// The names of the columns that the cells' parameters fill.
     pub parameters: Vec<String>,

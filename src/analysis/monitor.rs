@@ -10,9 +10,9 @@
 use std::ops::Range;
 
 use super::times::drift_between;
-use super::unit::Unit;
+use super::unit::SamplingUnit;
 use super::verdict::Verdict;
-use crate::experiment::Rule;
+use crate::experiment::StopRule;
 use crate::model::metric::Direction;
 use crate::stats::rare;
 use crate::stats::sequence::{Prior, Sequence};
@@ -25,7 +25,7 @@ const SHARE_FOR_UNSEEN: f64 = 0.7;
 
 /// What is known about a stopping rule before any trial has run.
 pub struct MonitorSetup {
-    pub rule: Rule,
+    pub rule: StopRule,
     pub alpha: f64,
     /// Whether the values are successes, or shares of them.
     pub is_of_rates: bool,
@@ -35,7 +35,7 @@ pub struct MonitorSetup {
     /// best.
     pub wants_all_pairs: bool,
     /// What a round adds to each cell.
-    pub unit: Unit,
+    pub unit: SamplingUnit,
     /// The number of trials of one cell in one unit.
     pub trials_in_unit: usize,
     /// The number of units before the first look, if the experiment sets it.
@@ -82,7 +82,7 @@ impl Monitor {
             least_values: rare::least_trials(risk).div_ceil(setup.trials_in_unit),
             // If all values are equal, the other rules go on to their ceiling. Their stored results
             // depend on that.
-            needs_spread: !matches!(setup.rule, Rule::Winner { .. }),
+            needs_spread: !matches!(setup.rule, StopRule::Winner { .. }),
         };
         let sequence = |low| {
             Sequence::new(if setup.is_of_rates { Prior::Bounded(low, 1.0) } else { unbounded })
@@ -114,7 +114,7 @@ impl Monitor {
     /// Whether a unit without a value counts as a defeat. Under the other rules it is left out, and
     /// the cell with more such units cannot win. Their stored runs depend on that.
     pub fn charges_losses(&self) -> bool {
-        matches!(self.setup.rule, Rule::Winner { .. })
+        matches!(self.setup.rule, StopRule::Winner { .. })
     }
 
     pub fn has_looked(&self) -> bool {
@@ -147,8 +147,8 @@ impl Monitor {
         }
         let level = self.setup.alpha / self.pairs.len() as f64;
         let margin = match self.setup.rule {
-            Rule::Decided { margin } | Rule::Winner { margin } => margin,
-            Rule::Precise { .. } => 0.0,
+            StopRule::Decided { margin } | StopRule::Winner { margin } => margin,
+            StopRule::Precise { .. } => 0.0,
         };
         let charges_losses = self.charges_losses();
         let is_open = |pair: &&mut MonitoredPair| {
@@ -189,7 +189,7 @@ impl Monitor {
 
     /// For each cell, whether the rule still has a question about it.
     fn needed_cells(&self) -> Vec<bool> {
-        if let Rule::Precise { width } = self.setup.rule {
+        if let StopRule::Precise { width } = self.setup.rule {
             let is_wide = |cell: &Sequence| {
                 let interval = cell.interval(self.setup.alpha);
                 interval.low.is_nan() || interval.high - interval.low > width

@@ -11,16 +11,16 @@ use rayon::prelude::*;
 
 use super::comparison::Comparison;
 use super::contrast::seed_test::pooled_p;
-use super::contrast::{ContrastSpec, Test};
+use super::contrast::{ContrastSpec, StatisticalTest};
 use super::dataset::{MetricId, ProblemData};
 use super::ranking::{
     Basis, CellRanking, ClearLead, LeadEvidence, PreliminaryRanking, sort_by_estimates,
 };
 use super::rivals::Rivals;
-use super::scale::{Scale, ScaleChoice};
-use super::unit::Unit;
+use super::scale::{DifferenceScale, ScaleChoice};
+use super::unit::SamplingUnit;
 use super::values::CellValues;
-use crate::experiment::{ScaleSetting, Settings};
+use crate::experiment::{AnalysisSettings, ScaleSetting};
 use crate::stats::{Estimate, Interval};
 
 /// When only the best cell is compared with the rest, the tests may put another cell first, which
@@ -37,14 +37,14 @@ pub struct MetricValues {
 }
 
 impl MetricValues {
-    pub fn of(problem: &ProblemData, metric: MetricId, settings: &Settings) -> Self {
+    pub fn of(problem: &ProblemData, metric: MetricId, settings: &AnalysisSettings) -> Self {
         let cells: Vec<CellValues> =
             problem.cells.par_iter().map(|cell| CellValues::of(problem, cell, metric)).collect();
         let scale = ScaleChoice::of(problem, metric, &cells, settings);
         let basis = match scale.scale {
-            Scale::Absolute if problem.is_timed(metric) => Basis::Times,
-            Scale::Absolute => Basis::Means,
-            Scale::Relative => Basis::Ranks,
+            DifferenceScale::Absolute if problem.is_timed(metric) => Basis::Times,
+            DifferenceScale::Absolute => Basis::Means,
+            DifferenceScale::Relative => Basis::Ranks,
         };
         Self { metric, cells, scale, basis }
     }
@@ -54,7 +54,7 @@ impl MetricValues {
 pub fn break_ties(
     problem: &ProblemData,
     metrics: &[MetricId],
-    settings: &Settings,
+    settings: &AnalysisSettings,
     order: &mut [usize],
 ) {
     for &metric in metrics.iter().rev() {
@@ -66,7 +66,7 @@ pub fn break_ties(
 /// The tests between the cells of one problem on one metric, which can be added in several rounds.
 pub struct PairwiseTests<'a> {
     spec: ContrastSpec<'a>,
-    settings: &'a Settings,
+    settings: &'a AnalysisSettings,
     rivals: &'a Rivals,
     values: Vec<CellValues>,
     preliminary: PreliminaryRanking,
@@ -79,7 +79,7 @@ impl<'a> PairwiseTests<'a> {
     pub fn new(
         spec: ContrastSpec<'a>,
         metric_values: MetricValues,
-        settings: &'a Settings,
+        settings: &'a AnalysisSettings,
         rivals: &'a Rivals,
         tie_order: impl FnOnce() -> Vec<usize>,
     ) -> Self {
@@ -134,12 +134,12 @@ impl<'a> PairwiseTests<'a> {
         self.comparisons.par_extend(pairs.into_par_iter().map(|(a, b)| {
             let contrast = spec.contrast(side(a), side(b));
             let mut improvement = Estimate::NONE;
-            if spec.problem.has_direction(spec.metric) && contrast.test != Test::None {
+            if spec.problem.has_direction(spec.metric) && contrast.test != StatisticalTest::None {
                 improvement = values[a].improvement_over(&values[b], spec.levels.alpha);
             }
             // The interval of the improvement takes all trials to be independent draws, which
             // resamples of one data set and known constants are not.
-            let is_resampled = spec.test_share > 0.0 && contrast.unit == Unit::Trial;
+            let is_resampled = spec.test_share > 0.0 && contrast.unit == SamplingUnit::Trial;
             if is_resampled || side(a).is_constant() || side(b).is_constant() {
                 improvement.interval = Interval::UNKNOWN;
             }

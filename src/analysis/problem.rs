@@ -22,13 +22,13 @@ use super::metric_result::MetricResult;
 use super::pairwise::MetricValues;
 use super::ratios::{Profile, Ratio};
 use super::rivals::{Rivals, Scheme};
-use super::scale::Scale;
+use super::scale::DifferenceScale;
 use super::sequential;
 use super::summary::CellSummary;
 use super::times::{PAR2, TimeAnalysis};
 use super::values::{CellValues, LOST, reports};
 use super::verdict::Verdict;
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::model::{Meter, Metric};
 
 pub struct ProblemAnalysis {
@@ -57,7 +57,7 @@ pub struct ProblemAnalysis {
     pub by_budget: Option<ByBudget>,
     /// The scale on which the costs of the instances are combined, whether or not they are
     /// compared.
-    pub cost_scale: Scale,
+    pub cost_scale: DifferenceScale,
     /// One analysis for each clock, in the order of the clocks among the metrics.
     pub times: Vec<TimeAnalysis>,
     pub anytime: Vec<AnytimeAnalysis>,
@@ -66,7 +66,7 @@ pub struct ProblemAnalysis {
 }
 
 impl ProblemAnalysis {
-    pub fn of(data: ProblemData, settings: &Settings) -> Self {
+    pub fn of(data: ProblemData, settings: &AnalysisSettings) -> Self {
         let mut summaries: Vec<CellSummary> = data
             .cells
             .par_iter()
@@ -86,14 +86,14 @@ impl ProblemAnalysis {
         };
         let metrics: Vec<MetricId> = family.results.iter().map(|result| result.metric).collect();
         let order = match family.results.first() {
-            Some(primary) => primary.standing.order.clone(),
+            Some(primary) => primary.ranking.order.clone(),
             None => family::by_label(&data),
         };
         // The times in a file are the same at every reading.
         let is_measured = |&&primary: &&MetricId| data.is_timed(primary) && !data.is_imported;
         let untimed_order = metrics.first().filter(is_measured).map(|_| {
             match family.results.iter().find(|result| !data.is_timed(result.metric)) {
-                Some(untimed) => untimed.standing.order.clone(),
+                Some(untimed) => untimed.ranking.order.clone(),
                 None => {
                     let mut usual = data.metrics(&[]);
                     usual.retain(|&metric| !data.is_timed(metric));
@@ -187,7 +187,7 @@ impl ProblemAnalysis {
 
     /// Sorts `cells` as they are ranked on `metric`, which must be one of the compared metrics.
     pub fn in_order(&self, metric: MetricId, cells: &[usize]) -> Vec<usize> {
-        in_order(cells, &self.result(metric).expect("the metric is compared").standing.order)
+        in_order(cells, &self.result(metric).expect("the metric is compared").ranking.order)
     }
 
     /// Returns false for a cell that gives results, but never this metric.
@@ -258,7 +258,7 @@ impl ProblemAnalysis {
         let beats = |(&a, &b): (&usize, &usize)| {
             self.verdict(result.metric, a, b).is_some_and(|found| found.0 == Verdict::A)
         };
-        let mut cycles = result.standing.cycles.iter().map(Vec::as_slice);
+        let mut cycles = result.ranking.cycles.iter().map(Vec::as_slice);
         cycles.find(|circle| circle.iter().zip(circle.iter().cycle().skip(1)).all(beats))
     }
 }

@@ -5,7 +5,7 @@
 //! A *cell* is one configuration of a solver on one problem, and is given by its index in the
 //! problem.
 
-use super::budgets::{Budget, ByBudget, in_order};
+use super::budgets::{BudgetGroup, ByBudget, in_order};
 use super::dataset::ProblemData;
 
 /// Up to this many cells, every pair is compared. With more, only the best is compared with the
@@ -72,7 +72,7 @@ impl Rivals {
     ) -> Self {
         let cells = problem.cells.len();
         let budgets = by_budget.into_iter().flat_map(|grid| &grid.budgets);
-        let mut groups: Vec<Vec<usize>> = budgets.map(Budget::field).collect();
+        let mut groups: Vec<Vec<usize>> = budgets.map(BudgetGroup::members).collect();
         if by_budget.is_none_or(|grid| grid.has_cells_without_budget(problem)) {
             groups.push((0..cells).collect());
         }

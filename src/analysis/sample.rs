@@ -9,15 +9,15 @@
 use std::ops::Range;
 
 use super::dataset::{Cell, MetricId, NO_SEED, ProblemData};
-use super::unit::Unit;
+use super::unit::SamplingUnit;
 use super::values::{CellValues, RepetitionSummary, badness, reports};
 use crate::model::metric::Direction;
 use crate::model::{Metric, Status};
-use crate::stats::survival::Run;
+use crate::stats::survival::CensoredRun;
 
 /// The values of one cell on one metric, in the metric's own direction.
 pub struct UnitSample {
-    pub unit: Unit,
+    pub unit: SamplingUnit,
     /// The seeds, instances or block numbers by which units of two samples are paired. They ascend,
     /// and belong to the first values. Any further values cannot be paired.
     pub keys: Vec<u64>,
@@ -31,14 +31,16 @@ pub struct UnitSample {
 /// Returns a trial's evaluations as a possibly censored run, or `None` for a success without a
 /// count. A crash, or an answer that counts as no success, would never have succeeded, so its
 /// effort is infinite and not censored where it stopped.
-pub fn run(cell: &Cell, trial: usize) -> Option<Run> {
+pub fn run(cell: &Cell, trial: usize) -> Option<CensoredRun> {
     let (status, effort) = (cell.statuses[trial], cell.evaluations[trial]);
     match status {
-        _ if cell.succeeds(trial) => (!effort.is_nan()).then_some(Run { effort, solved: true }),
-        Status::Failed | Status::Unsolvable | Status::Solved => {
-            Some(Run { effort: f64::INFINITY, solved: false })
+        _ if cell.succeeds(trial) => {
+            (!effort.is_nan()).then_some(CensoredRun { effort, solved: true })
         }
-        _ => Some(Run {
+        Status::Failed | Status::Unsolvable | Status::Solved => {
+            Some(CensoredRun { effort: f64::INFINITY, solved: false })
+        }
+        _ => Some(CensoredRun {
             effort: if effort.is_nan() { f64::INFINITY } else { effort },
             solved: false,
         }),
@@ -47,9 +49,9 @@ pub fn run(cell: &Cell, trial: usize) -> Option<Run> {
 
 impl UnitSample {
     /// Makes the sample of `cell` on `metric`, with either trials or instances as the `unit`.
-    pub fn of(problem: &ProblemData, cell: &Cell, metric: MetricId, unit: Unit) -> Self {
+    pub fn of(problem: &ProblemData, cell: &Cell, metric: MetricId, unit: SamplingUnit) -> Self {
         let direction = problem.direction(metric);
-        if unit == Unit::Instance {
+        if unit == SamplingUnit::Instance {
             let values = CellValues::of(problem, cell, metric);
             let (keys, summaries): (Vec<u64>, Vec<RepetitionSummary>) = values
                 .by_instance()
@@ -74,7 +76,7 @@ impl UnitSample {
         let units =
             cell.by_instance().map(|(instance, trials)| (u64::from(instance), summary(trials)));
         let (keys, values) = units.filter(|unit| !unit.1.is_nan()).unzip();
-        Self { unit: Unit::Instance, keys, values, summaries: None }
+        Self { unit: SamplingUnit::Instance, keys, values, summaries: None }
     }
 
     /// Makes a sample of trials, or of a single unit if the values are a known constant.
@@ -82,7 +84,12 @@ impl UnitSample {
         let mut known = (0..cell.trials()).map(&value).filter(|value| !value.is_nan());
         if cell.is_constant(measure, known.clone()) {
             let values = known.next().into_iter().collect();
-            return Self { unit: Unit::Constant, keys: Vec::new(), values, summaries: None };
+            return Self {
+                unit: SamplingUnit::Constant,
+                keys: Vec::new(),
+                values,
+                summaries: None,
+            };
         }
         Self::of_varying_trials(cell, value)
     }
@@ -107,7 +114,7 @@ impl UnitSample {
             }
         }
         values.append(&mut unpairable);
-        Self { unit: Unit::Trial, keys, values, summaries: None }
+        Self { unit: SamplingUnit::Trial, keys, values, summaries: None }
     }
 
     /// Makes a sample of the blocks that scored a fixed strategy on one instance, if the cell is
@@ -117,6 +124,6 @@ impl UnitSample {
         let values = cell.blocks[index].clone();
         let keys = (0..values.len() as u64).collect();
         let usable = !values.is_empty() && cell.is_fixed() && !cell.has_several_instances();
-        usable.then_some(Self { unit: Unit::Block, keys, values, summaries: None })
+        usable.then_some(Self { unit: SamplingUnit::Block, keys, values, summaries: None })
     }
 }

@@ -6,9 +6,11 @@
 //! difference of two cells on one metric, with its test.
 
 use super::comparison::Comparison;
-use super::contrast::{Contrast, Floor, least_p_of_groups, least_p_of_pairs, least_p_of_trials};
+use super::contrast::{
+    Contrast, PValueFloor, least_p_of_groups, least_p_of_pairs, least_p_of_trials,
+};
 use super::problem::ProblemAnalysis;
-use super::unit::Unit;
+use super::unit::SamplingUnit;
 use super::verdict::Verdict;
 use crate::stats::Estimate;
 use crate::stats::distribution::normal_critical;
@@ -37,8 +39,7 @@ impl ProblemAnalysis {
     /// Estimates the sample size that shows `difference` with the given `power`, after the
     /// correction for all pairs of the problem. Without a `difference` it takes the one that was
     /// seen. Returns `None` if no estimate can be made, or if more units would not help.
-    #[deprecated = "rename:sample_size"]
-    pub fn needed(
+    pub fn sample_size(
         &self,
         comparison: &Comparison,
         difference: Option<f64>,
@@ -54,10 +55,10 @@ impl ProblemAnalysis {
         }
         let (present, noun) = match contrast.unit {
             // Repeating a known constant adds nothing.
-            Unit::Constant => return None,
-            Unit::Block => {
+            SamplingUnit::Constant => return None,
+            SamplingUnit::Block => {
                 let trials = |cell: usize| self.data.cells[cell].trials();
-                (trials(comparison.a).min(trials(comparison.b)), Unit::Trial.noun())
+                (trials(comparison.a).min(trials(comparison.b)), SamplingUnit::Trial.noun())
             }
             unit => (contrast.units, unit.noun()),
         };
@@ -96,9 +97,9 @@ impl ProblemAnalysis {
     /// Estimates how many more units an undecided comparison would take, rounded up to two digits.
     pub fn more_needed(&self, comparison: &Comparison, alpha: f64) -> Option<ExtraUnits> {
         let is_open = comparison.verdict == Verdict::Undecided
-            && comparison.contrast.shared_luck(alpha).is_none()
+            && comparison.contrast.shared_noise(alpha).is_none()
             && !self.is_outranked_estimate(comparison.metric);
-        let needed = is_open.then(|| self.needed(comparison, None, alpha, USUAL_POWER))??;
+        let needed = is_open.then(|| self.sample_size(comparison, None, alpha, USUAL_POWER))??;
         // The estimate is rough, and a handful more would seldom be enough.
         let more = (needed.total as u64)
             .saturating_sub(needed.present as u64)
@@ -122,9 +123,9 @@ impl ProblemAnalysis {
 /// stays as it is.
 fn least_units(contrast: &Contrast, level: f64) -> f64 {
     match contrast.test.floor() {
-        Floor::None => 0.0,
-        Floor::Groups => first_passing(level, |units| least_p_of_groups(units, units)) as f64,
-        Floor::Pairs => {
+        PValueFloor::None => 0.0,
+        PValueFloor::Groups => first_passing(level, |units| least_p_of_groups(units, units)) as f64,
+        PValueFloor::Pairs => {
             let untied = first_passing(contrast.least_p, least_p_of_pairs);
             let needed = first_passing(level, least_p_of_pairs);
             if needed > untied { (needed * contrast.units).div_ceil(untied) as f64 } else { 0.0 }

@@ -7,9 +7,9 @@
 
 use super::dataset::{MetricId, ProblemData};
 use super::values::{CellValues, entries, instances};
-use crate::experiment::{ScaleSetting, Settings};
+use crate::experiment::{AnalysisSettings, ScaleSetting};
 use crate::model::Metric;
-use crate::model::metric::{Direction, Method};
+use crate::model::metric::{CompareBy, Direction};
 
 /// `auto` chooses the relative scale if the magnitudes of the instances differ by this factor.
 const UNEQUAL: f64 = 10.0;
@@ -19,8 +19,7 @@ const VASTLY_UNEQUAL: f64 = 1_000.0;
 
 /// How a difference on one instance is measured.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[deprecated = "rename:DifferenceScale"]
-pub enum Scale {
+pub enum DifferenceScale {
     /// A difference counts as it is.
     Absolute,
     /// A difference counts as a share of the larger of the two values.
@@ -30,12 +29,12 @@ pub enum Scale {
 /// The scale of one metric on one problem.
 #[derive(Clone, Copy)]
 pub struct ScaleChoice {
-    pub scale: Scale,
+    pub scale: DifferenceScale,
     /// The factor by which the instances differ, if that made `auto` choose the relative scale.
     pub spread: Option<f64>,
 }
 
-impl Scale {
+impl DifferenceScale {
     pub fn name(self) -> &'static str {
         match self {
             Self::Absolute => "absolute",
@@ -57,24 +56,24 @@ impl Scale {
 }
 
 impl ScaleChoice {
-    pub const ABSOLUTE: Self = Self { scale: Scale::Absolute, spread: None };
+    pub const ABSOLUTE: Self = Self { scale: DifferenceScale::Absolute, spread: None };
 
     pub fn of(
         problem: &ProblemData,
         metric: MetricId,
         cells: &[CellValues],
-        settings: &Settings,
+        settings: &AnalysisSettings,
     ) -> Self {
         if metric.is_rate() || problem.monitor.is_some() || !problem.has_several_instances() {
             return Self::ABSOLUTE;
         }
         let timing = problem.measure(metric).and_then(Metric::timing);
         // A mean, a margin and a limit on time are all in the metric's own unit.
-        let asks_for_units = problem.method(metric) == Method::Mean
+        let asks_for_units = problem.method(metric) == CompareBy::Mean
             || timing.is_some_and(|timing| timing.limit.is_finite())
             || settings.margin(problem.metric_name(metric)).is_some();
         match settings.scale {
-            ScaleSetting::Relative => Self { scale: Scale::Relative, spread: None },
+            ScaleSetting::Relative => Self { scale: DifferenceScale::Relative, spread: None },
             ScaleSetting::Auto if !asks_for_units => {
                 Self::auto(cells, metric, problem.direction(metric))
             }
@@ -95,7 +94,9 @@ impl ScaleChoice {
         let limit =
             if may_be_accuracies || metric == MetricId::Effort { VASTLY_UNEQUAL } else { UNEQUAL };
         match spread_of_sizes(cells) {
-            spread if spread >= limit => Self { scale: Scale::Relative, spread: Some(spread) },
+            spread if spread >= limit => {
+                Self { scale: DifferenceScale::Relative, spread: Some(spread) }
+            }
             _ => Self::ABSOLUTE,
         }
     }

@@ -7,7 +7,7 @@
 //! problem.
 
 use super::comparison::Comparison;
-use super::contrast::{Contrast, Levels, Scope, Test};
+use super::contrast::{Contrast, Levels, Scope, StatisticalTest};
 use super::correction::Correction;
 use super::dataset::{MetricId, ProblemData};
 use super::family::{ComparisonFamily, by_label};
@@ -17,9 +17,9 @@ use super::pairwise::MetricValues;
 use super::ranking::{ClearLead, LeadEvidence, PreliminaryRanking};
 use super::rivals::{Rivals, Scheme};
 use super::summary::CellSummary;
-use super::unit::Unit;
+use super::unit::SamplingUnit;
 use super::verdict::Verdict;
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::stats::Interval;
 use crate::text::plural;
 
@@ -57,13 +57,13 @@ pub fn family(
     monitor: &Monitor,
     metric: Option<MetricId>,
     mut rivals: Rivals,
-    settings: &Settings,
+    settings: &AnalysisSettings,
 ) -> ComparisonFamily {
     if rivals.scheme == Scheme::BestAgainstRest {
         rivals.scheme = Scheme::AllPairs;
     }
     let unit = monitor.setup.unit;
-    let is_listed = unit == Unit::Trial && problem.has_several_instances();
+    let is_listed = unit == SamplingUnit::Trial && problem.has_several_instances();
     let scope = if is_listed { Scope::TheseInstances } else { Scope::SuchInstances };
     let correction = Correction::of_equal_shares(monitor.pairs.len());
     let mut family = ComparisonFamily {
@@ -110,7 +110,7 @@ pub fn family(
     family.results.push(MetricResult {
         metric,
         scale,
-        standing: ranked,
+        ranking: ranked,
         ratios: None,
         charged_means,
     });
@@ -120,7 +120,11 @@ pub fn family(
 /// Makes the contrast of a pair from the confidence sequence of its differences.
 fn contrast(pair: &MonitoredPair, metric: MetricId, alpha: f64) -> Contrast {
     let sequence = &pair.differences;
-    let test = if metric == MetricId::Success { Test::BettingSequence } else { Test::TSequence };
+    let test = if metric == MetricId::Success {
+        StatisticalTest::BettingSequence
+    } else {
+        StatisticalTest::TSequence
+    };
     let levels = Levels { alpha, equivalence_alpha: None };
     let interval = |alpha| sequence.interval(alpha);
     Contrast {

@@ -10,11 +10,11 @@ use std::ops::Range;
 use super::dataset::{Cell, MetricId, ProblemData};
 use super::lists::finite;
 use super::sample::UnitSample;
-use super::unit::Unit;
+use super::unit::SamplingUnit;
 use super::values::{LOST, badness};
 use crate::model::metric::Direction;
 use crate::model::{Metric, Status};
-use crate::stats::ert::Yield;
+use crate::stats::ert::EffortAndSuccesses;
 use crate::stats::mean::{Mean, average, deviation, interquartile_mean, quantile, skewed_interval};
 use crate::stats::proportion::{Count, clustered_interval};
 use crate::stats::{Estimate, ert};
@@ -44,7 +44,7 @@ pub struct Spread {
 
 /// The estimates of one cell.
 pub struct CellSummary {
-    pub unit: Unit,
+    pub unit: SamplingUnit,
     pub success: Estimate,
     /// The evaluations of all trials, divided by the number of successes.
     pub ert: Estimate,
@@ -63,12 +63,14 @@ impl CellSummary {
     pub fn of(problem: &ProblemData, cell: &Cell, alpha: f64) -> Self {
         let outcomes = cell.statuses.iter().map(|&status| f64::from(status as u8));
         let unit = match cell.has_several_instances() {
-            true => Unit::Instance,
-            false if UnitSample::of_blocks(cell, MetricId::Measure(0)).is_some() => Unit::Block,
-            false if !problem.measures[0].is_sampled && cell.is_constant(None, outcomes) => {
-                Unit::Constant
+            true => SamplingUnit::Instance,
+            false if UnitSample::of_blocks(cell, MetricId::Measure(0)).is_some() => {
+                SamplingUnit::Block
             }
-            false => Unit::Trial,
+            false if !problem.measures[0].is_sampled && cell.is_constant(None, outcomes) => {
+                SamplingUnit::Constant
+            }
+            false => SamplingUnit::Trial,
         };
         let measure = |(index, values): (usize, &Vec<f64>)| {
             let blocks = UnitSample::of_blocks(cell, MetricId::Measure(index));
@@ -128,13 +130,13 @@ impl CellSummary {
 }
 
 /// Estimates the share of trials whose status `counts`.
-fn rate(cell: &Cell, counts: impl Fn(Status) -> bool, unit: Unit, alpha: f64) -> Estimate {
+fn rate(cell: &Cell, counts: impl Fn(Status) -> bool, unit: SamplingUnit, alpha: f64) -> Estimate {
     let hits = |statuses: &[Status]| statuses.iter().filter(|&&status| counts(status)).count();
     let count = Count { hits: hits(&cell.statuses) as u64, total: cell.trials() as u64 };
-    if unit == Unit::Constant {
+    if unit == SamplingUnit::Constant {
         return Estimate::exact(count.rate());
     }
-    if unit != Unit::Instance {
+    if unit != SamplingUnit::Instance {
         return Estimate { value: count.rate(), interval: count.wilson(alpha) };
     }
     let rate_of = |(_, trials): (u32, Range<usize>)| {
@@ -164,23 +166,23 @@ impl Effort {
 /// Returns a function that gives a trial's evaluations and success, and its budget. A trial without
 /// a count, such as a crash, is charged the budget. If the budget is not known, the cell's largest
 /// count stands in for it.
-fn yields(cell: &Cell) -> impl Fn(usize) -> (Yield, f64) {
+fn yields(cell: &Cell) -> impl Fn(usize) -> (EffortAndSuccesses, f64) {
     let largest =
         cell.budget.unwrap_or_else(|| cell.evaluations.iter().copied().fold(0.0, f64::max));
     move |trial| {
         let budget = cell.smaller_budget(cell.instances[trial]).unwrap_or(largest);
         let effort =
             Some(cell.evaluations[trial]).filter(|count| !count.is_nan()).unwrap_or(budget);
-        (Yield { effort, successes: f64::from(cell.succeeds(trial)) }, budget)
+        (EffortAndSuccesses { effort, successes: f64::from(cell.succeeds(trial)) }, budget)
     }
 }
 
 pub fn expected_running_time(cell: &Cell) -> f64 {
     let of_trial = yields(cell);
-    ert::ert(&[Yield::total((0..cell.trials()).map(|trial| of_trial(trial).0))])
+    ert::ert(&[EffortAndSuccesses::total((0..cell.trials()).map(|trial| of_trial(trial).0))])
 }
 
-fn effort(cell: &Cell, unit: Unit, alpha: f64) -> Effort {
+fn effort(cell: &Cell, unit: SamplingUnit, alpha: f64) -> Effort {
     let with_budget = yields(cell);
     let trial = |index: usize| with_budget(index).0;
     let trials = || (0..cell.trials()).map(trial);
@@ -188,14 +190,14 @@ fn effort(cell: &Cell, unit: Unit, alpha: f64) -> Effort {
         if gained.successes > 0.0 { gained.effort } else { PENALTY * budget }
     });
     let par10 = penalised.sum::<f64>() / cell.trials() as f64;
-    let sum = |trials: Range<usize>| Yield::total(trials.map(trial));
-    let units: Vec<Yield> = match unit {
-        Unit::Instance => cell.by_instance().map(|(_, trials)| sum(trials)).collect(),
+    let sum = |trials: Range<usize>| EffortAndSuccesses::total(trials.map(trial));
+    let units: Vec<EffortAndSuccesses> = match unit {
+        SamplingUnit::Instance => cell.by_instance().map(|(_, trials)| sum(trials)).collect(),
         _ => trials().collect(),
     };
     let value = ert::ert(&units);
     let ert = match unit {
-        Unit::Constant => Estimate::exact(value),
+        SamplingUnit::Constant => Estimate::exact(value),
         _ => Estimate { value, interval: ert::interval(units, alpha) },
     };
     Effort { ert, par10 }

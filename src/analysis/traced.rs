@@ -8,7 +8,7 @@
 
 use crate::experiment::Series;
 use crate::model::metric::Direction;
-use crate::model::{Outcome, Problem, Value, is_beyond};
+use crate::model::{Outcome, Problem, Value, is_better_beyond_rounding};
 use crate::problems::external::External;
 
 /// A view of one trial's trace.
@@ -47,7 +47,7 @@ impl<'a> Traced<'a> {
 
     /// Whether the trial's answer is at least as good as `cost`, where that can be checked.
     fn is_backed(&self, cost: f64) -> bool {
-        let reaches = |answer: f64| !is_beyond(self.direction, cost, answer);
+        let reaches = |answer: f64| !is_better_beyond_rounding(self.direction, cost, answer);
         !self.needs_backing || self.outcome.cost.is_some_and(reaches)
     }
 

@@ -4,8 +4,7 @@
 
 /// What counts as one independent observation in a test or an interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[deprecated = "rename:SamplingUnit"]
-pub enum Unit {
+pub enum SamplingUnit {
     Trial,
     Instance,
     /// A block of the random samples that scored a fixed strategy, which is a given solution.
@@ -14,7 +13,7 @@ pub enum Unit {
     Constant,
 }
 
-impl Unit {
+impl SamplingUnit {
     pub fn noun(self) -> &'static str {
         match self {
             Self::Trial => "trial",

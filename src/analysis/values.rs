@@ -60,8 +60,7 @@ pub fn reports(cell: &Cell, metric: MetricId) -> bool {
 
 impl ProblemData {
     /// Whether at least two cells report `metric`, so that there is something to compare.
-    #[deprecated = "rename:has_several_reporters"]
-    pub fn is_contested(&self, metric: MetricId) -> bool {
+    pub fn has_several_reporters(&self, metric: MetricId) -> bool {
         self.cells.iter().filter(|cell| reports(cell, metric)).nth(1).is_some()
     }
 }

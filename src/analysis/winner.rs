@@ -8,7 +8,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::comparison::Comparison;
-use super::contrast::Test;
+use super::contrast::StatisticalTest;
 use super::dataset::MetricId;
 use super::problem::ProblemAnalysis;
 use super::values::CellValues;
@@ -16,21 +16,19 @@ use super::verdict::Verdict;
 use crate::stats::rounding::tied;
 
 /// Whether the leader of a group wins, and which rivals are in its way.
-#[deprecated = "rename:WinnerResult"]
-pub struct Winner {
+pub struct WinnerResult {
     /// The cell that is ranked first.
     pub leader: usize,
     /// The rivals that the leader is not shown to beat, the best first.
     pub unbeaten: Vec<usize>,
-    pub decision: Decision,
+    pub decision: WinnerDecision,
     /// The largest adjusted p-value of the leader's comparisons with the rivals that it beats.
     pub p_adjusted: f64,
 }
 
 /// How one cell fares against its rivals.
 #[derive(Clone, Copy)]
-#[deprecated = "rename:CellProspect"]
-pub struct Prospect {
+pub struct CellProspect {
     /// Whether it beats every rival.
     pub wins: bool,
     /// Whether no rival beats it.
@@ -39,8 +37,7 @@ pub struct Prospect {
 
 /// Whether a group has a winner, and if not, why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[deprecated = "rename:WinnerDecision"]
-pub enum Decision {
+pub enum WinnerDecision {
     /// There is no rival.
     Alone,
     /// Nothing says which values of the metric are better.
@@ -66,7 +63,7 @@ pub enum Decision {
 
 impl ProblemAnalysis {
     /// Decides who wins in `group`, which has at least one cell. `metric` must be a compared one.
-    pub fn winner(&self, metric: MetricId, group: &[usize]) -> Winner {
+    pub fn winner(&self, metric: MetricId, group: &[usize]) -> WinnerResult {
         let group = self.in_order(metric, group);
         let (leader, rivals) = (group[0], &group[1..]);
         let verdicts = self.verdicts_of(metric, leader);
@@ -76,25 +73,25 @@ impl ProblemAnalysis {
         let has_same_solver = |&rival: &usize| cells[rival].solver == cells[leader].solver;
         let is_equivalent = |rival: &usize| verdicts.get(rival) == Some(&Verdict::Equivalent);
         let decision = if rivals.is_empty() {
-            Decision::Alone
+            WinnerDecision::Alone
         } else if !self.data.has_direction(metric) {
-            Decision::NoDirection
+            WinnerDecision::NoDirection
         } else if self.is_hopeless(metric, &group) {
-            Decision::Hopeless
+            WinnerDecision::Hopeless
         } else if unbeaten.is_empty() {
-            Decision::Cell
+            WinnerDecision::Cell
         } else if unbeaten.iter().all(has_same_solver) && !rivals.iter().all(has_same_solver) {
-            Decision::Solver
+            WinnerDecision::Solver
         } else if self.have_same_results(metric, leader, &unbeaten) {
-            Decision::Same
+            WinnerDecision::Same
         } else if unbeaten.iter().all(is_equivalent) {
-            Decision::Equivalent
+            WinnerDecision::Equivalent
         } else if unbeaten.iter().any(|rival| verdicts.get(rival).is_some_and(|v| v.is_split())) {
-            Decision::Split
+            WinnerDecision::Split
         } else if unbeaten.iter().all(|rival| !verdicts.contains_key(rival)) {
-            Decision::Untested
+            WinnerDecision::Untested
         } else {
-            Decision::Undecided
+            WinnerDecision::Undecided
         };
         let in_group: HashSet<&usize> = rivals.iter().collect();
         let is_victory = |comparison: &&Comparison| {
@@ -103,7 +100,7 @@ impl ProblemAnalysis {
         };
         let victories = self.comparisons(metric).filter(is_victory);
         let p_adjusted = victories.map(|comparison| comparison.p_adjusted).fold(0.0, f64::max);
-        Winner { leader, unbeaten, decision, p_adjusted }
+        WinnerResult { leader, unbeaten, decision, p_adjusted }
     }
 
     /// Returns the cells of `group` that no other cell of it beats, the best first.
@@ -129,15 +126,15 @@ impl ProblemAnalysis {
     }
 
     /// Returns how each cell fares among the cells with its budget, or among all if it has none.
-    pub fn prospects(&self, metric: MetricId) -> Vec<Prospect> {
-        let open = Prospect { wins: false, could_be_best: false };
+    pub fn prospects(&self, metric: MetricId) -> Vec<CellProspect> {
+        let open = CellProspect { wins: false, could_be_best: false };
         let mut prospects = vec![open; self.data.cells.len()];
         for group in self.family.rivals.groups.iter().rev() {
-            let Winner { leader, decision, .. } = self.winner(metric, group);
+            let WinnerResult { leader, decision, .. } = self.winner(metric, group);
             group.iter().for_each(|&cell| prospects[cell] = open);
             for cell in self.could_be_best(metric, group) {
-                let wins = cell == leader && decision == Decision::Cell;
-                prospects[cell] = Prospect { wins, could_be_best: true };
+                let wins = cell == leader && decision == WinnerDecision::Cell;
+                prospects[cell] = CellProspect { wins, could_be_best: true };
             }
         }
         prospects
@@ -146,7 +143,9 @@ impl ProblemAnalysis {
     /// Returns the verdict on `subject` against each cell that it was tested against.
     pub fn verdicts_of(&self, metric: MetricId, subject: usize) -> HashMap<usize, Verdict> {
         let mut verdicts = HashMap::new();
-        for comparison in self.comparisons(metric).filter(|pair| pair.contrast.test != Test::None) {
+        for comparison in
+            self.comparisons(metric).filter(|pair| pair.contrast.test != StatisticalTest::None)
+        {
             if comparison.a == subject {
                 verdicts.insert(comparison.b, comparison.verdict);
             } else if comparison.b == subject {

@@ -1,7 +1,7 @@
 //! The flags that choose where trials run, and the commands `merge` and `task`.
 //!
-//! `--shard` runs a share of a sweep on this machine, and `merge` joins the shares. `--slurm` submits
-//! the trials as a job, whose nodes run the hidden command `task`.
+//! `--shard` runs a share of a sweep on this machine, and `merge` joins the shares. `--slurm`
+//! submits the trials as a job, whose nodes run the hidden command `task`.
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
@@ -112,8 +112,7 @@ impl BackendFlags {
 }
 
 #[derive(Args)]
-#[deprecated = "rename:MergeArgs"]
-pub struct Merge {
+pub struct MergeArgs {
     /// The directories of the shards
     #[arg(required = true, value_name = "DIR")]
     shards: Vec<PathBuf>,
@@ -122,7 +121,7 @@ pub struct Merge {
     out: PathBuf,
 }
 
-impl Merge {
+impl MergeArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let published = sweep::merge(&self.shards, &self.out, registry)?;
         let exit = show(&published, &self.out)?;
@@ -131,8 +130,7 @@ impl Merge {
 }
 
 #[derive(Args)]
-#[deprecated = "rename:TaskArgs"]
-pub struct Task {
+pub struct TaskArgs {
     dir: PathBuf,
     #[arg(long)]
     job: u64,
@@ -144,7 +142,7 @@ pub struct Task {
     retry_failed: bool,
 }
 
-impl Task {
+impl TaskArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let interrupt = &*interrupt_flag()?;
         let mut options = RunOptions::new(registry, Box::new(Threads::new(interrupt)), interrupt);

@@ -12,12 +12,12 @@ use clap::Args;
 use super::Exit;
 use super::flags::number;
 use super::import_flags::{ColumnFlags, MetricFlags, import_options, import_sources};
-use super::output::{Tables, is_standard_output, refuse_replacing};
-use super::paper::Paper;
+use super::output::{TableFlags, is_standard_output, refuse_replacing};
+use super::paper::PaperFlag;
 use crate::analysis::analyse;
 use crate::error::{Error, Result};
-use crate::experiment::Settings;
-use crate::import::{Importer, Options, Sources};
+use crate::experiment::AnalysisSettings;
+use crate::import::{ImportOptions, Importer, ResultSources};
 use crate::model::Kind;
 use crate::registry::Registry;
 use crate::report::{self, Provenance};
@@ -47,17 +47,17 @@ pub struct CompareArgs {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    tables: Tables,
+    tables: TableFlags,
     #[command(flatten)]
-    paper: Paper,
+    paper: PaperFlag,
     #[command(flatten, next_help_heading = "Columns")]
     columns: ColumnFlags,
     #[command(flatten, next_help_heading = "Analysis")]
     metrics: MetricFlags,
     /// The significance level: the greatest chance of a false winner on a problem, and likewise of
     /// any false verdict on its other pairs of solvers
-    #[arg(long, default_value_t = Settings::default().alpha)]
-    #[arg(value_parser = number(Settings::ALPHA))]
+    #[arg(long, default_value_t = AnalysisSettings::default().alpha)]
+    #[arg(value_parser = number(AnalysisSettings::ALPHA))]
     alpha: f64,
     /// Compare the others with this solver only
     #[arg(long, value_name = "SOLVER")]
@@ -74,21 +74,24 @@ pub struct CompareArgs {
 fn parse_margin(text: &str) -> Result<(String, f64), String> {
     let (metric, size) =
         text.split_once('=').ok_or("write a metric and a size, as in success=0.05")?;
-    Ok((metric.to_owned(), number(Settings::MARGIN)(size)?))
+    Ok((metric.to_owned(), number(AnalysisSettings::MARGIN)(size)?))
 }
 
 impl CompareArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let settings = Settings {
+        let settings = AnalysisSettings {
             alpha: self.alpha,
             baseline: self.baseline.clone(),
             margins: self.margin,
             ..self.metrics.settings()
         };
         let (baseline, targets) = (self.baseline, self.targets);
-        let options =
-            Options { baseline, targets, ..import_options(self.columns, self.metrics, registry) };
-        let sources = Sources::find(&self.sources)?;
+        let options = ImportOptions {
+            baseline,
+            targets,
+            ..import_options(self.columns, self.metrics, registry)
+        };
+        let sources = ResultSources::find(&self.sources)?;
         let inputs = sources.paths();
         self.tables.check(&inputs)?;
         self.paper.check()?;

@@ -13,14 +13,14 @@ use super::Exit;
 use super::flags::number;
 use super::import_flags::{ColumnFlags, MetricFlags, import_options, import_sources};
 use super::output::{check_table, is_standard_output, refuse_one_file, write_table};
-use crate::analysis::dataset::{Dataset, Version};
-use crate::analysis::diff::{self, Finding, Margin, Margins};
+use crate::analysis::dataset::{Dataset, DiffSide};
+use crate::analysis::diff::{self, DiffFinding, Margin, Margins};
 use crate::analysis::{Declaration, ask_direction, distinct};
 use crate::error::{Error, Result, suggest};
-use crate::experiment::Settings;
-use crate::import::{Importer, Options, Purpose, Source, Sources};
+use crate::experiment::AnalysisSettings;
+use crate::import::{ImportOptions, ImportPurpose, Importer, ResultSource, ResultSources};
 use crate::registry::Registry;
-use crate::report::{self, Format};
+use crate::report::{self, TableMarkup};
 use crate::store::atomic;
 use crate::text::{print, read_start, warn};
 
@@ -53,8 +53,8 @@ pub struct DiffArgs {
     metrics: MetricFlags,
     /// The significance level: the greatest chance of any false finding, over all problems, solvers
     /// and metrics
-    #[arg(long, default_value_t = Settings::default().alpha)]
-    #[arg(value_parser = number(Settings::ALPHA))]
+    #[arg(long, default_value_t = AnalysisSettings::default().alpha)]
+    #[arg(value_parser = number(AnalysisSettings::ALPHA))]
     alpha: f64,
     /// How much worse a metric may get, as in accuracy=0.01, cost=5%, or 5% for all [default: the
     /// experiment's margin; else 0, and for times the drift between runs, which is 5% to 50%]
@@ -66,8 +66,8 @@ fn parse_margin(text: &str) -> Result<(Option<String>, Margin), String> {
     let (metric, size) =
         text.rsplit_once('=').map_or((None, text), |(metric, size)| (Some(metric), size));
     let margin = match size.strip_suffix('%') {
-        Some(percent) => Margin::Share(number(Settings::MARGIN)(percent)? / 100.0),
-        None => Margin::Amount(number(Settings::MARGIN)(size)?),
+        Some(percent) => Margin::Share(number(AnalysisSettings::MARGIN)(percent)? / 100.0),
+        None => Margin::Amount(number(AnalysisSettings::MARGIN)(size)?),
     };
     Ok((metric.map(str::to_owned), margin))
 }
@@ -79,9 +79,9 @@ impl DiffArgs {
     }
 
     fn find_regressions(self, registry: &Registry) -> Result<Exit> {
-        let settings = Settings { alpha: self.alpha, ..self.metrics.settings() };
-        let options = Options {
-            purpose: Purpose::Diff,
+        let settings = AnalysisSettings { alpha: self.alpha, ..self.metrics.settings() };
+        let options = ImportOptions {
+            purpose: ImportPurpose::Diff,
             ..import_options(self.columns, self.metrics, registry)
         };
         if let Some(path) = &self.csv {
@@ -92,13 +92,13 @@ impl DiffArgs {
         }
         // One importer reads both versions, so that they number their instances and seeds alike.
         let mut importer = Importer::new(&options);
-        for (version, path) in [(Version::Old, &self.old), (Version::New, &self.new)] {
-            let mut sources = Sources::find(std::slice::from_ref(path))?;
-            if let [Source::File(_, identity)] = &mut sources.all[..] {
+        for (version, path) in [(DiffSide::Old, &self.old), (DiffSide::New, &self.new)] {
+            let mut sources = ResultSources::find(std::slice::from_ref(path))?;
+            if let [ResultSource::File(_, identity)] = &mut sources.all[..] {
                 identity.solver = NAMELESS_SOLVER.to_owned();
             }
             if let Some(target) = &self.markdown {
-                check_table(target, Format::Markdown, &sources.paths())?;
+                check_table(target, TableMarkup::Markdown, &sources.paths())?;
             }
             importer.begin_version(version);
             import_sources(sources, &mut importer, registry)?;
@@ -109,14 +109,14 @@ impl DiffArgs {
         };
         let margins = Margins(self.margin.into_iter().map(named).collect());
         check_margins(&margins, &dataset)?;
-        let diff = diff::Diff::of(dataset, &margins);
+        let diff = diff::VersionDiff::of(dataset, &margins);
         check_comparable(&diff, &options, &margins, &self.old, &self.new)?;
         let as_text = !self.markdown.as_deref().is_some_and(is_standard_output);
         if as_text {
             print(&report::diff::text(&diff))?;
         }
         if let Some(path) = &self.markdown {
-            write_table(path, Format::Markdown, &report::diff::as_markdown(&diff))?;
+            write_table(path, TableMarkup::Markdown, &report::diff::as_markdown(&diff))?;
         }
         if let Some(path) = &self.csv {
             atomic::write(path, report::diff::as_csv(&diff))?;
@@ -127,14 +127,18 @@ impl DiffArgs {
                 .chain(&report::diff::lack_of_trials(&diff))
                 .for_each(|note| warn(note));
         }
-        Ok(if diff.with(Finding::Regression).next().is_some() { Exit::Failed } else { Exit::Done })
+        Ok(if diff.with(DiffFinding::Regression).next().is_some() {
+            Exit::Failed
+        } else {
+            Exit::Done
+        })
     }
 }
 
 /// Fails where a pass would mislead, because something that should be checked could not be.
 fn check_comparable(
-    diff: &diff::Diff,
-    options: &Options,
+    diff: &diff::VersionDiff,
+    options: &ImportOptions,
     margins: &Margins,
     old: &Path,
     new: &Path,

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use clap::{ArgGroup, Args};
 
 use super::Exit;
-use super::output::{Tables, is_standard_output, refuse_one_file};
-use super::paper::Paper;
+use super::output::{TableFlags, is_standard_output, refuse_one_file};
+use super::paper::PaperFlag;
 use crate::analysis::adaptive::Follower;
 use crate::analysis::{analyse, gather};
 use crate::error::{Error, Result};
@@ -42,9 +42,9 @@ pub struct Export {
     #[arg(long)]
     findings: bool,
     #[command(flatten)]
-    tables: Tables,
+    tables: TableFlags,
     #[command(flatten)]
-    paper: Paper,
+    paper: PaperFlag,
 }
 
 impl Export {

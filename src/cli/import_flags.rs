@@ -11,8 +11,10 @@ use super::directions::Directions;
 use super::flags::number;
 use crate::analysis::distinct;
 use crate::error::Result;
-use crate::experiment::{ScaleSetting, Settings};
-use crate::import::{Importer, Options, Role, Shape, Source, Sources, read_file};
+use crate::experiment::{AnalysisSettings, ScaleSetting};
+use crate::import::{
+    ColumnRole, ImportOptions, Importer, ResultSource, ResultSources, TableShape, read_file,
+};
 use crate::model::{Kind, Successes};
 use crate::registry::Registry;
 use crate::store::Store;
@@ -21,7 +23,7 @@ use crate::store::Store;
 const LONG_FORM_FLAGS: [&str; 6] =
     ["success", "status", "cost", "evaluations", "seconds", "measure"];
 /// What `--each-file` can say that a file's name stands for.
-const FILE_NAME_ROLES: [Role; 2] = [Role::Instance, Role::Problem];
+const FILE_NAME_ROLES: [ColumnRole; 2] = [ColumnRole::Instance, ColumnRole::Problem];
 
 /// The flags that say how a table is laid out, and what its columns mean.
 #[derive(Args)]
@@ -76,7 +78,7 @@ pub struct ColumnFlags {
     repeated: bool,
     /// Each file holds one instance or one problem, which is named after the file
     #[arg(long, value_name = "ROLE")]
-    #[arg(value_parser = PossibleValuesParser::new(FILE_NAME_ROLES.map(Role::name)))]
+    #[arg(value_parser = PossibleValuesParser::new(FILE_NAME_ROLES.map(ColumnRole::name)))]
     each_file: Option<String>,
     /// The sheet of a workbook [default: the first with numbers]
     #[arg(long, value_name = "NAME")]
@@ -111,7 +113,7 @@ pub struct MetricFlags {
     scale: String,
     /// For resamples of one data set, as in cross-validation: the share of the data that each trial
     /// tests on, such as 0.2; 0 says that the trials are independent
-    #[arg(long, value_name = "SHARE", value_parser = number(Settings::TEST_SHARE))]
+    #[arg(long, value_name = "SHARE", value_parser = number(AnalysisSettings::TEST_SHARE))]
     test_share: Option<f64>,
     /// The statuses that count as a success [default: solved]
     #[arg(long, value_name = "STATUSES", value_delimiter = ',')]
@@ -124,13 +126,13 @@ pub struct MetricFlags {
 
 impl MetricFlags {
     /// Returns the analysis settings that these flags give, with defaults for the rest.
-    pub fn settings(&self) -> Settings {
-        Settings {
+    pub fn settings(&self) -> AnalysisSettings {
+        AnalysisSettings {
             metrics: self.metrics.clone(),
             by_mean: self.by_mean.clone(),
             scale: ScaleSetting::named(&self.scale),
             test_share: self.test_share,
-            ..Settings::default()
+            ..AnalysisSettings::default()
         }
     }
 }
@@ -143,31 +145,35 @@ fn joined(values: &[String]) -> Option<String> {
 }
 
 /// Turns the flags into options for the importer.
-pub fn import_options(columns: ColumnFlags, metrics: MetricFlags, registry: &Registry) -> Options {
+pub fn import_options(
+    columns: ColumnFlags,
+    metrics: MetricFlags,
+    registry: &Registry,
+) -> ImportOptions {
     let roles = [
-        (Role::Solver, joined(&columns.solver)),
-        (Role::Problem, joined(&columns.problem)),
-        (Role::Instance, joined(&columns.instance)),
-        (Role::Seed, joined(&columns.seed)),
-        (Role::Success, columns.success),
-        (Role::Status, columns.status),
-        (Role::Cost, columns.cost),
-        (Role::Evaluations, columns.evaluations),
-        (Role::Seconds, columns.seconds),
-        (Role::Measure, columns.measure),
+        (ColumnRole::Solver, joined(&columns.solver)),
+        (ColumnRole::Problem, joined(&columns.problem)),
+        (ColumnRole::Instance, joined(&columns.instance)),
+        (ColumnRole::Seed, joined(&columns.seed)),
+        (ColumnRole::Success, columns.success),
+        (ColumnRole::Status, columns.status),
+        (ColumnRole::Cost, columns.cost),
+        (ColumnRole::Evaluations, columns.evaluations),
+        (ColumnRole::Seconds, columns.seconds),
+        (ColumnRole::Measure, columns.measure),
     ];
     let shape = if columns.wide || !columns.solvers.is_empty() {
-        Shape::Wide
+        TableShape::Wide
     } else if columns.transposed {
-        Shape::Transposed
+        TableShape::Transposed
     } else if columns.repeated {
-        Shape::Repeated
+        TableShape::Repeated
     } else {
-        Shape::Unsaid
+        TableShape::Unspecified
     };
     let sizes = registry.problems.iter().filter_map(|problem| problem.size_feature);
     let directed = metrics.directions.0.iter().map(|(name, _)| name);
-    Options {
+    ImportOptions {
         columns: roles.into_iter().filter_map(|(role, title)| Some((role, title?))).collect(),
         ignored: columns.ignore,
         solvers: columns.solvers,
@@ -185,14 +191,14 @@ pub fn import_options(columns: ColumnFlags, metrics: MetricFlags, registry: &Reg
         success: (!metrics.successful.is_empty()).then(|| Successes::named(&metrics.successful)),
         deterministic: metrics.deterministic,
         size_columns: sizes.map(|feature| format!("problem.{feature}")).collect(),
-        ..Options::default()
+        ..ImportOptions::default()
     }
 }
 
 /// Reads each source into `importer`. Returns the sources' names for the report: the path, and for
 /// a file also its digest.
 pub fn import_sources(
-    sources: Sources,
+    sources: ResultSources,
     importer: &mut Importer<'_>,
     registry: &Registry,
 ) -> Result<Vec<String>> {
@@ -201,18 +207,18 @@ pub fn import_sources(
     for source in &sources.all {
         let mut name = source.path().display().to_string();
         match source {
-            Source::Directory(path) => {
+            ResultSource::Directory(path) => {
                 let store = Store::at(path);
                 let (manifest, plan) = store.load(registry)?;
                 let index = store.index(&plan)?;
                 store.warn_of_loss(&manifest, &index);
                 importer.add_directory(&name, &index, &manifest)?;
             }
-            Source::File(path, identity) => {
+            ResultSource::File(path, identity) => {
                 let digest = importer.add_file(path, &read_file(path)?, identity)?;
                 name += &format!(" (BLAKE3 {digest})");
             }
-            Source::Ioh { descriptions, .. } => importer.add_ioh(&name, descriptions)?,
+            ResultSource::Ioh { descriptions, .. } => importer.add_ioh(&name, descriptions)?,
         }
         names.push(name);
     }

@@ -17,8 +17,7 @@ use crate::problems::lizard::{self, Answer, Ring};
 use crate::text::{plural, print, say};
 
 #[derive(Subcommand)]
-#[deprecated = "rename:LizardCommand"]
-pub enum Lizard {
+pub enum LizardCommand {
     /// Find an order of presses, or prove that there is none
     Solve {
         #[command(flatten)]
@@ -74,7 +73,7 @@ impl Puzzle {
     }
 }
 
-impl Lizard {
+impl LizardCommand {
     pub(super) fn run(self) -> Result<Exit> {
         match self {
             Self::Solve { puzzle, seed, seconds } => solve(&puzzle.ring()?, seed, seconds),

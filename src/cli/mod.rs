@@ -79,7 +79,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum CliCommand {
     /// Run an experiment; trials that are already stored are not run again
-    Run(Box<run::Run>),
+    Run(Box<run::RunArgs>),
     /// Show what an experiment would run, and how much of it is done; run nothing
     Plan(plan::PlanArgs),
     /// List the problems, the solvers, and their parameters
@@ -103,20 +103,20 @@ enum CliCommand {
     /// Bring back what the last --fresh or prune removed
     Restore(removal::RestoreArgs),
     /// Search for the best parameters of each solver, then confirm them on new seeds
-    Tune(tune::Tune),
+    Tune(tune::TuneArgs),
     /// Estimate the trials needed to find a difference
     Power(power::PowerArgs),
     /// Join the results directories that `run --shard` wrote
-    Merge(cluster::Merge),
+    Merge(cluster::MergeArgs),
     /// Run one task of a Slurm job array
     #[command(hide = true)]
-    Task(cluster::Task),
+    Task(cluster::TaskArgs),
     /// Solve, count or play the lizard puzzle
     #[command(subcommand)]
-    Lizard(lizard::Lizard),
+    Lizard(lizard::LizardCommand),
     /// Print or evaluate a blackjack strategy
     #[command(subcommand)]
-    Blackjack(blackjack::Blackjack),
+    Blackjack(blackjack::BlackjackCommand),
     /// Print a JSON Schema of experiment files, for editors
     Schema,
     /// Print completions for a shell

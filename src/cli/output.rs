@@ -12,7 +12,7 @@ use clap::Args;
 
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
-use crate::report::{self, Format};
+use crate::report::{self, TableMarkup};
 use crate::store::atomic;
 use crate::text::{print, read_start, warn};
 
@@ -20,8 +20,7 @@ use crate::text::{print, read_start, warn};
 const START_READ: u64 = 64 << 10;
 
 #[derive(Args)]
-#[deprecated = "rename:TableFlags"]
-pub struct Tables {
+pub struct TableFlags {
     /// Write the tables in Markdown to this file, or - for standard output
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     markdown: Option<PathBuf>,
@@ -30,10 +29,10 @@ pub struct Tables {
     latex: Option<PathBuf>,
 }
 
-impl Tables {
+impl TableFlags {
     /// The path and the markup of each flag that was given.
-    pub fn wanted(&self) -> impl Iterator<Item = (&Path, Format)> {
-        let targets = [(&self.markdown, Format::Markdown), (&self.latex, Format::Latex)];
+    pub fn wanted(&self) -> impl Iterator<Item = (&Path, TableMarkup)> {
+        let targets = [(&self.markdown, TableMarkup::Markdown), (&self.latex, TableMarkup::Latex)];
         targets.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)))
     }
 
@@ -53,8 +52,8 @@ impl Tables {
 }
 
 /// Fails if a table at `path` would replace one of `inputs`, or anything else but a table.
-pub fn check_table(path: &Path, format: Format, inputs: &[PathBuf]) -> Result<()> {
-    let flag = if matches!(format, Format::Latex) { "--latex" } else { "--markdown" };
+pub fn check_table(path: &Path, format: TableMarkup, inputs: &[PathBuf]) -> Result<()> {
+    let flag = if matches!(format, TableMarkup::Latex) { "--latex" } else { "--markdown" };
     let what = match inputs.iter().any(|input| is_same_file(input, path)) {
         _ if is_standard_output(path) => return Ok(()),
         true => "an input",
@@ -70,7 +69,7 @@ pub fn check_table(path: &Path, format: Format, inputs: &[PathBuf]) -> Result<()
 
 /// Writes `text` to `path`, or to standard output for `-`. Anything at `path` but an earlier table
 /// is backed up first.
-pub fn write_table(path: &Path, format: Format, text: &str) -> Result<()> {
+pub fn write_table(path: &Path, format: TableMarkup, text: &str) -> Result<()> {
     if is_standard_output(path) {
         return print(text);
     } else if ExistingFile::of(path, format) != ExistingFile::Replaceable {
@@ -103,7 +102,7 @@ enum ExistingFile {
 }
 
 impl ExistingFile {
-    fn of(path: &Path, format: Format) -> Self {
+    fn of(path: &Path, format: TableMarkup) -> Self {
         let Ok(metadata) = path.metadata() else { return Self::Replaceable };
         // Opening a pipe would wait for its writer.
         let start = metadata.is_file().then(|| read_start(path, START_READ));
@@ -113,8 +112,8 @@ impl ExistingFile {
             || start.starts_with("**") && start.contains("**\n\n| ");
         match (format, path.extension().and_then(|ending| ending.to_str())) {
             _ if is_table || start.is_empty() => Self::Replaceable,
-            (Format::Latex, Some("tex")) if !start.contains("\\documentclass") => Self::Text,
-            (Format::Markdown, Some("md" | "markdown")) => Self::Text,
+            (TableMarkup::Latex, Some("tex")) if !start.contains("\\documentclass") => Self::Text,
+            (TableMarkup::Markdown, Some("md" | "markdown")) => Self::Text,
             _ => Self::Other,
         }
     }

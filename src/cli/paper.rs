@@ -20,14 +20,13 @@ use crate::text::{listed, plural, say, warn};
 const FILE_LIST: &str = ".trialgrid-paper";
 
 #[derive(Args)]
-#[deprecated = "rename:PaperFlag"]
-pub struct Paper {
+pub struct PaperFlag {
     /// Write LaTeX tables, PDF figures and the set-up of a paper into this directory
     #[arg(long, value_name = "DIR")]
     paper: Option<PathBuf>,
 }
 
-impl Paper {
+impl PaperFlag {
     pub fn is_wanted(&self) -> bool {
         self.paper.is_some()
     }

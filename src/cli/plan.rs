@@ -10,17 +10,17 @@ use std::collections::{BTreeSet, HashSet};
 use clap::Args;
 
 use super::Exit;
-use super::run::Experiment;
+use super::run::ExperimentArgs;
 use crate::analysis::adaptive::Follower;
 use crate::error::Result;
 use crate::experiment::{Plan, Series};
 use crate::model::BestKnown;
-use crate::observed::{Input, Kind};
+use crate::observed::{InputKind, ObservedInput};
 use crate::registry::Registry;
-use crate::report::{Column, Format, Table};
+use crate::report::{ReportColumn, ReportTable, TableMarkup};
 use crate::sorting::StableSort;
 use crate::store::{Index, Manifest, Store};
-use crate::sweep::{Edits, Names, reuse, upgrades};
+use crate::sweep::{Edits, MetricNameCheck, reuse, upgrades};
 use crate::text::{grouped, plural, print, printable};
 
 /// The most cells, and the most files in each list, that are printed without `--all`.
@@ -30,7 +30,7 @@ const FILES_LISTED: usize = 40;
 #[derive(Args)]
 pub struct PlanArgs {
     #[command(flatten)]
-    experiment: Experiment,
+    experiment: ExperimentArgs,
     /// List every solver configuration and input file, however many there are
     #[arg(long)]
     all: bool,
@@ -49,7 +49,7 @@ impl PlanArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let (plan, folder) = (self.experiment.plan(registry)?, self.experiment.folder());
         // This fails if the experiment names a metric that no trial can report.
-        Names::of(&plan)?;
+        MetricNameCheck::of(&plan)?;
         let store = Store::at(&folder);
         let manifest = Manifest::read(&folder)?;
         let mut index = store.current_index(&plan)?;
@@ -72,7 +72,7 @@ impl PlanArgs {
             let slots = index.slots_of(series);
             TrialCounts { trials: slots.len(), done: slots.filter(is_done).count() }
         });
-        let mut text = table.render(Format::Text) + &self.tracked_files(&plan);
+        let mut text = table.render(TableMarkup::Text) + &self.tracked_files(&plan);
         text += &self.observed_inputs(&index);
         text.extend(plan.secrets.notice().map(|notice| notice + "\n"));
         text.extend(reuse.explanations.iter().map(|explanation| format!("{explanation}\n")));
@@ -94,7 +94,7 @@ impl PlanArgs {
     }
 
     /// Makes a table with a row for each cell, which sums `count` over its series.
-    fn cell_table(&self, plan: &Plan, count: impl Fn(Series<'_>) -> TrialCounts) -> Table {
+    fn cell_table(&self, plan: &Plan, count: impl Fn(Series<'_>) -> TrialCounts) -> ReportTable {
         let cells = plan
             .problems
             .iter()
@@ -112,14 +112,14 @@ impl PlanArgs {
             );
         }
         let columns = vec![
-            Column::text("problem"),
-            Column::text("solver"),
-            Column::number("instances"),
-            Column::number("trials"),
-            Column::number("done"),
+            ReportColumn::text("problem"),
+            ReportColumn::text("solver"),
+            ReportColumn::number("instances"),
+            ReportColumn::number("trials"),
+            ReportColumn::number("done"),
         ];
         let title = format!("{}, seed {}", plan.source.name, plan.seed);
-        let mut table = Table::new(title, columns, rows);
+        let mut table = ReportTable::new(title, columns, rows);
         if let more @ 1.. = plan.cell_count() - table.rows.len() {
             table.footnote = format!("and {} more cells; --all lists them", grouped(more as u64));
         }
@@ -145,9 +145,12 @@ impl PlanArgs {
     /// Lists the inputs that the stored trials were seen to read as they ran. The inputs in the
     /// user's project come first, and files that a trial looked for but did not find are left out.
     fn observed_inputs(&self, index: &Index<'_>) -> String {
-        let is_shown = |input: &&Input| {
+        let is_shown = |input: &&ObservedInput| {
             input.digest.is_some()
-                && !matches!(input.kind, Kind::Program | Kind::Interpreter | Kind::InstanceName)
+                && !matches!(
+                    input.kind,
+                    InputKind::Program | InputKind::Interpreter | InputKind::InstanceName
+                )
         };
         let inputs = index.observed_inputs().filter(is_shown);
         let names: BTreeSet<_> =

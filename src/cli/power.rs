@@ -11,10 +11,10 @@ use super::Exit;
 use super::flags::{number, positive};
 use crate::analysis::{analyse, gather};
 use crate::error::{Error, Result};
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::model::Kind;
 use crate::registry::Registry;
-use crate::report::{Column, Format, Table, rounded};
+use crate::report::{ReportColumn, ReportTable, TableMarkup, rounded};
 use crate::stats::power::trials_for_rates;
 use crate::store::Store;
 use crate::sweep::used_trials;
@@ -36,8 +36,8 @@ pub struct PowerArgs {
     #[arg(long, default_value_t = 0.8, value_parser = number(Kind::Float(0.5, 0.9999)))]
     power: f64,
     /// The significance level, for --rates; with a pilot run, its experiment's alpha is used
-    #[arg(long, default_value_t = Settings::default().alpha, conflicts_with = "dir")]
-    #[arg(value_parser = number(Settings::ALPHA))]
+    #[arg(long, default_value_t = AnalysisSettings::default().alpha, conflicts_with = "dir")]
+    #[arg(value_parser = number(AnalysisSettings::ALPHA))]
     alpha: f64,
     /// The number of comparisons to correct for, with --rates: pairs of solvers times metrics
     #[arg(long, default_value_t = 1, conflicts_with = "dir", value_parser = positive())]
@@ -83,8 +83,12 @@ impl PowerArgs {
                 if self.metric.as_ref().is_some_and(|wanted| wanted != metric) {
                     continue;
                 }
-                let needed =
-                    problem.needed(comparison, self.difference, plan.analysis.alpha, self.power);
+                let needed = problem.sample_size(
+                    comparison,
+                    self.difference,
+                    plan.analysis.alpha,
+                    self.power,
+                );
                 let [a, b] =
                     [comparison.a, comparison.b].map(|cell| problem.data.cells[cell].label.clone());
                 let difference = self.difference.unwrap_or(comparison.contrast.difference.value);
@@ -109,20 +113,20 @@ impl PowerArgs {
             )));
         }
         let columns = vec![
-            Column::text("problem"),
-            Column::text("metric"),
-            Column::text("a"),
-            Column::text("b"),
-            Column::number("difference"),
-            Column::number("needed for each"),
+            ReportColumn::text("problem"),
+            ReportColumn::text("metric"),
+            ReportColumn::text("a"),
+            ReportColumn::text("b"),
+            ReportColumn::number("difference"),
+            ReportColumn::number("needed for each"),
         ];
-        let mut table = Table::new(
+        let mut table = ReportTable::new(
             format!("For a power of {}, after the correction", self.power),
             columns,
             rows,
         );
         table.footnote =
             "These are rough, and a pilot's own differences tend to be too large.".to_owned();
-        print(&printable(&table.render(Format::Text))).map(|()| Exit::Done)
+        print(&printable(&table.render(TableMarkup::Text))).map(|()| Exit::Done)
     }
 }

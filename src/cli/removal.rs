@@ -14,7 +14,7 @@ use crate::experiment::Plan;
 use crate::registry::Registry;
 use crate::runner::slurm::refuse_running_job;
 use crate::store::{Cause, Manifest, Store};
-use crate::sweep::removal::{describe, ways_on};
+use crate::sweep::removal::{describe, how_to_undo};
 use crate::sweep::{self, publish, reuse, tune};
 use crate::text::{plural, print, printable, say};
 
@@ -54,7 +54,7 @@ impl PruneArgs {
             match amount.records() {
                 0 => counts,
                 _ => {
-                    let advice = ways_on(&store, &self.dir, amount);
+                    let advice = how_to_undo(&store, &self.dir, amount);
                     format!("{counts}  removed: {}\n  {advice}\n", describe(amount))
                 }
             }

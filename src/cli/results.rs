@@ -16,10 +16,10 @@ use super::flags::positive;
 use super::show::show;
 use super::trial_details::trial_details;
 use super::{Exit, interrupt_flag};
-use crate::analysis::{Breadth, REVISION, analyse, best_trial, gather_with};
+use crate::analysis::{MetricLimit, REVISION, analyse, best_trial, gather_with};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Series};
-use crate::model::{Halt, TrialId};
+use crate::model::{TrialAbort, TrialId};
 use crate::registry::Registry;
 use crate::report::{self, Author};
 use crate::runner::{verify, verify_table};
@@ -70,9 +70,11 @@ impl RunCommandsFlags {
     /// Returns the reason why the plan's commands and functions may not run, or `None` if they may.
     fn refusal(&self, plan: &Plan) -> Option<String> {
         match self.run_commands {
-            true => plan.check_outside_files().err().map(|why| match plan.secrets.lacking() {
-                Some(_) => why,
-                None => format!("{why}; --files says where the experiment's folder is now"),
+            true => plan.check_outside_files().err().map(|why| {
+                match plan.secrets.missing_value_error() {
+                    Some(_) => why,
+                    None => format!("{why}; --files says where the experiment's folder is now"),
+                }
             }),
             false => Some("commands and functions run only with --run-commands".to_owned()),
         }
@@ -140,8 +142,8 @@ fn check_result_files(index: &Index<'_>, manifest: &Manifest, dir: &Path) -> Res
     let table_remark = verify_table::check_table(index, &dir.join("trials.csv"))?;
     // Files that another revision of the analysis wrote are checked less strictly.
     let (author, breadth) = match manifest.analysis_revision {
-        REVISION => (Author::ThisAnalysis, Breadth::Limited),
-        _ => (Author::OtherAnalysis, Breadth::Unlimited),
+        REVISION => (Author::ThisAnalysis, MetricLimit::Limited),
+        _ => (Author::OtherAnalysis, MetricLimit::Unlimited),
     };
     // The stopping rule of another release may have stopped after fewer trials than this one.
     let has_other_rule = index.plan.stop.is_some() && manifest.analysis_revision != REVISION;
@@ -213,7 +215,7 @@ fn best_slot(index: &Index<'_>) -> Result<Option<usize>> {
         1 => String::new(),
         _ => format!(" on the first of {}", plural(instances, "instance")),
     };
-    let (candidates, trial) = (plural(best.field, "trial"), series.describe(repetition));
+    let (candidates, trial) = (plural(best.candidates, "trial"), series.describe(repetition));
     say(&format!("{} of {candidates}{place} is that of {trial}", best.reason));
     Ok(Some(best.slot))
 }
@@ -232,8 +234,8 @@ impl ReplayArgs {
             return Ok(if self.commands.run_commands { Exit::Failed } else { Exit::Done });
         }
         match verify::Rerunner::new(&index, &*interrupt_flag()?).check(series, &stored) {
-            Err(Halt::Interrupted) => Ok(Exit::Interrupted),
-            Err(Halt::Unable(error)) => Err(error),
+            Err(TrialAbort::Interrupted) => Ok(Exit::Interrupted),
+            Err(TrialAbort::Fatal(error)) => Err(error),
             Ok(()) => {
                 say("running it again gave the same result");
                 Ok(Exit::Done)

@@ -1,7 +1,8 @@
 //! The command `run`, and the flags that it shares with `tune` and `plan`.
 //!
-//! It plans the experiment file, refuses flags that do not go together, and calls `sweep::run`. With
-//! `--confirm` it then measures the best configurations again, and at the end it prints the findings.
+//! It plans the experiment file, refuses flags that do not go together, and calls `sweep::run`.
+//! With `--confirm` it then measures the best configurations again, and at the end it prints the
+//! findings.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
@@ -11,20 +12,19 @@ use clap::Args;
 use super::cluster::{BackendFlags, ClusterFlags};
 use super::flags::positive;
 use super::output::refuse_replacing;
-use super::paper::Paper;
+use super::paper::PaperFlag;
 use super::removal::preview_fresh;
 use super::show::show;
 use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
-use crate::experiment::{self, Draft, Plan};
+use crate::experiment::{self, ExperimentDraft, Plan};
 use crate::registry::Registry;
 use crate::runner::slurm::SubmitMode;
 use crate::sweep::{self, Edits, Published, Redo, RunOptions, tune, until_decided};
 use crate::text::{print, say, tell, warn};
 
 #[derive(Args)]
-#[deprecated = "rename:ExperimentArgs"]
-pub struct Experiment {
+pub struct ExperimentArgs {
     /// The experiment file, or - for standard input
     pub file: PathBuf,
     /// The results directory [default: results/<file stem>]
@@ -75,10 +75,10 @@ impl RerunFlags {
     }
 }
 
-impl Experiment {
+impl ExperimentArgs {
     /// Reads the experiment file. `folder` is the results directory.
-    pub fn draft(&self, folder: &Path) -> Result<Draft> {
-        Draft::read(&self.file, &self.set, sweep::earlier_listings(folder))
+    pub fn draft(&self, folder: &Path) -> Result<ExperimentDraft> {
+        ExperimentDraft::read(&self.file, &self.set, sweep::earlier_listings(folder))
     }
 
     pub fn plan(&self, registry: &Registry) -> Result<Plan> {
@@ -108,10 +108,9 @@ impl Experiment {
   trialgrid run sweep.toml --until-decided
   trialgrid run sweep.toml --shard 2/8 --out shard-2
   trialgrid run sweep.toml --slurm --partition short --time 1:00:00")]
-#[deprecated = "rename:RunArgs"]
-pub struct Run {
+pub struct RunArgs {
     #[command(flatten)]
-    experiment: Experiment,
+    experiment: ExperimentArgs,
     #[command(flatten)]
     rerun: RerunFlags,
     /// Afterwards, run each solver's best configuration again on fresh seeds
@@ -123,12 +122,12 @@ pub struct Run {
     #[arg(conflicts_with_all = ["confirm", "fresh", "shard"])]
     until_decided: Option<Option<u32>>,
     #[command(flatten)]
-    paper: Paper,
+    paper: PaperFlag,
     #[command(flatten, next_help_heading = "Clusters")]
     cluster: ClusterFlags,
 }
 
-impl Run {
+impl RunArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let folder = self.experiment.folder();
         let draft = self.experiment.draft(&folder)?;

@@ -7,9 +7,9 @@
 use crate::analysis::metrics_of;
 use crate::analysis::traced::Traced;
 use crate::experiment::Series;
-use crate::model::metric::Field;
-use crate::model::{Curve, LOG_FILE, Params, TrialId};
-use crate::report::{Column, Format, Table, rounded};
+use crate::model::metric::OutcomeField;
+use crate::model::{LOG_FILE, Params, RecordedCurve, TrialId};
+use crate::report::{ReportColumn, ReportTable, TableMarkup, rounded};
 use crate::sorting::StableSort;
 use crate::store::{Folders, Record};
 use crate::text::{plural, printable};
@@ -33,7 +33,7 @@ pub fn trial_details(series: Series<'_>, record: &Record, folders: &Folders) -> 
     facts.extend(outcome.evaluations.map(|count| ("evaluations", count.to_string())));
     let mut metrics = Vec::new();
     for metric in metrics_of(series.problem, outcome.extra_names()) {
-        let value = Field::of(&metric.name, &series.problem.metrics).read(outcome);
+        let value = OutcomeField::of(&metric.name, &series.problem.metrics).read(outcome);
         metrics.extend((!value.is_nan()).then_some((metric.name, value)));
     }
     facts.extend(metrics.iter().map(|(name, value)| (name.as_str(), value.to_string())));
@@ -50,7 +50,7 @@ pub fn trial_details(series: Series<'_>, record: &Record, folders: &Folders) -> 
             .map(|(name, fact)| format!("  {name:<15} {fact}\n")),
     );
     if !outcome.trace.is_empty() {
-        text += &trace_table(series, record).render(Format::Text);
+        text += &trace_table(series, record).render(TableMarkup::Text);
     }
     if series.solver.traits.is_external() {
         text += &files_and_log(series.id(*repetition), folders);
@@ -58,7 +58,7 @@ pub fn trial_details(series: Series<'_>, record: &Record, folders: &Folders) -> 
     printable(&text) + &series.instance.problem.draw_as_text(&outcome.solution).unwrap_or_default()
 }
 
-fn trace_table(series: Series<'_>, record: &Record) -> Table {
+fn trace_table(series: Series<'_>, record: &Record) -> ReportTable {
     let traced = Traced::of(series, &record.outcome);
     let has_times = record.trace_seconds.iter().any(|seconds| !seconds.is_nan());
     let row = |(place, (_, cost)): (usize, &(u64, f64))| {
@@ -69,12 +69,12 @@ fn trace_table(series: Series<'_>, record: &Record) -> Table {
         [count.unwrap_or_default(), cost.to_string()].into_iter().chain(seconds).collect()
     };
     let rows = record.outcome.trace.iter().enumerate().map(row).collect();
-    let mut columns = vec![Column::number("evaluation"), Column::number("cost")];
-    columns.extend(has_times.then(|| Column::number("seconds")));
-    Table::new("trace".to_owned(), columns, rows)
+    let mut columns = vec![ReportColumn::number("evaluation"), ReportColumn::number("cost")];
+    columns.extend(has_times.then(|| ReportColumn::number("seconds")));
+    ReportTable::new("trace".to_owned(), columns, rows)
 }
 
-fn curve_summary(Curve { axis, points, .. }: &Curve) -> String {
+fn curve_summary(RecordedCurve { axis, points, .. }: &RecordedCurve) -> String {
     let point = |&(at, value): &(f64, f64)| format!("{value} at {axis} {at}");
     let [first, last] =
         [points.first(), points.last()].map(|end| end.map(point).unwrap_or_default());

@@ -9,11 +9,11 @@ use clap::Args;
 
 use super::cluster::BackendFlags;
 use super::removal::preview_fresh;
-use super::run::{Experiment, RerunFlags, interrupted};
+use super::run::{ExperimentArgs, RerunFlags, interrupted};
 use super::show::show_with;
 use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
-use crate::experiment::{Allowance, Draft, Method, Plan};
+use crate::experiment::{ExperimentDraft, Plan, TuningBudget, TuningMethod};
 use crate::registry::Registry;
 use crate::report::against_default;
 use crate::runner::slurm::SubmitMode;
@@ -28,25 +28,24 @@ use crate::text::{say, warn};
   trialgrid tune space.toml --budget 2h --slurm
 
 The results directory is results/<file stem>-tuned unless --out names another.")]
-#[deprecated = "rename:TuneArgs"]
-pub struct Tune {
+pub struct TuneArgs {
     #[command(flatten)]
-    experiment: Experiment,
+    experiment: ExperimentArgs,
     #[command(flatten)]
     rerun: RerunFlags,
     /// The total number of trials, with those that confirm the winners, or a CPU time such as 90s,
     /// 10m or 2h [default: 1000; for halving, a tenth of the full grid]
     #[arg(long, value_name = "TRIALS|TIME")]
-    budget: Option<Allowance>,
+    budget: Option<TuningBudget>,
     /// `model` learns where to look, and `halving` races all cells of a grid [default: halving for
     /// a plain grid, if the budget has a trial for each cell]
-    #[arg(long, value_parser = Method::NAMES.to_vec())]
+    #[arg(long, value_parser = TuningMethod::NAMES.to_vec())]
     method: Option<String>,
     #[command(flatten, next_help_heading = "Clusters")]
     backend: BackendFlags,
 }
 
-impl Tune {
+impl TuneArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let mut folder = self.experiment.folder();
         if self.experiment.out.is_none() {
@@ -55,17 +54,18 @@ impl Tune {
         let draft = self.experiment.draft(&folder)?;
         let outline = draft.outline(registry)?;
         let budget = self.budget.or(outline.tuning.budget);
-        let method = self.method.as_deref().map(Method::named).or(outline.tuning.method);
+        let method = self.method.as_deref().map(TuningMethod::named).or(outline.tuning.method);
         let trials = match (budget, method) {
-            (Some(Allowance::CpuSeconds(_)), Some(Method::Halving)) => {
+            (Some(TuningBudget::CpuSeconds(_)), Some(TuningMethod::Halving)) => {
                 let message = "halving needs a budget in trials; give one, or use --method model";
                 return Err(Error::Input(message.into()));
             }
-            (Some(Allowance::Trials(count)), _) => Some(count),
+            (Some(TuningBudget::Trials(count)), _) => Some(count),
             _ => None,
         };
-        let may_halve = outline.is_plain_grid && !matches!(budget, Some(Allowance::CpuSeconds(_)));
-        if method.map_or(may_halve, |asked| asked == Method::Halving)
+        let may_halve =
+            outline.is_plain_grid && !matches!(budget, Some(TuningBudget::CpuSeconds(_)));
+        if method.map_or(may_halve, |asked| asked == TuningMethod::Halving)
             && let Some(halving) = halving(&draft, trials, method, registry)?
         {
             return self.run_method(&halving.plan, &folder, registry, |options| {
@@ -101,7 +101,8 @@ impl Tune {
         let [winners, out] =
             [&folder.join(tune::WINNERS), folder].map(|path| path.display().to_string());
         say(&format!(
-            "the winners are in {winners}; `trialgrid run {} --out {}` goes on with their confirmation",
+            "the winners are in {winners}; `trialgrid run {} --out {}` goes on with their \
+             confirmation",
             shell_word(&winners),
             shell_word(&out)
         ));
@@ -117,9 +118,9 @@ impl Tune {
 /// Prepares successive halving. Returns `None` if the budget is too small for it, unless the user
 /// has `asked` for that method.
 fn halving(
-    draft: &Draft,
+    draft: &ExperimentDraft,
     trials: Option<usize>,
-    asked: Option<Method>,
+    asked: Option<TuningMethod>,
     registry: &Registry,
 ) -> Result<Option<Halving>> {
     let halving = Halving::new(draft.plan(registry)?, trials)?;

@@ -9,17 +9,16 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use toml::de::DeTable;
 
-use super::anytime_settings::{Milestones, NEEDS_OF_ANYTIME};
+use super::anytime_settings::{AnytimeSettings, NEEDS_OF_ANYTIME};
 use super::cells::ProblemCell;
-use super::source::{Source, SourceSpan, TomlItem, elements};
+use super::source::{ExperimentSource, SourceSpan, TomlItem, elements};
 use crate::error::{Result, suggest};
 use crate::model::metric::{Direction, FROM_ANY_TRIAL};
 use crate::model::{Kind, Meter, Successes};
 
 /// The contents of `[analysis]`.
 #[derive(Clone, Debug, Serialize)]
-#[deprecated = "rename:AnalysisSettings"]
-pub struct Settings {
+pub struct AnalysisSettings {
     /// The chance of a false verdict on one problem.
     pub alpha: f64,
     /// The metrics to compare, the primary one first; empty for each problem's own choice.
@@ -41,11 +40,10 @@ pub struct Settings {
     pub test_share: Option<f64>,
     /// The targets and budgets at which a trial's progress is read.
     #[serde(flatten)]
-    #[deprecated = "rename:anytime"]
-    pub milestones: Milestones,
+    pub anytime: AnytimeSettings,
     /// Each place where the table names a metric.
     #[serde(skip)]
-    pub mentions: Vec<Mention>,
+    pub mentions: Vec<MetricMention>,
 }
 
 /// How the differences on several instances are combined.
@@ -68,24 +66,22 @@ pub enum CellOrigin {
 
 /// A metric's name in an experiment file.
 #[derive(Clone, Debug)]
-#[deprecated = "rename:MetricMention"]
-pub struct Mention {
+pub struct MetricMention {
     pub name: String,
     pub line: usize,
-    pub purpose: Purpose,
+    pub purpose: MentionPurpose,
 }
 
 /// Why a file names a metric.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[deprecated = "rename:MentionPurpose"]
-pub enum Purpose {
+pub enum MentionPurpose {
     /// To have it compared, or to stop on it.
     Choose,
     /// To set its direction, margin or test, in case it is reported.
     Describe,
 }
 
-impl Default for Settings {
+impl Default for AnalysisSettings {
     fn default() -> Self {
         Self {
             alpha: 0.05,
@@ -98,7 +94,7 @@ impl Default for Settings {
             scale: ScaleSetting::Auto,
             success: Successes::default(),
             test_share: None,
-            milestones: Milestones::default(),
+            anytime: AnytimeSettings::default(),
             mentions: Vec::new(),
         }
     }
@@ -116,7 +112,7 @@ impl ScaleSetting {
     }
 }
 
-impl Settings {
+impl AnalysisSettings {
     /// The valid values of `alpha`. The next two constants are those of `test_share` and of a
     /// margin.
     pub const ALPHA: Kind = Kind::Float(1e-9, 0.5);
@@ -135,7 +131,7 @@ impl Settings {
     }
 
     pub(super) fn parse(
-        source: &Source,
+        source: &ExperimentSource,
         table: &DeTable<'_>,
         problems: &[ProblemCell],
         cells: CellOrigin,
@@ -152,8 +148,8 @@ impl Settings {
             "success",
             "test_share",
         ];
-        source.check_keys(table, "in [analysis]", &[&keys[..], &Milestones::KEYS].concat())?;
-        let anytime = Milestones::parse(source, table, problems)?;
+        source.check_keys(table, "in [analysis]", &[&keys[..], &AnytimeSettings::KEYS].concat())?;
+        let anytime = AnytimeSettings::parse(source, table, problems)?;
         let mut reader = AnalysisParser::new(source, table, problems, anytime);
         if let Some(alpha) = source.setting(table, "alpha", &Self::ALPHA)?.and_then(|v| v.number())
         {
@@ -178,7 +174,7 @@ impl Settings {
 
 /// Reads the keys that name metrics or solvers.
 struct AnalysisParser<'a> {
-    source: &'a Source,
+    source: &'a ExperimentSource,
     table: &'a DeTable<'a>,
     /// The metrics whose direction the problems decide.
     fixed_directions: BTreeSet<&'a str>,
@@ -186,15 +182,15 @@ struct AnalysisParser<'a> {
     known: Vec<&'a str>,
     /// What a command will report is not known yet, so any name may be one of its metrics.
     has_commands: bool,
-    settings: Settings,
+    settings: AnalysisSettings,
 }
 
 impl<'a> AnalysisParser<'a> {
     fn new(
-        source: &'a Source,
+        source: &'a ExperimentSource,
         table: &'a DeTable<'a>,
         problems: &'a [ProblemCell],
-        anytime: Milestones,
+        anytime: AnytimeSettings,
     ) -> Self {
         let (mut fixed_directions, mut general) =
             (BTreeSet::new(), BTreeSet::from(["evaluations", "failed"]));
@@ -207,7 +203,7 @@ impl<'a> AnalysisParser<'a> {
         }
         let known = fixed_directions.union(&general).copied().collect();
         let has_commands = problems.iter().any(ProblemCell::has_commands);
-        let settings = Settings { milestones: anytime, ..Settings::default() };
+        let settings = AnalysisSettings { anytime, ..AnalysisSettings::default() };
         Self { source, table, fixed_directions, known, has_commands, settings }
     }
 
@@ -216,7 +212,7 @@ impl<'a> AnalysisParser<'a> {
     }
 
     /// Notes that the table names the metric `name`, and refuses a name that no trial can have.
-    fn mention(&mut self, name: &str, span: &SourceSpan, purpose: Purpose) -> Result<()> {
+    fn mention(&mut self, name: &str, span: &SourceSpan, purpose: MentionPurpose) -> Result<()> {
         if !self.has_commands && !self.known.contains(&name) {
             let title = format!("no problem here has the metric `{name}`");
             let advice = match Meter::of_score(name) {
@@ -226,7 +222,7 @@ impl<'a> AnalysisParser<'a> {
             return Err(self.source.error(span, &title, &advice));
         }
         let line = self.source.line(span);
-        self.settings.mentions.push(Mention { name: name.to_owned(), line, purpose });
+        self.settings.mentions.push(MetricMention { name: name.to_owned(), line, purpose });
         Ok(())
     }
 
@@ -262,7 +258,7 @@ impl<'a> AnalysisParser<'a> {
                         "remove one",
                     ));
                 }
-                self.mention(&name, &item.span(), Purpose::Describe)?;
+                self.mention(&name, &item.span(), MentionPurpose::Describe)?;
                 match direction {
                     Direction::Higher => self.settings.maximize.push(name),
                     Direction::Lower => self.settings.minimize.push(name),
@@ -275,7 +271,7 @@ impl<'a> AnalysisParser<'a> {
     fn metrics(&mut self) -> Result<()> {
         for item in self.items("metrics") {
             let name = self.source.scalar(item)?.to_string();
-            self.mention(&name, &item.span(), Purpose::Choose)?;
+            self.mention(&name, &item.span(), MentionPurpose::Choose)?;
             self.settings.metrics.push(name);
         }
         match self.table.get("metrics") {
@@ -295,7 +291,7 @@ impl<'a> AnalysisParser<'a> {
                 let title = format!("`{name}` has tests of its own");
                 return Err(self.source.error(&item.span(), &title, "remove it from `by_mean`"));
             }
-            self.mention(&name, &item.span(), Purpose::Describe)?;
+            self.mention(&name, &item.span(), MentionPurpose::Describe)?;
             self.settings.by_mean.push(name);
         }
         Ok(())
@@ -306,8 +302,8 @@ impl<'a> AnalysisParser<'a> {
         let margins = self.source.table(item, "margin = { success = 0.05 }")?;
         for key in margins.keys() {
             let name: &str = key.get_ref();
-            self.mention(name, &key.span(), Purpose::Describe)?;
-            let margin = self.source.setting(margins, name, &Settings::MARGIN)?;
+            self.mention(name, &key.span(), MentionPurpose::Describe)?;
+            let margin = self.source.setting(margins, name, &AnalysisSettings::MARGIN)?;
             let margin = margin.and_then(|margin| margin.number());
             self.settings.margins.extend(margin.map(|margin| (name.to_owned(), margin)));
         }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use toml::de::DeTable;
 
 use super::cells::{InstanceCell, ProblemCell};
-use super::source::{Source, elements};
+use super::source::{ExperimentSource, elements};
 use crate::error::Result;
 use crate::model::metric::GAP;
 use crate::model::{Clock, Kind, Meter};
@@ -28,8 +28,7 @@ pub const NEEDS_OF_ANYTIME: &str = "an anytime score needs `targets` in [analysi
 
 /// The targets and budgets that `[analysis]` lists, each in ascending order.
 #[derive(Clone, Debug, Default, Serialize)]
-#[deprecated = "rename:AnytimeSettings"]
-pub struct Milestones {
+pub struct AnytimeSettings {
     targets: Vec<f64>,
     gap_targets: Vec<f64>,
     budgets: Vec<f64>,
@@ -61,7 +60,7 @@ impl Targets {
     }
 }
 
-impl Milestones {
+impl AnytimeSettings {
     pub const KEYS: [&str; 4] = ["targets", "gap_targets", "budgets", "time_budgets"];
 
     pub fn with_budgets(budgets: Vec<f64>) -> Self {
@@ -69,7 +68,7 @@ impl Milestones {
     }
 
     pub(super) fn parse(
-        source: &Source,
+        source: &ExperimentSource,
         table: &DeTable<'_>,
         problems: &[ProblemCell],
     ) -> Result<Self> {

@@ -15,10 +15,10 @@ use toml::de::{DeTable, DeValue};
 use super::budget::{COUNT, EVALUATIONS, PER_SIZE};
 use super::limits::MAX_CELLS;
 use super::open_range::{OpenRange, RangeScale};
-use super::source::{Source, SourceSpan, TomlItem, elements};
+use super::source::{ExperimentSource, SourceSpan, TomlItem, elements};
 use crate::error::Result;
 use crate::math::{exp, ln};
-use crate::model::{Kind, ParamKey, Point, Value};
+use crate::model::{Kind, ParamKey, PointDisplay, Value};
 
 /// A float from this size up is not treated as a whole number, and is written with an exponent.
 const LARGEST_WHOLE: f64 = 1e15;
@@ -88,7 +88,7 @@ impl Notation {
         let whole =
             value.number().filter(|number| number.fract() == 0.0 && number.abs() < LARGEST_WHOLE);
         match (self, whole) {
-            (Self::DecimalPoint, Some(whole)) => Value::Pointed(whole, Point::Hidden),
+            (Self::DecimalPoint, Some(whole)) => Value::WholeFloat(whole, PointDisplay::Hidden),
             (Self::Exponent, Some(whole)) => Value::Float(whole),
             _ => value,
         }
@@ -139,7 +139,7 @@ impl Spacing {
 
 impl GridAxis {
     pub fn parse(
-        source: &Source,
+        source: &ExperimentSource,
         key: String,
         key_span: SourceSpan,
         item: &TomlItem<'_>,
@@ -188,7 +188,7 @@ impl GridAxis {
     /// Parses a list that is one value, such as a list of files. Its items become the lines of a
     /// text.
     pub fn list(
-        source: &Source,
+        source: &ExperimentSource,
         key: String,
         key_span: SourceSpan,
         item: &TomlItem<'_>,
@@ -207,7 +207,7 @@ impl GridAxis {
 
     /// Parses exactly one value, which may be a list or a table in a program's `params`.
     pub fn single(
-        source: &Source,
+        source: &ExperimentSource,
         key: String,
         key_span: SourceSpan,
         item: &TomlItem<'_>,
@@ -251,7 +251,7 @@ impl GridAxis {
     }
 
     /// The value at `pick`, as a parameter of `kind` takes it.
-    pub fn value(&self, source: &Source, pick: Pick, kind: &Kind) -> Result<Value> {
+    pub fn value(&self, source: &ExperimentSource, pick: Pick, kind: &Kind) -> Result<Value> {
         let index = if let Pick::Index(index) = pick { index } else { 0 };
         let value = match self.values {
             AxisForm::Open(range) => {
@@ -283,7 +283,7 @@ impl GridAxis {
 
 /// Returns the value of `per_size`, if `item` is a budget of the form `{ per_size = ... }`.
 fn per_size<'a>(
-    source: &Source,
+    source: &ExperimentSource,
     key: &str,
     item: &'a TomlItem<'a>,
 ) -> Result<Option<&'a TomlItem<'a>>> {
@@ -296,7 +296,7 @@ fn per_size<'a>(
 
 /// Reads the items of an array. If it has both `1` and `1.0`, the latter is shown with its point.
 fn listed_values(
-    source: &Source,
+    source: &ExperimentSource,
     key: &str,
     items: &[TomlItem<'_>],
 ) -> Result<Vec<(Value, SourceSpan)>> {
@@ -314,17 +314,21 @@ fn listed_values(
     };
     let integers: HashSet<i64> = values.iter().filter_map(integer).collect();
     for (value, _) in &mut values {
-        if let Value::Pointed(whole, point) = value
+        if let Value::WholeFloat(whole, point) = value
             && integers.contains(&(*whole as i64))
         {
-            *point = Point::Shown;
+            *point = PointDisplay::Shown;
         }
     }
     Ok(values)
 }
 
 /// Parses a table such as `{ from, to, step }`, and returns its values and their number.
-fn parse_range(source: &Source, range: &DeTable<'_>, span: &SourceSpan) -> Result<(AxisForm, u64)> {
+fn parse_range(
+    source: &ExperimentSource,
+    range: &DeTable<'_>,
+    span: &SourceSpan,
+) -> Result<(AxisForm, u64)> {
     source.check_keys(range, "in a range", &["from", "to", "step", "count", "log", "integer"])?;
     let refuse = |title: &str, advice: &str| source.error(span, title, advice);
     let form = "write { from, to }, { from, to, step } or { from, to, count, log = true }";

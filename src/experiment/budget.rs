@@ -3,7 +3,7 @@
 //! A budget's keys are kept among a solver's parameters, with the prefix `budget.`. Which of them
 //! apply depends on the solver: one that does not count evaluations has no limit on them.
 
-use crate::model::{Budget, Kind, Param, Params, Samples, Traits, Work};
+use crate::model::{Budget, BudgetUse, Kind, Param, Params, Samples, SolverTraits};
 use crate::registry::Registry;
 
 const DEFAULT_EVALUATIONS: i64 = 100_000;
@@ -40,10 +40,10 @@ pub fn budget_params(registry: &Registry) -> Vec<Param> {
 }
 
 /// Declares the keys that limit a solver with `traits`, on a problem with `problem_samples`.
-pub fn applying(traits: Traits, problem_samples: Option<Samples>) -> Vec<Param> {
+pub fn applying(traits: SolverTraits, problem_samples: Option<Samples>) -> Vec<Param> {
     let keys = [
         traits.counts_evaluations().then(evaluations),
-        problem_samples.filter(|_| traits.work == Work::Samples).map(samples),
+        problem_samples.filter(|_| traits.work == BudgetUse::Samples).map(samples),
         traits.is_timed().then(seconds),
         traits.is_timed().then(cpu_seconds),
     ];
@@ -52,7 +52,11 @@ pub fn applying(traits: Traits, problem_samples: Option<Samples>) -> Vec<Param> 
 
 /// Reads the limits from `params`. A solver that needs a limit and has none gets the default number
 /// of evaluations, which is then also added to `params`.
-pub fn settle(params: &mut Params, traits: Traits, problem_samples: Option<Samples>) -> Budget {
+pub fn settle(
+    params: &mut Params,
+    traits: SolverTraits,
+    problem_samples: Option<Samples>,
+) -> Budget {
     let mut budget = Budget {
         evaluations: params.count(EVALUATIONS),
         samples: problem_samples.and_then(|samples| params.count(samples.budget_key)),

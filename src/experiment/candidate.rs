@@ -12,7 +12,7 @@ use crate::model::Clock;
 /// What a search has run. In planning, it replaces the solvers' grids and the key `trials`.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Searched {
-    pub candidates: Vec<Candidate>,
+    pub candidates: Vec<SearchedCandidate>,
     /// How many of the training instances the candidates have run on.
     pub instances: usize,
     /// The most repetitions of any candidate on one instance.
@@ -21,8 +21,7 @@ pub struct Searched {
 
 /// One configuration that a search has tried.
 #[derive(Clone, Serialize, Deserialize)]
-#[deprecated = "rename:SearchedCandidate"]
-pub struct Candidate {
+pub struct SearchedCandidate {
     /// The index of the candidate's `[[solver]]` table, from 0.
     pub table: usize,
     /// The value that the candidate has for each key of that table.

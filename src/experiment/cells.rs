@@ -10,12 +10,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{budget, identity};
-use crate::model::metric::{Direction, Role};
+use crate::model::metric::{Direction, MetricRole};
 use crate::model::{
-    Assignment, Budget, Control, FirstParamMistake, Goal, InputFile, InstanceSource, Locator,
-    Metric, Params, Samples, Traits, TrialId, Value, has_ending_of_code,
+    Budget, Control, FileLocator, FirstParamMistake, Goal, InputFile, InstanceSource, Metric,
+    Params, Samples, SolverTraits, TrialAssignment, TrialId, Value, has_ending_of_code,
 };
-use crate::programs::Through;
+use crate::programs::ParamDependencies;
 use crate::registry::{SharedProblem, SharedSolver};
 use crate::rng::derive;
 
@@ -54,14 +54,14 @@ pub struct ProblemCell {
 /// name.
 #[derive(Clone)]
 pub struct ProblemFiles {
-    through: Through,
+    through: ParamDependencies,
     /// A hash of `through` and the solver cell's key.
     key: u64,
 }
 
 impl ProblemFiles {
     /// Returns `None` if the problem's `params` add nothing.
-    fn new(solver: &SolverCell, through: Through) -> Option<Self> {
+    fn new(solver: &SolverCell, through: ParamDependencies) -> Option<Self> {
         let parts = through.files.iter().map(|file| &file.digest).chain(&through.passed_as);
         let key = parts.clone().next().map(|_| derive(solver.key, identity::key(parts)))?;
         Some(Self { through, key })
@@ -110,7 +110,7 @@ pub struct SolverCell {
     pub axes: Vec<(String, String)>,
     /// The limits that hold on every instance. [`SolverCell::budget_on`] adds a budget `per_size`.
     pub budget: Budget,
-    pub traits: Traits,
+    pub traits: SolverTraits,
     pub solver: SharedSolver,
     /// Where the plan's problems and solvers in Rust note that they have misread a parameter. The
     /// runner checks it after each trial.
@@ -199,13 +199,13 @@ impl<'a> Series<'a> {
         repetition: u32,
         control: Control<'a>,
         folders: &'a Path,
-    ) -> Assignment<'a> {
+    ) -> TrialAssignment<'a> {
         let (id, seed) = (self.id(repetition), self.seed(repetition).into());
         let InstanceCell { name, key, origin, goal, .. } = self.instance;
         let instance =
             InstanceSource { name, key: *key, origin: origin.as_deref(), handed_out: None };
         let (goal, budget) = (*goal, self.budget());
-        Assignment { id, repetition, seed, instance, goal, budget, control, folders }
+        TrialAssignment { id, repetition, seed, instance, goal, budget, control, folders }
     }
 
     /// Names a trial in messages.
@@ -218,7 +218,11 @@ impl<'a> Series<'a> {
 
 impl ProblemCell {
     /// Sets the solver cells, and finds the files that this cell's `params` name for each program.
-    pub(super) fn set_solvers(&mut self, solvers: Arc<[SolverCell]>, locator: &mut dyn Locator) {
+    pub(super) fn set_solvers(
+        &mut self,
+        solvers: Arc<[SolverCell]>,
+        locator: &mut dyn FileLocator,
+    ) {
         let placeholders = self.params.entries("params");
         let files = |solver: &SolverCell| {
             let named = solver.solver.param_dependencies(&placeholders, locator);
@@ -278,7 +282,7 @@ impl ProblemCell {
     pub fn has_target(&self) -> bool {
         self.instances
             .iter()
-            .any(|instance| instance.goal != Goal::Own || instance.problem.has_target())
+            .any(|instance| instance.goal != Goal::ProblemTarget || instance.problem.has_target())
     }
 
     /// Whether any solver is a command or a Python function.
@@ -288,7 +292,7 @@ impl ProblemCell {
 
     /// The primary metric, as far as it is known before any trial.
     pub fn main_metric(&self) -> &str {
-        let declared = self.metrics.iter().find(|metric| metric.role == Role::Primary);
+        let declared = self.metrics.iter().find(|metric| metric.role == MetricRole::Primary);
         if self.has_target() { "success" } else { &declared.unwrap_or(&self.metrics[0]).name }
     }
 

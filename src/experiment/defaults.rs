@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::axis::{GridAxis, Pick};
 use super::grid::ParamGrid;
-use super::source::{Source, TomlItem};
+use super::source::{ExperimentSource, TomlItem};
 use crate::error::Result;
 use crate::model::Kind;
 
@@ -19,7 +19,7 @@ pub struct Defaults(HashMap<usize, GridAxis>);
 impl Defaults {
     /// Parses `item`, the value of the key. `kinds` has the declared kind of each axis of `grid`.
     pub fn parse(
-        source: &Source,
+        source: &ExperimentSource,
         item: &TomlItem<'_>,
         grid: &ParamGrid<'_>,
         kinds: &[Kind],

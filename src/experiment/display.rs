@@ -5,14 +5,14 @@
 
 use toml::de::DeTable;
 
-use super::source::Source;
+use super::source::ExperimentSource;
 use crate::error::Result;
 use crate::model::Kind;
 
 pub const KEY: &str = "display";
 
 /// Reads the `display` key of a solver's `table`, with any `{parameter}` still in it.
-pub fn parse(source: &Source, table: &DeTable<'_>) -> Result<Option<String>> {
+pub fn parse(source: &ExperimentSource, table: &DeTable<'_>) -> Result<Option<String>> {
     let Some(item) = table.get(KEY) else { return Ok(None) };
     let name = source.accept(KEY, &Kind::Text, &source.scalar(item)?, &item.span())?.to_string();
     if name.trim().is_empty() || name.contains(char::is_control) {

@@ -12,7 +12,10 @@ use toml::de::DeTable;
 use super::limits::{MAX_CELLS, MAX_TRIALS};
 use super::root_table::{KEYS, plan, problem_sections, repetitions, solver_sections};
 use super::section::GridSection;
-use super::{Inputs, Listing, Plan, Source, Spaces, Tuning, overrides, read_limited, source};
+use super::{
+    ExperimentSource, InputListing, Inputs, Plan, Tuning, TuningSpace, overrides, read_limited,
+    source,
+};
 use crate::error::{Error, Result};
 use crate::registry::{ProblemKind, Registry};
 use crate::secrets::Secrets;
@@ -23,16 +26,15 @@ pub const STANDARD_INPUT: &str = "-";
 pub const UNNAMED: &str = "experiment.toml";
 
 /// An experiment file as it was read, before it is planned.
-#[deprecated = "rename:ExperimentDraft"]
-pub struct Draft {
-    pub source: Source,
+pub struct ExperimentDraft {
+    pub source: ExperimentSource,
     /// The folder of the file, from which its relative paths start.
     folder: PathBuf,
     /// The values of `--set`, without secrets. They are already applied to `source`.
     settings: Vec<String>,
     secrets: Arc<Secrets>,
     /// The input files of the experiments that were run into the same results directory before.
-    earlier: Vec<Listing>,
+    earlier: Vec<InputListing>,
 }
 
 /// What `tune` needs to know to choose its method, found without making any configuration.
@@ -42,9 +44,9 @@ pub struct ExperimentOutline {
     pub is_plain_grid: bool,
 }
 
-impl Draft {
+impl ExperimentDraft {
     /// Reads the file at `path`, and applies `settings`, the values of `--set`.
-    pub fn read(path: &Path, settings: &[String], earlier: Vec<Listing>) -> Result<Self> {
+    pub fn read(path: &Path, settings: &[String], earlier: Vec<InputListing>) -> Result<Self> {
         let (name, readable) = match path == Path::new(STANDARD_INPUT) {
             true => (UNNAMED.to_owned(), Path::new("/dev/stdin")),
             false => (path.display().to_string(), path),
@@ -52,7 +54,7 @@ impl Draft {
         let bytes =
             read_limited(readable, source::MAX_BYTES).map_err(|e| Error::reading(path, &e))?;
         let text = crate::text::decode(&name, &bytes).map_err(Error::Input)?.into_owned();
-        let mut source = Source { name, text };
+        let mut source = ExperimentSource { name, text };
         overrides::apply(&mut source, settings)?;
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
         let secrets = Arc::new(Secrets::take_from(&mut source.text));
@@ -101,8 +103,8 @@ impl Draft {
         &'a self,
         root: &'a DeTable<'a>,
         registry: &'a Registry,
-    ) -> Result<Spaces<'a>> {
-        Spaces::open(&self.source, root, self.inputs(), registry)
+    ) -> Result<TuningSpace<'a>> {
+        TuningSpace::open(&self.source, root, self.inputs(), registry)
             .map_err(|error| self.explain(error))
     }
 

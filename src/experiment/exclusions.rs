@@ -7,7 +7,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::axis::{GridAxis, Pick};
-use super::source::{Source, TomlItem, elements};
+use super::source::{ExperimentSource, TomlItem, elements};
 use crate::error::Result;
 use crate::model::Kind;
 
@@ -33,7 +33,7 @@ impl Exclusions {
     /// and the values as written.
     pub fn add(
         &mut self,
-        source: &Source,
+        source: &ExperimentSource,
         axes: &[GridAxis],
         keys: &[(usize, &Kind, &TomlItem<'_>)],
     ) -> Result<()> {
@@ -60,7 +60,7 @@ impl Exclusions {
     /// Finds where the value `item` lies on axis `number`. It is an error if the axis lacks it.
     fn indices_of(
         &mut self,
-        source: &Source,
+        source: &ExperimentSource,
         axes: &[GridAxis],
         number: usize,
         kind: &Kind,

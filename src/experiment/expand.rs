@@ -9,7 +9,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::candidate::Candidate;
+use super::candidate::SearchedCandidate;
 use super::cells::{InstanceCell, ProblemCell, SolverCell};
 use super::grid::GridPoint;
 use super::identity::key;
@@ -18,7 +18,7 @@ use super::limits::{MAX_CELLS, MAX_TRIALS};
 use super::problem_instances::ProblemInstances;
 use super::section::{GridSection, ResolvedParams};
 use super::solver_table::{PlacedCell, SolverTable};
-use super::source::{Source, SourceSpan};
+use super::source::{ExperimentSource, SourceSpan};
 use super::stop::StopGrowth;
 use crate::error::{Error, Result};
 use crate::model::metric::Direction;
@@ -28,7 +28,7 @@ use crate::text::grouped;
 
 /// The state of planning an experiment. A tuning keeps it, to make further solver cells later.
 pub struct Expansion<'a> {
-    pub source: &'a Source,
+    pub source: &'a ExperimentSource,
     pub inputs: Inputs,
     pub seed: u64,
     /// The `[[solver]]` tables.
@@ -244,7 +244,7 @@ impl Expansion<'_> {
         let mut tables: Vec<SolverTable<'_>> = self.solvers.iter().map(table).collect();
         let mut cells = Vec::new();
         let searched = self.inputs.listing.searched.clone().unwrap_or_default();
-        for Candidate { table, point, cutoff } in searched.candidates {
+        for SearchedCandidate { table, point, cutoff } in searched.candidates {
             let Some(section) = self.solvers.get_mut(table).filter(|section| section.fits(&point))
             else {
                 let message = "the manifest has a candidate that its experiment lacks; tune again";
@@ -285,7 +285,11 @@ impl Expansion<'_> {
 
 /// Refuses a key of a problem that no cell uses. A problem that ignored a key would not be the
 /// problem that was asked for.
-fn refuse_unused(source: &Source, section: &GridSection<'_>, kind: &ProblemKind) -> Result<()> {
+fn refuse_unused(
+    source: &ExperimentSource,
+    section: &GridSection<'_>,
+    kind: &ProblemKind,
+) -> Result<()> {
     let Some((key, span)) = section.unused().next() else { return Ok(()) };
     let scope = kind.params.iter().rfind(|param| param.name == key).map(|param| param.scope(None));
     let advice = format!("it applies only {}; remove it", scope.unwrap_or_default());
@@ -294,7 +298,7 @@ fn refuse_unused(source: &Source, section: &GridSection<'_>, kind: &ProblemKind)
 
 /// Refuses two cells with one label, and finds two with one content.
 struct DuplicateCheck<'a> {
-    source: &'a Source,
+    source: &'a ExperimentSource,
     /// `problem` or `solver`, for messages.
     role: &'static str,
     labels: HashMap<String, SourceSpan>,
@@ -302,7 +306,7 @@ struct DuplicateCheck<'a> {
 }
 
 impl<'a> DuplicateCheck<'a> {
-    fn new(source: &'a Source, role: &'static str) -> Self {
+    fn new(source: &'a ExperimentSource, role: &'static str) -> Self {
         Self { source, role, labels: HashMap::new(), contents: HashMap::new() }
     }
 

@@ -10,7 +10,7 @@ use toml::de::DeTable;
 
 use super::axis::{GridAxis, Pick};
 use super::exclusions::Exclusions;
-use super::source::{Source, SourceSpan, TomlItem, elements};
+use super::source::{ExperimentSource, SourceSpan, TomlItem, elements};
 use crate::error::{Error, Result, suggest};
 use crate::model::{Kind, Param, ParamKey};
 use crate::sorting::StableSort;
@@ -37,7 +37,7 @@ impl<'a> ParamGrid<'a> {
     /// Makes one grid of `tables`, each with a prefix for its keys. An earlier table's key hides a
     /// later one's. The `reserved` keys are no axes, and `declared` gives the kinds of the others.
     pub fn parse(
-        source: &Source,
+        source: &ExperimentSource,
         tables: &[(&'static str, &'a DeTable<'a>)],
         reserved: &[&str],
         declared: &[Param],
@@ -109,7 +109,7 @@ impl<'a> ParamGrid<'a> {
     /// the table's prefix, so that a solver can write `seconds` for `budget.seconds`.
     pub fn named(
         &self,
-        source: &Source,
+        source: &ExperimentSource,
         prefix: &str,
         name: &str,
         span: &SourceSpan,
@@ -128,7 +128,7 @@ impl<'a> ParamGrid<'a> {
     }
 
     /// Joins the axes in `names` into one group.
-    fn zip(&mut self, source: &Source, prefix: &str, names: &TomlItem<'_>) -> Result<()> {
+    fn zip(&mut self, source: &ExperimentSource, prefix: &str, names: &TomlItem<'_>) -> Result<()> {
         let mut group: Vec<usize> = Vec::new();
         for item in elements(names) {
             let name = source.scalar(item)?.to_string();
@@ -219,7 +219,7 @@ impl<'a> ParamGrid<'a> {
     }
 
     /// Checks every value against `params`, and finds the cells that are excluded.
-    pub fn exclusions(&self, source: &Source, params: &[Param]) -> Result<Exclusions> {
+    pub fn exclusions(&self, source: &ExperimentSource, params: &[Param]) -> Result<Exclusions> {
         let kind_of = |axis: usize| self.kind_of(axis, params);
         for group in self.groups().filter(|group| self.axes[group[0]].len <= MOST_CHECKED) {
             self.check_values(source, group, kind_of)?;
@@ -244,7 +244,7 @@ impl<'a> ParamGrid<'a> {
     }
 
     /// Makes the error for a grid of which `exclude` leaves no cell.
-    pub fn all_excluded(&self, source: &Source) -> Error {
+    pub fn all_excluded(&self, source: &ExperimentSource) -> Error {
         let span = self.exclusions.first().map_or(0..0, |(_, item)| item.span());
         source.error(&span, "`exclude` drops every cell", "exclude fewer")
     }
@@ -255,7 +255,7 @@ impl<'a> ParamGrid<'a> {
 
     /// Lists the cells that are not excluded. The grid must have no range without a step or a
     /// count.
-    pub fn points(&self, source: &Source, params: &[Param]) -> Result<Vec<GridPoint>> {
+    pub fn points(&self, source: &ExperimentSource, params: &[Param]) -> Result<Vec<GridPoint>> {
         let exclusions = self.exclusions(source, params)?;
         let first = vec![Pick::Index(0); self.axes.len()];
         let all = self.combinations(&first, self.groups());
@@ -266,7 +266,7 @@ impl<'a> ParamGrid<'a> {
     /// Refuses a value in `group` that does not suit its kind, or that comes twice.
     fn check_values<'k>(
         &self,
-        source: &Source,
+        source: &ExperimentSource,
         group: &[usize],
         kind_of: impl Fn(usize) -> Option<&'k Kind>,
     ) -> Result<()> {

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::model::{FileList, InputFile, Param, ParamKey, Params, Traits, Value};
+use crate::model::{FileList, InputFile, Param, ParamKey, Params, SolverTraits, Value};
 use crate::rng::derive;
 use crate::sorting::StableSort;
 
@@ -56,7 +56,7 @@ impl SolverKeys {
         declared: &[Param],
         params: &Params,
         files: &[Arc<InputFile>],
-        traits: Traits,
+        traits: SolverTraits,
     ) -> u64 {
         let counts = |&(name, value): &(&str, &Value)| {
             declared.iter().filter(|param| param.name == name).all(|param| param.enters_id(value))
@@ -70,7 +70,7 @@ impl SolverKeys {
                 value if traits.has_worker() && ParamKey::of(name).is_of_program() => {
                     (format!("{name}={}", value.to_json()), None)
                 }
-                value => (format!("{name}={}", value.spelt()), None),
+                value => (format!("{name}={}", value.to_argument()), None),
             });
         }
         pairs.stable_sort_by(|a, b| a.0.cmp(&b.0));

@@ -10,10 +10,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::listing::{Code, Listing, without_links};
+use super::listing::{Code, InputListing, without_links};
 use super::patterns::{instances, leave_out, matches};
 use super::program_lookup;
-use crate::model::{Function, InputFile, Invalid, Locator, is_python};
+use crate::model::{FileLocator, FunctionInfo, InputFile, Invalid, is_python};
 use crate::observed::from_portable;
 use crate::older_formats::{Calling, Tracking};
 use crate::secrets::Secrets;
@@ -27,7 +27,7 @@ const SHARED_MEMORY: &str = "/dev/shm";
 
 /// Finds files by the name that an experiment gives them, and remembers them.
 pub struct Inputs {
-    pub(super) listing: Listing,
+    pub(super) listing: InputListing,
     /// For a stored experiment: the folder of the copies. Nothing outside it is then read.
     copies: Option<PathBuf>,
     /// The files found so far, by name and by what is kept of them.
@@ -56,16 +56,16 @@ impl Inputs {
     pub fn relative_to(folder: &Path) -> Self {
         let folder = std::path::absolute(Path::new(".").join(folder)).unwrap_or_default();
         let (tracking, calling) = (Tracking::Thorough, Calling::Exact);
-        let listing = Listing { folder, tracking, calling, ..Listing::default() };
+        let listing = InputListing { folder, tracking, calling, ..InputListing::default() };
         Self::new(listing, None)
     }
 
     /// Makes the inputs of a stored experiment, from its `listing` and the folder of its `copies`.
-    pub fn stored(copies: PathBuf, listing: Listing) -> Self {
+    pub fn stored(copies: PathBuf, listing: InputListing) -> Self {
         Self::new(listing, Some(copies))
     }
 
-    fn new(listing: Listing, copies: Option<PathBuf>) -> Self {
+    fn new(listing: InputListing, copies: Option<PathBuf>) -> Self {
         let (files, no_files, earlier_digests, secrets) = Default::default();
         Self { listing, copies, files, no_files, earlier_digests, secrets }
     }
@@ -78,8 +78,8 @@ impl Inputs {
 
     /// Takes over the digests of Python files from the `earlier` experiments of a results
     /// directory, so that its trials keep their ids.
-    pub fn continuing(mut self, earlier: &[Listing]) -> Self {
-        for Listing { inputs, code, .. } in earlier {
+    pub fn continuing(mut self, earlier: &[InputListing]) -> Self {
+        for InputListing { inputs, code, .. } in earlier {
             for (name, bytes) in inputs.iter().filter(|(name, _)| is_python(Path::new(name))) {
                 self.earlier_digests.extend(match code.get(name) {
                     Some(Code { digest, in_ids }) => {
@@ -226,7 +226,7 @@ impl Inputs {
     }
 }
 
-impl Locator for Inputs {
+impl FileLocator for Inputs {
     fn folder(&self) -> &Path {
         &self.listing.folder
     }
@@ -246,8 +246,8 @@ impl Locator for Inputs {
     fn function(
         &mut self,
         key: &str,
-        probe: &mut dyn FnMut() -> Result<Function, Invalid>,
-    ) -> Result<Arc<Function>, Invalid> {
+        probe: &mut dyn FnMut() -> Result<FunctionInfo, Invalid>,
+    ) -> Result<Arc<FunctionInfo>, Invalid> {
         if let Some(known) = self.listing.functions.get(key) {
             return Ok(known.clone());
         } else if self.copies.is_some() {
@@ -288,7 +288,7 @@ impl Locator for Inputs {
 
     fn python_module(&mut self, name: &str, subfolders: &[String]) -> Vec<Arc<InputFile>> {
         let key = [&[format!("module:{name}")], subfolders].concat().join(" ");
-        let Listing { folder, globs, .. } = &mut self.listing;
+        let InputListing { folder, globs, .. } = &mut self.listing;
         if self.copies.is_none() && !globs.contains_key(&key) {
             let pattern = program_lookup::python_sources(name, folder, subfolders);
             let found = pattern.and_then(|pattern| matches(folder, &pattern).ok());

@@ -10,14 +10,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::candidate::Searched;
-use crate::model::Function;
+use crate::model::FunctionInfo;
 use crate::observed::{from_portable, home, to_portable};
 use crate::older_formats::{Calling, Tracking};
 
 /// All that planning found out from the file system and from Python.
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[deprecated = "rename:InputListing"]
-pub struct Listing {
+pub struct InputListing {
     /// The experiment file's folder, in which commands run.
     pub folder: PathBuf,
     /// The BLAKE3 digest of each file by its name; that of a program is under `program:NAME`.
@@ -42,7 +41,7 @@ pub struct Listing {
     pub settings: Vec<String>,
     /// The signature, files and packages of each Python function.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub functions: BTreeMap<String, Arc<Function>>,
+    pub functions: BTreeMap<String, Arc<FunctionInfo>>,
     /// The configurations that were tried, if the directory holds a search of `trialgrid tune`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub searched: Option<Searched>,
@@ -58,7 +57,7 @@ pub struct Code {
     pub(super) in_ids: Option<String>,
 }
 
-impl Listing {
+impl InputListing {
     /// Returns a copy with the paths as the directory `results` stores them. They do not reveal the
     /// home directory, and are relative where possible, so that a copied project refers to its own
     /// files.

@@ -10,7 +10,7 @@ use toml::de::DeTable;
 
 use super::axis::Pick;
 use super::grid::{ParamGrid, short_key};
-use super::source::{Source, SourceSpan, TomlItem, elements};
+use super::source::{ExperimentSource, SourceSpan, TomlItem, elements};
 use crate::error::Result;
 use crate::model::{Kind, Value};
 
@@ -62,7 +62,7 @@ impl OnlyCondition {
 impl Conditions {
     /// Parses `item`, the value of `only`. `kinds` has the declared kind of each axis of `grid`.
     pub fn parse(
-        source: &Source,
+        source: &ExperimentSource,
         item: &TomlItem<'_>,
         grid: &ParamGrid<'_>,
         kinds: &[Kind],
@@ -128,7 +128,7 @@ impl Conditions {
 
 /// Parses one alternative, and refuses a test that could never, or hardly ever, pass.
 fn parse_tests(
-    source: &Source,
+    source: &ExperimentSource,
     table: &DeTable<'_>,
     grid: &ParamGrid<'_>,
     kinds: &[Kind],
@@ -165,7 +165,7 @@ fn parse_tests(
     Ok(tests)
 }
 
-fn parse_allowed(source: &Source, key: &str, item: &TomlItem<'_>) -> Result<Allowed> {
+fn parse_allowed(source: &ExperimentSource, key: &str, item: &TomlItem<'_>) -> Result<Allowed> {
     let is_range = |table: &&DeTable<'_>| table.contains_key("from") || table.contains_key("to");
     let Some(range) = item.get_ref().as_table().filter(is_range) else {
         return source.axis_value(key, item).map(Allowed::Value);

@@ -6,7 +6,7 @@
 
 use toml_edit::{DocumentMut, InlineTable, Item, Key, TableLike, Value};
 
-use super::Source;
+use super::ExperimentSource;
 use crate::error::{Error, Result, suggest};
 
 /// The top-level keys that may have several tables.
@@ -18,7 +18,7 @@ const TABLE_KEYS: [&str; 9] =
     ["params", "budget", "env", "patterns", "exit", "statuses", "switches", "only", "default"];
 
 /// Applies each `KEY=VALUE` in turn.
-pub fn apply(source: &mut Source, settings: &[String]) -> Result<()> {
+pub fn apply(source: &mut ExperimentSource, settings: &[String]) -> Result<()> {
     if settings.is_empty() {
         return Ok(());
     }
@@ -111,7 +111,7 @@ mod tests {
                         [[solver]]\nkind = 'command'\nname = 'mine'\nparams = { x = 1 }\n";
 
     fn edited(settings: &[&str]) -> Result<toml::Table> {
-        let mut source = Source { name: "e.toml".into(), text: FILE.into() };
+        let mut source = ExperimentSource { name: "e.toml".into(), text: FILE.into() };
         apply(&mut source, &Vec::from_iter(settings.iter().map(|&setting| setting.to_owned())))?;
         Ok(source.text.parse().unwrap())
     }

@@ -9,22 +9,22 @@ use std::sync::Arc;
 
 use super::cells::{ProblemCell, Series};
 use super::split::{self, Half};
-use super::{Inputs, Listing, Settings, Slurm, Source, Stop, Tuning};
+use super::{AnalysisSettings, ExperimentSource, InputListing, Inputs, Slurm, Stop, Tuning};
 use crate::error::{Error, Result};
 use crate::model::InputFile;
 use crate::model::metric_name::names_time;
-use crate::observed::Present;
+use crate::observed::CurrentInputs;
 use crate::rng::derive;
 use crate::secrets::Secrets;
 
 #[derive(Clone)]
 pub struct Plan {
     /// The text of the experiment file.
-    pub source: Source,
+    pub source: ExperimentSource,
     /// The files that the experiment names.
     pub inputs: Vec<Arc<InputFile>>,
     /// The digests of those files, and whatever else is needed to plan the experiment again.
-    pub listing: Listing,
+    pub listing: InputListing,
     pub secrets: Arc<Secrets>,
     pub slurm: Slurm,
     /// The rule that decides during the run how many trials are needed, if there is one.
@@ -40,7 +40,7 @@ pub struct Plan {
     /// The number of trials in each series.
     pub repetitions: u32,
     pub problems: Vec<ProblemCell>,
-    pub analysis: Settings,
+    pub analysis: AnalysisSettings,
     pub warnings: Vec<String>,
 }
 
@@ -92,7 +92,7 @@ impl Plan {
     /// Checks that the secrets, programs and files that commands need are present, and that the
     /// files are unchanged since planning.
     pub fn check_outside_files(&self) -> Result<(), String> {
-        if let Some(why) = self.secrets.lacking() {
+        if let Some(why) = self.secrets.missing_value_error() {
             return Err(why);
         }
         match self.inputs.iter().find(|file| !file.kept && file.confirm().is_none()) {
@@ -105,8 +105,8 @@ impl Plan {
     }
 
     /// Returns a [`Present`], which looks up the current state of the inputs that trials have read.
-    pub fn present(&self) -> Present {
-        let mut present = Present::new(&self.listing.folder, self.secrets.listed.clone());
+    pub fn present(&self) -> CurrentInputs {
+        let mut present = CurrentInputs::new(&self.listing.folder, self.secrets.listed.clone());
         for function in self.listing.functions.values() {
             let python = function.python.as_deref().unwrap_or_default();
             present.add_interpreter(python, &function.executable);

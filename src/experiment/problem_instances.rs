@@ -145,5 +145,14 @@ fn cell(
     let files = params.files("files");
     let place = files.binary_search_by(|file| file.name.cmp(&name)).ok();
     let file = place.map(|place| files[place].clone()).filter(|file| !file.kept);
-    InstanceCell { name, problem, file, origin, best_known: None, goal: Goal::Own, key, seed_key }
+    InstanceCell {
+        name,
+        problem,
+        file,
+        origin,
+        best_known: None,
+        goal: Goal::ProblemTarget,
+        key,
+        seed_key,
+    }
 }

@@ -16,7 +16,10 @@ use super::section::GridSection;
 use super::source::{SourceSpan, TomlItem, elements};
 use super::split::{self, Half};
 use super::stop::StopGrowth;
-use super::{Inputs, Listing, Plan, Settings, Slurm, Source, Stop, Tuning, budget_params};
+use super::{
+    AnalysisSettings, ExperimentSource, InputListing, Inputs, Plan, Slurm, Stop, Tuning,
+    budget_params,
+};
 use crate::error::{Error, Result};
 use crate::model::{FirstParamMistake, Kind, Value};
 use crate::registry::{ProblemKind, Registry};
@@ -41,14 +44,14 @@ pub(super) const KEYS: [&str; 13] = [
 ];
 
 /// Validates the experiment in `source`, and works out all its trials.
-pub fn plan(source: Source, inputs: Inputs, registry: &Registry) -> Result<Plan> {
+pub fn plan(source: ExperimentSource, inputs: Inputs, registry: &Registry) -> Result<Plan> {
     expand(&source, &source.parse()?, inputs, registry).map(|(plan, _)| plan)
 }
 
 /// Returns the plan, and the [`Expansion`] with which a tuning can make further cells. It also
 /// fails if a problem or a solver in Rust misreads its parameters while it is built.
 pub(super) fn expand<'a>(
-    source: &'a Source,
+    source: &'a ExperimentSource,
     root: &'a DeTable<'a>,
     inputs: Inputs,
     registry: &Registry,
@@ -58,7 +61,7 @@ pub(super) fn expand<'a>(
 }
 
 fn build_plan<'a>(
-    source: &'a Source,
+    source: &'a ExperimentSource,
     root: &'a DeTable<'a>,
     mut inputs: Inputs,
     registry: &Registry,
@@ -79,7 +82,7 @@ fn build_plan<'a>(
         inputs.move_to(Path::new(&folder.to_string()));
     }
     let mut secrets = inputs.secrets.with_environment(&source.text);
-    secrets.add_those_beside(&inputs.listing.folder);
+    secrets.add_from_dotenv(&inputs.listing.folder);
     inputs.secrets = secrets.into();
     let problems = problem_sections(source, root, registry)?;
     let kinds: Vec<&ProblemKind> = problems.iter().map(|(_, kind)| *kind).collect();
@@ -97,8 +100,10 @@ fn build_plan<'a>(
     let problems = expansion.problems(problems, repetitions, growth)?;
     let cells = if searched.is_some() { CellOrigin::Searched } else { CellOrigin::Planned };
     let analysis = match root.get("analysis") {
-        Some(item) => Settings::parse(source, source.table(item, "[analysis]")?, &problems, cells)?,
-        None => Settings::default(),
+        Some(item) => {
+            AnalysisSettings::parse(source, source.table(item, "[analysis]")?, &problems, cells)?
+        }
+        None => AnalysisSettings::default(),
     };
     let stop = |item| Stop::parse(source, item, &problems, &analysis, repetitions);
     let stop = root.get("stop").map(stop).transpose()?;
@@ -112,7 +117,7 @@ fn build_plan<'a>(
         held_out: None,
         source: source.clone(),
         inputs: Vec::new(),
-        listing: Listing::default(),
+        listing: InputListing::default(),
         secrets: expansion.inputs.secrets.clone(),
         slurm: slurm.transpose()?.unwrap_or_default(),
         seed,
@@ -139,13 +144,17 @@ fn build_plan<'a>(
 }
 
 /// Reads `trials`, the number of repetitions of each solver on each instance.
-pub(super) fn repetitions(source: &Source, root: &DeTable<'_>) -> Result<u32> {
+pub(super) fn repetitions(source: &ExperimentSource, root: &DeTable<'_>) -> Result<u32> {
     let given = source.setting(root, "trials", &Kind::Int(1, MAX_TRIALS as i64))?;
     Ok(given.and_then(|count| count.number()).map_or(DEFAULT_REPETITIONS, |count| count as u32))
 }
 
 /// Returns the tables of a `role`, which is `problem` or `solver`. There must be at least one.
-fn tables<'a>(source: &Source, root: &'a DeTable<'a>, role: &str) -> Result<&'a [TomlItem<'a>]> {
+fn tables<'a>(
+    source: &ExperimentSource,
+    root: &'a DeTable<'a>,
+    role: &str,
+) -> Result<&'a [TomlItem<'a>]> {
     root.get(role).map(elements).filter(|tables| !tables.is_empty()).ok_or_else(|| {
         let advice = "`trialgrid init` writes a file to start from";
         Error::Input(format!("{} has no [[{role}]]; add one ({advice})", source.name))
@@ -153,7 +162,7 @@ fn tables<'a>(source: &Source, root: &'a DeTable<'a>, role: &str) -> Result<&'a 
 }
 
 pub(super) fn problem_sections<'a, 'r>(
-    source: &'a Source,
+    source: &'a ExperimentSource,
     root: &'a DeTable<'a>,
     registry: &'r Registry,
 ) -> Result<Vec<(GridSection<'a>, &'r ProblemKind)>> {
@@ -172,7 +181,7 @@ pub(super) fn problem_sections<'a, 'r>(
 
 /// Parses the `[[solver]]` tables. Each solver must be able to work on all `problems`.
 pub(super) fn solver_sections<'a>(
-    source: &'a Source,
+    source: &'a ExperimentSource,
     root: &'a DeTable<'a>,
     registry: &Registry,
     problems: &[&ProblemKind],

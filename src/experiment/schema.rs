@@ -8,7 +8,7 @@ use serde_json::{Map, Value as Json, json};
 use super::budget::PER_SIZE;
 use super::grid::short_key;
 use super::stop::Stop;
-use super::{Method, ScaleSetting, Slurm, budget_params};
+use super::{ScaleSetting, Slurm, TuningMethod, budget_params};
 use crate::model::{Kind, Param, Successes};
 use crate::registry::Registry;
 
@@ -62,7 +62,7 @@ pub fn schema(registry: &Registry) -> Json {
         "confirm": flag,
         "tune": closed(json!({
             "budget": { "type": ["integer", "string"], "description": "trials, or a CPU time" },
-            "method": { "enum": Method::NAMES },
+            "method": { "enum": TuningMethod::NAMES },
             "round": count,
             "train": names,
             "test": names,

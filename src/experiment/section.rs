@@ -18,7 +18,7 @@ use super::grid::{GridPoint, ParamGrid, short_key};
 use super::inputs::{Inputs, Kept};
 use super::limits::MAX_CELLS;
 use super::only::{self, Conditions};
-use super::source::{Source, SourceSpan, TomlItem};
+use super::source::{ExperimentSource, SourceSpan, TomlItem};
 use super::{budget, display};
 use crate::error::{Error, Result, suggest};
 use crate::model::{FileList, Invalid, Kind, Param, ParamKey, Params, Value};
@@ -29,7 +29,7 @@ const SAMPLES: &str = "samples";
 
 /// One `[[problem]]` or `[[solver]]` table.
 pub struct GridSection<'a> {
-    pub source: &'a Source,
+    pub source: &'a ExperimentSource,
     pub kind: String,
     pub name: String,
     /// The value of a solver's key `display`, a short name for papers.
@@ -81,7 +81,7 @@ impl<'a> GridSection<'a> {
     /// of `kind`. `keys_of` gives the parameters of a kind. `budgets` are the tables from which a
     /// solver takes its budget, the most specific first.
     pub fn parse(
-        source: &'a Source,
+        source: &'a ExperimentSource,
         item: &'a TomlItem<'a>,
         role: &str,
         kinds: &[&str],

@@ -3,7 +3,7 @@
 
 use toml::de::DeTable;
 
-use super::source::{Source, elements};
+use super::source::{ExperimentSource, elements};
 use crate::error::Result;
 use crate::model::Kind;
 
@@ -26,7 +26,7 @@ impl Slurm {
         ("account", "--account"),
     ];
 
-    pub(super) fn parse(source: &Source, table: &DeTable<'_>) -> Result<Self> {
+    pub(super) fn parse(source: &ExperimentSource, table: &DeTable<'_>) -> Result<Self> {
         let keys: Vec<&str> =
             Self::KEYS.iter().map(|key| key.0).chain(["tasks", "options"]).collect();
         source.check_keys(table, "in [slurm]", &keys)?;

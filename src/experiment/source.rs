@@ -22,13 +22,12 @@ pub const MAX_BYTES: u64 = 16 << 20;
 
 /// An experiment's text, and the file name that messages show for it.
 #[derive(Clone)]
-#[deprecated = "rename:ExperimentSource"]
-pub struct Source {
+pub struct ExperimentSource {
     pub name: String,
     pub text: String,
 }
 
-impl Source {
+impl ExperimentSource {
     pub fn parse(&self) -> Result<DeTable<'_>> {
         DeTable::parse(&self.text).map(Spanned::into_inner).map_err(|error| {
             let span = error.span().unwrap_or(0..0);

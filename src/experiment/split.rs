@@ -9,7 +9,7 @@ use std::path::Path;
 
 use super::cells::{InstanceCell, ProblemCell};
 use super::identity;
-use super::source::Source;
+use super::source::ExperimentSource;
 use super::tuning::{InstancePattern, Tuning};
 use crate::error::Result;
 use crate::sorting::StableSort;
@@ -24,8 +24,7 @@ pub enum Half {
 
 /// Identifies an instance of a plan, by the index of its problem and its index in that problem.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[deprecated = "rename:InstanceIndex"]
-pub struct Station {
+pub struct InstanceIndex {
     pub problem: usize,
     pub instance: usize,
 }
@@ -37,7 +36,7 @@ pub fn keep_half(
     problems: &mut Vec<ProblemCell>,
     half: Half,
     tuning: &Tuning,
-    source: &Source,
+    source: &ExperimentSource,
 ) -> Result<()> {
     if tuning.names_instances() {
         let kept = named_half(problems, half, tuning, source)?;
@@ -62,12 +61,13 @@ fn named_half(
     problems: &[ProblemCell],
     half: Half,
     tuning: &Tuning,
-    source: &Source,
-) -> Result<HashSet<Station>> {
+    source: &ExperimentSource,
+) -> Result<HashSet<InstanceIndex>> {
     let train = named(problems, &tuning.train, &HashSet::new(), source)?;
     let test = named(problems, &tuning.test, &train, source)?;
-    let rest = |named: &HashSet<Station>, names: &[InstancePattern], key: &str| {
-        let rest: HashSet<Station> = all(problems).filter(|index| !named.contains(index)).collect();
+    let rest = |named: &HashSet<InstanceIndex>, names: &[InstancePattern], key: &str| {
+        let rest: HashSet<InstanceIndex> =
+            all(problems).filter(|index| !named.contains(index)).collect();
         let title = format!("that leaves no instance for `{key}`");
         match rest.is_empty() {
             true => Err(source.error(&names[0].span, &title, "name fewer, or add instances")),
@@ -86,10 +86,10 @@ fn named_half(
 fn named(
     problems: &[ProblemCell],
     names: &[InstancePattern],
-    taken: &HashSet<Station>,
-    source: &Source,
-) -> Result<HashSet<Station>> {
-    let instance = |index: Station| &problems[index.problem].instances[index.instance];
+    taken: &HashSet<InstanceIndex>,
+    source: &ExperimentSource,
+) -> Result<HashSet<InstanceIndex>> {
+    let instance = |index: InstanceIndex| &problems[index.problem].instances[index.instance];
     let mut found = HashSet::new();
     for InstancePattern { text, span } in names {
         let wanted = text.trim_start_matches("./").trim_end_matches('/');
@@ -98,9 +98,10 @@ fn named(
             let name = name.trim_start_matches("./");
             name == wanted || pattern.as_ref().is_some_and(|pattern| pattern.matches(name))
         };
-        let is_named =
-            |index: &Station| names_of(&problems[index.problem], instance(*index)).any(matches);
-        let matched: Vec<Station> = all(problems).filter(is_named).collect();
+        let is_named = |index: &InstanceIndex| {
+            names_of(&problems[index.problem], instance(*index)).any(matches)
+        };
+        let matched: Vec<InstanceIndex> = all(problems).filter(is_named).collect();
         if matched.is_empty() {
             let example = &problems[0].instances[0].name;
             let advice = format!("name a problem, a folder or an instance such as `{example}`");
@@ -133,25 +134,26 @@ fn names_of<'a>(
     plain_names.into_iter().chain(folders).chain(file_name).chain(stem)
 }
 
-fn all(problems: &[ProblemCell]) -> impl Iterator<Item = Station> {
+fn all(problems: &[ProblemCell]) -> impl Iterator<Item = InstanceIndex> {
     problems.iter().enumerate().flat_map(|(problem, cell)| {
-        (0..cell.instances.len()).map(move |instance| Station { problem, instance })
+        (0..cell.instances.len()).map(move |instance| InstanceIndex { problem, instance })
     })
 }
 
 /// Lists every distinct instance once, in the order in which a tuning uses them. The problems take
 /// turns, and the seed shuffles each problem's instances, so that any first part is a fair sample.
-#[deprecated = "rename:tuning_order"]
-pub fn stations(problems: &[ProblemCell]) -> Vec<Station> {
+pub fn tuning_order(problems: &[ProblemCell]) -> Vec<InstanceIndex> {
     let mut turns = Vec::new();
     for (problem, cell) in problems.iter().enumerate() {
         let mut order: Vec<usize> = (0..cell.instances.len()).collect();
         if !cell.generated {
             order.stable_sort_by_key(|&instance| cell.instances[instance].seed_key);
         }
-        turns.extend(order.into_iter().map(|instance| Station { problem, instance }).enumerate());
+        turns.extend(
+            order.into_iter().map(|instance| InstanceIndex { problem, instance }).enumerate(),
+        );
     }
-    let key = |index: &Station| problems[index.problem].instances[index.instance].key;
+    let key = |index: &InstanceIndex| problems[index.problem].instances[index.instance].key;
     turns.stable_sort_by_key(|(turn, index)| (*turn, key(index)));
     let mut seen = HashSet::new();
     turns.into_iter().map(|(_, index)| index).filter(|index| seen.insert(key(index))).collect()
@@ -159,13 +161,13 @@ pub fn stations(problems: &[ProblemCell]) -> Vec<Station> {
 
 /// Keeps the first `count` instances of the [`tuning_order`].
 pub fn keep_first(problems: &mut Vec<ProblemCell>, count: usize) {
-    keep(problems, &stations(problems).into_iter().take(count).collect());
+    keep(problems, &tuning_order(problems).into_iter().take(count).collect());
 }
 
 /// Keeps the instances in `kept`, and drops the problems that are left without any.
-fn keep(problems: &mut Vec<ProblemCell>, kept: &HashSet<Station>) {
+fn keep(problems: &mut Vec<ProblemCell>, kept: &HashSet<InstanceIndex>) {
     for (problem, cell) in problems.iter_mut().enumerate() {
-        let mut places = (0..).map(|instance| Station { problem, instance });
+        let mut places = (0..).map(|instance| InstanceIndex { problem, instance });
         cell.instances.retain(|_| places.next().is_some_and(|place| kept.contains(&place)));
     }
     problems.retain(|problem| !problem.instances.is_empty());

@@ -4,11 +4,11 @@
 //! one solver configuration. A round adds *units* to each cell. A unit is a new instance where
 //! instances are generated, and otherwise one more repetition on all instances.
 
-use super::analysis_settings::{ScaleSetting, Settings};
+use super::analysis_settings::{AnalysisSettings, ScaleSetting};
 use super::anytime_settings::NEEDS_OF_ANYTIME;
 use super::cells::ProblemCell;
 use super::limits::MAX_TRIALS;
-use super::source::{Source, TomlItem};
+use super::source::{ExperimentSource, TomlItem};
 use crate::error::{Result, suggest};
 use crate::model::{Kind, Meter};
 
@@ -39,7 +39,7 @@ pub(super) enum StopGrowth {
 
 impl StopGrowth {
     /// Reads from `item`, the `[stop]` table, just what is needed before the cells are made.
-    pub fn of(source: &Source, item: Option<&TomlItem<'_>>) -> Result<Self> {
+    pub fn of(source: &ExperimentSource, item: Option<&TomlItem<'_>>) -> Result<Self> {
         let Some(item) = item else { return Ok(Self::None) };
         let table = source.table(item, "[stop]")?;
         if table.get("when").and_then(|when| when.get_ref().as_str()) != Some("winner") {
@@ -87,7 +87,7 @@ pub struct Stop {
     pub metric: String,
     /// The line on which the file names the metric, or else the line of `[stop]`.
     pub line: usize,
-    pub rule: Rule,
+    pub rule: StopRule,
     /// Whether a round adds generated instances, and not repetitions.
     pub adds_instances: bool,
     /// The repetitions that the file asks for.
@@ -96,8 +96,7 @@ pub struct Stop {
 
 /// When to stop adding trials.
 #[derive(Clone, Copy)]
-#[deprecated = "rename:StopRule"]
-pub enum Rule {
+pub enum StopRule {
     /// When each comparison has a winner, or lies within the margin.
     Decided { margin: f64 },
     /// When one cell beats its rivals, or those that are left lie within the margin. The experiment
@@ -117,16 +116,16 @@ impl Stop {
         } else {
             self.repetitions as usize
         };
-        matches!(self.rule, Rule::Winner { .. }).then_some(units)
+        matches!(self.rule, StopRule::Winner { .. }).then_some(units)
     }
 
     /// Whether a rule can follow `metric` on so many `cells`.
-    pub fn can_follow(metric: &str, cells: usize, analysis: &Settings) -> bool {
+    pub fn can_follow(metric: &str, cells: usize, analysis: &AnalysisSettings) -> bool {
         metric != "evaluations" && cells <= MAX_CELLS && Self::obstacle(analysis).is_none()
     }
 
     /// Returns an error's headline and advice if the `analysis` settings allow no stopping rule.
-    pub fn obstacle(analysis: &Settings) -> Option<(&'static str, &'static str)> {
+    pub fn obstacle(analysis: &AnalysisSettings) -> Option<(&'static str, &'static str)> {
         if analysis.scale == ScaleSetting::Relative {
             Some((
                 "a stopping rule follows absolute differences",
@@ -145,10 +144,10 @@ impl Stop {
     }
 
     pub(super) fn parse(
-        source: &Source,
+        source: &ExperimentSource,
         item: &TomlItem<'_>,
         problems: &[ProblemCell],
-        analysis: &Settings,
+        analysis: &AnalysisSettings,
         repetitions: u32,
     ) -> Result<Self> {
         let table = source.table(item, "[stop]")?;
@@ -182,11 +181,11 @@ impl Stop {
             (_, true, None) => {
                 return Err(refuse("when", "no width is given", "add one, such as width = 0.05"));
             }
-            (_, true, Some(width)) => Rule::Precise { width },
+            (_, true, Some(width)) => StopRule::Precise { width },
             (_, false, margin) if seeks_winner => {
-                Rule::Winner { margin: margin.or(analysis.margin(&metric)).unwrap_or(0.0) }
+                StopRule::Winner { margin: margin.or(analysis.margin(&metric)).unwrap_or(0.0) }
             }
-            (_, false, margin) => Rule::Decided { margin: margin.unwrap_or(0.0) },
+            (_, false, margin) => StopRule::Decided { margin: margin.unwrap_or(0.0) },
         };
         // If the file asks for a single instance, the rule `winner` generates no further ones.
         let grows = |problem: &ProblemCell| {
@@ -199,7 +198,7 @@ impl Stop {
                 .then_some("success")
                 .into_iter()
                 .chain(problem.metrics.iter().map(|metric| metric.name.as_str()))
-                .chain(analysis.milestones.derived_metrics(problem))
+                .chain(analysis.anytime.derived_metrics(problem))
                 .collect();
             let may_be_reported = metric != "evaluations" && problem.has_commands();
             if !known.contains(&metric.as_str()) && !may_be_reported {

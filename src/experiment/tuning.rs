@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use toml::de::DeTable;
 
-use super::source::{Source, SourceSpan, TomlItem, elements};
+use super::source::{ExperimentSource, SourceSpan, TomlItem, elements};
 use crate::error::Result;
 use crate::model::Kind;
 
@@ -15,8 +15,8 @@ pub const MOST_SEARCHED: u64 = 1_000_000;
 /// The contents of `[tune]`.
 #[derive(Clone, Default)]
 pub struct Tuning {
-    pub budget: Option<Allowance>,
-    pub method: Option<Method>,
+    pub budget: Option<TuningBudget>,
+    pub method: Option<TuningMethod>,
     /// The fewest trials in a round of the search.
     pub round: Option<usize>,
     /// The instances on which configurations are tried.
@@ -27,16 +27,14 @@ pub struct Tuning {
 
 /// What `tune` may spend in all.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[deprecated = "rename:TuningBudget"]
-pub enum Allowance {
+pub enum TuningBudget {
     Trials(usize),
     CpuSeconds(f64),
 }
 
 /// How `tune` chooses the configurations to try.
 #[derive(Clone, Copy, PartialEq)]
-#[deprecated = "rename:TuningMethod"]
-pub enum Method {
+pub enum TuningMethod {
     /// Fits a model to the results so far, and tries the configurations that look promising.
     Model,
     /// Runs all configurations of the grid, and drops the worse half after each round.
@@ -50,7 +48,7 @@ pub struct InstancePattern {
     pub span: SourceSpan,
 }
 
-impl FromStr for Allowance {
+impl FromStr for TuningBudget {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -69,7 +67,7 @@ impl FromStr for Allowance {
     }
 }
 
-impl Method {
+impl TuningMethod {
     pub const NAMES: &[&str] = &["model", "halving"];
 
     pub fn named(name: &str) -> Self {
@@ -78,7 +76,7 @@ impl Method {
 }
 
 impl Tuning {
-    pub(super) fn parse(source: &Source, root: &DeTable<'_>) -> Result<Self> {
+    pub(super) fn parse(source: &ExperimentSource, root: &DeTable<'_>) -> Result<Self> {
         let Some(item) = root.get("tune") else { return Ok(Self::default()) };
         let table = source.table(item, "[tune]")?;
         source.check_keys(table, "in [tune]", &["budget", "method", "round", "train", "test"])?;
@@ -93,11 +91,11 @@ impl Tuning {
             };
             table.get(key).map_or(&[][..], elements).iter().map(name).collect()
         };
-        let method = source.setting(table, "method", &Kind::Choice(Method::NAMES))?;
+        let method = source.setting(table, "method", &Kind::Choice(TuningMethod::NAMES))?;
         let round = source.setting(table, "round", &Kind::Int(2, 10_000))?;
         Ok(Self {
             budget: table.get("budget").map(budget).transpose()?,
-            method: method.map(|name| Method::named(&name.to_string())),
+            method: method.map(|name| TuningMethod::named(&name.to_string())),
             round: round.and_then(|trials| trials.number()).map(|trials| trials as usize),
             train: names("train")?,
             test: names("test")?,

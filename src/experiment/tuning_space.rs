@@ -12,7 +12,7 @@ use std::sync::Arc;
 use toml::de::DeTable;
 
 use super::axis::Pick;
-use super::candidate::{Candidate, Searched};
+use super::candidate::{Searched, SearchedCandidate};
 use super::cells::{ProblemCell, SolverCell};
 use super::exclusions::Exclusions;
 use super::expand::Expansion;
@@ -20,15 +20,14 @@ use super::grid::GridPoint;
 use super::section::ResolvedParams;
 use super::solver_table::{CellError, SolverTable};
 use super::unit_cube::UnitCube;
-use super::{Inputs, Plan, Source, root_table, split};
+use super::{ExperimentSource, Inputs, Plan, root_table, split};
 use crate::error::Result;
 use crate::model::Value;
 use crate::registry::Registry;
-use crate::search::{Dimension, Position};
+use crate::search::{Dimension, SpacePosition};
 
 /// The search spaces of all solver tables of an experiment.
-#[deprecated = "rename:TuningSpace"]
-pub struct Spaces<'a> {
+pub struct TuningSpace<'a> {
     expansion: Expansion<'a>,
     tables: Vec<TunedTable<'a>>,
     /// A plan with the training instances, and with one arbitrary cell of each table.
@@ -48,17 +47,17 @@ struct TunedTable<'a> {
 
 /// The configuration that a solver has untuned.
 pub struct DefaultCell {
-    pub candidate: Candidate,
+    pub candidate: SearchedCandidate,
     pub cell: SolverCell,
     /// Where the cell lies in the cube. It is `None` if the cell lies outside, or if only the
     /// solver knows the values of its defaults.
-    pub position: Option<Position>,
+    pub position: Option<SpacePosition>,
 }
 
-impl<'a> Spaces<'a> {
+impl<'a> TuningSpace<'a> {
     /// Plans the experiment for a search. `root` must be the result of `source.parse()`.
     pub fn open(
-        source: &'a Source,
+        source: &'a ExperimentSource,
         root: &'a DeTable<'a>,
         mut inputs: Inputs,
         registry: &'a Registry,
@@ -99,7 +98,7 @@ impl<'a> Spaces<'a> {
     }
 
     /// Returns the position of the cell that is nearest to `coordinates`.
-    pub fn snap(&mut self, table: usize, coordinates: &[f64]) -> Position {
+    pub fn snap(&mut self, table: usize, coordinates: &[f64]) -> SpacePosition {
         let (tuned, section) = (&mut self.tables[table], &mut self.expansion.solvers[table]);
         let key = tuned.space.picks_of(&tuned.deciding, coordinates).map(Pick::bits).collect();
         let used = tuned.usage.entry(key).or_insert_with(|| {
@@ -113,7 +112,11 @@ impl<'a> Spaces<'a> {
     }
 
     /// Returns the candidate at `position`, or `None` if the table's `exclude` drops it.
-    pub fn candidate_at(&self, table: usize, position: &Position) -> Option<Candidate> {
+    pub fn candidate_at(
+        &self,
+        table: usize,
+        position: &SpacePosition,
+    ) -> Option<SearchedCandidate> {
         let tuned = &self.tables[table];
         let point = tuned.space.point(position.iter().map(|coordinate| coordinate.unwrap_or(0.5)));
         // An unused axis has no value, so no entry of `exclude` may match on it.
@@ -121,12 +124,12 @@ impl<'a> Spaces<'a> {
         for (axes, _) in tuned.space.axes().zip(position).filter(|(_, place)| place.is_none()) {
             axes.iter().for_each(|&axis| used[axis] = Pick::Default);
         }
-        (!tuned.exclusions.drops(&used)).then_some(Candidate { table, point, cutoff: None })
+        (!tuned.exclusions.drops(&used)).then_some(SearchedCandidate { table, point, cutoff: None })
     }
 
     /// Builds the cell of `candidate`. Returns `None` if the solver refuses that combination of
     /// values.
-    pub fn cell(&mut self, candidate: &Candidate) -> Result<Option<SolverCell>> {
+    pub fn cell(&mut self, candidate: &SearchedCandidate) -> Result<Option<SolverCell>> {
         match self.checked_cell(candidate) {
             Ok(cell) => Ok(Some(cell)),
             Err(CellError::Combination(_)) => Ok(None),
@@ -135,8 +138,8 @@ impl<'a> Spaces<'a> {
     }
 
     /// Builds the cell of `candidate`, and checks it on the first instance of each problem.
-    fn checked_cell(&mut self, candidate: &Candidate) -> Result<SolverCell, CellError> {
-        let Candidate { table, point, cutoff } = candidate;
+    fn checked_cell(&mut self, candidate: &SearchedCandidate) -> Result<SolverCell, CellError> {
+        let SearchedCandidate { table, point, cutoff } = candidate;
         let Expansion { solvers, inputs, param_mistake, .. } = &mut self.expansion;
         let (solver, section) = (&mut self.tables[*table].solver, &mut solvers[*table]);
         param_mistake.check_after(|| {
@@ -160,7 +163,7 @@ impl<'a> Spaces<'a> {
         for &axis in self.tables[table].space.axes().flatten() {
             point[axis] = section.default_pick(axis);
         }
-        let candidate = Candidate { table, point, cutoff: None };
+        let candidate = SearchedCandidate { table, point, cutoff: None };
         match self.checked_cell(&candidate) {
             Ok(cell) => {
                 Ok(Ok(DefaultCell { position: self.position_of(table, &cell), candidate, cell }))
@@ -171,7 +174,7 @@ impl<'a> Spaces<'a> {
     }
 
     /// Finds the position at which the table gives the same parameter values as `cell` has.
-    fn position_of(&mut self, table: usize, cell: &SolverCell) -> Option<Position> {
+    fn position_of(&mut self, table: usize, cell: &SolverCell) -> Option<SpacePosition> {
         let (tuned, section) = (&self.tables[table], &self.expansion.solvers[table]);
         let mut coordinates = Vec::new();
         for (number, axes) in tuned.space.axes().enumerate() {

@@ -8,10 +8,10 @@
 use super::axis::Pick;
 use super::grid::{GridPoint, ParamGrid};
 use super::open_range::OpenRange;
-use super::source::Source;
+use super::source::ExperimentSource;
 use crate::error::Result;
 use crate::model::{Kind, Param, Value};
-use crate::search::{Dimension, Position};
+use crate::search::{Dimension, SpacePosition};
 use crate::sorting::StableSort;
 
 /// One dimension of the cube.
@@ -43,7 +43,7 @@ impl UnitCube {
     /// Makes a dimension for each of the `groups` of axes that has several values and is
     /// `declared`.
     pub fn of<'g>(
-        source: &Source,
+        source: &ExperimentSource,
         grid: &ParamGrid<'_>,
         groups: impl Iterator<Item = &'g Vec<usize>>,
         declared: &[Param],
@@ -112,7 +112,7 @@ impl UnitCube {
 
     /// Snaps `coordinates` to the middle of the values that they pick, except in continuous ranges.
     /// A dimension none of whose axes is `used` gets `None`.
-    pub fn position(&self, coordinates: &[f64], used: &[bool]) -> Position {
+    pub fn position(&self, coordinates: &[f64], used: &[bool]) -> SpacePosition {
         let snapped = |(side, &coordinate): (&CubeDimension, &f64)| {
             side.axes.iter().any(|&axis| used[axis]).then_some(())?;
             match side.values {

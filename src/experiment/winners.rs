@@ -113,7 +113,7 @@ fn solver_table(cell: &SolverCell) -> Table {
             Value::Float(value) if is_for_command(key) && value.fract() == 0.0 => {
                 format!("{value}").parse().map_or(Toml::Float(*value), Toml::Integer)
             }
-            Value::Float(value) | Value::Pointed(value, _) => Toml::Float(*value),
+            Value::Float(value) | Value::WholeFloat(value, _) => Toml::Float(*value),
             Value::Compound(json) => serde_json::from_str(json).expect("it was read from TOML"),
             Value::PerSize(factor) => {
                 Table::from_iter([(PER_SIZE.into(), (*factor).into())]).into()

@@ -8,19 +8,24 @@ use serde_json::json;
 use super::REGISTRY;
 use super::bundle::Bundle;
 use crate::error::{Error, Result};
-use crate::experiment::{self, Draft, Inputs, Spaces};
+use crate::experiment::{self, ExperimentDraft, Inputs, TuningSpace};
 use crate::text::decode;
 
 /// Plans the bundle's first file as an experiment, with the bundle's flags as values of `--set`.
 pub fn experiment(input: &[u8]) -> Result<()> {
     let bundle = Bundle::parse(input)?;
     let folder = bundle.unpack()?;
-    let draft = Draft::read(&folder.path().join(bundle.files[0].name), &bundle.flags, Vec::new())?;
+    let draft = ExperimentDraft::read(
+        &folder.path().join(bundle.files[0].name),
+        &bundle.flags,
+        Vec::new(),
+    )?;
     draft.outline(&REGISTRY)?;
 
     // The file is read as `tune` reads it and as `run` does. It is enough that one accepts it.
     let (source, root) = (&draft.source, draft.source.parse()?);
-    let spaces = Spaces::open(source, &root, made_up_inputs(folder.path()), &REGISTRY).map(drop);
+    let spaces =
+        TuningSpace::open(source, &root, made_up_inputs(folder.path()), &REGISTRY).map(drop);
     let plan = experiment::plan(source.clone(), made_up_inputs(folder.path()), &REGISTRY);
     spaces.or(plan.map(drop))
 }

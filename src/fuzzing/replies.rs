@@ -9,11 +9,13 @@ use std::time::Duration;
 use super::accepted_by_any;
 use super::problems::only_instance;
 use crate::error::Result;
-use crate::model::{Exposed, Params, Reply, Value};
+use crate::model::{Params, ProblemForPrograms, Reply, Value};
 use crate::problems::blackjack::Blackjack;
 use crate::problems::lizard::Ring;
 use crate::problems::standard::{Bbob, Colouring, Qap, Sat, Tsp};
-use crate::programs::reply::{Format, Heard, NumberLists, QuotedNumbers, Reader, Reading, Said};
+use crate::programs::reply::{
+    LiveOutput, NumberLists, QuotedNumbers, ReplyContext, ReplyFormat, ReplyReader, WorkerLine,
+};
 
 /// The id of the trial that the worker is taken to be running.
 const TRIAL: &str = "t1";
@@ -22,7 +24,7 @@ const EXIT_CODES: [i32; 3] = [0, 10, 3];
 
 /// Reads the input as a program's output in each protocol, and as a solution of each problem.
 pub fn reply(input: &[u8]) -> Result<()> {
-    static READERS: LazyLock<Vec<Reader>> = LazyLock::new(readers);
+    static READERS: LazyLock<Vec<ReplyReader>> = LazyLock::new(readers);
     let mut outcomes: Vec<_> = READERS.iter().map(|reader| as_command(reader, input)).collect();
     outcomes.push(as_worker(input));
     outcomes.push(as_solution(&String::from_utf8_lossy(input)));
@@ -30,7 +32,7 @@ pub fn reply(input: &[u8]) -> Result<()> {
 }
 
 /// Makes a reader for each output format of commands, some with patterns and custom statuses.
-fn readers() -> Vec<Reader> {
+fn readers() -> Vec<ReplyReader> {
     let plain = Params::default();
     let with_statuses = Params::default().with("statuses.OK", "solved").with("exit.3", "timeout");
     let with_patterns = with_statuses
@@ -39,23 +41,23 @@ fn readers() -> Vec<Reader> {
         .with("patterns.solution", r"tour: (.*)")
         .with("patterns.nodes", r"nodes: (\S+)");
     let readers = [
-        Reader::new(Format::LastLine, &with_statuses),
-        Reader::new(Format::LastLine, &with_patterns),
-        Reader::new(Format::Dimacs, &with_patterns),
-        Reader::new(Format::Irace, &plain),
-        Reader::new(Format::FirstIrace, &plain),
+        ReplyReader::new(ReplyFormat::LastLine, &with_statuses),
+        ReplyReader::new(ReplyFormat::LastLine, &with_patterns),
+        ReplyReader::new(ReplyFormat::Dimacs, &with_patterns),
+        ReplyReader::new(ReplyFormat::Irace, &plain),
+        ReplyReader::new(ReplyFormat::FirstIrace, &plain),
     ];
     readers.into_iter().map(|reader| reader.expect("its keys are valid")).collect()
 }
 
 /// Reads a command's output with each of the exit codes, and returns the outcome for code 0.
-fn as_command(reader: &Reader, output: &[u8]) -> Result<(), String> {
-    let mut heard = Heard::default();
+fn as_command(reader: &ReplyReader, output: &[u8]) -> Result<(), String> {
+    let mut heard = LiveOutput::default();
     for line in output.split(|&byte| byte == b'\n') {
-        heard.hear(reader.dialect(), line, Duration::ZERO);
+        heard.add_command_line(reader.line_format(), line, Duration::ZERO);
     }
     let output = String::from_utf8_lossy(output);
-    let reading = Reading {
+    let reading = ReplyContext {
         statuses: &reader.statuses,
         given: &|_| None,
         number_lists: NumberLists::Json,
@@ -69,18 +71,18 @@ fn as_command(reader: &Reader, output: &[u8]) -> Result<(), String> {
 
 /// Reads a worker's lines up to its reply, and any solution that it sends.
 fn as_worker(output: &[u8]) -> Result<(), String> {
-    let mut heard = Heard::default();
+    let mut heard = LiveOutput::default();
     for line in output.split(|&byte| byte == b'\n') {
-        match heard.hear_worker(line, TRIAL, Duration::ZERO) {
-            Said::Text | Said::Report => {}
-            Said::Evaluate(solution) => drop(as_solution(&solution)),
-            Said::Reply => break,
-            Said::Fault(why) => return Err(why),
+        match heard.add_worker_line(line, TRIAL, Duration::ZERO) {
+            WorkerLine::Text | WorkerLine::Report => {}
+            WorkerLine::Evaluate(solution) => drop(as_solution(&solution)),
+            WorkerLine::Reply => break,
+            WorkerLine::Fault(why) => return Err(why),
         }
     }
     let fields: serde_json::Map<String, serde_json::Value> =
         serde_json::from_str(&heard.reply).map_err(|error| error.to_string())?;
-    let reading = Reading {
+    let reading = ReplyContext {
         statuses: &[],
         given: &|_| Some(TRIAL.to_owned()),
         number_lists: NumberLists::Words,
@@ -113,7 +115,7 @@ fn as_solution(text: &str) -> Result<(), String> {
 }
 
 /// Makes a parser of solutions, which also checks that a solution can be written and read again.
-fn solution_reader<P: Exposed>(params: Params) -> SolutionReader {
+fn solution_reader<P: ProblemForPrograms>(params: Params) -> SolutionReader {
     let problem: P = only_instance(&params.with_defaults(&P::params())).expect("it is valid");
     Box::new(move |text| {
         let solution = problem.read_solution(text)?;

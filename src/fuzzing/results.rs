@@ -14,26 +14,27 @@ use super::bundle::Bundle;
 use crate::analysis::analyse;
 use crate::analysis::dataset::Dataset;
 use crate::error::{Error, Result};
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::import::{
-    Identity, Importer, Options, Purpose, Role, Shape, Source, Sources, read_file,
+    ColumnRole, FileNameParts, ImportOptions, ImportPurpose, Importer, ResultSource, ResultSources,
+    TableShape, read_file,
 };
 use crate::model::metric::Direction;
 use crate::report::{self, Provenance};
 use crate::text::TERMINAL_WIDTH;
 
 /// The roles that a flag such as `cost=error` can give to a column.
-const ROLES: [Role; 10] = [
-    Role::Solver,
-    Role::Problem,
-    Role::Instance,
-    Role::Seed,
-    Role::Success,
-    Role::Status,
-    Role::Cost,
-    Role::Evaluations,
-    Role::Seconds,
-    Role::Measure,
+const ROLES: [ColumnRole; 10] = [
+    ColumnRole::Solver,
+    ColumnRole::Problem,
+    ColumnRole::Instance,
+    ColumnRole::Seed,
+    ColumnRole::Success,
+    ColumnRole::Status,
+    ColumnRole::Cost,
+    ColumnRole::Evaluations,
+    ColumnRole::Seconds,
+    ColumnRole::Measure,
 ];
 
 /// Imports the bundle's files as tables in any format.
@@ -56,10 +57,10 @@ fn read_tables(input: &[u8]) -> Result<Dataset> {
     let options = options(&bundle.flags);
     let mut importer = Importer::new(&options);
     for file in &bundle.files {
-        let identity = Identity {
+        let identity = FileNameParts {
             solver: file.name.to_owned(),
             is_one_of_several: bundle.files.len() > 1,
-            ..Identity::default()
+            ..FileNameParts::default()
         };
         add_from_memory(&mut importer, file.content, &identity)?;
     }
@@ -80,7 +81,7 @@ pub fn workbook(input: &[u8]) -> Result<()> {
 
     let options = options(&bundle.flags);
     let mut importer = Importer::new(&options);
-    add_from_memory(&mut importer, &bytes, &Identity::default())?;
+    add_from_memory(&mut importer, &bytes, &FileNameParts::default())?;
     finish(importer).map(drop)
 }
 
@@ -91,41 +92,45 @@ pub fn folder(input: &[u8]) -> Result<()> {
     let folder = bundle.unpack()?;
     let options = options(&bundle.flags);
     let mut importer = Importer::new(&options);
-    for source in Sources::find(&[folder.path().to_owned()])?.all {
+    for source in ResultSources::find(&[folder.path().to_owned()])?.all {
         match source {
-            Source::Ioh { descriptions, .. } => importer.add_ioh("folder", &descriptions)?,
-            Source::File(path, identity) => {
+            ResultSource::Ioh { descriptions, .. } => importer.add_ioh("folder", &descriptions)?,
+            ResultSource::File(path, identity) => {
                 importer.add_file(&path, &read_file(&path)?, &identity)?;
             }
             // Results directories have a fuzz target of their own, `store`.
-            Source::Directory(_) => {}
+            ResultSource::Directory(_) => {}
         }
     }
     finish(importer).map(drop)
 }
 
-fn add_from_memory(importer: &mut Importer<'_>, bytes: &[u8], identity: &Identity) -> Result<()> {
+fn add_from_memory(
+    importer: &mut Importer<'_>,
+    bytes: &[u8],
+    identity: &FileNameParts,
+) -> Result<()> {
     // The importer opens an IOHprofiler description again by its path. With an empty path, it
     // cannot open any real file.
     importer.add_file(Path::new(""), bytes, identity).map(drop)
 }
 
 fn finish(importer: Importer<'_>) -> Result<Dataset> {
-    importer.finish(String::new(), Settings::default())
+    importer.finish(String::new(), AnalysisSettings::default())
 }
 
 /// Turns a bundle's flags into the importer's options. Unknown flags are ignored.
-fn options(flags: &[String]) -> Options {
-    let mut options = Options::default();
+fn options(flags: &[String]) -> ImportOptions {
+    let mut options = ImportOptions::default();
     for flag in flags {
         let (name, value) = flag.split_once('=').unwrap_or((flag, ""));
         let values = value.split(',').map(str::to_owned);
         let role_named = |name: &str| ROLES.into_iter().find(|role| role.name() == name);
         match name {
-            "wide" => options.shape = Shape::Wide,
-            "transposed" => options.shape = Shape::Transposed,
-            "repeated" => options.shape = Shape::Repeated,
-            "solvers" => (options.shape, options.solvers) = (Shape::Wide, values.collect()),
+            "wide" => options.shape = TableShape::Wide,
+            "transposed" => options.shape = TableShape::Transposed,
+            "repeated" => options.shape = TableShape::Repeated,
+            "solvers" => (options.shape, options.solvers) = (TableShape::Wide, values.collect()),
             "ignore" => options.ignored.extend(values),
             "metrics" => (options.chooses_metrics, options.measures) = (true, values.collect()),
             "higher" => {
@@ -133,13 +138,13 @@ fn options(flags: &[String]) -> Options {
                 options.directions.push((value.to_owned(), Direction::Higher));
             }
             "maximize" => options.maximize = true,
-            "each-instance" => options.each_file = Some(Role::Instance),
-            "each-problem" => options.each_file = Some(Role::Problem),
+            "each-instance" => options.each_file = Some(ColumnRole::Instance),
+            "each-problem" => options.each_file = Some(ColumnRole::Problem),
             "sheet" => options.sheet = Some(value.to_owned()),
             "limit" => options.limit = Some(5.0),
             "targets" => options.targets = vec![1.0, 1e-3],
             "deterministic" => options.deterministic.push(value.to_owned()),
-            "diff" => options.purpose = Purpose::Diff,
+            "diff" => options.purpose = ImportPurpose::Diff,
             _ => options.columns.extend(role_named(name).map(|role| (role, value.to_owned()))),
         }
     }

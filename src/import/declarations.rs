@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use super::directions::{add_directions, lead_with, maximize};
 use super::layout::{GridCells, RowForm, TableLayout};
-use super::options::{Options, Purpose, Role};
+use super::options::{ColumnRole, ImportOptions, ImportPurpose};
 use super::pool::larger;
 use super::status::StatusDialect;
 use super::timing;
@@ -16,7 +16,7 @@ use crate::analysis::dataset::ProblemData;
 use crate::analysis::meaning::Declaration;
 use crate::analysis::{anytime, distinct, meaning, times};
 use crate::error::suggest;
-use crate::experiment::{ScaleSetting, Settings};
+use crate::experiment::{AnalysisSettings, ScaleSetting};
 use crate::model::metric::FROM_ANY_TRIAL;
 use crate::model::{Clock, Metric, Successes};
 use crate::text::{Sheet, listed};
@@ -48,12 +48,12 @@ pub struct Declarations {
     /// What each experiment counts as a success.
     successes: Vec<Successes>,
     /// The settings of an imported experiment, which hold unless a flag overrides them.
-    settings: Option<Settings>,
+    settings: Option<AnalysisSettings>,
 }
 
 impl Declarations {
     /// Records what a table says.
-    pub fn add_layout(&mut self, layout: &TableLayout, sheet: &Sheet<'_>, options: &Options) {
+    pub fn add_layout(&mut self, layout: &TableLayout, sheet: &Sheet<'_>, options: &ImportOptions) {
         self.titles.extend(sheet.titles.iter().cloned());
         self.guessed_test_share = larger(self.guessed_test_share, layout.keys.test_share);
         let time = match &layout.form {
@@ -67,7 +67,7 @@ impl Declarations {
                 self.has_grid = true;
                 let name =
                     options.sole_metric().filter(|name| Clock::named(name) != Some(Clock::Wall));
-                let name = name.unwrap_or(Role::Seconds.name().to_owned());
+                let name = name.unwrap_or(ColumnRole::Seconds.name().to_owned());
                 (grid.cells == GridCells::Seconds).then_some(name)
             }
         };
@@ -75,14 +75,19 @@ impl Declarations {
     }
 
     /// Records the settings of a results directory. Only a diff takes over its choice of metrics.
-    pub fn add_directory(&mut self, settings: &Settings, options: &Options) {
+    pub fn add_directory(&mut self, settings: &AnalysisSettings, options: &ImportOptions) {
         self.has_more_than_times = true;
         self.successes.push(settings.success);
         self.declared_test_share = larger(self.declared_test_share, settings.test_share);
-        if options.purpose == Purpose::Diff {
-            let Settings { metrics, margins, scale, by_mean, .. } = settings.clone();
-            self.settings =
-                Some(Settings { metrics, margins, scale, by_mean, ..Settings::default() });
+        if options.purpose == ImportPurpose::Diff {
+            let AnalysisSettings { metrics, margins, scale, by_mean, .. } = settings.clone();
+            self.settings = Some(AnalysisSettings {
+                metrics,
+                margins,
+                scale,
+                by_mean,
+                ..AnalysisSettings::default()
+            });
         }
     }
 
@@ -93,7 +98,7 @@ impl Declarations {
     }
 
     /// Records IOHprofiler data. It has an experiment's `settings` if trialgrid exported it.
-    pub fn add_traces(&mut self, settings: Option<Settings>) {
+    pub fn add_traces(&mut self, settings: Option<AnalysisSettings>) {
         self.has_more_than_times = true;
         self.has_traces = true;
         self.successes.extend(settings.as_ref().map(|settings| settings.success));
@@ -101,7 +106,11 @@ impl Declarations {
     }
 
     /// Fills in `settings`, which come from the flags, with those of the imported experiments.
-    pub fn complete(&self, settings: &mut Settings, options: &Options) -> Result<(), String> {
+    pub fn complete(
+        &self,
+        settings: &mut AnalysisSettings,
+        options: &ImportOptions,
+    ) -> Result<(), String> {
         let first = self.successes.first().copied().unwrap_or_default();
         if options.success.is_none() && self.successes.iter().any(|&success| success != first) {
             return Err("the directories count different statuses as a success; choose with \
@@ -116,7 +125,7 @@ impl Declarations {
         }
         settings.by_mean.extend(self.by_mean.iter().cloned());
         settings.success = options.success.unwrap_or(first);
-        let (Some(experiment), usual) = (self.settings.clone(), Settings::default()) else {
+        let (Some(experiment), usual) = (self.settings.clone(), AnalysisSettings::default()) else {
             return Ok(());
         };
         if settings.metrics.is_empty() && options.directions.is_empty() {
@@ -131,7 +140,7 @@ impl Declarations {
         settings.margins.extend(experiment.margins);
         settings.by_mean.extend(experiment.by_mean);
         settings.baseline = settings.baseline.take().or(experiment.baseline);
-        settings.milestones = experiment.milestones;
+        settings.anytime = experiment.anytime;
         Ok(())
     }
 
@@ -140,8 +149,8 @@ impl Declarations {
     pub fn apply(
         &self,
         problems: &mut [ProblemData],
-        options: &Options,
-        settings: &mut Settings,
+        options: &ImportOptions,
+        settings: &mut AnalysisSettings,
     ) -> Result<Vec<String>, String> {
         let mut notes = self.add_times(problems, options, settings)?;
         notes.extend(self.settle_test_share(problems, settings));
@@ -173,7 +182,7 @@ impl Declarations {
             on_directions.extend(maximize_note(problem, &turned, settings));
         }
         notes.extend(distinct(on_directions));
-        if options.purpose == Purpose::Compare {
+        if options.purpose == ImportPurpose::Compare {
             notes.extend(meaning::direction_note(problems, settings, Declaration::Flags));
         }
         if self.has_grid && self.time.is_none() && settings.scale == ScaleSetting::Auto {
@@ -189,7 +198,7 @@ impl Declarations {
     fn settle_test_share(
         &self,
         problems: &[ProblemData],
-        settings: &mut Settings,
+        settings: &mut AnalysisSettings,
     ) -> Option<String> {
         let stated = settings.test_share.or(self.declared_test_share);
         settings.test_share = stated.or(self.guessed_test_share);
@@ -209,12 +218,12 @@ impl Declarations {
     fn add_times(
         &self,
         problems: &mut [ProblemData],
-        options: &Options,
-        settings: &mut Settings,
+        options: &ImportOptions,
+        settings: &mut AnalysisSettings,
     ) -> Result<Vec<String>, String> {
         let of_timings =
             (!self.has_more_than_times && options.measures.is_empty()).then_some(Clock::Cpu.name());
-        let chosen = self.time.as_deref().or(options.flag(Role::Seconds));
+        let chosen = self.time.as_deref().or(options.flag(ColumnRole::Seconds));
         let is_clock = |name: &&str| {
             Clock::named(name)
                 .is_some_and(|clock| problems.iter().any(|problem| problem.has_times(clock)))
@@ -227,7 +236,7 @@ impl Declarations {
             };
         };
         if settings.metrics.is_empty() {
-            let is_flagged = options.flag(Role::Seconds).is_some() || self.time.is_none();
+            let is_flagged = options.flag(ColumnRole::Seconds).is_some() || self.time.is_none();
             let has_values = |name: &&String| {
                 problems.iter().any(|problem| {
                     let metrics = problem.all_metrics();
@@ -244,7 +253,7 @@ impl Declarations {
             settings.metrics.insert(place, time.to_owned());
             // A diff also compares success, since noisy times could hide that fewer trials are
             // solved.
-            if (place > 0 || options.purpose == Purpose::Diff)
+            if (place > 0 || options.purpose == ImportPurpose::Diff)
                 && problems.iter().any(|problem| problem.has_success)
             {
                 settings.metrics.insert(0, "success".to_owned());
@@ -260,7 +269,7 @@ impl Declarations {
         };
         // PAR scores count a timeout as a multiple of the limit. Without that penalty they are
         // plain times, and so they are renamed.
-        let plain = Role::Seconds.name();
+        let plain = ColumnRole::Seconds.name();
         let margins = settings.margins.iter_mut().map(|margin| &mut margin.0);
         let names = settings.metrics.iter_mut().chain(&mut settings.by_mean).chain(margins);
         names.filter(|name| *name == time).for_each(|name| plain.clone_into(name));
@@ -278,7 +287,11 @@ impl Declarations {
 
 /// Returns a warning if `--maximize` applies to several compared metrics. `turned` are the metrics
 /// that it has made higher-is-better.
-fn maximize_note(problem: &ProblemData, turned: &[String], settings: &Settings) -> Option<String> {
+fn maximize_note(
+    problem: &ProblemData,
+    turned: &[String],
+    settings: &AnalysisSettings,
+) -> Option<String> {
     let compared = problem.metrics(&settings.metrics).into_iter();
     let mut names: Vec<&str> = compared.map(|metric| problem.metric_name(metric)).collect();
     names.retain(|name| turned.iter().any(|other| other == name));
@@ -295,7 +308,7 @@ fn maximize_note(problem: &ProblemData, turned: &[String], settings: &Settings) 
 fn check_names(
     problems: &[ProblemData],
     titles: &[String],
-    settings: &Settings,
+    settings: &AnalysisSettings,
 ) -> Result<(), String> {
     let mut known: Vec<&str> = Vec::new();
     for problem in problems {

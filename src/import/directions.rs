@@ -3,14 +3,17 @@
 //! A metric's direction says whether higher or lower values are better. `declarations` calls these
 //! functions once all trials are read. A problem's `measures` are its metrics, with the cost first.
 
-use super::Options;
+use super::ImportOptions;
 use crate::analysis::dataset::{MetricId, ProblemData};
-use crate::experiment::Settings;
-use crate::model::metric::{Authority, Direction, FROM_ANY_TRIAL, Role};
+use crate::experiment::AnalysisSettings;
+use crate::model::metric::{Direction, DirectionSource, FROM_ANY_TRIAL, MetricRole};
 
 /// Copies `--higher` and `--lower` into the settings, and returns the metrics that they name, in
 /// order. Built-in metrics such as `success` have a fixed direction, which no flag may contradict.
-pub fn add_directions(options: &Options, settings: &mut Settings) -> Result<Vec<String>, String> {
+pub fn add_directions(
+    options: &ImportOptions,
+    settings: &mut AnalysisSettings,
+) -> Result<Vec<String>, String> {
     let mut directed = Vec::new();
     for (title, direction) in &options.directions {
         let name = options.metric_name(title);
@@ -35,15 +38,15 @@ pub fn add_directions(options: &Options, settings: &mut Settings) -> Result<Vec<
 
 /// Applies `--maximize`: makes higher better for the cost, and for each metric that has no
 /// direction yet. Returns the names of those metrics.
-pub fn maximize(problem: &mut ProblemData, settings: &Settings) -> Vec<String> {
+pub fn maximize(problem: &mut ProblemData, settings: &AnalysisSettings) -> Vec<String> {
     let valued = (0..problem.measures.len()).filter(|&index| problem.has(MetricId::Measure(index)));
     let (valued, mut turned): (Vec<usize>, _) = (valued.collect(), Vec::new());
     for (index, measure) in problem.measures.iter_mut().enumerate() {
         // If only one metric has values, the flag overrides the direction that its name suggests.
-        let is_sole = valued == [index] && measure.authority == Authority::Name;
+        let is_sole = valued == [index] && measure.authority == DirectionSource::Name;
         let is_open = index == 0 || is_sole || !measure.has_direction();
         if is_open && settings.direction(&measure.name).is_none() {
-            (measure.direction, measure.authority) = (Direction::Higher, Authority::Declared);
+            (measure.direction, measure.authority) = (Direction::Higher, DirectionSource::Declared);
             turned.push(measure.name.clone());
         }
     }
@@ -55,9 +58,9 @@ pub fn lead_with(problem: &mut ProblemData, directed: &[String]) {
     let Some(first) = directed.first() else { return };
     for measure in &mut problem.measures {
         if measure.name == *first {
-            measure.role = Role::Primary;
-        } else if measure.role == Role::Primary || directed.contains(&measure.name) {
-            measure.role = Role::Compared;
+            measure.role = MetricRole::Primary;
+        } else if measure.role == MetricRole::Primary || directed.contains(&measure.name) {
+            measure.role = MetricRole::Compared;
         }
     }
 }

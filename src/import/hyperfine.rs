@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::pool::{ImportedTrial, TrialPool};
 use super::timing::{Seconds, clock_of};
-use crate::analysis::dataset::Part;
+use crate::analysis::dataset::SourceRole;
 use crate::model::{Clock, Status};
 
 #[derive(Deserialize)]
@@ -36,7 +36,7 @@ pub fn read(
     title: &str,
     accepted: &[i64],
     pool: &mut TrialPool,
-) -> Result<(Vec<Part>, Option<String>), String> {
+) -> Result<(Vec<SourceRole>, Option<String>), String> {
     let export: HyperfineExport = serde_json::from_str(text).map_err(|error| {
         format!("{name} is not as hyperfine writes it ({error}); export it again")
     })?;
@@ -86,7 +86,7 @@ pub fn read(
             pool.add(&entry, &[], parameters.iter().map(|pair| (pair.0, pair.1.as_str())));
         }
     }
-    let parts = Part::list(&[
+    let parts = SourceRole::list(&[
         ("solver", "command"),
         ("seconds", "times, each of them a trial"),
         ("status", "exit_codes; any but 0 and those of --exit-codes is a crash"),

@@ -7,7 +7,7 @@
 use super::status::OutcomeColumns;
 use super::timing::TimeColumns;
 use crate::model::Metric;
-use crate::text::{OptionalColumn, Row};
+use crate::text::{OptionalColumn, SheetRow};
 
 pub struct TableLayout {
     pub keys: KeyColumns,
@@ -100,7 +100,7 @@ pub struct LongLayout {
 /// The columns of a table in which each row holds several trials.
 pub struct GridLayout {
     pub across: Across,
-    pub groups: Vec<TrialColumns>,
+    pub groups: Vec<LongTableColumns>,
     pub cells: GridCells,
 }
 
@@ -114,7 +114,7 @@ pub enum Across {
 }
 
 /// The columns of one trial.
-pub struct TrialColumns {
+pub struct LongTableColumns {
     /// The solver, instance or seed that the columns stand for; see [`Across`].
     pub name: String,
     /// The column of each metric in [`TableLayout::metrics`].
@@ -151,7 +151,11 @@ impl NameColumns {
 
     /// Returns the name in `row`, and fails if its cell is empty. A name of several parts is put
     /// together in `buffer`.
-    pub fn read<'r>(&'r self, row: &'r Row<'_>, buffer: &'r mut String) -> Result<&'r str, String> {
+    pub fn read<'r>(
+        &'r self,
+        row: &'r SheetRow<'_>,
+        buffer: &'r mut String,
+    ) -> Result<&'r str, String> {
         let stem = match row.text(self.column) {
             _ if self.column.is_none() => &self.fixed,
             "" => return Err(row.error(self.column, "fill it in, or remove the line")),
@@ -163,14 +167,14 @@ impl NameColumns {
     /// Like [`Self::read`], but returns `None` if the row has no name.
     pub fn read_if_there<'r>(
         &'r self,
-        row: &'r Row<'_>,
+        row: &'r SheetRow<'_>,
         buffer: &'r mut String,
     ) -> Option<&'r str> {
         let stem = row.value(self.column).unwrap_or(&self.fixed);
         Some(self.with_axes(stem, row, buffer)).filter(|name| !name.is_empty())
     }
 
-    fn with_axes<'r>(&self, stem: &'r str, row: &Row<'_>, buffer: &'r mut String) -> &'r str {
+    fn with_axes<'r>(&self, stem: &'r str, row: &SheetRow<'_>, buffer: &'r mut String) -> &'r str {
         buffer.clear();
         for TitledColumn { title, column } in &self.axes {
             let value = row.text(Some(*column));

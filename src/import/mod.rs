@@ -46,9 +46,9 @@ mod titles;
 use std::path::{Path, PathBuf};
 
 pub use ioh::Supplement;
-pub use options::{Options, Purpose, Role, Shape};
+pub use options::{ColumnRole, ImportOptions, ImportPurpose, TableShape};
 pub use pool::split_label;
-pub use sources::{Identity, Source, Sources};
+pub use sources::{FileNameParts, ResultSource, ResultSources};
 
 use self::benchmarks::Suite;
 use self::declarations::Declarations;
@@ -56,10 +56,10 @@ use self::file_formats::{FileContent, FileTable, benchexec};
 use self::layout::RowForm;
 use self::pool::{SourceDirectory, TrialPool};
 use crate::analysis::conditions::{self, Machines};
-use crate::analysis::dataset::{Dataset, Interpretation, Part, Version};
-use crate::analysis::{Breadth, gather_with};
+use crate::analysis::dataset::{Dataset, DiffSide, Interpretation, SourceRole};
+use crate::analysis::{MetricLimit, gather_with};
 use crate::error::{Error, Result, suggest};
-use crate::experiment::{Settings, read_limited};
+use crate::experiment::{AnalysisSettings, read_limited};
 use crate::model::Clock;
 use crate::store::{Index, Manifest};
 use crate::text::{plural, unpack};
@@ -75,7 +75,7 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
 
 /// Collects the trials of several sources. A trial that two of them share counts once.
 pub struct Importer<'a> {
-    options: &'a Options,
+    options: &'a ImportOptions,
     pool: TrialPool,
     declarations: Declarations,
     /// How each source was read, for the output. Sources that were read alike share an entry.
@@ -88,7 +88,7 @@ pub struct Importer<'a> {
 }
 
 impl<'a> Importer<'a> {
-    pub fn new(options: &'a Options) -> Self {
+    pub fn new(options: &'a ImportOptions) -> Self {
         Self {
             options,
             pool: TrialPool::default(),
@@ -102,7 +102,7 @@ impl<'a> Importer<'a> {
 
     /// Starts the old or the new side of a diff. The trials that follow are kept apart from the
     /// earlier ones. Both sides share one pool, so that they number instances and seeds alike.
-    pub fn begin_version(&mut self, version: Version) {
+    pub fn begin_version(&mut self, version: DiffSide) {
         self.pool.begin_version(version);
         self.files.clear();
     }
@@ -112,7 +112,7 @@ impl<'a> Importer<'a> {
         &mut self,
         path: &Path,
         bytes: &[u8],
-        identity: &Identity,
+        identity: &FileNameParts,
     ) -> Result<blake3::Hash> {
         let name = path.display().to_string();
         // A file that is given twice is recognised as a whole, since rows without ids or seeds
@@ -148,14 +148,15 @@ impl<'a> Importer<'a> {
     fn add_table(
         &mut self,
         table: &FileTable<'_>,
-        identity: &Identity,
+        identity: &FileNameParts,
         twin: Option<String>,
     ) -> Result<(), String> {
         let (sheet, name) = (&table.sheet, table.sheet.name());
         let mut options = self.options.clone();
-        let names_results = !options.measures.is_empty() || options.flag(Role::Seconds).is_some();
+        let names_results =
+            !options.measures.is_empty() || options.flag(ColumnRole::Seconds).is_some();
         if table.format.as_deref() == Some(benchexec::FORMAT) && !names_results {
-            options.columns.push((Role::Seconds, benchexec::TIME.to_owned()));
+            options.columns.push((ColumnRole::Seconds, benchexec::TIME.to_owned()));
         }
         let found = table_shapes::recognise(sheet, &options, identity)?;
         if let RowForm::Grid(grid) = &found.layout.form
@@ -188,7 +189,7 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    fn add_suite(&mut self, name: &str, suite: &Suite, file: &Identity) -> Result<(), String> {
+    fn add_suite(&mut self, name: &str, suite: &Suite, file: &FileNameParts) -> Result<(), String> {
         self.pool.begin_source(name);
         let added = suite.add_to(name, &mut self.pool, self.options, file)?;
         self.notes.extend(added.remarks.iter().map(|remark| format!("{name}: {remark}")));
@@ -230,7 +231,7 @@ impl<'a> Importer<'a> {
             let advice = "fixed-sample tests do not hold for it, so use `trialgrid report`";
             return Err(Error::Input(format!("{name} stopped by a rule; {advice}")));
         }
-        let dataset = gather_with(Breadth::Limited, index, |_, _| Ok(()))?;
+        let dataset = gather_with(MetricLimit::Limited, index, |_, _| Ok(()))?;
         self.machines.of_trials.extend(dataset.machines.of_trials);
         self.machines.add_manifest(manifest);
         self.declarations.add_directory(&dataset.settings, self.options);
@@ -253,7 +254,13 @@ impl<'a> Importer<'a> {
     }
 
     /// Records how a source was read. `extent` is its size, such as "12 rows".
-    fn interpret(&mut self, name: &str, extent: String, form: &'static str, parts: Vec<Part>) {
+    fn interpret(
+        &mut self,
+        name: &str,
+        extent: String,
+        form: &'static str,
+        parts: Vec<SourceRole>,
+    ) {
         let source = format!("{name} ({extent})");
         let mut known = self.interpretations.iter_mut();
         match known.find(|earlier| earlier.form == form && earlier.parts == parts) {
@@ -265,7 +272,7 @@ impl<'a> Importer<'a> {
     }
 
     /// Builds the data set from all sources. `settings` are the analysis settings from the flags.
-    pub fn finish(self, title: String, mut settings: Settings) -> Result<Dataset> {
+    pub fn finish(self, title: String, mut settings: AnalysisSettings) -> Result<Dataset> {
         let Self {
             options, mut pool, mut declarations, interpretations, mut notes, machines, ..
         } = self;

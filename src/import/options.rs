@@ -7,8 +7,7 @@ use crate::text::Sheet;
 
 /// What a column can stand for. Each role has a flag of the same name, such as `--solver`.
 #[derive(Clone, Copy, PartialEq)]
-#[deprecated = "rename:ColumnRole"]
-pub enum Role {
+pub enum ColumnRole {
     Solver,
     Problem,
     Instance,
@@ -22,7 +21,7 @@ pub enum Role {
     Measure,
 }
 
-impl Role {
+impl ColumnRole {
     pub fn name(self) -> &'static str {
         match self {
             Self::Solver => "solver",
@@ -41,12 +40,10 @@ impl Role {
 
 /// How a table is laid out, according to `--wide`, `--transposed` or `--repeated`.
 #[derive(Clone, Copy, Default, PartialEq)]
-#[deprecated = "rename:TableShape"]
-pub enum Shape {
+pub enum TableShape {
     /// No flag is given, so the shape must be clear from the file.
     #[default]
-    #[deprecated = "rename:Unspecified"]
-    Unsaid,
+    Unspecified,
     /// A column for each solver.
     Wide,
     /// A row for each solver, and a column for each instance.
@@ -57,8 +54,7 @@ pub enum Shape {
 
 /// What the results are read for.
 #[derive(Clone, Copy, Default, PartialEq)]
-#[deprecated = "rename:ImportPurpose"]
-pub enum Purpose {
+pub enum ImportPurpose {
     #[default]
     Compare,
     /// `trialgrid diff`, which compares all metrics and does not name solvers after files.
@@ -66,11 +62,10 @@ pub enum Purpose {
 }
 
 #[derive(Clone, Default)]
-#[deprecated = "rename:ImportOptions"]
-pub struct Options {
+pub struct ImportOptions {
     /// Each role that a flag gives, with the title of its column or several titles joined by
     /// commas.
-    pub columns: Vec<(Role, String)>,
+    pub columns: Vec<(ColumnRole, String)>,
     /// The titles of the columns that `--ignore` leaves out.
     pub ignored: Vec<String>,
     /// The titles of the solvers in a wide file.
@@ -79,9 +74,9 @@ pub struct Options {
     pub measures: Vec<String>,
     /// Whether `--metrics` is given.
     pub chooses_metrics: bool,
-    pub shape: Shape,
+    pub shape: TableShape,
     /// What the name of each file stands for, where no column does: an instance or a problem.
-    pub each_file: Option<Role>,
+    pub each_file: Option<ColumnRole>,
     /// The sheet to read from a workbook.
     pub sheet: Option<String>,
     /// Higher is better for the cost, and for each metric that has no direction.
@@ -102,31 +97,33 @@ pub struct Options {
     pub targets: Vec<f64>,
     /// The columns in which trialgrid writes the size of an instance.
     pub size_columns: Vec<String>,
-    pub purpose: Purpose,
+    pub purpose: ImportPurpose,
 }
 
-impl Options {
+impl ImportOptions {
     /// Returns the value of the flag for `role`, if it is given.
-    pub fn flag(&self, role: Role) -> Option<&str> {
+    pub fn flag(&self, role: ColumnRole) -> Option<&str> {
         self.columns.iter().find(|column| column.0 == role).map(|column| column.1.as_str())
     }
 
     /// Returns the title of the column for `role`: the flag's value, or else the role's name.
-    pub(super) fn title(&self, role: Role) -> &str {
+    pub(super) fn title(&self, role: ColumnRole) -> &str {
         self.flag(role).unwrap_or(role.name())
     }
 
     /// Returns the name of the metric in the column `title`. That is the title itself, except that
     /// the column of `--cost` holds `cost`, and likewise for success and evaluations.
     pub fn metric_name(&self, title: &str) -> String {
-        let is_title = |role: &Role| Sheet::key(self.title(*role)) == Sheet::key(title);
-        let role = [Role::Cost, Role::Success, Role::Evaluations].into_iter().find(is_title);
+        let is_title = |role: &ColumnRole| Sheet::key(self.title(*role)) == Sheet::key(title);
+        let role = [ColumnRole::Cost, ColumnRole::Success, ColumnRole::Evaluations]
+            .into_iter()
+            .find(is_title);
         role.map_or(title, |role| role.name()).to_owned()
     }
 
     /// Whether `--wide` is given, and not `--solvers`.
     pub(super) fn says_wide(&self) -> bool {
-        self.shape == Shape::Wide && self.solvers.is_empty()
+        self.shape == TableShape::Wide && self.solvers.is_empty()
     }
 
     /// Returns the metric that the flags name, if they name exactly one. It becomes the name of

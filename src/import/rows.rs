@@ -13,7 +13,7 @@ use super::summary_rows::{Summaries, is_total};
 use super::timing::time_in;
 use crate::analysis::values::WRITTEN_NAN;
 use crate::model::{Status, TrialId};
-use crate::text::{CellNumber, Row, Sheet, is_nan, parse_bool, plural};
+use crate::text::{CellNumber, Sheet, SheetRow, is_nan, parse_bool, plural};
 
 const MAX_SUMMARIES_NAMED: usize = 10;
 
@@ -107,7 +107,7 @@ struct RowReader<'a> {
 
 impl RowReader<'_> {
     /// Reads the metrics of one trial from `columns` into `self.values`.
-    fn read_values(&mut self, row: &Row<'_>, columns: &[usize]) -> Result<(), String> {
+    fn read_values(&mut self, row: &SheetRow<'_>, columns: &[usize]) -> Result<(), String> {
         self.values.clear();
         for (metric, &column) in self.layout.metrics.iter().zip(columns) {
             let advised = |error: String| match ending_in_place_of_time(row.text(Some(column))) {
@@ -135,7 +135,7 @@ impl RowReader<'_> {
         self.values.iter().any(|entry| !entry.1.is_nan())
     }
 
-    fn add(&mut self, row: &Row<'_>, entry: &ImportedTrial<'_>) {
+    fn add(&mut self, row: &SheetRow<'_>, entry: &ImportedTrial<'_>) {
         let parameters =
             self.parameters.iter().map(|&(place, column)| (place, row.text(Some(column))));
         self.pool.add(entry, &self.values, parameters);
@@ -144,7 +144,7 @@ impl RowReader<'_> {
     /// Reads a row that holds one trial, or one value of a trial. `entry` has its names already.
     fn read_trial(
         &mut self,
-        row: &Row<'_>,
+        row: &SheetRow<'_>,
         long: &LongLayout,
         mut entry: ImportedTrial<'_>,
     ) -> Result<(), String> {
@@ -206,7 +206,7 @@ impl RowReader<'_> {
     /// Reads a row that holds several trials. `of_row` has the names that they share.
     fn read_trials(
         &mut self,
-        row: &Row<'_>,
+        row: &SheetRow<'_>,
         grid: &GridLayout,
         of_row: ImportedTrial<'_>,
     ) -> Result<(), String> {
@@ -263,7 +263,7 @@ impl RowReader<'_> {
 }
 
 impl RowCounts {
-    fn note_summary(&mut self, row: &Row<'_>, caption: &str) {
+    fn note_summary(&mut self, row: &SheetRow<'_>, caption: &str) {
         if self.summaries.len() < MAX_SUMMARIES_NAMED {
             let place = row.place();
             self.summaries.push(format!("{place} (`{caption}`) is a summary and is left out."));

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::titles::Sense;
+use super::titles::NameMeaning;
 use crate::error::{Error, Result};
 use crate::sorting::StableSort;
 use crate::store::Store;
@@ -22,11 +22,10 @@ const ENDINGS: [&str; 14] = [
 /// How many levels of folders are searched for IOHprofiler's description files.
 const MAX_DEPTH: usize = 6;
 
-#[deprecated = "rename:ResultSource"]
-pub enum Source {
+pub enum ResultSource {
     /// A results directory that `trialgrid run` has made.
     Directory(PathBuf),
-    File(PathBuf, Identity),
+    File(PathBuf, FileNameParts),
     /// A folder of IOHprofiler or COCO data, with the files in it that describe the runs.
     Ioh {
         folder: PathBuf,
@@ -34,7 +33,7 @@ pub enum Source {
     },
 }
 
-impl Source {
+impl ResultSource {
     pub fn path(&self) -> &Path {
         match self {
             Self::Directory(path) | Self::File(path, _) | Self::Ioh { folder: path, .. } => path,
@@ -45,8 +44,7 @@ impl Source {
 /// What the path of a file says about its results. Among several files, `svm_seed3_accuracy.csv`
 /// gives the solver `svm`, the seed 3 and the metric `accuracy`.
 #[derive(Default)]
-#[deprecated = "rename:FileNameParts"]
-pub struct Identity {
+pub struct FileNameParts {
     pub solver: String,
     pub metric: Option<String>,
     pub seed: Option<String>,
@@ -54,14 +52,13 @@ pub struct Identity {
 }
 
 #[derive(Default)]
-#[deprecated = "rename:ResultSources"]
-pub struct Sources {
-    pub all: Vec<Source>,
+pub struct ResultSources {
+    pub all: Vec<ResultSource>,
     /// Warnings about files in a folder that are not read.
     pub notes: Vec<String>,
 }
 
-impl Sources {
+impl ResultSources {
     pub fn find(paths: &[PathBuf]) -> Result<Self> {
         let mut sources = Self::default();
         for path in paths {
@@ -72,7 +69,7 @@ impl Sources {
         }
         let mut files = Vec::new();
         for source in &mut sources.all {
-            if let Source::File(path, identity) = source {
+            if let ResultSource::File(path, identity) = source {
                 files.push((path.as_path(), identity));
             }
         }
@@ -85,12 +82,12 @@ impl Sources {
     }
 
     fn add_file(&mut self, path: PathBuf) {
-        self.all.push(Source::File(path, Identity::default()));
+        self.all.push(ResultSource::File(path, FileNameParts::default()));
     }
 
     fn add_folder(&mut self, folder: &Path) -> Result<()> {
         if Store::at(folder).is_ours()? {
-            self.all.push(Source::Directory(folder.to_owned()));
+            self.all.push(ResultSource::Directory(folder.to_owned()));
             return Ok(());
         }
         // Each of these files has all the runs of its folder, and the files beside it are no
@@ -117,7 +114,7 @@ impl Sources {
         let mut descriptions = Vec::new();
         find_descriptions(folder, 0, &mut descriptions)?;
         if !descriptions.is_empty() {
-            self.all.push(Source::Ioh { folder: folder.to_owned(), descriptions });
+            self.all.push(ResultSource::Ioh { folder: folder.to_owned(), descriptions });
             return Ok(());
         }
         let is_read = |path: &PathBuf| {
@@ -190,7 +187,7 @@ fn find_descriptions(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) -> R
 
 /// Fills in what each file's path says. The solver is the part that sets the path apart from the
 /// other files' paths.
-fn identify(files: &mut [(&Path, &mut Identity)]) {
+fn identify(files: &mut [(&Path, &mut FileNameParts)]) {
     const SEPARATORS: [char; 3] = ['_', '-', '/'];
     static NUMBERED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)[_/-](?:seed|fold|run|rep)[_=-]?(\d+)").expect("the pattern is valid")
@@ -209,10 +206,10 @@ fn identify(files: &mut [(&Path, &mut Identity)]) {
         let seed = numbered.map(|found| found[1].to_owned());
         let name = if seed.is_some() { NUMBERED.replace(&name, "") } else { name };
         let (rest, last) = name.rsplit_once(SEPARATORS).unwrap_or((&name, &name));
-        let is_metric = Sense::of(last).and_then(Sense::direction).is_some();
+        let is_metric = NameMeaning::of(last).and_then(NameMeaning::direction).is_some();
         let solver = if is_metric { rest } else { &name }.to_owned();
         let metric = is_metric.then(|| last.to_owned());
-        **identity = Identity { solver, metric, seed, is_one_of_several };
+        **identity = FileNameParts { solver, metric, seed, is_one_of_several };
     }
     // Remove any ending that all names share, since it tells none of them apart.
     while let Some(start) = files[0].1.solver.rfind(SEPARATORS) {

@@ -2,7 +2,7 @@
 //! It knows the words that other tools use for each [`Status`].
 
 use crate::model::Status;
-use crate::text::{OptionalColumn, Row, parse_bool};
+use crate::text::{OptionalColumn, SheetRow, parse_bool};
 
 /// The vocabulary that a column of statuses uses.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -26,7 +26,7 @@ pub struct OutcomeColumns {
 impl OutcomeColumns {
     /// Returns the status of the trial in `row`, or `None` if it is still running or waiting. The
     /// success column decides whether it is solved, and the status column says how else it ended.
-    pub fn read(&self, row: &Row<'_>) -> Result<Option<Status>, String> {
+    pub fn read(&self, row: &SheetRow<'_>) -> Result<Option<Status>, String> {
         let word = row.value(self.status);
         if word.is_some_and(is_unfinished) {
             return Ok(None);

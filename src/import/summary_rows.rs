@@ -3,7 +3,7 @@
 
 use super::layout::KeyColumns;
 use super::titles::{SUMMARIES, words};
-use crate::text::{OptionalColumn, Row};
+use crate::text::{OptionalColumn, SheetRow};
 
 const TOTALS: [&str; 3] = ["total", "totals", "grand total"];
 /// These words could also name an instance, so they count only below another summary row.
@@ -13,7 +13,7 @@ const LONGEST_CAPTION: usize = 16;
 
 /// Whether a row is called `Total`. In a table with a row for each trial, only this caption counts,
 /// since one such as `mean` could be a solver's name.
-pub fn is_total(row: &Row<'_>) -> bool {
+pub fn is_total(row: &SheetRow<'_>) -> bool {
     let caption = row.first().trim_end_matches([':', '.']);
     TOTALS.iter().any(|word| caption.eq_ignore_ascii_case(word))
 }
@@ -48,7 +48,7 @@ impl Summaries {
     }
 
     /// Returns the caption of `row` if it is a summary.
-    pub fn caption<'r>(&mut self, row: &'r Row<'_>) -> Option<&'r str> {
+    pub fn caption<'r>(&mut self, row: &'r SheetRow<'_>) -> Option<&'r str> {
         let is_caption = |text: &&str| {
             is_caption(text)
                 || self.first_line.is_some_and(|line| row.line() >= line)

@@ -12,7 +12,8 @@ use super::summary_rows::{is_caption, is_extreme, is_total};
 use crate::model::TrialId;
 use crate::sorting::StableSort;
 use crate::text::{
-    CellNumber, Row, Sheet, is_duration, is_nan, is_number, mean_before_spread, parse_bool, plural,
+    CellNumber, Sheet, SheetRow, is_duration, is_nan, is_number, mean_before_spread, parse_bool,
+    plural,
 };
 
 /// This many rows are always scanned. The scan goes on while some column has too few values, only
@@ -182,7 +183,7 @@ impl ColumnProfile {
         self.filled >= MIN_ROWS && self.varies() && self.not_only_truths
     }
 
-    fn add(&mut self, row: &Row<'_>, column: usize, is_sampled: bool) {
+    fn add(&mut self, row: &SheetRow<'_>, column: usize, is_sampled: bool) {
         if is_sampled && self.sample.len() < SAMPLE_ROWS {
             self.sample.push(match row.figure(Some(column)) {
                 Ok(Some(CellNumber::Plain(value) | CellNumber::Mean(value))) => value,

@@ -7,7 +7,7 @@
 use crate::analysis::dataset::{MetricId, ProblemData};
 use crate::model::metric::Direction;
 use crate::model::{Budget, Clock, Status};
-use crate::text::{OptionalColumn, Row, Sheet, plural};
+use crate::text::{OptionalColumn, Sheet, SheetRow, plural};
 
 /// The times of one trial; NaN where they are not known.
 #[derive(Clone, Copy)]
@@ -69,7 +69,7 @@ impl TimeColumns {
     }
 
     /// Returns the times of the trial in `row`, and its time limits.
-    pub fn read(&self, row: &Row<'_>) -> Result<(Seconds, Budget), String> {
+    pub fn read(&self, row: &SheetRow<'_>) -> Result<(Seconds, Budget), String> {
         let seconds = Seconds { cpu: time_in(row, self.cpu)?, wall: time_in(row, self.wall)? };
         let limit = |column| Ok::<_, String>(row.number(column)?.filter(|&limit| limit > 0.0));
         let (cpu_seconds, wall) = (limit(self.cpu_limit)?, limit(self.wall_limit)?);
@@ -78,7 +78,7 @@ impl TimeColumns {
 }
 
 /// Reads a time in seconds. An empty cell gives NaN, and a negative time is an error.
-pub fn time_in(row: &Row<'_>, column: OptionalColumn) -> Result<f64, String> {
+pub fn time_in(row: &SheetRow<'_>, column: OptionalColumn) -> Result<f64, String> {
     match row.number(column)? {
         Some(seconds) if seconds < 0.0 => {
             Err(row.error(column, "write a time in seconds, or leave the cell empty"))

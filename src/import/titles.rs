@@ -5,7 +5,7 @@
 //! `model::metric_name`. A flag overrides any title, and the output says which role each column
 //! got. Titles are compared by their [`stem`].
 
-pub use crate::model::metric_name::Sense;
+pub use crate::model::metric_name::NameMeaning;
 pub use crate::model::metric_name::{setting, words};
 
 /// A list of title stems, separated by spaces, in the order of preference.
@@ -110,7 +110,7 @@ pub fn is_known(title: &str) -> bool {
     // A metric counts only as a single word, as a sentence above the table may mention one.
     let stem = stem(title);
     lists.iter().any(|list| list.lists(&stem))
-        || words(title).len() == 1 && Sense::of(title).is_some()
+        || words(title).len() == 1 && NameMeaning::of(title).is_some()
 }
 
 /// Splits the number off a title: `run3` gives `("run", 3)`, and `3` gives `("", 3)`.

@@ -28,8 +28,7 @@ pub fn remove_folder(folder: &Path) -> io::Result<()> {
 
 /// All that a solver needs, apart from the problem itself, to run one trial.
 #[derive(Clone, Copy)]
-#[deprecated = "rename:TrialAssignment"]
-pub struct Assignment<'a> {
+pub struct TrialAssignment<'a> {
     pub id: TrialId,
     /// Which of the solver's trials on this instance it is, counted from 1.
     pub repetition: u32,
@@ -54,11 +53,10 @@ pub struct InstanceSource<'a> {
     pub handed_out: Option<&'a str>,
 }
 
-impl Assignment<'_> {
+impl TrialAssignment<'_> {
     /// Returns this trial's value in the result column `name`, if that column is `trial`,
     /// `repetition` or `seed`.
-    #[deprecated = "rename:column_value"]
-    pub fn echo(&self, name: &str) -> Option<String> {
+    pub fn column_value(&self, name: &str) -> Option<String> {
         match name {
             "trial" => Some(self.id.to_string()),
             "repetition" => Some(self.repetition.to_string()),
@@ -69,8 +67,7 @@ impl Assignment<'_> {
 }
 
 /// A trial that has ended and can be stored: its reproducible outcome, and its measurements.
-#[deprecated = "rename:FinishedTrial"]
-pub struct Done {
+pub struct FinishedTrial {
     pub outcome: Outcome,
     pub spent: Spent,
     /// The time at which each point of the outcome's trace was reached, or NaN where that is not
@@ -80,7 +77,7 @@ pub struct Done {
     pub remarks: Vec<String>,
 }
 
-impl From<Outcome> for Done {
+impl From<Outcome> for FinishedTrial {
     fn from(outcome: Outcome) -> Self {
         let spent = Spent::ByThread { until: Readings::now() };
         Self { outcome, spent, trace_seconds: Vec::new(), remarks: Vec::new() }
@@ -121,18 +118,16 @@ impl PeakMemory {
 }
 
 /// Why a trial has no outcome. A trial that merely fails does have one, with the status `failed`.
-#[deprecated = "rename:TrialAbort"]
-pub enum Halt {
+pub enum TrialAbort {
     /// The run was asked to stop, as by Ctrl-C.
     Interrupted,
     /// An error that later trials would meet too, so the whole run must end.
-    #[deprecated = "rename:Fatal"]
-    Unable(Error),
+    Fatal(Error),
 }
 
-impl From<Error> for Halt {
+impl From<Error> for TrialAbort {
     fn from(error: Error) -> Self {
-        Self::Unable(error)
+        Self::Fatal(error)
     }
 }
 

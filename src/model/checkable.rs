@@ -6,7 +6,7 @@
 
 use super::metric::Direction;
 use super::trial::agree;
-use super::{Cost, Exposed, Goal, Problem, Reply, Status};
+use super::{Cost, Goal, Problem, ProblemForPrograms, Reply, Status};
 use crate::sorting::StableSort;
 
 /// What [`Registry::add_programs`](crate::Registry::add_programs) needs of a problem. A program
@@ -38,15 +38,14 @@ pub trait Checkable: Problem {
 }
 
 /// Whether a `claimed` cost is better than a `checked` one by more than rounding.
-#[deprecated = "rename:is_better_beyond_rounding"]
-pub fn is_beyond(direction: Direction, claimed: f64, checked: f64) -> bool {
+pub fn is_better_beyond_rounding(direction: Direction, claimed: f64, checked: f64) -> bool {
     // Whole numbers have no rounding, however large they are.
     let are_whole = claimed.fract() == 0.0 && checked.fract() == 0.0;
     direction.badness(claimed) < direction.badness(checked)
         && (are_whole || !agree(claimed, checked))
 }
 
-impl<P: Checkable> Exposed for P {
+impl<P: Checkable> ProblemForPrograms for P {
     const FILE_EXTENSION: Option<&'static str> = P::EXTENSION;
 
     fn placeholders(&self) -> Vec<(String, String)> {
@@ -89,7 +88,7 @@ impl<P: Checkable> Exposed for P {
             return Err(format!("it claims a cost of {claim}, but its solution costs {cost:?}"));
         }
         reply.status = Some(match reply.status {
-            Some(Status::Unsolvable) if Goal::Own.is_reached(self, cost) => {
+            Some(Status::Unsolvable) if Goal::ProblemTarget.is_reached(self, cost) => {
                 return Err("it calls the instance unsolvable, but gives a solution".into());
             }
             _ if goal.is_reached(self, cost) => Status::Solved,

@@ -10,8 +10,7 @@ use super::{Cost, Kind, Outcome, Param, Problem, Status};
 pub enum Goal {
     /// The problem's built-in target, if it has one.
     #[default]
-    #[deprecated = "rename:ProblemTarget"]
-    Own,
+    ProblemTarget,
     /// This cost, in place of the problem's target.
     Cost(f64),
     /// The problem's target or this best known value, whichever is reached first.
@@ -24,13 +23,13 @@ impl Goal {
 
     /// Whether there is anything to reach. If not, trials have no notion of success.
     pub fn exists(self, problem: &impl Problem) -> bool {
-        self != Self::Own || problem.target().is_some()
+        self != Self::ProblemTarget || problem.target().is_some()
     }
 
     /// Like [`Goal::is_met_by`], but compares with the problem's target in the exact cost type.
     pub fn is_reached<P: Problem>(self, problem: &P, cost: P::Cost) -> bool {
         match self {
-            Self::Own => problem.target().is_some_and(|target| cost <= target),
+            Self::ProblemTarget => problem.target().is_some_and(|target| cost <= target),
             _ => self.is_met_by(problem, cost.to_f64()),
         }
     }
@@ -39,7 +38,7 @@ impl Goal {
         let meets_problem_target =
             || problem.target().is_some_and(|target| cost <= target.to_f64());
         match self {
-            Self::Own => meets_problem_target(),
+            Self::ProblemTarget => meets_problem_target(),
             Self::Cost(target) => cost <= target,
             Self::BestKnown(value) => {
                 meets_problem_target() || problem.gap(cost, value).is_some_and(|gap| gap <= 0.0)
@@ -55,7 +54,9 @@ impl Goal {
             None => target.to_f64().next_up(),
         });
         match next_worse {
-            Some(cost) if self != Self::Own && self.is_met_by(problem, cost) => Status::Exhausted,
+            Some(cost) if self != Self::ProblemTarget && self.is_met_by(problem, cost) => {
+                Status::Exhausted
+            }
             _ => Status::Unsolvable,
         }
     }
@@ -63,7 +64,7 @@ impl Goal {
     /// Adjusts to this goal the status of a program's trial, which so far reflects only the
     /// problem's target.
     pub fn mark(self, problem: &impl Problem, outcome: &mut Outcome) {
-        if self == Self::Own {
+        if self == Self::ProblemTarget {
             return;
         }
         outcome.status = match (outcome.status, outcome.cost) {

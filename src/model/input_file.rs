@@ -36,7 +36,7 @@ pub struct InputFile {
     /// counts as unchanged while this digest stays the same.
     pub code: Option<String>,
     /// A stamp under which the file is known to be unchanged, and when that was last confirmed.
-    trusted: Mutex<Option<(Stamp, Instant)>>,
+    trusted: Mutex<Option<(FileStamp, Instant)>>,
 }
 
 impl PartialEq for InputFile {
@@ -105,7 +105,7 @@ impl InputFile {
 
     /// Checks that the file is unchanged, and returns its present stamp. Returns `None` if the file
     /// is gone or has changed.
-    pub fn confirm(&self) -> Option<Stamp> {
+    pub fn confirm(&self) -> Option<FileStamp> {
         let looked = Instant::now();
         let (file, stamp) = open(&self.path).ok()?;
         let mut trusted = self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
@@ -123,7 +123,7 @@ impl InputFile {
     }
 
     /// Like [`InputFile::confirm`], but skips the check if one succeeded after `moment`.
-    pub fn confirm_since(&self, moment: Instant) -> Option<Stamp> {
+    pub fn confirm_since(&self, moment: Instant) -> Option<FileStamp> {
         let trusted = *self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
         let recent = trusted.filter(|(_, confirmed)| *confirmed > moment);
         recent.map(|(stamp, _)| stamp).or_else(|| self.confirm())
@@ -132,8 +132,7 @@ impl InputFile {
 
 /// The metadata that changes whenever a file is written, even if the change is undone.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[deprecated = "rename:FileStamp"]
-pub struct Stamp {
+pub struct FileStamp {
     inode: u64,
     size: u64,
     /// The `mtime`, in seconds and nanoseconds.
@@ -143,7 +142,7 @@ pub struct Stamp {
     touched: Duration,
 }
 
-impl Stamp {
+impl FileStamp {
     pub fn of(metadata: &Metadata) -> Self {
         Self {
             inode: metadata.ino(),
@@ -174,13 +173,13 @@ impl Stamp {
 }
 
 /// Opens a regular file and takes its stamp. Opening, unlike `stat`, makes NFS refresh its cache.
-fn open(path: &Path) -> io::Result<(File, Stamp)> {
+fn open(path: &Path) -> io::Result<(File, FileStamp)> {
     let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is no regular file"));
     }
-    Ok((file, Stamp::of(&metadata)))
+    Ok((file, FileStamp::of(&metadata)))
 }
 
 fn digest_of(file: File) -> io::Result<String> {

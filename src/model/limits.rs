@@ -27,14 +27,13 @@ pub struct Control<'a> {
     /// Is set when the whole run is to stop, as after Ctrl-C.
     pub interrupt: &'a AtomicBool,
     /// Replaces the clock when a stored trial runs again.
-    pub replay: Option<Replay>,
+    pub replay: Option<ReplayClock>,
 }
 
 /// Stands in for the clock when a stored trial is run again, so that it ends at the same point on a
 /// faster or slower machine.
 #[derive(Clone, Copy)]
-#[deprecated = "rename:ReplayClock"]
-pub struct Replay {
+pub struct ReplayClock {
     /// The number of evaluations after which the stored trial ran out of time, if it did.
     pub timeout_at: Option<u64>,
 }
@@ -78,8 +77,7 @@ impl Alarm<'_> {
     }
 
     /// Whether the trial is interrupted or out of time. Once true, it stays true.
-    #[deprecated = "rename:should_stop"]
-    pub(crate) fn rings(self) -> bool {
+    pub(crate) fn should_stop(self) -> bool {
         self.interrupt.load(Ordering::Relaxed) || self.deadlines.have_passed()
     }
 }

@@ -6,7 +6,7 @@
 //! [`OutcomeField`] finds a metric's value in the result of a trial.
 
 pub use super::direction::Direction;
-use super::metric_name::Sense;
+use super::metric_name::NameMeaning;
 pub use super::outcome::PROOF;
 use super::{Clock, Meter, Outcome};
 
@@ -28,8 +28,8 @@ pub struct Metric {
     pub(crate) name: String,
     pub(crate) direction: Direction,
     /// Where `direction` comes from.
-    pub(crate) authority: Authority,
-    pub(crate) method: Method,
+    pub(crate) authority: DirectionSource,
+    pub(crate) method: CompareBy,
     /// See [`Metric::sampled`].
     pub(crate) is_sampled: bool,
     /// Whether an imported benchmark measured the metric with a clock, as a time or a throughput.
@@ -37,9 +37,9 @@ pub struct Metric {
     /// Whether the benchmark tool summarises the metric by its median. `trialgrid diff` then does
     /// too.
     pub(crate) is_shown_by_median: bool,
-    pub(crate) role: Role,
+    pub(crate) role: MetricRole,
     pub(crate) exact_form: Option<ExactForm>,
-    pub(crate) source: Source,
+    pub(crate) source: MetricOrigin,
 }
 
 /// Names the metrics that hold a sampled metric's value without noise, in trials that have them.
@@ -53,8 +53,7 @@ pub struct ExactForm {
 
 /// Where a declared metric's values come from.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[deprecated = "rename:MetricOrigin"]
-pub(crate) enum Source {
+pub(crate) enum MetricOrigin {
     Problem,
     Solver,
     BestKnown,
@@ -72,8 +71,7 @@ pub struct Timing {
 
 /// Where a metric's direction comes from, the weakest source first.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-#[deprecated = "rename:DirectionSource"]
-pub enum Authority {
+pub enum DirectionSource {
     /// Neither the user nor the name gives a direction. Solvers are listed from the lowest value to
     /// the highest, and none is called better than another.
     Unknown,
@@ -87,8 +85,7 @@ pub enum Authority {
 
 /// The question that the statistical tests ask about a metric.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[deprecated = "rename:CompareBy"]
-pub enum Method {
+pub enum CompareBy {
     /// Which solver tends to do better. That suits skewed and tied values.
     Ranks,
     /// Which solver has the better mean.
@@ -97,8 +94,7 @@ pub enum Method {
 
 /// How a metric is used unless the user chooses the metrics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[deprecated = "rename:MetricRole"]
-pub enum Role {
+pub enum MetricRole {
     /// It ranks the solvers.
     Primary,
     /// Solvers are tested against each other on it.
@@ -113,47 +109,50 @@ impl Metric {
         Self {
             name: name.to_owned(),
             direction: Direction::Lower,
-            authority: Authority::Declared,
-            method: Method::Ranks,
+            authority: DirectionSource::Declared,
+            method: CompareBy::Ranks,
             is_sampled: false,
             is_clocked: false,
             is_shown_by_median: false,
-            role: Role::Compared,
+            role: MetricRole::Compared,
             exact_form: None,
-            source: Source::Problem,
+            source: MetricOrigin::Problem,
         }
     }
 
     /// The column `proved_optimal`: 1 where the solver has called
     /// [`Trial::prove_optimal`](super::Trial::prove_optimal), else 0. It has no value in a `Score`.
     pub fn proved_optimal() -> Self {
-        Self { source: Source::Solver, ..Self::higher(PROVED_OPTIMAL).by_mean().only_recorded() }
+        Self {
+            source: MetricOrigin::Solver,
+            ..Self::higher(PROVED_OPTIMAL).by_mean().only_recorded()
+        }
     }
 
     /// The metric `gap`, which a `best_known` file adds to a problem.
     pub(crate) fn gap() -> Self {
-        Self { source: Source::BestKnown, ..Self::lower(GAP) }
+        Self { source: MetricOrigin::BestKnown, ..Self::lower(GAP) }
     }
 
     pub(crate) fn time(name: &str, timing: Timing) -> Self {
-        Self { source: Source::Time(timing), ..Self::lower(name) }
+        Self { source: MetricOrigin::Time(timing), ..Self::lower(name) }
     }
 
     /// The area under a trial's attainment curve.
     pub(crate) fn anytime(meter: Meter) -> Self {
-        Self { source: Source::Trace(meter), ..Self::higher(meter.score_name()).by_mean() }
+        Self { source: MetricOrigin::Trace(meter), ..Self::higher(meter.score_name()).by_mean() }
     }
 
     pub(crate) fn is_gap(&self) -> bool {
-        self.source == Source::BestKnown
+        self.source == MetricOrigin::BestKnown
     }
 
     pub(crate) fn is_anytime(&self) -> bool {
-        matches!(self.source, Source::Trace(_))
+        matches!(self.source, MetricOrigin::Trace(_))
     }
 
     pub(crate) fn timing(&self) -> Option<Timing> {
-        if let Source::Time(timing) = self.source { Some(timing) } else { None }
+        if let MetricOrigin::Time(timing) = self.source { Some(timing) } else { None }
     }
 
     /// Whether even a deterministic solver has another value in each trial.
@@ -163,7 +162,7 @@ impl Metric {
 
     /// Whether the values depend on a clock, and so differ from run to run.
     pub(crate) fn is_timed(&self) -> bool {
-        matches!(self.source, Source::Time(_) | Source::Trace(Meter::Seconds))
+        matches!(self.source, MetricOrigin::Time(_) | MetricOrigin::Trace(Meter::Seconds))
     }
 
     /// A metric of which more is better. It is compared by ranks.
@@ -174,7 +173,7 @@ impl Metric {
     /// Compares means and not ranks, as suits a rate or an expected value.
     #[must_use]
     pub fn by_mean(self) -> Self {
-        Self { method: Method::Mean, ..self }
+        Self { method: CompareBy::Mean, ..self }
     }
 
     /// Marks the metric as measured on a random sample, so that even a deterministic solver's value
@@ -188,13 +187,13 @@ impl Metric {
     /// still comes first.
     #[must_use]
     pub fn primary(self) -> Self {
-        Self { role: Role::Primary, ..self }
+        Self { role: MetricRole::Primary, ..self }
     }
 
     /// Keeps the metric in the result files, but compares it only where `[analysis]` names it.
     #[must_use]
     pub fn only_recorded(self) -> Self {
-        Self { role: Role::Recorded, ..self }
+        Self { role: MetricRole::Recorded, ..self }
     }
 
     /// The exact form of `ev`, the expected value of a blackjack strategy.
@@ -217,21 +216,21 @@ impl Metric {
             "win_rate" => Self::higher(name).by_mean().sampled(),
             "push_rate" | "loss_rate" => Self::lower(name).by_mean().sampled(),
             "exact_ev" | "exact_win_rate" => Self::higher(name).by_mean().only_recorded(),
-            _ => match Sense::of(name).and_then(Sense::direction) {
+            _ => match NameMeaning::of(name).and_then(NameMeaning::direction) {
                 Some(direction) => Self { direction, ..Self::lower(name) },
                 None => return Self::without_direction(name),
             },
         };
-        Self { authority: Authority::Name, ..named }
+        Self { authority: DirectionSource::Name, ..named }
     }
 
     /// A metric of which nothing says whether more or less is better.
     pub(crate) fn without_direction(name: &str) -> Self {
-        Self { authority: Authority::Unknown, ..Self::lower(name) }
+        Self { authority: DirectionSource::Unknown, ..Self::lower(name) }
     }
 
     pub(crate) fn has_direction(&self) -> bool {
-        self.authority != Authority::Unknown
+        self.authority != DirectionSource::Unknown
     }
 
     /// Declares an imported column with this `title` as the metric `cost`. Lower is better unless
@@ -244,7 +243,11 @@ impl Metric {
     pub(crate) fn from_names(names: &[&str]) -> Vec<Self> {
         let declare = |name: &&str| {
             let metric = Self::undeclared(name);
-            Self { authority: Authority::Declared, role: metric.role.min(Role::Compared), ..metric }
+            Self {
+                authority: DirectionSource::Declared,
+                role: metric.role.min(MetricRole::Compared),
+                ..metric
+            }
         };
         names.iter().map(declare).collect()
     }
@@ -260,8 +263,7 @@ impl Metric {
 
 /// Where a metric's value is found in a trial's [`Outcome`].
 #[derive(Clone)]
-#[deprecated = "rename:OutcomeField"]
-pub enum Field {
+pub enum OutcomeField {
     Evaluations,
     Cost,
     Gap,
@@ -277,17 +279,20 @@ pub enum Field {
     Reported(String),
 }
 
-impl Field {
+impl OutcomeField {
     /// Locates the metric `name`. `declared` are the problem's metrics, the cost first.
     pub fn of(name: &str, declared: &[Metric]) -> Self {
         match declared.iter().position(|metric| metric.name == name) {
             Some(0) => Self::Cost,
             Some(place) => match declared[place].source {
-                Source::BestKnown => Self::Gap,
-                Source::Solver => Self::Proof,
-                Source::Time(_) | Source::Trace(_) => unreachable!("no problem declares these"),
-                Source::Problem => {
-                    let scored = declared[1..place].iter().filter(|m| m.source == Source::Problem);
+                MetricOrigin::BestKnown => Self::Gap,
+                MetricOrigin::Solver => Self::Proof,
+                MetricOrigin::Time(_) | MetricOrigin::Trace(_) => {
+                    unreachable!("no problem declares these")
+                }
+                MetricOrigin::Problem => {
+                    let scored =
+                        declared[1..place].iter().filter(|m| m.source == MetricOrigin::Problem);
                     Self::Scored { place: scored.count(), name: name.to_owned() }
                 }
             },

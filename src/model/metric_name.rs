@@ -53,18 +53,15 @@ pub fn words(title: &str) -> Vec<String> {
 
 /// The kind of metric that a name stands for, ordered from the most to the least informative.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[deprecated = "rename:NameMeaning"]
-pub enum Sense {
-    #[deprecated = "rename:HigherIsBetter"]
-    Merit,
-    #[deprecated = "rename:LowerIsBetter"]
-    Flaw,
+pub enum NameMeaning {
+    HigherIsBetter,
+    LowerIsBetter,
     /// A result whose name does not say which way is better.
     Neutral,
     Time,
 }
 
-impl Sense {
+impl NameMeaning {
     /// Classifies `title`. Returns `None` if it does not look like the name of a metric.
     pub fn of(title: &str) -> Option<Self> {
         let words = words(title);
@@ -78,7 +75,7 @@ impl Sense {
         if setting(title).is_some() {
             return None;
         } else if is_speed || is_success_rate || is_score {
-            return Some(Self::Merit);
+            return Some(Self::HigherIsBetter);
         } else if has(NO_METRIC) && !(is_rate && has(LOWER)) {
             return None;
         }
@@ -89,18 +86,18 @@ impl Sense {
             }
             _ if has(TIMES) => Some(Self::Time),
             (true, true) => Some(Self::Neutral),
-            (true, false) if is_negated => Some(Self::Flaw),
-            (false, true) if is_negated => Some(Self::Merit),
-            (true, false) => Some(Self::Merit),
-            (false, true) => Some(Self::Flaw),
+            (true, false) if is_negated => Some(Self::LowerIsBetter),
+            (false, true) if is_negated => Some(Self::HigherIsBetter),
+            (true, false) => Some(Self::HigherIsBetter),
+            (false, true) => Some(Self::LowerIsBetter),
             (false, false) => has(NEUTRAL).then_some(Self::Neutral),
         }
     }
 
     pub fn direction(self) -> Option<Direction> {
         match self {
-            Self::Merit => Some(Direction::Higher),
-            Self::Flaw | Self::Time => Some(Direction::Lower),
+            Self::HigherIsBetter => Some(Direction::Higher),
+            Self::LowerIsBetter | Self::Time => Some(Direction::Lower),
             Self::Neutral => None,
         }
     }
@@ -119,7 +116,7 @@ pub fn names_share(name: &str) -> bool {
 
 /// Whether the name is that of a running time, such as `cpu_seconds` or `latency`.
 pub fn names_time(name: &str) -> bool {
-    Sense::of(name) == Some(Sense::Time)
+    NameMeaning::of(name) == Some(NameMeaning::Time)
 }
 
 /// Whether the metric is measured on training data, such as `train_loss`.
@@ -129,20 +126,20 @@ pub fn names_training(name: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::Sense::{self, Flaw, Merit, Neutral, Time};
+    use super::NameMeaning::{self, HigherIsBetter, LowerIsBetter, Neutral, Time};
 
     #[test]
     fn a_title_tells_its_kind_or_nothing() {
         let cases = [
-            ("test_accuracy", Some(Merit)),
-            ("neg_log_loss", Some(Merit)),
-            ("Success rate", Some(Merit)),
-            ("error_rate", Some(Flaw)),
-            ("IGD+", Some(Flaw)),
+            ("test_accuracy", Some(HigherIsBetter)),
+            ("neg_log_loss", Some(HigherIsBetter)),
+            ("Success rate", Some(HigherIsBetter)),
+            ("error_rate", Some(LowerIsBetter)),
+            ("IGD+", Some(LowerIsBetter)),
             ("IndicatorValue", Some(Neutral)),
             ("accuracy_loss", Some(Neutral)),
             ("Time (s)", Some(Time)),
-            ("tokens_per_second", Some(Merit)),
+            ("tokens_per_second", Some(HigherIsBetter)),
             ("time_saved", Some(Neutral)),
             ("params.loss", None),
             ("time_limit", None),
@@ -150,7 +147,7 @@ mod tests {
             ("learning_rate", None),
         ];
         for (title, sense) in cases {
-            assert!(Sense::of(title) == sense, "{title}");
+            assert!(NameMeaning::of(title) == sense, "{title}");
         }
     }
 }

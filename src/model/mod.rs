@@ -47,36 +47,36 @@ mod trial;
 mod value;
 
 pub use assignment::{
-    Assignment, Done, Halt, InstanceSource, LOG_FILE, PeakMemory, Spent, TrialId, Usage,
-    remove_folder,
+    FinishedTrial, InstanceSource, LOG_FILE, PeakMemory, Spent, TrialAbort, TrialAssignment,
+    TrialId, Usage, remove_folder,
 };
 pub use best_known::BestKnown;
 pub use capabilities::{
     Attributes, Branch, Breeding, Candidate, Candidates, Choice, Continuous, Energy, Given,
     Membership, Neighbours, Prospect, Sampler, Tree,
 };
-pub use checkable::{Checkable, is_beyond};
+pub use checkable::{Checkable, is_better_beyond_rounding};
 pub use dotted_key::ParamKey;
 pub use figure::Figure;
 pub use goal::Goal;
 pub use input_file::{
-    InputFile, Stamp, code_of, find_on_path, has_ending_of_code, is_executable, is_python,
+    FileStamp, InputFile, code_of, find_on_path, has_ending_of_code, is_executable, is_python,
 };
 pub use instance_file::InstanceFile;
-pub use limits::{Alarm, Budget, Control, Replay};
+pub use limits::{Alarm, Budget, Control, ReplayClock};
 pub use meter::{Clock, Meter};
 pub use metric::Metric;
-pub use outcome::{Curve, Details, OVER_BUDGET, Outcome, Status, Successes};
+pub use outcome::{Details, OVER_BUDGET, Outcome, RecordedCurve, Status, Successes};
 pub use param_check::{DeclaredParams, FirstParamMistake, SharedKeys};
 pub(crate) use param_declaration::Impact;
 pub use param_declaration::Param;
 pub use param_kind::Kind;
 pub use param_values::{Invalid, Params};
 pub use problem::{Cost, Instance, Problem, Samples, Score, SuiteEntry};
-pub use program::{Exposed, Function, Locator, Reply, TracePoint};
+pub use program::{FileLocator, FunctionInfo, ProblemForPrograms, Reply, TracePoint};
 pub use recorder::Recorder;
 pub use solver::Solver;
-pub use solver_traits::{Traits, Venue, Work};
+pub use solver_traits::{BudgetUse, ExecutionMode, SolverTraits};
 pub use trace::LONGEST_EXACT_TRACE;
 pub use trial::Trial;
-pub use value::{FileList, Point, Value};
+pub use value::{FileList, PointDisplay, Value};

@@ -117,15 +117,14 @@ pub struct Details {
     /// The name and value of each reported result that is no number, sorted by name.
     pub texts: Vec<(String, String)>,
     /// The curves, sorted by name.
-    pub curves: Vec<Curve>,
+    pub curves: Vec<RecordedCurve>,
     /// Whether the trial failed because its program rejects this configuration on any instance.
     pub is_rejection: bool,
 }
 
 /// A named value as it changes during a trial, such as a loss by epoch.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-#[deprecated = "rename:RecordedCurve"]
-pub struct Curve {
+pub struct RecordedCurve {
     pub name: String,
     /// What the first number of each point counts.
     pub axis: String,
@@ -134,7 +133,7 @@ pub struct Curve {
     pub points: Vec<(f64, f64)>,
 }
 
-impl Curve {
+impl RecordedCurve {
     /// The axis for a program's progress reports that name none. The n-th report lies at n.
     pub const REPORTS: &str = "report";
 
@@ -176,7 +175,10 @@ impl Outcome {
 
     /// Whether the trace counts progress reports in place of evaluations.
     pub(crate) fn has_numbered_trace(&self) -> bool {
-        self.details.curves.iter().any(|curve| curve.name == "cost" && curve.axis == Curve::REPORTS)
+        self.details
+            .curves
+            .iter()
+            .any(|curve| curve.name == "cost" && curve.axis == RecordedCurve::REPORTS)
     }
 
     pub(crate) fn text(&self, name: &str) -> Option<&str> {

@@ -80,7 +80,7 @@ impl Kind {
             | (Self::Table, _)
             | (Self::Text | Self::File | Self::Files | Self::Names, Value::Text(_))
             | (Self::Instances(_), Value::Text(_)) => Ok(value.clone()),
-            (_, Value::Pointed(number, _)) => self.accept(&Value::Float(*number)),
+            (_, Value::WholeFloat(number, _)) => self.accept(&Value::Float(*number)),
             (Self::Int(low, high), Value::Int(int)) if (low..=high).contains(&int) => {
                 Ok(value.clone())
             }

@@ -163,7 +163,7 @@ impl Params {
 
     /// Like [`Params::entries`], but with each value as the text that a program gets.
     pub(crate) fn table(&self, key: &str) -> Vec<(String, String)> {
-        self.entries(key).into_iter().map(|(name, value)| (name, value.spelt())).collect()
+        self.entries(key).into_iter().map(|(name, value)| (name, value.to_argument())).collect()
     }
 
     #[track_caller]

@@ -60,8 +60,7 @@ pub struct TracePoint {
 
 /// A problem that programs can work on: it describes its instance to them, and judges their
 /// replies.
-#[deprecated = "rename:ProblemForPrograms"]
-pub trait Exposed: Problem {
+pub trait ProblemForPrograms: Problem {
     /// Whether trialgrid understands its solutions, and so works out their cost itself.
     const CHECKS_SOLUTIONS: bool = true;
     /// The extension of the instance file that trialgrid writes for programs, if it writes one.
@@ -99,8 +98,7 @@ pub trait Exposed: Problem {
 /// The signature, source files and environment of a Python function. They are stored with the
 /// results, so that opening a results directory runs no code.
 #[derive(Clone, Serialize, Deserialize)]
-#[deprecated = "rename:FunctionInfo"]
-pub struct Function {
+pub struct FunctionInfo {
     /// The names of the arguments that can be passed by keyword.
     pub arguments: Vec<String>,
     /// The names in `arguments` that have no default.
@@ -121,7 +119,7 @@ pub struct Function {
     pub packages: BTreeMap<String, String>,
 }
 
-impl Function {
+impl FunctionInfo {
     pub fn names(&self, argument: &str) -> bool {
         self.arguments.iter().any(|name| name == argument)
     }
@@ -132,8 +130,7 @@ impl Function {
 }
 
 /// Finds and digests the files that a program depends on.
-#[deprecated = "rename:FileLocator"]
-pub trait Locator {
+pub trait FileLocator {
     /// Where relative paths start, and commands run.
     fn folder(&self) -> &Path;
 
@@ -149,8 +146,8 @@ pub trait Locator {
     fn function(
         &mut self,
         key: &str,
-        probe: &mut dyn FnMut() -> Result<Function, Invalid>,
-    ) -> Result<Arc<Function>, Invalid>;
+        probe: &mut dyn FnMut() -> Result<FunctionInfo, Invalid>,
+    ) -> Result<Arc<FunctionInfo>, Invalid>;
 
     /// Finds the executable `name`, on PATH or in the folder.
     fn program(&mut self, name: &str) -> Result<Arc<InputFile>, String>;

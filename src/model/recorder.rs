@@ -4,7 +4,7 @@
 //! The solver calls [`Recorder::tick`] at each step, and [`Recorder::add`] if that step is to get a
 //! point. Long curves are thinned evenly, so their size stays bounded.
 
-use super::Curve;
+use super::RecordedCurve;
 use crate::sorting::StableSort;
 
 /// When a curve has this many points, every other one is dropped, and half as many are taken from
@@ -14,7 +14,7 @@ const MOST_POINTS: usize = 256;
 /// Curves that share one axis. The default has no curves, and records nothing.
 #[derive(Default)]
 pub struct Recorder {
-    curves: Vec<Curve>,
+    curves: Vec<RecordedCurve>,
     /// The number of steps so far.
     moments: u64,
     /// The number of steps from one point to the next.
@@ -24,7 +24,7 @@ pub struct Recorder {
 impl Recorder {
     /// Starts an empty curve for each of `names`. `axis` names what their positions count.
     pub fn new(axis: &str, names: &[&str]) -> Self {
-        let curve = |&name: &&str| Curve {
+        let curve = |&name: &&str| RecordedCurve {
             name: name.to_owned(),
             axis: axis.to_owned(),
             points: Vec::new(),
@@ -33,8 +33,7 @@ impl Recorder {
     }
 
     /// Counts a step of the solver. Returns the step's number, from 0, if it is to get a point.
-    #[deprecated = "rename:tick"]
-    pub fn moment(&mut self) -> Option<u64> {
+    pub fn tick(&mut self) -> Option<u64> {
         let number = self.moments;
         self.moments += 1;
         (!self.curves.is_empty() && number.is_multiple_of(self.stride)).then_some(number)
@@ -53,7 +52,7 @@ impl Recorder {
         }
     }
 
-    pub fn into_curves(mut self) -> Vec<Curve> {
+    pub fn into_curves(mut self) -> Vec<RecordedCurve> {
         self.curves.stable_sort_by(|a, b| a.name.cmp(&b.name));
         self.curves
     }

@@ -3,7 +3,7 @@
 //! The planner builds one solver value for each combination of the parameter values in a
 //! `[[solver]]` table. The runner then calls `solve` on it once for each trial, from many threads.
 
-use super::{Invalid, Param, Params, Problem, Traits, Trial};
+use super::{Invalid, Param, Params, Problem, SolverTraits, Trial};
 
 /// An algorithm for the problem `P`. A value of the type is one configuration.
 pub trait Solver<P: Problem>: Sized + Send + Sync + 'static {
@@ -36,8 +36,8 @@ pub trait Solver<P: Problem>: Sized + Send + Sync + 'static {
 
     /// Describes this configuration to the planner and the runner.
     #[doc(hidden)]
-    fn traits(&self) -> Traits {
-        Traits { deterministic: self.is_deterministic(), ..Traits::default() }
+    fn traits(&self) -> SolverTraits {
+        SolverTraits { deterministic: self.is_deterministic(), ..SolverTraits::default() }
     }
 
     /// Runs one trial. It must hand its solutions to `trial`, and return once [`Trial::spend`]

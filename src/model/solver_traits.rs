@@ -3,20 +3,18 @@
 
 /// The properties of one solver configuration. (These are not traits in Rust's sense.)
 #[derive(Clone, Copy, Debug, Default)]
-#[deprecated = "rename:SolverTraits"]
-pub struct Traits {
+pub struct SolverTraits {
     /// Whether the solution is the same for every seed.
     pub deterministic: bool,
-    pub work: Work,
-    pub venue: Venue,
+    pub work: BudgetUse,
+    pub venue: ExecutionMode,
     /// Whether it is a built-in solver that records curves about its search.
     pub records: bool,
 }
 
 /// What a solver spends, and so which keys of a budget apply to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[deprecated = "rename:BudgetUse"]
-pub enum Work {
+pub enum BudgetUse {
     /// The solver does not search, so no limit applies.
     None,
     /// The solver spends only time, as far as trialgrid can tell.
@@ -32,8 +30,7 @@ pub enum Work {
 
 /// Where a solver's trials run.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[deprecated = "rename:ExecutionMode"]
-pub enum Venue {
+pub enum ExecutionMode {
     /// In trialgrid's process, as Rust code.
     #[default]
     BuiltIn,
@@ -47,38 +44,38 @@ pub enum Venue {
     IsolatingWorker,
 }
 
-impl Traits {
+impl SolverTraits {
     pub fn counts_evaluations(self) -> bool {
-        !matches!(self.work, Work::None | Work::Time)
+        !matches!(self.work, BudgetUse::None | BudgetUse::Time)
     }
 
     pub fn needs_limit(self) -> bool {
-        matches!(self.work, Work::Evaluations | Work::Samples)
+        matches!(self.work, BudgetUse::Evaluations | BudgetUse::Samples)
     }
 
     /// Whether the limits on time apply.
     pub fn is_timed(self) -> bool {
-        self.work != Work::None
+        self.work != BudgetUse::None
     }
 
     /// Whether the solver is a command or a Python function.
     pub fn is_external(self) -> bool {
-        self.venue != Venue::BuiltIn
+        self.venue != ExecutionMode::BuiltIn
     }
 
     /// Whether the solver is a command or a Python function that is given the seed.
     pub fn takes_seed(self) -> bool {
-        !matches!(self.venue, Venue::BuiltIn | Venue::UnseededCommand)
+        !matches!(self.venue, ExecutionMode::BuiltIn | ExecutionMode::UnseededCommand)
     }
 
     /// Whether the solver runs in a worker, which gets its `params` with their types and not as
     /// text.
     pub fn has_worker(self) -> bool {
-        matches!(self.venue, Venue::Worker | Venue::IsolatingWorker)
+        matches!(self.venue, ExecutionMode::Worker | ExecutionMode::IsolatingWorker)
     }
 
     /// Whether one trial can leave state behind that affects the next.
     pub fn keeps_state(self) -> bool {
-        self.venue == Venue::Worker
+        self.venue == ExecutionMode::Worker
     }
 }

@@ -11,8 +11,8 @@ use super::limits::Deadlines;
 use super::metric::PROOF;
 use super::trace::TraceBuilder;
 use super::{
-    Alarm, Assignment, Budget, Control, Cost, Details, Done, Goal, Outcome, Problem, Recorder,
-    Spent, Status,
+    Alarm, Budget, Control, Cost, Details, FinishedTrial, Goal, Outcome, Problem, Recorder, Spent,
+    Status, TrialAssignment,
 };
 use crate::clock::{self, Readings};
 use crate::rng::Rng;
@@ -64,8 +64,8 @@ pub struct Trial<'a, P: Problem> {
 }
 
 impl<'a, P: Problem> Trial<'a, P> {
-    pub(crate) fn new(problem: &'a P, assignment: &Assignment<'a>) -> Self {
-        let Assignment { seed, goal, budget, control, .. } = *assignment;
+    pub(crate) fn new(problem: &'a P, assignment: &TrialAssignment<'a>) -> Self {
+        let TrialAssignment { seed, goal, budget, control, .. } = *assignment;
         let started = clock::now();
         let mut trial = Self {
             rng: Rng::new(seed),
@@ -196,8 +196,7 @@ impl<'a, P: Problem> Trial<'a, P> {
 
     /// Replaces the answer's claimed cost with its true one, if they differ by at most `drift`.
     /// This corrects the rounding errors of a solver that sums up deltas.
-    #[deprecated = "rename:correct_drift"]
-    pub(crate) fn forgive(&mut self, drift: f64) {
+    pub(crate) fn correct_drift(&mut self, drift: f64) {
         let Some((claimed, solution)) = self.best.take() else { return };
         let actual = self.problem.cost(&solution);
         let has_drifted =
@@ -267,13 +266,13 @@ impl<'a, P: Problem> Trial<'a, P> {
 
     /// Stops the trial's clocks, and then checks and scores its answer. Returns `None` if the trial
     /// was interrupted.
-    pub(crate) fn close(mut self) -> Option<Done> {
+    pub(crate) fn close(mut self) -> Option<FinishedTrial> {
         let spent = Spent::ByThread { until: Readings::now() };
         let mut trace_seconds = std::mem::take(&mut self.trace.seconds);
         let outcome = self.finish()?;
         // A failed trial has no trace.
         trace_seconds.truncate(outcome.trace.len());
-        Some(Done { outcome, spent, trace_seconds, remarks: Vec::new() })
+        Some(FinishedTrial { outcome, spent, trace_seconds, remarks: Vec::new() })
     }
 
     /// Checks and scores the answer. Returns `None` if the trial was interrupted.

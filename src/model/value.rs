@@ -16,8 +16,7 @@ pub enum Value {
     Float(f64),
     /// A whole number that was written with a decimal point. A program must get it with the point,
     /// since many take `1.0` as a share and `1` as a count.
-    #[deprecated = "rename:WholeFloat"]
-    Pointed(f64, Point),
+    WholeFloat(f64, PointDisplay),
     /// A budget of this many evaluations for each unit of an instance's size.
     PerSize(i64),
     Text(Arc<str>),
@@ -29,8 +28,7 @@ pub enum Value {
 
 /// Whether labels and columns show the decimal point of a [`Value::WholeFloat`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[deprecated = "rename:PointDisplay"]
-pub enum Point {
+pub enum PointDisplay {
     Hidden,
     /// The point is needed, because the same list of values also has this number without one.
     Shown,
@@ -48,7 +46,7 @@ impl Value {
     pub fn number(&self) -> Option<f64> {
         match self {
             Self::Int(value) => Some(*value as f64),
-            Self::Float(value) | Self::Pointed(value, _) => Some(*value),
+            Self::Float(value) | Self::WholeFloat(value, _) => Some(*value),
             _ => None,
         }
     }
@@ -62,10 +60,9 @@ impl Value {
     }
 
     /// Returns the text that a program gets for this value.
-    #[deprecated = "rename:to_argument"]
-    pub(crate) fn spelt(&self) -> String {
+    pub(crate) fn to_argument(&self) -> String {
         match self {
-            Self::Pointed(value, _) => Self::Pointed(*value, Point::Shown).to_string(),
+            Self::WholeFloat(value, _) => Self::WholeFloat(*value, PointDisplay::Shown).to_string(),
             other => other.to_string(),
         }
     }
@@ -73,7 +70,7 @@ impl Value {
     /// Forgets that a whole number was written with a decimal point.
     pub(crate) fn without_point(self) -> Self {
         match self {
-            Self::Pointed(value, _) => Self::Float(value),
+            Self::WholeFloat(value, _) => Self::Float(value),
             other => other,
         }
     }
@@ -82,7 +79,7 @@ impl Value {
         match self {
             Self::Bool(value) => (*value).into(),
             Self::Int(value) => (*value).into(),
-            Self::Float(value) | Self::Pointed(value, _) => (*value).into(),
+            Self::Float(value) | Self::WholeFloat(value, _) => (*value).into(),
             Self::Compound(json) => serde_json::from_str(json).expect("it was written as JSON"),
             Self::PerSize(_) | Self::Text(_) | Self::File(_) | Self::Files(_) => {
                 self.to_string().into()
@@ -100,8 +97,8 @@ impl fmt::Display for Value {
                 write!(out, "{value:e}")
             }
             Self::Float(value) => value.fmt(out),
-            Self::Pointed(value, Point::Hidden) => Self::Float(*value).fmt(out),
-            Self::Pointed(value, Point::Shown) => write!(out, "{value:.1}"),
+            Self::WholeFloat(value, PointDisplay::Hidden) => Self::Float(*value).fmt(out),
+            Self::WholeFloat(value, PointDisplay::Shown) => write!(out, "{value:.1}"),
             Self::PerSize(factor) => write!(out, "{factor}*size"),
             Self::Text(value) | Self::Compound(value) => value.fmt(out),
             Self::File(file) => file.name.fmt(out),

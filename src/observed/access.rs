@@ -9,12 +9,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Stamp;
+use crate::model::FileStamp;
 
 /// The sum of all that a trial's processes did with one path.
 #[derive(Serialize, Deserialize)]
-#[deprecated = "rename:PathAccess"]
-pub struct Access {
+pub struct PathAccess {
     /// The absolute path. It may lead through symbolic links.
     pub path: OsString,
     /// What was at the path when the trial first used it.
@@ -35,22 +34,22 @@ pub struct Access {
     /// One process listed this folder more than once.
     pub is_listed_again: bool,
     /// The most drastic change that the trial made to the path.
-    pub change: Option<Change>,
+    pub change: Option<PathChange>,
 }
 
-impl Access {
+impl PathAccess {
     pub fn path(&self) -> &Path {
         Path::new(&self.path)
     }
 }
 
-/// What is at a path, after following links. A [`Stamp`] is the metadata by which a later edit is
-/// noticed without reading the file.
+/// What is at a path, after following links. A [`FileStamp`] is the metadata by which a later edit
+/// is noticed without reading the file.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Found {
     Nothing,
-    File(Stamp),
-    Folder(Stamp),
+    File(FileStamp),
+    Folder(FileStamp),
     /// Something else, such as a pipe or a device.
     Other,
 }
@@ -58,8 +57,8 @@ pub enum Found {
 impl Found {
     pub fn at(path: &Path) -> Self {
         match path.metadata() {
-            Ok(metadata) if metadata.is_file() => Self::File(Stamp::of(&metadata)),
-            Ok(metadata) if metadata.is_dir() => Self::Folder(Stamp::of(&metadata)),
+            Ok(metadata) if metadata.is_file() => Self::File(FileStamp::of(&metadata)),
+            Ok(metadata) if metadata.is_dir() => Self::Folder(FileStamp::of(&metadata)),
             Ok(_) => Self::Other,
             Err(_) => Self::Nothing,
         }
@@ -68,8 +67,7 @@ impl Found {
 
 /// How a trial changed a path. The more drastic variant compares as greater.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[deprecated = "rename:PathChange"]
-pub enum Change {
+pub enum PathChange {
     /// A change that several programs can safely make at once: creating a folder or an entry in it,
     /// or opening a file for both reading and writing, as a database does under its own locks.
     Coordinated,

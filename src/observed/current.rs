@@ -15,7 +15,7 @@ use super::places::{
     from_portable, is_cache, is_installed, is_of_results, is_temporary, to_portable,
     without_steps_up,
 };
-use super::{Digest, Found, Input, Kind, digest_of, digests, name_of_key};
+use super::{Found, InputDigest, InputKind, ObservedInput, digest_of, digests, name_of_key};
 use crate::model::{find_on_path, is_python};
 use crate::secrets::Secrets;
 use crate::sorting::StableSort;
@@ -26,15 +26,14 @@ const LARGEST_LOOKED_AT: u64 = 1 << 20;
 
 /// The files, the environment and the instances of one experiment, as they are now.
 #[derive(Default)]
-#[deprecated = "rename:CurrentInputs"]
-pub struct Present {
+pub struct CurrentInputs {
     /// The experiment's folder, with links resolved.
     pub(super) folder: PathBuf,
     /// The same folder as programs are given it, perhaps through links.
     folder_as_given: PathBuf,
     /// The digests of the inputs that come from the plan and not from the system: interpreters and
     /// the names of instances.
-    planned: HashMap<(Kind, OsString), Digest>,
+    planned: HashMap<(InputKind, OsString), InputDigest>,
     /// The environment variables that the experiment lists as secrets.
     pub(super) secret_names: Vec<String>,
     /// A cache of where each program is found on PATH. Searching again for each trial would slow
@@ -42,7 +41,7 @@ pub struct Present {
     programs: Mutex<HashMap<OsString, Option<PathBuf>>>,
 }
 
-impl Present {
+impl CurrentInputs {
     pub fn new(folder: &Path, secret_names: Vec<String>) -> Self {
         Self {
             folder: folder.canonicalize().unwrap_or_else(|_| folder.to_owned()),
@@ -58,11 +57,12 @@ impl Present {
         // `python` and `python3` in one folder are the same environment.
         let place = self.name_of(executable.parent().unwrap_or(executable));
         let digest = digest_of(place.as_os_str().as_bytes());
-        self.planned.insert((Kind::Interpreter, python.into()), digest);
+        self.planned.insert((InputKind::Interpreter, python.into()), digest);
     }
 
     pub fn add_instance(&mut self, key: u64, name: &str) {
-        self.planned.insert((Kind::InstanceName, name_of_key(key)), digest_of(name.as_bytes()));
+        self.planned
+            .insert((InputKind::InstanceName, name_of_key(key)), digest_of(name.as_bytes()));
     }
 
     /// Returns the portable name under which the absolute `path` is stored.
@@ -74,25 +74,23 @@ impl Present {
     }
 
     /// Like [`Self::name_of`], for a path that the experiment names, which may contain `..`.
-    #[deprecated = "rename:name_of_unresolved"]
-    pub fn name_of_named(&self, path: &Path) -> PathBuf {
+    pub fn name_of_unresolved(&self, path: &Path) -> PathBuf {
         self.name_of(&without_steps_up(path))
     }
 
     /// Detects a Python module that was imported from another git checkout. If `input` is such a
     /// module and the experiment's checkout has a different file at the same relative path, returns
     /// the name of that file.
-    #[deprecated = "rename:local_version_of"]
-    pub fn own_version_of(&self, input: &Input) -> Option<PathBuf> {
+    pub fn local_version_of(&self, input: &ObservedInput) -> Option<PathBuf> {
         let name = Path::new(&input.name);
-        let is_module = input.kind == Kind::File && is_python(name) && !is_installed(name);
+        let is_module = input.kind == InputKind::File && is_python(name) && !is_installed(name);
         let checkout_of = |path: &Path| {
             path.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned)
         };
         let path =
             Some(self.path_of(name)).filter(|path| is_module && !path.starts_with(&self.folder))?;
         let local = checkout_of(&self.folder)?.join(path.strip_prefix(checkout_of(&path)?).ok()?);
-        let local = self.input(Kind::File, self.name_of(&local));
+        let local = self.input(InputKind::File, self.name_of(&local));
         (local.digest.is_some() && local.digest != input.digest).then(|| local.name.into())
     }
 
@@ -101,9 +99,9 @@ impl Present {
     }
 
     /// Returns the file or the folder that determines the digest of `input`, if there is one.
-    pub fn place_of(&self, input: &Input) -> Option<PathBuf> {
+    pub fn place_of(&self, input: &ObservedInput) -> Option<PathBuf> {
         match input.kind {
-            Kind::Matches => self.path_of(&input.name).parent().map(Path::to_owned),
+            InputKind::Matches => self.path_of(&input.name).parent().map(Path::to_owned),
             kind => kind.is_path().then(|| self.path_of(&input.name)),
         }
     }
@@ -113,41 +111,43 @@ impl Present {
     }
 
     /// Returns the input of this kind and name, with the digest that it has now.
-    pub fn input(&self, kind: Kind, name: impl Into<OsString>) -> Input {
+    pub fn input(&self, kind: InputKind, name: impl Into<OsString>) -> ObservedInput {
         let (name, mut stamp) = (name.into(), 0);
         let digest = match kind {
-            Kind::File => {
+            InputKind::File => {
                 let (path, mut digest) = (self.path_of(&name), None);
                 if let Found::File(found) = Found::at(&path) {
                     (digest, stamp) = digests::of_file(&path, found);
                 }
                 digest
             }
-            Kind::Status => match self.path_of(&name).metadata().map(|file| file.len()) {
+            InputKind::Status => match self.path_of(&name).metadata().map(|file| file.len()) {
                 Ok(size) if size > LARGEST_LOOKED_AT => Some(digest_of(&size.to_le_bytes())),
-                _ => return Input { kind, ..self.input(Kind::File, name) },
+                _ => return ObservedInput { kind, ..self.input(InputKind::File, name) },
             },
-            Kind::Link => {
+            InputKind::Link => {
                 self.path_of(&name).read_link().ok().map(|to| self.digest_of_value(to.as_os_str()))
             }
-            Kind::Listing => names_in(&self.path_of(&name), |_| true),
-            Kind::Subfolders => {
+            InputKind::Listing => names_in(&self.path_of(&name), |_| true),
+            InputKind::Subfolders => {
                 names_in(&self.path_of(&name), |path| path.is_dir() && !is_of_results(path))
             }
-            Kind::Matches => {
+            InputKind::Matches => {
                 let pattern = self.path_of(&name);
                 let ending = pattern.extension().unwrap_or_default();
                 pattern
                     .parent()
                     .and_then(|folder| names_in(folder, |path| path.extension() == Some(ending)))
             }
-            Kind::Program => self
+            InputKind::Program => self
                 .program_on_path(&name)
                 .map(|path| digest_of(self.name_of(&path).as_os_str().as_bytes())),
-            Kind::Variable => std::env::var_os(&name).map(|value| self.digest_of_value(&value)),
+            InputKind::Variable => {
+                std::env::var_os(&name).map(|value| self.digest_of_value(&value))
+            }
             _ => self.planned.get(&(kind, name.clone())).copied(),
         };
-        Input { kind, name, digest, stamp }
+        ObservedInput { kind, name, digest, stamp }
     }
 
     pub(super) fn program_on_path(&self, name: &OsStr) -> Option<PathBuf> {
@@ -158,14 +158,14 @@ impl Present {
     /// Hashes the value of a variable or the target of a link. The experiment's folder and any
     /// secrets are masked first, so that neither copying the folder nor a new password in a URL
     /// changes the digest.
-    fn digest_of_value(&self, value: &OsStr) -> Digest {
+    fn digest_of_value(&self, value: &OsStr) -> InputDigest {
         let folder = self.folder.to_string_lossy();
         let value = value.to_string_lossy().replace(&*folder, "{folder}");
         digest_of(&Secrets::default().remove_all(value.as_bytes()))
     }
 
     /// Whether the input `stored`, as recorded with a trial, is unchanged.
-    pub fn agrees_with(&self, stored: &Input) -> bool {
+    pub fn agrees_with(&self, stored: &ObservedInput) -> bool {
         if stored.stamp != 0 {
             let path = self.path_of(&stored.name);
             if matches!(Found::at(&path), Found::File(found) if found.key() == stored.stamp) {
@@ -183,7 +183,7 @@ impl Present {
 
 /// Returns the digest of the names in `folder` whose paths pass `is_wanted`. The hidden files and
 /// backups that editors and file managers leave behind do not count.
-fn names_in(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Option<Digest> {
+fn names_in(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Option<InputDigest> {
     let counts = |name: &OsString| {
         let is_hidden_or_backup =
             name.as_bytes().starts_with(b".") || name.as_bytes().ends_with(b"~");

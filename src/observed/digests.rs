@@ -1,7 +1,7 @@
 //! Computes the digests of input files, with a cache for the whole process, so that each version of
 //! a file is read once however many trials use it.
 //!
-//! A version is recognised by the file's [`Stamp`], the metadata that changes when the file is
+//! A version is recognised by the file's [`FileStamp`], the metadata that changes when the file is
 //! edited. The stamp's key is a hash of that metadata.
 
 use std::collections::HashMap;
@@ -9,13 +9,13 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
-use super::{Digest, digest_of, shortened};
-use crate::model::{Stamp, code_of, is_python};
+use super::{InputDigest, digest_of, shortened};
+use crate::model::{FileStamp, code_of, is_python};
 use crate::secrets::{Secrets, is_file_of_variables};
 
 /// The cache's cell for one version of a file. A thread that needs a digest which another thread is
 /// computing blocks on this cell, and not on the whole cache.
-type DigestCell = Arc<OnceLock<Option<Digest>>>;
+type DigestCell = Arc<OnceLock<Option<InputDigest>>>;
 
 /// Returns the cell for the version of `path` whose stamp has the key `stamp`. It replaces the cell
 /// of any other version.
@@ -33,14 +33,14 @@ fn entry(path: &Path, stamp: u64) -> DigestCell {
 
 /// Puts a digest from stored results into the cache. It is trusted for as long as the file's stamp
 /// has the key `stamp`.
-pub fn remember(path: &Path, stamp: u64, digest: Option<Digest>) {
+pub fn remember(path: &Path, stamp: u64, digest: Option<InputDigest>) {
     entry(path, stamp).get_or_init(|| digest);
 }
 
 /// Returns the digest of the file, whose current stamp is `stamp`, and the key of that stamp. The
 /// key is zero if the file was written so recently that another edit might leave the stamp
 /// unchanged. A file that cannot be read has no digest.
-pub fn of_file(path: &Path, stamp: Stamp) -> (Option<Digest>, u64) {
+pub fn of_file(path: &Path, stamp: FileStamp) -> (Option<InputDigest>, u64) {
     match stamp.is_settled() {
         true => (*entry(path, stamp.key()).get_or_init(|| read(path)), stamp.key()),
         false => (read(path), 0),
@@ -49,7 +49,7 @@ pub fn of_file(path: &Path, stamp: Stamp) -> (Option<Digest>, u64) {
 
 /// Reads and hashes a file. Only the code of a Python file counts, and a `.env` file counts without
 /// its secrets.
-fn read(path: &Path) -> Option<Digest> {
+fn read(path: &Path) -> Option<InputDigest> {
     let file = File::open(path).ok()?;
     if is_python(path) {
         return code_of(file).ok().map(|code| digest_of(&code));

@@ -10,11 +10,11 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::scan_cache::{FoundNames, ScanCache};
-use crate::model::Stamp;
+use crate::model::FileStamp;
 
 /// Returns the top-level module names in the `import` statements of a file. Each version of the
 /// file, as identified by `stamp`, is searched only once.
-pub fn in_file(path: &Path, stamp: Stamp) -> FoundNames {
+pub fn in_file(path: &Path, stamp: FileStamp) -> FoundNames {
     static CACHE: ScanCache = ScanCache::new();
     static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"(?m-u)(?:^|[:;])[ \t]*(?:from (\w+)[\w.]* import|import (\w[\w., ]*))";

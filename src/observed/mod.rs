@@ -37,23 +37,22 @@ use std::sync::Arc;
 
 use crate::sorting::StableSort;
 
-pub use access::{Access, Change, Found};
-pub use current::Present;
+pub use access::{Found, PathAccess, PathChange};
+pub use current::CurrentInputs;
 pub use places::{
     from_portable, home, is_of_system, source_of_bytecode, to_portable, without_steps_up,
 };
-pub use selection::{Selection, Unsteady};
+pub use selection::{InputSelection, UnstableInput};
 pub use write_log::{WriteLog, note_change};
 
 /// The first half of a BLAKE3 digest.
-#[deprecated = "rename:InputDigest"]
-pub type Digest = [u8; 16];
+pub type InputDigest = [u8; 16];
 
-fn digest_of(bytes: &[u8]) -> Digest {
+fn digest_of(bytes: &[u8]) -> InputDigest {
     shortened(blake3::hash(bytes))
 }
 
-fn shortened(hash: blake3::Hash) -> Digest {
+fn shortened(hash: blake3::Hash) -> InputDigest {
     *hash.as_bytes().first_chunk().expect("a BLAKE3 digest has 32 bytes")
 }
 
@@ -63,8 +62,7 @@ fn shortened(hash: blake3::Hash) -> Digest {
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
 )]
-#[deprecated = "rename:InputKind"]
-pub enum Kind {
+pub enum InputKind {
     /// The content of a file.
     File,
     /// The names in a folder.
@@ -101,41 +99,40 @@ pub enum Kind {
     Subfolders,
 }
 
-impl Kind {
+impl InputKind {
     fn is_path(self) -> bool {
-        use Kind::{File, Link, Listing, Matches, Status, Subfolders};
+        use InputKind::{File, Link, Listing, Matches, Status, Subfolders};
         matches!(self, File | Listing | Matches | Status | Link | Subfolders)
     }
 }
 
 /// One thing that a trial's result depends on, and its state when the trial ran.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[deprecated = "rename:ObservedInput"]
-pub struct Input {
-    pub kind: Kind,
+pub struct ObservedInput {
+    pub kind: InputKind,
     /// What the input is called. A path is stored as [`to_portable`] writes it, relative to the
     /// experiment's folder.
     pub name: OsString,
     /// `None` if the file, variable or program did not exist.
-    pub digest: Option<Digest>,
+    pub digest: Option<InputDigest>,
     /// A hash of the file's metadata (its stamp). While the file has this stamp, `digest` is valid
     /// and the file need not be read again. Zero means that there is no stamp.
     pub stamp: u64,
 }
 
-impl Input {
+impl ObservedInput {
     /// Returns the input which says that no file with this portable name exists.
     fn missing_file(name: PathBuf) -> Self {
-        Self { kind: Kind::File, name: name.into(), digest: None, stamp: 0 }
+        Self { kind: InputKind::File, name: name.into(), digest: None, stamp: 0 }
     }
 
     /// Returns a mark of `kind` for the program whose key is `program`.
-    pub fn mark(kind: Kind, program: u64) -> Self {
+    pub fn mark(kind: InputKind, program: u64) -> Self {
         Self { kind, name: name_of_key(program), digest: None, stamp: 0 }
     }
 
     /// Returns the key that [`ObservedInput::mark`] was given, if this input is a mark of `kind`.
-    pub fn marked_program(&self, kind: Kind) -> Option<u64> {
+    pub fn marked_program(&self, kind: InputKind) -> Option<u64> {
         u64::from_str_radix(self.name.to_str().filter(|_| self.kind == kind)?, 16).ok()
     }
 
@@ -151,14 +148,14 @@ impl Input {
     pub fn shown(&self) -> String {
         let name = self.name.to_string_lossy();
         match self.kind {
-            Kind::Listing => format!("the list of files in {name}"),
-            Kind::Subfolders => format!("the list of folders in {name}"),
-            Kind::Link => format!("the link {name}"),
-            Kind::Matches => format!("the list of files {name}"),
-            Kind::Program => format!("the `{name}` that is found on PATH"),
-            Kind::Variable => format!("the environment variable {name}"),
-            Kind::Interpreter => "the Python environment".to_owned(),
-            Kind::InstanceName => "the name of an instance".to_owned(),
+            InputKind::Listing => format!("the list of files in {name}"),
+            InputKind::Subfolders => format!("the list of folders in {name}"),
+            InputKind::Link => format!("the link {name}"),
+            InputKind::Matches => format!("the list of files {name}"),
+            InputKind::Program => format!("the `{name}` that is found on PATH"),
+            InputKind::Variable => format!("the environment variable {name}"),
+            InputKind::Interpreter => "the Python environment".to_owned(),
+            InputKind::InstanceName => "the name of an instance".to_owned(),
             _ => places::group_of(Path::new(&self.name)).unwrap_or_else(|| name.into_owned()),
         }
     }
@@ -175,16 +172,16 @@ pub struct InputSet {
     /// A hash of the inputs and of the parent's id.
     pub id: u64,
     pub parent: Option<Arc<InputSet>>,
-    pub inputs: Vec<Input>,
+    pub inputs: Vec<ObservedInput>,
 }
 
 impl InputSet {
-    pub fn new(parent: Option<Arc<Self>>, mut inputs: Vec<Input>) -> Arc<Self> {
+    pub fn new(parent: Option<Arc<Self>>, mut inputs: Vec<ObservedInput>) -> Arc<Self> {
         inputs.stable_sort();
         inputs.dedup();
         let mut hasher = blake3::Hasher::new();
         hasher.update(&parent.as_ref().map_or(0, |parent| parent.id).to_le_bytes());
-        for Input { kind, name, digest, stamp } in &inputs {
+        for ObservedInput { kind, name, digest, stamp } in &inputs {
             hasher.update(name.as_bytes()).update(&[0, *kind as u8]);
             hasher.update(&digest.unwrap_or_default()).update(&stamp.to_le_bytes());
         }
@@ -194,8 +191,8 @@ impl InputSet {
 
     /// Returns a descendant of this set that also has `inputs`. The files of installed packages go
     /// into a separate set in between, which more trials can share.
-    pub fn extended(self: Arc<Self>, inputs: Vec<Input>) -> Arc<Self> {
-        let is_installed = |input: &Input| places::is_installed(Path::new(&input.name));
+    pub fn extended(self: Arc<Self>, inputs: Vec<ObservedInput>) -> Arc<Self> {
+        let is_installed = |input: &ObservedInput| places::is_installed(Path::new(&input.name));
         let (installed, others): (Vec<_>, Vec<_>) = inputs.into_iter().partition(is_installed);
         let parts = [installed, others].into_iter().filter(|part| !part.is_empty());
         parts.fold(self, |parent, part| Self::new(Some(parent), part))

@@ -1,13 +1,14 @@
 //! A cache for text searches in files, so that each version of a file is searched only once.
 //!
 //! `imports.rs` and `variables.rs` each have one, for the module names and the variable names that
-//! they find. A version is recognised by the file's [`Stamp`], the metadata that an edit changes.
+//! they find. A version is recognised by the file's [`FileStamp`], the metadata that an edit
+//! changes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::model::Stamp;
+use crate::model::FileStamp;
 
 pub type FoundNames = Arc<BTreeSet<String>>;
 
@@ -23,7 +24,7 @@ impl ScanCache {
     pub fn names_in(
         &self,
         path: &Path,
-        stamp: Stamp,
+        stamp: FileStamp,
         search: impl FnOnce() -> BTreeSet<String>,
     ) -> FoundNames {
         let mut results = self.0.lock().unwrap_or_else(PoisonError::into_inner);

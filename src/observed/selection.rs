@@ -7,7 +7,7 @@
 //! reruns.
 //!
 //! In this file a `path` is absolute, and a `name` is the portable form in which a path is stored.
-//! A [`Stamp`] is the metadata by which an edit of a file is noticed.
+//! A [`FileStamp`] is the metadata by which an edit of a file is noticed.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -15,8 +15,11 @@ use std::path::{Path, PathBuf};
 
 use super::places::{is_cache, is_installed, is_of_results, is_shared_library, is_temporary};
 use super::variables::{self, has_ending};
-use super::{Access, Change, Found, Input, Kind, Present, digests, imports, name_of_key};
-use crate::model::{Stamp, is_python};
+use super::{
+    CurrentInputs, Found, InputKind, ObservedInput, PathAccess, PathChange, digests, imports,
+    name_of_key,
+};
+use crate::model::{FileStamp, is_python};
 use crate::secrets::is_secret_variable;
 
 /// A project file counts as an input even if the trial only checked for it, unless it has no
@@ -27,8 +30,7 @@ const ENDINGS_OF_SIGNALS: [&str; 9] =
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
 /// An input that changed while the trial ran, so that it is unknown which version the trial read.
-#[deprecated = "rename:UnstableInput"]
-pub struct Unsteady {
+pub struct UnstableInput {
     pub name: PathBuf,
     /// Only metadata is known to differ, as after `chmod` or a new hard link.
     pub is_only_touched: bool,
@@ -36,20 +38,19 @@ pub struct Unsteady {
 
 /// Collects the inputs of one trial, or of the start-up of a worker (a program that stays alive for
 /// many trials).
-#[deprecated = "rename:InputSelection"]
-pub struct Selection<'a> {
-    current: &'a Present,
-    pub inputs: Vec<Input>,
+pub struct InputSelection<'a> {
+    current: &'a CurrentInputs,
+    pub inputs: Vec<ObservedInput>,
     /// The inputs that changed while the trial ran.
-    pub unsteady: Vec<Unsteady>,
+    pub unsteady: Vec<UnstableInput>,
     /// The files that the trial read and then overwrote, which later trials will find changed.
     pub rewritten: Vec<PathBuf>,
     /// The environment variables that the trial's code names, until they are turned into inputs.
     variables: BTreeSet<String>,
 }
 
-impl<'a> Selection<'a> {
-    pub fn new(current: &'a Present) -> Self {
+impl<'a> InputSelection<'a> {
+    pub fn new(current: &'a CurrentInputs) -> Self {
         let (inputs, unsteady, rewritten, variables) = Default::default();
         Self { current, inputs, unsteady, rewritten, variables }
     }
@@ -61,7 +62,7 @@ impl<'a> Selection<'a> {
     /// any trial of this run has changed it.
     pub fn add_accesses(
         &mut self,
-        accesses: &[&Access],
+        accesses: &[&PathAccess],
         is_left_out: impl Fn(&Path) -> bool,
         is_changed_by_trials: impl Fn(&Path) -> bool,
     ) {
@@ -84,12 +85,12 @@ impl<'a> Selection<'a> {
             let is_link = access.is_resolved && path.is_symlink() && is_unchanged_in_project();
             let is_looked_at =
                 !access.is_read && counts_if_looked_at(path) && is_unchanged_in_project();
-            self.inputs.extend(is_link.then(|| self.current.input(Kind::Link, &name)));
+            self.inputs.extend(is_link.then(|| self.current.input(InputKind::Link, &name)));
             match access.found {
                 _ if is_left_out(&name) => {}
                 Found::File(stamp) if access.is_read => self.add_file(access, name, stamp),
                 Found::File(_) if is_looked_at => {
-                    self.inputs.push(self.current.input(Kind::Status, name))
+                    self.inputs.push(self.current.input(InputKind::Status, name))
                 }
                 Found::Nothing if !is_changed_by_trials(path) => self.add_missing(access, name),
                 Found::Folder(stamp) if access.is_read => {
@@ -129,36 +130,42 @@ impl<'a> Selection<'a> {
             .flat_map(|module| [format!("{module}.py"), format!("{module}/__init__.py")]);
         for name in names.map(|name| folder.join(name)) {
             if Found::at(&self.current.path_of(&name)) == Found::Nothing {
-                self.inputs.push(Input::missing_file(name));
+                self.inputs.push(ObservedInput::missing_file(name));
             }
         }
     }
 
     /// Adds a file that the trial read, and checks that it has not changed since it had the stamp
     /// `before`.
-    fn add_file(&mut self, access: &Access, name: PathBuf, before: Stamp) {
+    fn add_file(&mut self, access: &PathAccess, name: PathBuf, before: FileStamp) {
         match Found::at(access.path()) {
             Found::File(now) if now.is_only_touched_since(before) => {
                 let (digest, stamp) = digests::of_file(access.path(), now);
                 // The file may also have changed while its digest was computed.
                 let is_stable = Found::at(access.path()) == Found::File(now);
                 if !is_stable || now != before && access.change.is_none() {
-                    self.unsteady.push(Unsteady { name: name.clone(), is_only_touched: is_stable });
+                    self.unsteady
+                        .push(UnstableInput { name: name.clone(), is_only_touched: is_stable });
                 }
-                self.inputs.push(Input { kind: Kind::File, name: name.into(), digest, stamp });
+                self.inputs.push(ObservedInput {
+                    kind: InputKind::File,
+                    name: name.into(),
+                    digest,
+                    stamp,
+                });
             }
-            Found::File(_) if access.change == Some(Change::Overwritten) => {
+            Found::File(_) if access.change == Some(PathChange::Overwritten) => {
                 self.rewritten.push(name);
             }
             _ if access.change.is_some() => {}
-            _ => self.unsteady.push(Unsteady { name, is_only_touched: false }),
+            _ => self.unsteady.push(UnstableInput { name, is_only_touched: false }),
         }
     }
 
     /// Records that a file was absent, since a result may depend on that, as with optional
     /// settings. Most misses are only steps of a search for a program, a library or a module, and
     /// are skipped.
-    fn add_missing(&mut self, access: &Access, name: PathBuf) {
+    fn add_missing(&mut self, access: &PathAccess, name: PathBuf) {
         let path = access.path();
         let is_in_project = self.is_in_project(&name);
         let is_of_search = access.is_run || is_installed(path) || is_shared_library(path);
@@ -169,15 +176,15 @@ impl<'a> Selection<'a> {
         if !counts || is_of_search {
             return;
         } else if Found::at(path) != Found::Nothing {
-            self.unsteady.push(Unsteady { name: name.clone(), is_only_touched: false });
+            self.unsteady.push(UnstableInput { name: name.clone(), is_only_touched: false });
         }
-        self.inputs.push(Input::missing_file(name));
+        self.inputs.push(ObservedInput::missing_file(name));
     }
 
     /// Records how a program or a shared library was found. With another PATH, as in another
     /// virtual environment, the same name runs another program, and LD_LIBRARY_PATH does the same
     /// for libraries.
-    fn add_search_on_path(&mut self, access: &Access) {
+    fn add_search_on_path(&mut self, access: &PathAccess) {
         if is_shared_library(access.path()) {
             let places = std::env::var_os(LIBRARY_PATH).unwrap_or_default();
             let is_its_place =
@@ -188,14 +195,14 @@ impl<'a> Selection<'a> {
         }
         let Some(name) = access.path().file_name().filter(|_| access.is_run) else { return };
         if self.current.program_on_path(name).is_some_and(|found| found == access.path()) {
-            self.inputs.push(self.current.input(Kind::Program, name));
+            self.inputs.push(self.current.input(InputKind::Program, name));
         }
     }
 
     /// Whether every name in the listed folder may matter to the trial. That is not assumed for a
     /// folder with the experiment file or with Python modules, where people keep much that no trial
     /// uses.
-    fn holds_only_data(&self, listing: &Access) -> bool {
+    fn holds_only_data(&self, listing: &PathAccess) -> bool {
         let folder = listing.path();
         let is_module = |entry: std::fs::DirEntry| {
             let path = entry.path();
@@ -211,23 +218,23 @@ impl<'a> Selection<'a> {
             && (listing.is_listed_by_relative_path || !has_modules())
     }
 
-    fn add_whole_listing(&mut self, folder: &Path, name: PathBuf, before: Stamp) {
-        self.inputs.push(self.current.input(Kind::Listing, &name));
+    fn add_whole_listing(&mut self, folder: &Path, name: PathBuf, before: FileStamp) {
+        self.inputs.push(self.current.input(InputKind::Listing, &name));
         if Found::at(folder) != Found::Folder(before) {
             // Hidden files change the folder too, and do not count.
-            self.unsteady.push(Unsteady { name, is_only_touched: true });
+            self.unsteady.push(UnstableInput { name, is_only_touched: true });
         }
     }
 
     /// Adds the listing of a folder that holds more than data. Only the names count whose extension
     /// the trial went on to read there, and the subfolders if it read data inside them.
-    fn add_matches(&mut self, listing: &Access, name: &Path, accesses: &[&Access]) {
+    fn add_matches(&mut self, listing: &PathAccess, name: &Path, accesses: &[&PathAccess]) {
         if !listing.is_listed_by_relative_path && !listing.is_listed_again {
             return;
         }
         let folder = listing.path();
         let below = || {
-            let is_below = |used: &&&Access| {
+            let is_below = |used: &&&PathAccess| {
                 used.path().strip_prefix(folder).is_ok_and(|rest| rest.iter().count() > 1)
             };
             accesses.iter().filter(is_below).filter(|used| !self.current.is_cache(used.path()))
@@ -238,11 +245,11 @@ impl<'a> Selection<'a> {
             && reads_data_below
             && below().all(|used| used.change.is_none())
         {
-            self.inputs.push(self.current.input(Kind::Subfolders, name));
+            self.inputs.push(self.current.input(InputKind::Subfolders, name));
         }
         let inside =
             || accesses.iter().copied().filter(|used| used.path().parent() == Some(folder));
-        let is_data = |used: &&Access| {
+        let is_data = |used: &&PathAccess| {
             let is_code = used.is_run || is_python(used.path()) || is_shared_library(used.path());
             used.is_read && matches!(used.found, Found::File(_)) && !is_code
         };
@@ -250,12 +257,12 @@ impl<'a> Selection<'a> {
         let written = inside().filter(|used| used.change.is_some()).filter_map(ending_of).collect();
         for ending in read.difference(&written) {
             let pattern = name.join("*").with_extension(ending);
-            self.inputs.push(self.current.input(Kind::Matches, pattern));
+            self.inputs.push(self.current.input(InputKind::Matches, pattern));
         }
     }
 
     /// Notes the environment variables that a file names, if it is the user's own code or settings.
-    pub fn add_variables_of(&mut self, path: &Path, stamp: Stamp, is_run: bool) {
+    pub fn add_variables_of(&mut self, path: &Path, stamp: FileStamp, is_run: bool) {
         let is_distributed = ["/usr/bin", "/usr/lib", "/usr/share", "/bin", "/etc"]
             .iter()
             .any(|folder| path.starts_with(folder));
@@ -281,25 +288,25 @@ impl<'a> Selection<'a> {
     pub fn add_name_of_instance(&mut self, key: u64, instance: &Path) {
         let stem = instance.file_stem().unwrap_or_default().to_string_lossy();
         let folder = instance.parent().filter(|folder| !folder.as_os_str().is_empty());
-        let is_companion = |input: &Input| {
+        let is_companion = |input: &ObservedInput| {
             let name = Path::new(&input.name);
             let is_named_after = name.iter().any(|part| part.to_string_lossy().starts_with(&*stem));
             let is_beside = folder.is_some_and(|folder| name.starts_with(folder));
-            let is_data = input.kind == Kind::File && !is_installed(name) && !name.is_absolute();
+            let is_data =
+                input.kind == InputKind::File && !is_installed(name) && !name.is_absolute();
             is_data && (is_named_after || is_beside)
         };
         if self.inputs.iter().any(is_companion) {
-            self.inputs.push(self.current.input(Kind::InstanceName, name_of_key(key)));
+            self.inputs.push(self.current.input(InputKind::InstanceName, name_of_key(key)));
         }
     }
 
     /// Turns the noted variables into inputs, except for secrets and for those that the solver
     /// `sets` itself.
-    #[deprecated = "rename:finish_variables"]
-    pub fn settle_variables(&mut self, sets: impl Fn(&str) -> bool) {
+    pub fn finish_variables(&mut self, sets: impl Fn(&str) -> bool) {
         for name in std::mem::take(&mut self.variables) {
             if !sets(&name) && !is_secret_variable(&name, &self.current.secret_names) {
-                self.inputs.push(self.current.input(Kind::Variable, name));
+                self.inputs.push(self.current.input(InputKind::Variable, name));
             }
         }
     }
@@ -309,6 +316,6 @@ fn counts_if_looked_at(path: &Path) -> bool {
     path.extension().is_some() && !has_ending(path, &ENDINGS_OF_SIGNALS)
 }
 
-fn ending_of(access: &Access) -> Option<&OsStr> {
+fn ending_of(access: &PathAccess) -> Option<&OsStr> {
     access.path().extension()
 }

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::scan_cache::{FoundNames, ScanCache};
-use crate::model::{Stamp, has_ending_of_code, is_python};
+use crate::model::{FileStamp, has_ending_of_code, is_python};
 use crate::text::python_code;
 
 /// Larger files of settings are really data, and are not searched. In bytes.
@@ -85,7 +85,7 @@ pub fn in_code(text: &[u8]) -> BTreeSet<String> {
 
 /// Returns the variables that a script, a compiled program or a file of settings names. `is_run`
 /// says that the trial executed the file. Each version of a file is searched once.
-pub fn in_file(path: &Path, stamp: Stamp, is_run: bool) -> FoundNames {
+pub fn in_file(path: &Path, stamp: FileStamp, is_run: bool) -> FoundNames {
     static CACHE: ScanCache = ScanCache::new();
     let has_settings = has_ending(path, &ENDINGS_OF_SETTINGS);
     // The Python package keeps the functions of a user's script in this folder.

@@ -17,10 +17,10 @@ use std::time::Instant;
 
 use rustix::fs::OFlags;
 
-use super::{Change, digest_of};
+use super::{PathChange, digest_of};
 
 /// The hash of the path, the number of the writer, and the kind of change.
-type WriteLogEntry = (u64, u32, Change);
+type WriteLogEntry = (u64, u32, PathChange);
 const ENTRY_BYTES: usize = 13;
 
 fn key_of(path: &Path) -> u64 {
@@ -29,8 +29,8 @@ fn key_of(path: &Path) -> u64 {
 
 /// Logs that a trial of `writer` is about to change `path`, and with it the listing of its folder.
 /// A supervisor calls this.
-pub fn note_change(mut log: &File, writer: u32, path: &Path, change: Change) -> io::Result<()> {
-    let changes = [(path, change), (path.parent().unwrap_or(path), Change::Coordinated)];
+pub fn note_change(mut log: &File, writer: u32, path: &Path, change: PathChange) -> io::Result<()> {
+    let changes = [(path, change), (path.parent().unwrap_or(path), PathChange::Coordinated)];
     let bytes = changes.map(|(path, change)| {
         [&key_of(path).to_le_bytes()[..], &writer.to_le_bytes(), &[change as u8]].concat()
     });
@@ -39,8 +39,8 @@ pub fn note_change(mut log: &File, writer: u32, path: &Path, change: Change) -> 
 
 fn decoded(bytes: &[u8; ENTRY_BYTES]) -> WriteLogEntry {
     let [key @ .., a, b, c, d, change] = *bytes;
-    let is_overwritten = change == Change::Overwritten as u8;
-    let change = if is_overwritten { Change::Overwritten } else { Change::Coordinated };
+    let is_overwritten = change == PathChange::Overwritten as u8;
+    let change = if is_overwritten { PathChange::Overwritten } else { PathChange::Coordinated };
     (u64::from_le_bytes(key), u32::from_le_bytes([a, b, c, d]), change)
 }
 
@@ -106,7 +106,7 @@ impl Changes {
     fn add(&mut self, (key, writer, change): WriteLogEntry) {
         self.bytes_read += ENTRY_BYTES as u64;
         let writers = self.overwritten_by.entry(key).or_default();
-        if change == Change::Overwritten {
+        if change == PathChange::Overwritten {
             writers.retain(|entry| entry.0 != writer);
             writers.push((writer, None));
             self.unfinished.entry(writer).or_default().push(key);
@@ -115,8 +115,7 @@ impl Changes {
 
     /// Whether another thread's trial overwrote `path` while running at the same time as the trial
     /// that the thread `reader` began at `started`.
-    #[deprecated = "rename:was_overwritten_concurrently"]
-    pub fn disturb(&self, path: &Path, reader: u32, started: Instant) -> bool {
+    pub fn was_overwritten_concurrently(&self, path: &Path, reader: u32, started: Instant) -> bool {
         let overlaps = |&(writer, ended): &(u32, Option<Instant>)| {
             writer != reader && ended.is_none_or(|ended| ended > started)
         };

@@ -8,8 +8,7 @@ use crate::rng::{Rng, scale};
 
 /// A way to rearrange a stretch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[deprecated = "rename:MoveShape"]
-pub enum Shape {
+pub enum MoveShape {
     /// Exchanges the first and the last item.
     Swap,
     Reverse,
@@ -18,7 +17,7 @@ pub enum Shape {
     RotateRight,
 }
 
-impl Shape {
+impl MoveShape {
     #[inline]
     pub fn inverse(self) -> Self {
         match self {
@@ -43,7 +42,7 @@ impl Shape {
 /// length.
 #[derive(Clone, Debug)]
 pub struct Moves {
-    shapes: &'static [Shape],
+    shapes: &'static [MoveShape],
     /// The number of different lengths that a stretch can have.
     lengths: usize,
     /// The length of the sequence.
@@ -56,8 +55,8 @@ impl Moves {
     /// Creates the moves called `name`, one of `NAMES`, on stretches of up to `window` items in a
     /// sequence of `items` items.
     pub fn new(name: &str, window: usize, items: usize) -> Self {
-        use Shape::{Reverse, RotateLeft, RotateRight, Swap};
-        let shapes: &[Shape] = match name {
+        use MoveShape::{Reverse, RotateLeft, RotateRight, Swap};
+        let shapes: &[MoveShape] = match name {
             "swap" => &[Swap],
             "reverse" => &[Reverse],
             "rotate" => &[RotateLeft, RotateRight],
@@ -74,7 +73,7 @@ impl Moves {
 
     /// Returns the shape and the length of pattern number `index`.
     #[inline]
-    pub fn pattern(&self, index: usize) -> (Shape, usize) {
+    pub fn pattern(&self, index: usize) -> (MoveShape, usize) {
         // The number of shapes is a power of two.
         let shape = self.shapes[index & (self.shapes.len() - 1)];
         (shape, ((index >> self.shapes.len().trailing_zeros()) + 2).min(self.items))
@@ -82,7 +81,7 @@ impl Moves {
 
     /// Draws a pattern and a position for it, both from one random word.
     #[inline]
-    pub fn draw(&self, rng: &mut Rng) -> (Shape, Range<usize>) {
+    pub fn draw(&self, rng: &mut Rng) -> (MoveShape, Range<usize>) {
         let word = rng.word();
         let (shape, length) = self.pattern(scale(word as u32, self.patterns()));
         let start = scale((word >> 32) as u32, self.items - length + 1);

@@ -7,7 +7,8 @@
 use std::collections::HashSet;
 
 use crate::model::{
-    Exposed, Goal, Impact, Instance, Invalid, Kind, Param, Params, Problem, Reply, Status, Value,
+    Goal, Impact, Instance, Invalid, Kind, Param, Params, Problem, ProblemForPrograms, Reply,
+    Status, Value,
 };
 
 /// One instance of the user's problem.
@@ -106,13 +107,13 @@ impl Problem for External {
     }
 }
 
-impl Exposed for External {
+impl ProblemForPrograms for External {
     const CHECKS_SOLUTIONS: bool = false;
 
     fn placeholders(&self) -> Vec<(String, String)> {
         let instance = self.file.iter().map(|file| ("instance".to_owned(), file.0.clone()));
         instance
-            .chain(self.params.iter().map(|(name, value)| (name.clone(), value.spelt())))
+            .chain(self.params.iter().map(|(name, value)| (name.clone(), value.to_argument())))
             .collect()
     }
 

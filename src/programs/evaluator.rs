@@ -5,7 +5,7 @@
 //! compiled for each problem and does as little as it can. `worker/evaluations.rs` has the rest of
 //! the logic, and makes one call through [`SolutionEvaluator`] for each evaluation.
 
-use crate::model::{Assignment, Budget, Control, Cost, Exposed, Trial};
+use crate::model::{Budget, Control, Cost, ProblemForPrograms, Trial, TrialAssignment};
 
 /// The cost of a solution. A whole number stays exact, and reaches the worker without a point.
 pub enum EvaluatedCost {
@@ -51,17 +51,17 @@ pub trait SolutionEvaluator {
     fn best(&self) -> Option<BestEvaluated<'_>>;
 }
 
-pub struct TypedEvaluator<'a, P: Exposed> {
+pub struct TypedEvaluator<'a, P: ProblemForPrograms> {
     problem: &'a P,
-    assignment: &'a Assignment<'a>,
+    assignment: &'a TrialAssignment<'a>,
     /// It is created for the first evaluation.
     trial: Option<Trial<'a, P>>,
     /// The evaluations and the seconds at each improvement.
     improvements: Vec<(u64, f64)>,
 }
 
-impl<'a, P: Exposed> TypedEvaluator<'a, P> {
-    pub fn new(problem: &'a P, assignment: &'a Assignment<'a>) -> Self {
+impl<'a, P: ProblemForPrograms> TypedEvaluator<'a, P> {
+    pub fn new(problem: &'a P, assignment: &'a TrialAssignment<'a>) -> Self {
         Self { problem, assignment, trial: None, improvements: Vec::new() }
     }
 
@@ -69,10 +69,10 @@ impl<'a, P: Exposed> TypedEvaluator<'a, P> {
     fn spend_on(&mut self, solution: P::Solution, seconds: f64) -> Option<P::Cost> {
         let trial = self.trial.get_or_insert_with(|| {
             // The supervisor, which runs the worker, enforces the time limits.
-            let Assignment { budget, control, .. } = *self.assignment;
+            let TrialAssignment { budget, control, .. } = *self.assignment;
             let budget = Budget { evaluations: budget.evaluations, ..Budget::default() };
             let control = Control { replay: None, ..control };
-            Trial::new(self.problem, &Assignment { budget, control, ..*self.assignment })
+            Trial::new(self.problem, &TrialAssignment { budget, control, ..*self.assignment })
         });
         if !trial.spend() {
             return None;
@@ -87,7 +87,7 @@ impl<'a, P: Exposed> TypedEvaluator<'a, P> {
     }
 }
 
-impl<P: Exposed> SolutionEvaluator for TypedEvaluator<'_, P> {
+impl<P: ProblemForPrograms> SolutionEvaluator for TypedEvaluator<'_, P> {
     fn validate(&self, solution: &str) -> Result<(), String> {
         self.problem.read_solution(solution).map(drop)
     }

@@ -16,7 +16,8 @@ use super::reply::{ReportedProgress, cut_again, cut_to_budget, metric_name};
 use super::settings::{Logs, ProgramSettings};
 use super::supervisor::{Finished, Limits, ProgramEnd};
 use crate::model::{
-    Assignment, Curve, Done, Goal, Halt, Outcome, Reply, Spent, Status, TracePoint,
+    FinishedTrial, Goal, Outcome, RecordedCurve, Reply, Spent, Status, TracePoint, TrialAbort,
+    TrialAssignment,
 };
 use crate::signals;
 use crate::sorting::StableSort;
@@ -40,18 +41,18 @@ pub fn is_in_doubt(finished: &Finished, limits: Limits) -> bool {
     has_ended && !suspended.is_zero() && is_late && !was_busy
 }
 
-/// Describes how a program crashed. Returns [`Halt::Interrupted`] instead if the whole run is being
-/// stopped, since the program is then not to blame.
-pub fn crash(wait_status: i32, interrupt: &AtomicBool) -> Result<String, Halt> {
+/// Describes how a program crashed. Returns [`TrialAbort::Interrupted`] instead if the whole run is
+/// being stopped, since the program is then not to blame.
+pub fn crash(wait_status: i32, interrupt: &AtomicBool) -> Result<String, TrialAbort> {
     let status = ExitStatus::from_raw(wait_status);
     // Shells add 128 to the number of a signal.
     let signal = status.signal().or(status.code().map(|code| code - 128));
     // A scheduler signals the whole job, and the signal may reach the program before this process.
     if matches!(signal, Some(libc::SIGTERM | libc::SIGHUP | libc::SIGINT | libc::SIGKILL)) {
-        std::thread::sleep(signals::SPREAD);
+        std::thread::sleep(signals::DELIVERY_TIME);
     }
     match interrupt.load(Ordering::Relaxed) {
-        true => Err(Halt::Interrupted),
+        true => Err(TrialAbort::Interrupted),
         false => Ok(format!("it ended with {status}")),
     }
 }
@@ -83,7 +84,7 @@ pub fn best_so_far(
 /// What is needed to turn a reply into the trial's outcome.
 pub struct TrialFinisher<'a> {
     pub problem: &'a dyn ProgramProblem,
-    pub assignment: &'a Assignment<'a>,
+    pub assignment: &'a TrialAssignment<'a>,
     pub settings: &'a ProgramSettings,
     pub folder: &'a Folder<'a>,
 }
@@ -95,7 +96,7 @@ impl TrialFinisher<'_> {
         &self,
         reply: Result<Reply, Box<Outcome>>,
         finished: Finished,
-    ) -> Result<Done, Halt> {
+    ) -> Result<FinishedTrial, TrialAbort> {
         let Finished { parsed, log, usage, .. } = finished;
         let mut progress = parsed.progress;
         let remarks = std::mem::take(&mut progress.remarks).into_iter();
@@ -121,7 +122,7 @@ impl TrialFinisher<'_> {
         }
         let keeps_log = self.settings.logs == Logs::All || outcome.status == Status::Failed;
         self.folder.close(if keeps_log { &log } else { &[] })?;
-        Ok(Done { outcome, spent: Spent::ByProgram(usage), trace_seconds, remarks })
+        Ok(FinishedTrial { outcome, spent: Spent::ByProgram(usage), trace_seconds, remarks })
     }
 
     /// Adds the reported `progress` to `reply`, and cuts the result back to the budget of
@@ -141,7 +142,7 @@ impl TrialFinisher<'_> {
         remarks.extend(add_progress(&mut reply, progress));
         // A trace without counts of evaluations only numbers its costs 1, 2, and so on.
         let numbered = if is_counted { Vec::new() } else { std::mem::take(&mut reply.trace) };
-        let Assignment { goal, budget, .. } = *self.assignment;
+        let TrialAssignment { goal, budget, .. } = *self.assignment;
         if let (Some(spent), Some(budget)) = (reply.evaluations.max(traced), budget.evaluations)
             && spent > budget
         {
@@ -150,7 +151,7 @@ impl TrialFinisher<'_> {
                 .map_err(Outcome::failed)?;
         } else if !numbered.is_empty() {
             let points = numbered.iter().map(|point| (point.evaluations as f64, point.cost));
-            reply.details.curves.push(Curve::of_numbered_costs(points.collect()));
+            reply.details.curves.push(RecordedCurve::of_numbered_costs(points.collect()));
             reply.trace = numbered;
         }
         reply.details.curves.stable_sort_by(|a, b| (&a.name, &a.axis).cmp(&(&b.name, &b.axis)));

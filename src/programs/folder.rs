@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::settings::ProgramSettings;
 use crate::error::{Error, Result};
-use crate::model::{Assignment, LOG_FILE, TrialId, remove_folder};
+use crate::model::{LOG_FILE, TrialAssignment, TrialId, remove_folder};
 
 /// Whether the program is told the path of its trial's folder. If not, the folder is created only
 /// to hold a log.
@@ -28,7 +28,7 @@ pub struct Folder<'a> {
 
 impl<'a> Folder<'a> {
     pub fn of(
-        assignment: &Assignment<'a>,
+        assignment: &TrialAssignment<'a>,
         access: FolderAccess,
         settings: &'a ProgramSettings,
     ) -> Self {

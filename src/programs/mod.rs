@@ -35,21 +35,21 @@ mod tracked;
 mod worker;
 mod worker_pool;
 
-pub use command::Command;
+pub use command::CommandSolver;
 pub use finish::judge_again;
 pub use problem::{ProblemAdapter, ProgramProblem};
-pub use python::Python;
+pub use python::PythonSolver;
 pub use scratch::{Scratch, is_scratch};
-pub use supervisor::{Observation, Seen};
+pub use supervisor::{ProcessObservation, SeenPaths};
 pub use tracked::Tracked;
-pub use worker_pool::{Lead, NextTrial, WorkerPool};
+pub use worker_pool::{BatchProgress, NextTrial, WorkerPool};
 
 use self::settings::ProgramSettings;
 use self::worker::WorkerJob;
 use crate::error::Error;
 use crate::model::{
-    Assignment, Budget, Done, Halt, InputFile, InstanceSource, Invalid, Locator, Param, Params,
-    Traits, Value,
+    Budget, FileLocator, FinishedTrial, InputFile, InstanceSource, Invalid, Param, Params,
+    SolverTraits, TrialAbort, TrialAssignment, Value,
 };
 
 /// The names under which every program gets its trial. No parameter may have one of them.
@@ -66,7 +66,7 @@ pub trait Program: Sized + Send + Sync + 'static {
     fn params() -> Vec<Param>;
 
     /// Reads and checks one configuration. `locator` finds and digests the files that it names.
-    fn new(params: &Params, locator: &mut dyn Locator) -> Result<Self, Invalid>;
+    fn new(params: &Params, locator: &mut dyn FileLocator) -> Result<Self, Invalid>;
 
     /// Adjusts the solver's other keys for a configuration in which the parameter `name` has no
     /// value.
@@ -74,7 +74,7 @@ pub trait Program: Sized + Send + Sync + 'static {
 
     /// Says how the runner must treat this solver. `checks_solutions` is
     /// [`ProgramProblem::checks_solutions`] of its problem.
-    fn traits(&self, checks_solutions: bool) -> Traits;
+    fn traits(&self, checks_solutions: bool) -> SolverTraits;
 
     /// The files whose digests are part of its trials' ids.
     fn tracked(&self) -> &Tracked;
@@ -86,7 +86,11 @@ pub trait Program: Sized + Send + Sync + 'static {
     fn further_metrics(&self) -> Option<Vec<String>>;
 
     /// Returns what a problem's `params` add to the ids of this solver's trials.
-    fn param_dependencies(&self, params: &[(String, Value)], locator: &mut dyn Locator) -> Through;
+    fn param_dependencies(
+        &self,
+        params: &[(String, Value)],
+        locator: &mut dyn FileLocator,
+    ) -> ParamDependencies;
 
     /// Refuses an instance that the program cannot be called for, before anything runs.
     fn check(&self, problem: &dyn ProgramProblem, budget: Budget) -> Result<(), Invalid>;
@@ -95,7 +99,7 @@ pub trait Program: Sized + Send + Sync + 'static {
     fn job(
         &self,
         problem: &dyn ProgramProblem,
-        assignment: &Assignment<'_>,
+        assignment: &TrialAssignment<'_>,
     ) -> Option<WorkerJob<'_>>;
 
     /// Runs one trial on the processes in `pool`. Callers use the free function [`run`], which
@@ -103,9 +107,9 @@ pub trait Program: Sized + Send + Sync + 'static {
     fn run(
         &self,
         problem: &dyn ProgramProblem,
-        assignment: &Assignment<'_>,
+        assignment: &TrialAssignment<'_>,
         pool: &mut WorkerPool,
-    ) -> Result<Done, Halt>;
+    ) -> Result<FinishedTrial, TrialAbort>;
 }
 
 /// Runs one trial of `program`, which gets the instance as a file if the problem has a file format.
@@ -113,15 +117,15 @@ pub trait Program: Sized + Send + Sync + 'static {
 pub fn run(
     program: &impl Program,
     problem: &dyn ProgramProblem,
-    assignment: &Assignment<'_>,
+    assignment: &TrialAssignment<'_>,
     pool: &mut WorkerPool,
-) -> Result<Done, Halt> {
-    if let Some(why) = program.settings().secrets.lacking() {
+) -> Result<FinishedTrial, TrialAbort> {
+    if let Some(why) = program.settings().secrets.missing_value_error() {
         return Err(Error::Input(why).into());
     }
     let path = pool.instance_files.path(problem, assignment.instance)?;
     let instance = InstanceSource { handed_out: path.as_deref(), ..assignment.instance };
-    let mut done = program.run(problem, &Assignment { instance, ..*assignment }, pool)?;
+    let mut done = program.run(problem, &TrialAssignment { instance, ..*assignment }, pool)?;
     program.settings().make_publishable(&mut done.outcome);
     problem.apply_goal(assignment.goal, &mut done.outcome);
     Ok(done)
@@ -129,8 +133,7 @@ pub fn run(
 
 /// What a problem's `params` add to the ids of a program's trials.
 #[derive(Clone, Default)]
-#[deprecated = "rename:ParamDependencies"]
-pub struct Through {
+pub struct ParamDependencies {
     /// The files that the `params` name.
     pub files: Vec<std::sync::Arc<InputFile>>,
     /// The `params` as JSON, if the instance's identity does not already determine how they are

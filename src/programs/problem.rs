@@ -1,15 +1,16 @@
 //! What the code that runs programs needs from a problem, behind a trait object.
 //!
-//! [`Exposed`] has associated types and constants, so code that uses it is compiled again for each
-//! problem. The registry therefore wraps an instance in [`ProblemAdapter`], and the rest of
-//! `programs` takes `&dyn ProgramProblem`. Only this adapter and `evaluator.rs` are generic.
+//! [`ProblemForPrograms`] has associated types and constants, so code that uses it is compiled
+//! again for each problem. The registry therefore wraps an instance in [`ProblemAdapter`], and the
+//! rest of `programs` takes `&dyn ProgramProblem`. Only this adapter and `evaluator.rs` are
+//! generic.
 
 use super::evaluator::{SolutionEvaluator, TypedEvaluator};
 use crate::model::metric::Direction;
-use crate::model::{Assignment, Exposed, Goal, Halt, Outcome, Reply, Value};
+use crate::model::{Goal, Outcome, ProblemForPrograms, Reply, TrialAbort, TrialAssignment, Value};
 
 /// One instance of a problem that can be given to a program. Most methods forward to those of
-/// [`Exposed`] or [`Problem`](crate::model::Problem).
+/// [`ProblemForPrograms`] or [`Problem`](crate::model::Problem).
 pub trait ProgramProblem {
     /// Whether trialgrid understands the problem's solutions, and so computes their cost itself.
     fn checks_solutions(&self) -> bool;
@@ -54,16 +55,23 @@ pub trait ProgramProblem {
 
     /// Sets the cost and the metrics of `outcome` from its solution, as for a built-in solver.
     /// Does nothing if there is no solution that the problem understands.
-    fn score(&self, outcome: &mut Outcome, assignment: &Assignment<'_>) -> Result<(), Halt>;
+    fn score(
+        &self,
+        outcome: &mut Outcome,
+        assignment: &TrialAssignment<'_>,
+    ) -> Result<(), TrialAbort>;
 
     /// Returns the evaluator for the solutions that a worker sends during one trial.
-    fn evaluator<'a>(&'a self, assignment: &'a Assignment<'a>) -> Box<dyn SolutionEvaluator + 'a>;
+    fn evaluator<'a>(
+        &'a self,
+        assignment: &'a TrialAssignment<'a>,
+    ) -> Box<dyn SolutionEvaluator + 'a>;
 }
 
-/// Makes a [`ProgramProblem`] of any [`Exposed`] problem.
+/// Makes a [`ProgramProblem`] of any [`ProblemForPrograms`] problem.
 pub struct ProblemAdapter<'p, P>(pub &'p P);
 
-impl<P: Exposed> ProgramProblem for ProblemAdapter<'_, P> {
+impl<P: ProblemForPrograms> ProgramProblem for ProblemAdapter<'_, P> {
     fn checks_solutions(&self) -> bool {
         P::CHECKS_SOLUTIONS
     }
@@ -120,18 +128,25 @@ impl<P: Exposed> ProgramProblem for ProblemAdapter<'_, P> {
         self.0.judge(goal, reply)
     }
 
-    fn score(&self, outcome: &mut Outcome, assignment: &Assignment<'_>) -> Result<(), Halt> {
+    fn score(
+        &self,
+        outcome: &mut Outcome,
+        assignment: &TrialAssignment<'_>,
+    ) -> Result<(), TrialAbort> {
         let text = Some(&outcome.solution).filter(|text| P::CHECKS_SOLUTIONS && !text.is_empty());
         if let Some(solution) = text.and_then(|text| self.0.read_solution(text).ok()) {
             let score = self.0.score(&solution, assignment.seed, assignment.control.interrupt);
-            let score = score.ok_or(Halt::Interrupted)?;
+            let score = score.ok_or(TrialAbort::Interrupted)?;
             (outcome.cost, outcome.metrics) = (Some(score.cost), score.metrics);
             outcome.blocks = score.blocks;
         }
         Ok(())
     }
 
-    fn evaluator<'a>(&'a self, assignment: &'a Assignment<'a>) -> Box<dyn SolutionEvaluator + 'a> {
+    fn evaluator<'a>(
+        &'a self,
+        assignment: &'a TrialAssignment<'a>,
+    ) -> Box<dyn SolutionEvaluator + 'a> {
         Box::new(TypedEvaluator::new(self.0, assignment))
     }
 }

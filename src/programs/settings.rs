@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use super::Tracked;
 use super::supervisor::Limits;
-use crate::model::{Budget, Impact, Invalid, Kind, Locator, Outcome, Param, Params};
+use crate::model::{Budget, FileLocator, Impact, Invalid, Kind, Outcome, Param, Params};
 use crate::observed::home;
 use crate::secrets::{self, Secrets};
 use crate::text::replaced;
@@ -88,7 +88,7 @@ impl ProgramSettings {
         ]
     }
 
-    pub fn new(params: &Params, locator: &dyn Locator) -> Result<Self, Invalid> {
+    pub fn new(params: &Params, locator: &dyn FileLocator) -> Result<Self, Invalid> {
         let secrets = locator.secrets();
         let variable = |(name, value): (String, String)| {
             if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {

@@ -2,8 +2,8 @@
 //! that its command line or its `params` name. Their digests are part of its trials' ids, so
 //! editing one reruns the trials.
 //!
-//! A [`Locator`] finds and digests the files. It also says which rules apply: [`Tracking::Plain`]
-//! is the simpler search with which older stored experiments were planned, and
+//! A [`FileLocator`] finds and digests the files. It also says which rules apply:
+//! [`Tracking::Plain`] is the simpler search with which older stored experiments were planned, and
 //! [`Tracking::Thorough`] also reads shell scripts and `python -m` (see `mentions.rs`).
 
 use std::collections::HashSet;
@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::mentions::{Mentions, is_same_name};
-use crate::model::{FileList, InputFile, Locator, Params, Value};
+use crate::model::{FileList, FileLocator, InputFile, Params, Value};
 use crate::older_formats::Tracking;
 use crate::text::{FIRST_LINE_BYTES, read_start};
 
@@ -42,7 +42,7 @@ impl Tracked {
     pub fn find(
         words: &[String],
         params: &Params,
-        locator: &mut dyn Locator,
+        locator: &mut dyn FileLocator,
     ) -> Result<Self, String> {
         let mut tracked = Self::new(vec![locator.program(&words[0])?], params);
         let is_thorough = locator.tracking() == Tracking::Thorough;
@@ -67,7 +67,7 @@ impl Tracked {
     }
 
     /// Returns the files that the command line `words` names and that are not tracked yet.
-    pub fn further(&self, words: &[String], locator: &mut dyn Locator) -> Vec<Arc<InputFile>> {
+    pub fn further(&self, words: &[String], locator: &mut dyn FileLocator) -> Vec<Arc<InputFile>> {
         self.untracked_among(mentions_in(words, locator), locator)
     }
 
@@ -75,7 +75,7 @@ impl Tracked {
     pub fn named_by(
         &self,
         values: &[(String, Value)],
-        locator: &mut dyn Locator,
+        locator: &mut dyn FileLocator,
     ) -> Vec<Arc<InputFile>> {
         let text = |(_, value): &(String, Value)| match value {
             Value::Text(text) => Some(text.to_string()),
@@ -88,7 +88,7 @@ impl Tracked {
     fn untracked_among(
         &self,
         mentions: Mentions,
-        locator: &mut dyn Locator,
+        locator: &mut dyn FileLocator,
     ) -> Vec<Arc<InputFile>> {
         let Mentions { inputs, modules, folders, .. } = mentions;
         let mut found = Vec::new();
@@ -138,7 +138,7 @@ impl Tracked {
 }
 
 /// Searches the command line, except under plain tracking, which does not read it this closely.
-fn mentions_in(words: &[String], locator: &dyn Locator) -> Mentions {
+fn mentions_in(words: &[String], locator: &dyn FileLocator) -> Mentions {
     match locator.tracking() {
         Tracking::Plain => Mentions::default(),
         Tracking::Thorough => Mentions::of(words),

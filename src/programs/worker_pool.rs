@@ -16,7 +16,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::instance_files::InstanceFiles;
 use super::supervisor::{
-    EvaluationHandler, Finished, Launch, Observation, Observing, Request, Supervisor,
+    EvaluationHandler, Finished, Launch, Observing, ProcessObservation, Request, Supervisor,
     SupervisorSetup, SupervisorTask, Unfinished,
 };
 use crate::model::TrialId;
@@ -32,7 +32,7 @@ pub struct WorkerPool {
     pub number: u32,
     pub next: NextTrial,
     /// The file accesses of each attempt at a trial, until the runner takes them.
-    pub observations: Vec<Observation>,
+    pub observations: Vec<ProcessObservation>,
     /// The programs that cannot work while they are observed, by their keys, and why.
     unobservable: HashMap<u64, String>,
     /// The supervisor of the commands whose file accesses are observed, and the supervisor of the
@@ -61,8 +61,7 @@ pub struct NextTrial {
 
 /// How many trials of a batch have finished and started.
 #[derive(Default)]
-#[deprecated = "rename:BatchProgress"]
-pub struct Lead {
+pub struct BatchProgress {
     pub finished: usize,
     /// This equals `finished`, or is one more if a trial is still running.
     pub started: usize,
@@ -165,11 +164,10 @@ impl WorkerPool {
     /// Sends the queued trials to the worker, which runs them for as long as they are quick; the
     /// rest are forgotten. The caller must then run the started trials in order, which collects
     /// their results from this pool.
-    #[deprecated = "rename:run_batch"]
-    pub fn run_ahead(&mut self, interrupt: &AtomicBool) -> Lead {
+    pub fn run_batch(&mut self, interrupt: &AtomicBool) -> BatchProgress {
         let (trials, requests): (Vec<_>, Vec<_>) = self.queued.drain(..).unzip();
         let Some((_, supervisor)) = self.workers.last_mut().filter(|_| !trials.is_empty()) else {
-            return Lead::default();
+            return BatchProgress::default();
         };
         // Batches are made only for problems that cannot evaluate solutions.
         let evaluate = &mut |_| super::worker::refusal_to_evaluate();
@@ -180,18 +178,17 @@ impl WorkerPool {
         ) else {
             // The next trial meets the same trouble, and reports it.
             self.workers.pop();
-            return Lead::default();
+            return BatchProgress::default();
         };
         let finished = report.trials.len();
         let results =
             report.trials.into_iter().map(Some).chain(report.is_one_running.then_some(None));
         self.batched = trials.into_iter().zip(results).collect();
-        Lead { finished, started: self.batched.len() }
+        BatchProgress { finished, started: self.batched.len() }
     }
 
     /// Whether a batch has started `trial`, and its result is the next to be collected.
-    #[deprecated = "rename:is_next_in_batch"]
-    pub fn is_ahead_with(&self, trial: TrialId) -> bool {
+    pub fn is_next_in_batch(&self, trial: TrialId) -> bool {
         self.batched.front().is_some_and(|(next, _)| *next == trial)
     }
 
@@ -213,16 +210,14 @@ impl WorkerPool {
     }
 
     /// Tells all processes of the pool to exit, without waiting. Dropping the pool waits for them.
-    #[deprecated = "rename:request_exit"]
-    pub fn give_notice(&self) {
+    pub fn request_exit(&self) {
         let workers = self.workers.iter().map(|(_, supervisor)| supervisor);
         workers.chain(self.commands.iter().flatten()).for_each(Supervisor::request_exit);
     }
 
     /// Ends all processes of the pool, and waits for them. Later trials start new ones.
-    #[deprecated = "rename:shut_down"]
-    pub fn dismiss(&mut self) {
-        self.give_notice();
+    pub fn shut_down(&mut self) {
+        self.request_exit();
         let unobservable = std::mem::take(&mut self.unobservable);
         *self = Self { unobservable, ..Self::new(self.log.clone(), self.number) };
     }

@@ -11,10 +11,11 @@ use std::sync::Arc;
 
 use crate::model::metric::Direction;
 use crate::model::{
-    Assignment, Budget, Done, Exposed, Figure, Goal, Halt, InputFile, Invalid, Locator, Outcome,
-    Problem, Solver, SuiteEntry, Traits, Trial, Value,
+    Budget, Figure, FileLocator, FinishedTrial, Goal, InputFile, Invalid, Outcome, Problem,
+    ProblemForPrograms, Solver, SolverTraits, SuiteEntry, Trial, TrialAbort, TrialAssignment,
+    Value,
 };
-use crate::programs::{self, ProblemAdapter, Program, Through, WorkerPool};
+use crate::programs::{self, ParamDependencies, ProblemAdapter, Program, WorkerPool};
 
 /// The methods of [`Problem`] that the harness calls outside a trial. They have other names than
 /// the originals, so that calls are not ambiguous where both traits are in scope.
@@ -77,7 +78,7 @@ impl<P: Problem> AnyProblem for P {
 /// A configured solver, for the kind of problem that it was registered with. The default methods
 /// suit a solver in Rust, and programs override them.
 pub(crate) trait AnySolver: Send + Sync {
-    fn traits(&self) -> Traits;
+    fn traits(&self) -> SolverTraits;
     /// Returns the files that the solver depends on beyond its parameters.
     fn files(&self) -> &[Arc<InputFile>] {
         &[]
@@ -88,8 +89,12 @@ pub(crate) trait AnySolver: Send + Sync {
         &[]
     }
     /// Returns what a problem's `params` add to the ids of the solver's trials.
-    fn param_dependencies(&self, _params: &[(String, Value)], _: &mut dyn Locator) -> Through {
-        Through::default()
+    fn param_dependencies(
+        &self,
+        _params: &[(String, Value)],
+        _: &mut dyn FileLocator,
+    ) -> ParamDependencies {
+        ParamDependencies::default()
     }
     /// Whether the file `name` is an output of the solver or is listed under its `ignore` key, and
     /// so is not an input.
@@ -112,21 +117,20 @@ pub(crate) trait AnySolver: Send + Sync {
     }
     /// Adds a trial to the pool's next batch of quick trials, if it can be part of that. Returns
     /// whether it did.
-    fn queue(&self, _problem: &dyn Any, _: &Assignment<'_>, _: &mut WorkerPool) -> bool {
+    fn queue(&self, _problem: &dyn Any, _: &TrialAssignment<'_>, _: &mut WorkerPool) -> bool {
         false
     }
     /// Runs one trial. `pool` has the processes that the calling thread keeps for running programs.
     fn run(
         &self,
         problem: &dyn Any,
-        _: &Assignment<'_>,
+        _: &TrialAssignment<'_>,
         pool: &mut WorkerPool,
-    ) -> Result<Done, Halt>;
+    ) -> Result<FinishedTrial, TrialAbort>;
 }
 
 /// A solver `S` that is written in Rust, registered for the problem `P`.
-#[deprecated = "rename:RustSolver"]
-pub(super) struct Pair<P, S>(pub S, pub PhantomData<fn(P)>);
+pub(super) struct RustSolver<P, S>(pub S, pub PhantomData<fn(P)>);
 
 /// Downcasts an instance to the type that its solver was registered with.
 fn typed<P: Problem>(problem: &dyn Any) -> Result<&P, Invalid> {
@@ -134,8 +138,8 @@ fn typed<P: Problem>(problem: &dyn Any) -> Result<&P, Invalid> {
     problem.downcast_ref().ok_or_else(|| Invalid::new("kind", clash))
 }
 
-impl<P: Problem, S: Solver<P>> AnySolver for Pair<P, S> {
-    fn traits(&self) -> Traits {
+impl<P: Problem, S: Solver<P>> AnySolver for RustSolver<P, S> {
+    fn traits(&self) -> SolverTraits {
         self.0.traits()
     }
 
@@ -150,26 +154,25 @@ impl<P: Problem, S: Solver<P>> AnySolver for Pair<P, S> {
     fn run(
         &self,
         problem: &dyn Any,
-        assignment: &Assignment<'_>,
+        assignment: &TrialAssignment<'_>,
         _: &mut WorkerPool,
-    ) -> Result<Done, Halt> {
+    ) -> Result<FinishedTrial, TrialAbort> {
         let problem = match typed(problem) {
             Ok(problem) => problem,
             Err(clash) => return Ok(Outcome::failed(clash.message).into()),
         };
         let mut trial = Trial::new(problem, assignment);
         self.0.solve(problem, &mut trial);
-        trial.close().ok_or(Halt::Interrupted)
+        trial.close().ok_or(TrialAbort::Interrupted)
     }
 }
 
 /// A solver `S` that is another program, registered for the problem `P`. The problem is passed on
 /// as a trait object, so the code in `programs` is compiled once and not for each problem.
-#[deprecated = "rename:ProgramSolver"]
-pub(super) struct Outside<P, S>(pub S, pub PhantomData<fn(P)>);
+pub(super) struct ProgramSolver<P, S>(pub S, pub PhantomData<fn(P)>);
 
-impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
-    fn traits(&self) -> Traits {
+impl<P: ProblemForPrograms, S: Program> AnySolver for ProgramSolver<P, S> {
+    fn traits(&self) -> SolverTraits {
         self.0.traits(P::CHECKS_SOLUTIONS)
     }
 
@@ -181,7 +184,11 @@ impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
         &self.files()[self.0.tracked().plainly_found..]
     }
 
-    fn param_dependencies(&self, params: &[(String, Value)], locator: &mut dyn Locator) -> Through {
+    fn param_dependencies(
+        &self,
+        params: &[(String, Value)],
+        locator: &mut dyn FileLocator,
+    ) -> ParamDependencies {
         self.0.param_dependencies(params, locator)
     }
 
@@ -203,7 +210,12 @@ impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
         self.0.check(&ProblemAdapter(typed::<P>(problem)?), budget)
     }
 
-    fn queue(&self, problem: &dyn Any, assignment: &Assignment<'_>, pool: &mut WorkerPool) -> bool {
+    fn queue(
+        &self,
+        problem: &dyn Any,
+        assignment: &TrialAssignment<'_>,
+        pool: &mut WorkerPool,
+    ) -> bool {
         // Nothing evaluates solutions during a batch, so a problem that can evaluate them is not
         // batched.
         let problem = typed::<P>(problem).ok().filter(|_| !P::CHECKS_SOLUTIONS);
@@ -214,9 +226,9 @@ impl<P: Exposed, S: Program> AnySolver for Outside<P, S> {
     fn run(
         &self,
         problem: &dyn Any,
-        assignment: &Assignment<'_>,
+        assignment: &TrialAssignment<'_>,
         pool: &mut WorkerPool,
-    ) -> Result<Done, Halt> {
+    ) -> Result<FinishedTrial, TrialAbort> {
         match typed::<P>(problem) {
             Ok(problem) => programs::run(&self.0, &ProblemAdapter(problem), assignment, pool),
             Err(clash) => Ok(Outcome::failed(clash.message).into()),

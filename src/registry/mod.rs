@@ -14,17 +14,18 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use self::erased::{AnyProblem, AnySolver, Outside, Pair};
+use self::erased::{AnyProblem, AnySolver, ProgramSolver, RustSolver};
 use crate::model::{
-    BestKnown, Breeding, Checkable, DeclaredParams, Exposed, FirstParamMistake, Instance, Invalid,
-    Kind, Locator, Metric, Neighbours, Param, Params, Problem, Samples, SharedKeys, Solver, Tree,
+    BestKnown, Breeding, Checkable, DeclaredParams, FileLocator, FirstParamMistake, Instance,
+    Invalid, Kind, Metric, Neighbours, Param, Params, Problem, ProblemForPrograms, Samples,
+    SharedKeys, Solver, Tree,
 };
 use crate::problems::blackjack::Blackjack;
 use crate::problems::external::External;
 use crate::problems::lizard::Ring;
 use crate::problems::standard::{Bbob, Colouring, Qap, Sat, Tsp};
-use crate::programs::{Command, Program, Python};
-use crate::solvers::{Annealing, Backtracking, Cmaes, Ga, Strategy, Tabu};
+use crate::programs::{CommandSolver, Program, PythonSolver};
+use crate::solvers::{Annealing, Backtracking, Cmaes, Ga, StrategySolver, Tabu};
 
 /// The problems and solvers that experiments can name.
 pub struct Registry {
@@ -37,10 +38,13 @@ impl Registry {
         let mut registry = Self { problems: Vec::new() };
         registry.add::<Ring, Backtracking>().add::<Ring, Annealing>().add::<Ring, Ga>();
         registry.add::<Ring, Tabu>();
-        registry.add::<Blackjack, Strategy>().add::<Blackjack, Annealing>().add::<Blackjack, Ga>();
-        registry.add_program::<Ring, Command>().add_program::<External, Command>();
-        registry.add_program::<Ring, Python>().add_program::<External, Python>();
-        registry.add_program::<Blackjack, Python>();
+        registry
+            .add::<Blackjack, StrategySolver>()
+            .add::<Blackjack, Annealing>()
+            .add::<Blackjack, Ga>();
+        registry.add_program::<Ring, CommandSolver>().add_program::<External, CommandSolver>();
+        registry.add_program::<Ring, PythonSolver>().add_program::<External, PythonSolver>();
+        registry.add_program::<Blackjack, PythonSolver>();
         registry.add_discrete::<Tsp>();
         registry.add_discrete::<Qap>().add::<Qap, Tabu>();
         registry.add_discrete::<Sat>().add::<Sat, Tabu>();
@@ -65,7 +69,7 @@ impl Registry {
             about: S::ABOUT,
             params: Param::reachable(params),
             declared: Some(Arc::new(declared)),
-            new: |params, _| Ok(Arc::new(Pair::<P, S>(S::new(params)?, PhantomData))),
+            new: |params, _| Ok(Arc::new(RustSolver::<P, S>(S::new(params)?, PhantomData))),
             is_program: false,
             leave_out: |_, _| {},
         });
@@ -74,7 +78,7 @@ impl Registry {
 
     /// Lets commands and Python functions work on the problem `P`, which is added too if it is new.
     pub fn add_programs<P: Checkable>(&mut self) -> &mut Self {
-        self.add_program::<P, Command>().add_program::<P, Python>()
+        self.add_program::<P, CommandSolver>().add_program::<P, PythonSolver>()
     }
 
     /// Adds backtracking, annealing, the genetic algorithm and programs for the problem `P`.
@@ -82,14 +86,14 @@ impl Registry {
         self.add::<P, Backtracking>().add::<P, Annealing>().add::<P, Ga>().add_programs::<P>()
     }
 
-    fn add_program<P: Exposed, S: Program>(&mut self) -> &mut Self {
+    fn add_program<P: ProblemForPrograms, S: Program>(&mut self) -> &mut Self {
         self.entry::<P>().insert(SolverKind {
             name: S::KIND,
             about: S::ABOUT,
             params: S::params(),
             declared: None,
             new: |params, locator| {
-                Ok(Arc::new(Outside::<P, S>(S::new(params, locator)?, PhantomData)))
+                Ok(Arc::new(ProgramSolver::<P, S>(S::new(params, locator)?, PhantomData)))
             },
             is_program: true,
             leave_out: S::leave_out,
@@ -226,7 +230,7 @@ pub(crate) struct SolverKind {
     /// The declarations against which the solver's reads of its parameters are checked. It is
     /// `None` for a program, since an experiment adds keys of its own choice to a program's tables.
     declared: Option<Arc<DeclaredParams>>,
-    new: fn(&Params, &mut dyn Locator) -> Result<SharedSolver, Invalid>,
+    new: fn(&Params, &mut dyn FileLocator) -> Result<SharedSolver, Invalid>,
     pub is_program: bool,
     /// See [`Program::leave_out`].
     pub leave_out: fn(&mut Params, &str),
@@ -238,7 +242,7 @@ impl SolverKind {
     pub fn configure(
         &self,
         params: &Params,
-        locator: &mut dyn Locator,
+        locator: &mut dyn FileLocator,
         mistake: &FirstParamMistake,
     ) -> Result<SharedSolver, Invalid> {
         match &self.declared {

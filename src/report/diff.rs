@@ -1,18 +1,20 @@
 //! Formats the result of `trialgrid diff`, which compares an old and a new version of some results,
 //! as terminal text, as Markdown for a pull request, or as CSV.
 //!
-//! A `Change` is the comparison of one cell (a solver with fixed parameters, on one problem) on one
-//! metric. It is a regression if the new version is shown to be worse by more than the margin that
-//! the user allows. Drift is the change in a machine's speed between two runs.
+//! A `MetricChange` is the comparison of one cell (a solver with fixed parameters, on one problem)
+//! on one metric. It is a regression if the new version is shown to be worse by more than the
+//! margin that the user allows. Drift is the change in a machine's speed between two runs.
 
 use super::findings::{claims_of_trials, risk};
 use super::numbers::{Style, estimate, level, p_value, rounded};
 use super::sources;
-use super::table_layout::{Column, ColumnRole, Format, Table, markdown};
+use super::table_layout::{ColumnPriority, ReportColumn, ReportTable, TableMarkup, markdown};
 use super::terminal::bullets;
 use crate::analysis::dataset::{MetricId, ProblemData};
-use crate::analysis::diff::{Change, Diff, Finding, Item, Margin, Novelty};
-use crate::analysis::{Test, distinct};
+use crate::analysis::diff::{
+    DiffFinding, InventoryChange, InventoryChangeKind, Margin, MetricChange, VersionDiff,
+};
+use crate::analysis::{StatisticalTest, distinct};
 use crate::import::ONLY_PROBLEM;
 use crate::stats::{Estimate, Interval};
 use crate::text::{CsvLine, grouped, listed, plural, printable, wrapped};
@@ -32,22 +34,22 @@ const DRIFT_EXPLAINED: &str = "A machine's speed drifts between two runs, and th
     times scatter within a run. A steadier machine can show smaller changes. To allow for less \
     drift, give a smaller --margin.";
 
-pub fn text(diff: &Diff) -> String {
+pub fn text(diff: &VersionDiff) -> String {
     let mut text = wrapped(&format!("{}.", capitalised(&conclusion(diff))), "") + "\n";
     text.extend(notes(diff).map(|note| wrapped(note, "") + "\n"));
     text += &sources::text(&diff.dataset.interpretations);
-    text.extend(tables(diff).iter().map(|table| table.render(Format::Text) + "\n"));
+    text.extend(tables(diff).iter().map(|table| table.render(TableMarkup::Text) + "\n"));
     text += &bullets(remarks(diff));
     printable(&text)
 }
 
-pub fn as_markdown(diff: &Diff) -> String {
+pub fn as_markdown(diff: &VersionDiff) -> String {
     let mut text = format!("{MARKDOWN_OPENING}{}**\n\n", conclusion(diff));
     text.extend(notes(diff).map(|note| format!("> {}\n\n", markdown(note))));
     text.extend(
         tables(diff)
             .iter()
-            .map(|table| table.render(Format::Markdown).trim_end().to_owned() + "\n\n"),
+            .map(|table| table.render(TableMarkup::Markdown).trim_end().to_owned() + "\n\n"),
     );
     let read = diff.dataset.interpretations.iter().map(sources::sentence);
     text.extend(
@@ -57,18 +59,18 @@ pub fn as_markdown(diff: &Diff) -> String {
 }
 
 /// Every comparison as a row of CSV, with unrounded numbers.
-pub fn as_csv(diff: &Diff) -> Vec<u8> {
+pub fn as_csv(diff: &VersionDiff) -> Vec<u8> {
     let mut lines = CsvLine::header(CSV_HEADER.split(','));
     for change in &diff.changes {
         let (problem, contrast) = (&diff.dataset.problems[change.problem], &change.contrast);
         let finding = match change.finding {
-            Finding::Regression => "regression",
-            Finding::Worse => "worse",
-            Finding::Better => "better",
-            Finding::WithinDrift => "within drift",
-            Finding::Identical => "identical",
-            Finding::Undecided => "undecided",
-            Finding::TooFewTrials => "too few trials",
+            DiffFinding::Regression => "regression",
+            DiffFinding::Worse => "worse",
+            DiffFinding::Better => "better",
+            DiffFinding::WithinDrift => "within drift",
+            DiffFinding::Identical => "identical",
+            DiffFinding::Undecided => "undecided",
+            DiffFinding::TooFewTrials => "too few trials",
         };
         lines.text(&problem.label).text(&problem.cells[change.cell].label);
         lines.text(problem.metric_name(change.metric)).text(finding);
@@ -84,7 +86,7 @@ pub fn as_csv(diff: &Diff) -> Vec<u8> {
 }
 
 /// The new and the old value, and the change. They are medians if the change has them, else means.
-fn shown_values(change: &Change) -> ([f64; 2], Estimate) {
+fn shown_values(change: &MetricChange) -> ([f64; 2], Estimate) {
     match change.medians {
         Some([new, old]) => {
             ([new, old], Estimate { value: new - old, interval: Interval::UNKNOWN })
@@ -93,18 +95,19 @@ fn shown_values(change: &Change) -> ([f64; 2], Estimate) {
     }
 }
 
-fn is_tested(change: &Change) -> bool {
-    change.finding != Finding::TooFewTrials && change.contrast.test != Test::Constants
+fn is_tested(change: &MetricChange) -> bool {
+    change.finding != DiffFinding::TooFewTrials
+        && change.contrast.test != StatisticalTest::Constants
 }
 
 /// The notes and warnings that arose while the two versions were read.
-pub fn notes(diff: &Diff) -> impl Iterator<Item = &String> {
+pub fn notes(diff: &VersionDiff) -> impl Iterator<Item = &String> {
     diff.dataset.notes.iter().chain(&diff.dataset.warnings)
 }
 
 /// A warning with advice, if some comparisons had too few trials to show any change.
-pub fn lack_of_trials(diff: &Diff) -> Option<String> {
-    let count = diff.with(Finding::TooFewTrials).count();
+pub fn lack_of_trials(diff: &VersionDiff) -> Option<String> {
+    let count = diff.with(DiffFinding::TooFewTrials).count();
     let mut measures = diff.dataset.problems.iter().flat_map(|problem| &problem.measures);
     (count > 0).then(|| {
         let advice = match measures.any(|measure| measure.is_clocked) {
@@ -127,21 +130,21 @@ fn capitalised(text: &str) -> String {
 }
 
 /// Counts the findings, as in `1 regression in 4 comparisons (3 identical)`.
-fn conclusion(diff: &Diff) -> String {
+fn conclusion(diff: &VersionDiff) -> String {
     let count = |finding| diff.with(finding).count();
     let others = [
-        (Finding::Worse, "worse, but not shown beyond the margin"),
-        (Finding::Better, "better"),
-        (Finding::WithinDrift, "not shown beyond the drift of times"),
-        (Finding::TooFewTrials, "with too few trials"),
-        (Finding::Undecided, "not shown to differ"),
-        (Finding::Identical, "identical"),
+        (DiffFinding::Worse, "worse, but not shown beyond the margin"),
+        (DiffFinding::Better, "better"),
+        (DiffFinding::WithinDrift, "not shown beyond the drift of times"),
+        (DiffFinding::TooFewTrials, "with too few trials"),
+        (DiffFinding::Undecided, "not shown to differ"),
+        (DiffFinding::Identical, "identical"),
     ];
     let others = others.into_iter().filter(|entry| count(entry.0) > 0);
     let others: Vec<String> = others
         .map(|(finding, words)| format!("{} {words}", grouped(count(finding) as u64)))
         .collect();
-    let regressions = match count(Finding::Regression) {
+    let regressions = match count(DiffFinding::Regression) {
         0 => "no regression shown".to_owned(),
         count => plural(count, "regression"),
     };
@@ -150,24 +153,27 @@ fn conclusion(diff: &Diff) -> String {
 }
 
 /// A table for each kind of finding that occurs, except for identical and undecided results.
-fn tables(diff: &Diff) -> Vec<Table> {
+fn tables(diff: &VersionDiff) -> Vec<ReportTable> {
     let sections = [
-        (Finding::Regression, "Regressions"),
-        (Finding::Worse, "Worse, but not shown beyond the margin"),
-        (Finding::Better, "Better"),
-        (Finding::WithinDrift, "Not shown beyond the drift of times"),
-        (Finding::TooFewTrials, "Too few trials to decide"),
+        (DiffFinding::Regression, "Regressions"),
+        (DiffFinding::Worse, "Worse, but not shown beyond the margin"),
+        (DiffFinding::Better, "Better"),
+        (DiffFinding::WithinDrift, "Not shown beyond the drift of times"),
+        (DiffFinding::TooFewTrials, "Too few trials to decide"),
     ];
-    let table = |(finding, title): (Finding, &str)| {
-        let changes: Vec<&Change> = diff.with(finding).collect();
+    let table = |(finding, title): (DiffFinding, &str)| {
+        let changes: Vec<&MetricChange> = diff.with(finding).collect();
         let columns = [
-            ["problem", "solver", "metric"].map(Column::text).to_vec(),
+            ["problem", "solver", "metric"].map(ReportColumn::text).to_vec(),
             ["old", "new", "change"]
-                .map(|header| Column::number(header).with(ColumnRole::Answer))
+                .map(|header| ReportColumn::number(header).with(ColumnPriority::Answer))
                 .to_vec(),
-            vec![Column::annotation()],
-            ["relative", "margin", "trials"].map(Column::number).to_vec(),
-            vec![Column { short_header: Some("adj. p".into()), ..Column::number("adjusted p") }],
+            vec![ReportColumn::annotation()],
+            ["relative", "margin", "trials"].map(ReportColumn::number).to_vec(),
+            vec![ReportColumn {
+                short_header: Some("adj. p".into()),
+                ..ReportColumn::number("adjusted p")
+            }],
         ];
         let rows = changes.iter().take(MOST_ROWS).map(|change| row(diff, change)).collect();
         let footnote = match changes.len().saturating_sub(MOST_ROWS) {
@@ -175,14 +181,20 @@ fn tables(diff: &Diff) -> Vec<Table> {
             more => format!("There are {} more.", grouped(more as u64)),
         };
         let title = title.to_owned();
-        let table =
-            Table { title, columns: columns.concat(), keys: 3, rows, footnote, ..Table::default() };
+        let table = ReportTable {
+            title,
+            columns: columns.concat(),
+            keys: 3,
+            rows,
+            footnote,
+            ..ReportTable::default()
+        };
         (!changes.is_empty()).then(|| table.without_empty_columns())
     };
     sections.into_iter().filter_map(table).collect()
 }
 
-fn row(diff: &Diff, change: &Change) -> Vec<String> {
+fn row(diff: &VersionDiff, change: &MetricChange) -> Vec<String> {
     let (problem, contrast) = (&diff.dataset.problems[change.problem], &change.contrast);
     let (style, ([new, old], mut shown)) =
         (Style::of(problem, change.metric), shown_values(change));
@@ -220,27 +232,28 @@ fn row(diff: &Diff, change: &Change) -> Vec<String> {
 }
 
 /// Whether one version is usually better while the other is better on average.
-fn is_split(change: &Change) -> bool {
-    change.contrast.is_split && change.finding != Finding::TooFewTrials
+fn is_split(change: &MetricChange) -> bool {
+    change.contrast.is_split && change.finding != DiffFinding::TooFewTrials
 }
 
 /// Says what was added, removed or renamed, with a line for each kind of item.
-pub fn inventory(diff: &Diff) -> Vec<String> {
+pub fn inventory(diff: &VersionDiff) -> Vec<String> {
     diff.items.iter().map(|entry| item(entry, diff)).collect()
 }
 
 /// The bullet points below the tables.
-fn remarks(diff: &Diff) -> Vec<String> {
+fn remarks(diff: &VersionDiff) -> Vec<String> {
     let mut lines = inventory(diff);
     lines.extend(claims_of_trials(&Vec::from_iter(&diff.dataset.problems)));
     lines.extend(lack_of_trials(diff));
-    lines.extend(diff.with(Finding::WithinDrift).next().map(|_| DRIFT_EXPLAINED.to_owned()));
-    let is_shown =
-        |change: &&Change| !matches!(change.finding, Finding::Identical | Finding::Undecided);
+    lines.extend(diff.with(DiffFinding::WithinDrift).next().map(|_| DRIFT_EXPLAINED.to_owned()));
+    let is_shown = |change: &&MetricChange| {
+        !matches!(change.finding, DiffFinding::Identical | DiffFinding::Undecided)
+    };
     let shown = || diff.changes.iter().filter(is_shown);
     let brackets =
         format!("Brackets are {} intervals of the change.", level(diff.dataset.settings.alpha));
-    let has_interval = |change: &Change| shown_values(change).1.interval.low.is_finite();
+    let has_interval = |change: &MetricChange| shown_values(change).1.interval.low.is_finite();
     let explanations = [
         shown().any(|change| change.medians.is_none()).then_some("Old and new are means."),
         shown().any(has_interval).then_some(brackets.as_str()),
@@ -277,11 +290,14 @@ fn some_of(names: &[String]) -> String {
     }
 }
 
-fn item(Item { novelty, noun, names, problems }: &Item, diff: &Diff) -> String {
+fn item(
+    InventoryChange { novelty, noun, names, problems }: &InventoryChange,
+    diff: &VersionDiff,
+) -> String {
     let verb = match novelty {
-        Novelty::Added => "Added",
-        Novelty::Removed => "Removed",
-        Novelty::Renamed => "Renamed",
+        InventoryChangeKind::Added => "Added",
+        InventoryChangeKind::Removed => "Removed",
+        InventoryChangeKind::Renamed => "Renamed",
     };
     let is_everywhere = problems.is_empty() || problems.len() == diff.dataset.problems.len();
     let place = if is_everywhere { String::new() } else { format!(" on {}", some_of(problems)) };
@@ -289,8 +305,8 @@ fn item(Item { novelty, noun, names, problems }: &Item, diff: &Diff) -> String {
 }
 
 /// Names the compared metrics, and says for each whether higher or lower is better.
-fn directions(diff: &Diff) -> String {
-    let describe = |change: &Change| {
+fn directions(diff: &VersionDiff) -> String {
+    let describe = |change: &MetricChange| {
         let problem: &ProblemData = &diff.dataset.problems[change.problem];
         let (name, direction) =
             (problem.metric_name(change.metric), problem.direction(change.metric));
@@ -303,8 +319,8 @@ fn directions(diff: &Diff) -> String {
 }
 
 /// Names the tests and their correction. Returns `None` if all results are identical.
-fn methods(diff: &Diff) -> Option<String> {
-    let tested = || diff.changes.iter().filter(|change| change.finding != Finding::Identical);
+fn methods(diff: &VersionDiff) -> Option<String> {
+    let tested = || diff.changes.iter().filter(|change| change.finding != DiffFinding::Identical);
     let tests = distinct(tested().map(|change| change.contrast.test.name()));
     let correction = (diff.family > 0).then(|| {
         format!(

@@ -14,14 +14,14 @@ use serde_json::json;
 use super::plot::slug;
 use crate::analysis::dataset::Dataset;
 use crate::analysis::traced::Traced;
-use crate::analysis::{Breadth, gather_with, group_by};
+use crate::analysis::{MetricLimit, gather_with, group_by};
 use crate::error::Result;
 use crate::experiment::{Plan, ProblemCell, Series, SolverCell};
 use crate::import::Supplement;
 use crate::model::metric::Direction;
 use crate::model::{Outcome, SuiteEntry};
 use crate::store::atomic::{self, AtomicFile};
-use crate::store::{Index, Reader, Record};
+use crate::store::{Index, Record, RecordReader};
 
 /// Counts of the exported trials, for the messages to the user.
 #[derive(Default)]
@@ -42,7 +42,7 @@ pub fn export(index: &Index<'_>, folder: &Path) -> Result<Exported> {
         exported: Exported::default(),
         written: HashMap::new(),
     };
-    let dataset = gather_with(Breadth::Limited, index, |_, _| Ok(()))?;
+    let dataset = gather_with(MetricLimit::Limited, index, |_, _| Ok(()))?;
     let mut numbers = HashMap::new();
     for function in functions(index.plan) {
         let name = format!("f{}_{}", function.number, slug(&function.name));
@@ -118,7 +118,7 @@ impl<'a> IohFunction<'a> {
 
 struct Exporter<'a> {
     index: &'a Index<'a>,
-    reader: Reader<'a>,
+    reader: RecordReader<'a>,
     /// The number of repetitions to export of each series.
     rounds: usize,
     exported: Exported,
@@ -145,12 +145,7 @@ impl Exporter<'_> {
             let runs = problem.series(solver).filter_map(|series| self.written.get(&series.key()));
             let runs: Vec<_> = runs.flatten().copied().collect();
             for cell in data.cells.iter().filter(|cell| cell.label == solver.label) {
-                supplement.describe(
-                    (place, problem, data),
-                    cell,
-                    &dataset.settings.milestones,
-                    &runs,
-                );
+                supplement.describe((place, problem, data), cell, &dataset.settings.anytime, &runs);
             }
         }
     }

@@ -48,7 +48,7 @@ pub use check::{Author, check};
 pub use findings::against_default;
 pub use numbers::{duration, rounded};
 pub use points::PointExport;
-pub use table_layout::{Column, Format, LATEX_OPENING, Table};
+pub use table_layout::{LATEX_OPENING, ReportColumn, ReportTable, TableMarkup};
 pub use terminal::{text, text_after};
 
 use crate::analysis::Analysis;
@@ -70,12 +70,11 @@ pub struct Provenance {
     /// The text of the experiment file.
     pub experiment: Option<String>,
     /// How the trials were run. That is unknown for imported results.
-    pub setting: Option<Setting>,
+    pub setting: Option<RunEnvironment>,
 }
 
 /// The seed, hardware and software with which trials were run, as a paper states them.
-#[deprecated = "rename:RunEnvironment"]
-pub struct Setting {
+pub struct RunEnvironment {
     pub seed: u64,
     pub processors: Vec<String>,
     pub cores: usize,
@@ -105,11 +104,11 @@ pub fn write(analysis: &Analysis, provenance: &Provenance, folder: &Path) -> Res
 
 /// The text that `--markdown` or `--latex` writes: each problem's ranking, its tables by budget and
 /// by time, and its comparisons, all without a limit on their rows.
-pub fn export(analysis: &Analysis, format: Format) -> String {
+pub fn export(analysis: &Analysis, format: TableMarkup) -> String {
     let (settings, all_rows) = (&analysis.settings, usize::MAX);
     let (mut exported, mut labels) = (Vec::new(), HashSet::new());
     for problem in &analysis.problems {
-        let mut add = |kind: &str, table: Table| {
+        let mut add = |kind: &str, table: ReportTable| {
             if table.rows.is_empty() {
                 return;
             }
@@ -119,7 +118,7 @@ pub fn export(analysis: &Analysis, format: Format) -> String {
                 .chain(numbered)
                 .find(|candidate| labels.insert(candidate.clone()))
                 .expect("the numbers never run out");
-            exported.push(Table { latex_label, ..table });
+            exported.push(ReportTable { latex_label, ..table });
         };
         add("ranking", result_tables::ranking(problem, settings, all_rows));
         for table in result_tables::by_budget(problem, settings, all_rows) {
@@ -133,8 +132,8 @@ pub fn export(analysis: &Analysis, format: Format) -> String {
         add("comparisons", result_tables::comparisons(problem, all_rows));
     }
     match format {
-        Format::Latex => table_layout::latex_file(&exported),
-        Format::Text | Format::Markdown => {
+        TableMarkup::Latex => table_layout::latex_file(&exported),
+        TableMarkup::Text | TableMarkup::Markdown => {
             exported.iter().map(|table| table.render(format)).collect::<Vec<_>>().join("\n")
         }
     }

@@ -5,10 +5,10 @@
 use std::collections::HashSet;
 
 use super::findings;
-use super::table_layout::Table;
+use super::table_layout::ReportTable;
 use super::{result_tables, sources};
 use crate::analysis::{Analysis, ProblemAnalysis, group_by};
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::text::{listed, printable, wrapped};
 
 /// The terminal shows this many problems, and this many cells of each.
@@ -57,7 +57,7 @@ pub fn bullets(lines: impl IntoIterator<Item = String>) -> String {
     lines.into_iter().map(|line| wrapped(&line, "- ")).collect()
 }
 
-fn tables_of(problem: &ProblemAnalysis, settings: &Settings) -> Vec<Table> {
+fn tables_of(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<ReportTable> {
     let mut all = result_tables::by_budget(problem, settings, CELLS_SHOWN);
     if all.is_empty() || !problem.is_read_by_budget() {
         all.insert(0, result_tables::ranking(problem, settings, CELLS_SHOWN));
@@ -77,7 +77,7 @@ struct Remarks {
 }
 
 impl Remarks {
-    fn of(problems: &[ProblemAnalysis], settings: &Settings) -> Self {
+    fn of(problems: &[ProblemAnalysis], settings: &AnalysisSettings) -> Self {
         let lines = problems.iter().enumerate().flat_map(|(place, problem)| {
             let lines =
                 [findings::caveats(problem, settings), findings::methods(problem, settings)];

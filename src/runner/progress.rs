@@ -8,8 +8,8 @@ use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use crate::text::{grouped, is_quiet, tell};
 
 const LINE_PERIOD: Duration = Duration::from_secs(5);
-/// With this variable set, one line is drawn again and again after a `\r`. The Python package passes
-/// that on to a terminal or a notebook.
+/// With this variable set, one line is drawn again and again after a `\r`. The Python package
+/// passes that on to a terminal or a notebook.
 const REDRAW: &str = "TRIALGRID_REDRAW";
 const REDRAW_PERIOD: Duration = Duration::from_millis(200);
 const REDRAW_WIDTH: usize = 60;

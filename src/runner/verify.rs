@@ -14,10 +14,10 @@ use super::trial::{SharedState, StartMode, ThreadState, execute, run_program_aga
 use super::verify_table::{ColumnDifference, cells, differs, first_difference};
 use crate::error::Result;
 use crate::experiment::Series;
-use crate::model::{Control, Details, Halt, Outcome, Replay, Status};
+use crate::model::{Control, Details, Outcome, ReplayClock, Status, TrialAbort};
 use crate::older_formats::could_be_thinned_from;
 use crate::rng::Rng;
-use crate::store::{Columns, Index, Record, result_bytes};
+use crate::store::{Index, Record, TrialColumns, result_bytes};
 use crate::text::{CsvLine, warn};
 
 /// This many records are read at a time.
@@ -25,7 +25,7 @@ const GROUP: usize = 1024;
 
 /// Runs stored trials again. Their folders are made elsewhere, so that the stored ones stay.
 pub struct Rerunner<'a> {
-    columns: Columns,
+    columns: TrialColumns,
     shared: SharedState,
     interrupt: &'a AtomicBool,
 }
@@ -34,7 +34,7 @@ impl<'a> Rerunner<'a> {
     pub fn new(index: &Index<'_>, interrupt: &'a AtomicBool) -> Self {
         let shared = SharedState::default();
         shared.prepare_reruns(index.plan);
-        Self { columns: Columns::of(index), shared, interrupt }
+        Self { columns: TrialColumns::of(index), shared, interrupt }
     }
 
     /// Runs the trial of `stored`. If that had timed out, it now stops at the same evaluation.
@@ -44,11 +44,12 @@ impl<'a> Rerunner<'a> {
         stored: &Record,
         start: StartMode,
         thread: &mut ThreadState,
-    ) -> Result<Outcome, Halt> {
+    ) -> Result<Outcome, TrialAbort> {
         let timeout_at =
             stored.outcome.evaluations.filter(|_| stored.outcome.status == Status::Timeout);
         // A crash does not record how far it got, so the clock has to bound its rerun.
-        let replay = (stored.outcome.status != Status::Failed).then_some(Replay { timeout_at });
+        let replay =
+            (stored.outcome.status != Status::Failed).then_some(ReplayClock { timeout_at });
         let control = Control { interrupt: self.interrupt, replay };
         if !series.solver.traits.is_external() {
             let assignment = series.assignment(stored.repetition, control, Path::new(""));
@@ -60,7 +61,7 @@ impl<'a> Rerunner<'a> {
     }
 
     /// Fails if the trial now gives another result than the `stored` one.
-    pub fn check(&self, series: Series<'_>, stored: &Record) -> Result<(), Halt> {
+    pub fn check(&self, series: Series<'_>, stored: &Record) -> Result<(), TrialAbort> {
         let thread = &mut *self.shared.thread(rayon::current_thread_index().unwrap_or(0));
         let may_share = series.solver.traits.keeps_state();
         let mut fresh = self.run(series, stored, StartMode::cheapest_for(series), thread)?;
@@ -70,7 +71,7 @@ impl<'a> Rerunner<'a> {
             && (has_other_curves
                 || difference(&self.columns, series, stored, fresh.clone()).is_some())
         {
-            fresh = self.run(series, stored, StartMode::InNewProcess, thread)?;
+            fresh = self.run(series, stored, StartMode::NewProcess, thread)?;
         }
         let is_stopped =
             [&fresh, &stored.outcome].iter().any(|outcome| outcome.status == Status::Timeout);
@@ -109,8 +110,8 @@ impl<'a> Rerunner<'a> {
         series: Series<'_>,
         stored: &Record,
         thread: &mut ThreadState,
-    ) -> Result<&'static str, Halt> {
-        let mut alone = || self.run(series, stored, StartMode::InNewProcess, thread);
+    ) -> Result<&'static str, TrialAbort> {
+        let mut alone = || self.run(series, stored, StartMode::NewProcess, thread);
         let first = Record { outcome: alone()?, trace_seconds: Vec::new(), ..*stored };
         Ok(match difference(&self.columns, series, &first, alone()?) {
             None => {
@@ -128,7 +129,7 @@ impl<'a> Rerunner<'a> {
 
 /// Names the first column in which a fresh outcome differs from the stored one.
 fn difference(
-    columns: &Columns,
+    columns: &TrialColumns,
     series: Series<'_>,
     stored: &Record,
     fresh: Outcome,
@@ -196,12 +197,16 @@ pub fn check_trials(
     slots.extend(on_workers.into_iter().rev());
     match check_slots(index, &slots, &Rerunner::new(index, interrupt)) {
         Ok(()) => Ok(Some(slots.len())),
-        Err(Halt::Interrupted) => Ok(None),
-        Err(Halt::Unable(error)) => Err(error),
+        Err(TrialAbort::Interrupted) => Ok(None),
+        Err(TrialAbort::Fatal(error)) => Err(error),
     }
 }
 
-fn check_slots(index: &Index<'_>, slots: &[usize], rerunner: &Rerunner<'_>) -> Result<(), Halt> {
+fn check_slots(
+    index: &Index<'_>,
+    slots: &[usize],
+    rerunner: &Rerunner<'_>,
+) -> Result<(), TrialAbort> {
     let (mut reader, mut progress) = (index.reader(), Progress::new(slots.len() as u64));
     for group in slots.chunks(GROUP) {
         let mut stored = Vec::new();

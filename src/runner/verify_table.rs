@@ -1,7 +1,7 @@
 //! Compares trials.csv with the journal from which it was made, for `trialgrid verify`.
 //!
-//! Each row is written again from its stored record and compared byte by byte. A file from an earlier
-//! release may lack some columns, and is then compared on those that it has.
+//! Each row is written again from its stored record and compared byte by byte. A file from an
+//! earlier release may lack some columns, and is then compared on those that it has.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use csv::{ByteRecord, StringRecord};
 use crate::error::{Error, Result};
 use crate::experiment::Series;
 use crate::older_formats::match_columns;
-use crate::store::{Columns, Index};
+use crate::store::{Index, TrialColumns};
 use crate::text::CsvLine;
 
 /// Checks that every row of trials.csv is what the journal holds, and that none is missing.
@@ -21,12 +21,12 @@ pub fn check_table(index: &Index<'_>, path: &Path) -> Result<Option<String>> {
     };
     let mut builder = csv::ReaderBuilder::new();
     let mut file = builder.has_headers(false).flexible(true).from_path(path).map_err(unreadable)?;
-    let columns = Columns::of(index);
+    let columns = TrialColumns::of(index);
     let mut header = StringRecord::new();
     file.read_record(&mut header).map_err(unreadable)?;
     let wrong_header = |how: String| Error::Failed(format!("{} differs: {how}", path.display()));
     let matched = match_columns(&header, &columns.names().into()).map_err(wrong_header)?;
-    if let Some(name) = matched.absent.iter().find(|name| Columns::is_fixed(name)) {
+    if let Some(name) = matched.absent.iter().find(|name| TrialColumns::is_fixed(name)) {
         return Err(wrong_header(format!("its header has no `{name}`")));
     }
     let names: Vec<String> = header.iter().map(str::to_owned).collect();

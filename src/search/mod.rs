@@ -27,7 +27,7 @@ mod scores;
 use std::collections::BTreeSet;
 
 pub use halton::Halton;
-pub use rounds::Search;
+pub use rounds::ParameterSearch;
 
 /// One parameter of the space.
 #[derive(Clone, Copy)]
@@ -52,37 +52,35 @@ impl Dimension {
 
 /// A configuration as a coordinate from 0 to 1 for each dimension. A coordinate is `None` if its
 /// parameter does not apply in this configuration.
-#[deprecated = "rename:SpacePosition"]
-pub type Position = Vec<Option<f64>>;
+pub type SpacePosition = Vec<Option<f64>>;
 
 /// The space of configurations, which the caller of the search implements.
-#[deprecated = "rename:CandidateSpace"]
-pub trait Space {
+pub trait CandidateSpace {
     type Error;
 
     fn dimensions(&self) -> &[Dimension];
 
     /// Returns the configuration that is nearest to `coordinates`.
-    fn snap(&mut self, coordinates: &[f64]) -> Position;
+    fn snap(&mut self, coordinates: &[f64]) -> SpacePosition;
 
     /// Registers `position` as the next candidate. Returns false if it is a candidate already, or
     /// is not allowed.
-    fn admit(&mut self, position: &Position) -> Result<bool, Self::Error>;
+    fn admit(&mut self, position: &SpacePosition) -> Result<bool, Self::Error>;
 }
 
 /// A configuration, together with the model's inputs for it.
 struct SearchPoint {
-    position: Position,
+    position: SpacePosition,
     features: Vec<f64>,
 }
 
 impl SearchPoint {
     /// Returns the configuration that is nearest to `coordinates`.
-    fn of(coordinates: &[f64], space: &mut impl Space) -> Self {
+    fn of(coordinates: &[f64], space: &mut impl CandidateSpace) -> Self {
         Self::at(space.snap(coordinates), space.dimensions())
     }
 
-    fn at(position: Position, dimensions: &[Dimension]) -> Self {
+    fn at(position: SpacePosition, dimensions: &[Dimension]) -> Self {
         let features = dimensions
             .iter()
             .zip(&position)
@@ -101,16 +99,14 @@ struct SearchCandidate {
 
 /// One trial to run. Candidates are numbered in the order in which they were admitted.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[deprecated = "rename:SearchTask"]
-pub struct Task {
+pub struct SearchTask {
     pub candidate: usize,
     pub unit: usize,
 }
 
 /// The result of a trial. Results are compared by these fields in turn, and lower is better.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-#[deprecated = "rename:TrialObservation"]
-pub struct Observation {
+pub struct TrialObservation {
     /// The objective, with its sign such that lower is better. It is infinite if the trial has no
     /// result.
     pub badness: f64,
@@ -122,8 +118,7 @@ pub struct Observation {
 
 /// How the results of different candidates are compared.
 #[derive(Clone, Copy, PartialEq)]
-#[deprecated = "rename:ComparisonBasis"]
-pub enum Outlook {
+pub enum ComparisonBasis {
     /// Only the order of the results counts.
     Ranks,
     /// Means count, after each instance is put on the same scale.
@@ -135,8 +130,7 @@ pub enum Outlook {
 /// The units on which the candidates run, and the size of a round. Unit `u` is on instance `u %
 /// instances`.
 #[derive(Clone, Copy)]
-#[deprecated = "rename:SearchSetup"]
-pub struct Course {
+pub struct SearchSetup {
     pub instances: usize,
     /// The most units that are worth running.
     pub units: usize,

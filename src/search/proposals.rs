@@ -7,7 +7,7 @@
 //! applies in it.
 
 use super::model::{Belief, GaussianProcess};
-use super::{Dimension, SearchPoint, Space};
+use super::{CandidateSpace, Dimension, SearchPoint};
 use crate::math::exp;
 use crate::rng::Rng;
 use crate::sorting::StableSort;
@@ -48,7 +48,7 @@ impl<'m> Proposals<'m> {
     pub fn new(
         ranked: &[&SearchPoint],
         model: &'m GaussianProcess,
-        space: &mut impl Space,
+        space: &mut impl CandidateSpace,
         rng: &mut Rng,
     ) -> Self {
         let exploration = EXPLORATION * (0.2 + 1.6 * rng.unit());

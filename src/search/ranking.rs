@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use super::model::{Belief, GaussianProcess, Kernel, TrainingPoint};
 use super::scores::{CandidateResult, CandidateScores, ComparableResults};
-use super::{Dimension, Observation, Outlook, SearchCandidate, Task};
+use super::{ComparisonBasis, Dimension, SearchCandidate, SearchTask, TrialObservation};
 use crate::math::ln;
 use crate::sorting::StableSort;
 
@@ -34,7 +34,7 @@ pub struct CandidateRanking {
     /// The same results, grouped by instance.
     by_instance: Vec<ComparableResults>,
     instances: usize,
-    basis: Outlook,
+    basis: ComparisonBasis,
     seeds: Seeds,
     /// Whether no result has been added since the last update.
     is_current: bool,
@@ -50,7 +50,7 @@ enum Seeds {
     Matter,
     NotSoFar {
         /// The result of each pair of a candidate and an instance.
-        results: HashMap<(usize, usize), Observation>,
+        results: HashMap<(usize, usize), TrialObservation>,
         /// How often another seed has repeated a finite result.
         repeats: usize,
     },
@@ -89,7 +89,7 @@ impl CandidateRanking {
             by_unit: Vec::new(),
             by_instance: Vec::new(),
             instances,
-            basis: Outlook::Ranks,
+            basis: ComparisonBasis::Ranks,
             seeds: Seeds::NotSoFar { results: HashMap::new(), repeats: 0 },
             is_current: true,
             kernel: Kernel::new(dimensions.iter().map(log_weight)),
@@ -99,8 +99,8 @@ impl CandidateRanking {
         }
     }
 
-    pub fn add(&mut self, task: Task, observation: Observation, basis: Outlook) {
-        let (Task { candidate, unit }, instance) = (task, task.unit % self.instances);
+    pub fn add(&mut self, task: SearchTask, observation: TrialObservation, basis: ComparisonBasis) {
+        let (SearchTask { candidate, unit }, instance) = (task, task.unit % self.instances);
         for (groups, number) in [(&mut self.by_unit, unit), (&mut self.by_instance, instance)] {
             groups.resize_with(groups.len().max(number + 1), ComparableResults::default);
             groups[number].add(CandidateResult { candidate, observation });

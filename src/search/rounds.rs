@@ -11,8 +11,8 @@ use std::collections::BTreeSet;
 use super::proposals::Proposals;
 use super::ranking::CandidateRanking;
 use super::{
-    Course, Dimension, Halton, Observation, Outlook, Position, SearchCandidate, SearchPoint, Space,
-    Task,
+    CandidateSpace, ComparisonBasis, Dimension, Halton, SearchCandidate, SearchPoint, SearchSetup,
+    SearchTask, SpacePosition, TrialObservation,
 };
 use crate::rng::{Rng, derive};
 
@@ -35,9 +35,8 @@ const WINNER_DEVIATIONS: f64 = 1.5;
 const MOST_REFUSALS: usize = 400;
 
 /// The state of one search of a parameter space.
-#[deprecated = "rename:ParameterSearch"]
-pub struct Search {
-    setup: Course,
+pub struct ParameterSearch {
+    setup: SearchSetup,
     candidates: Vec<SearchCandidate>,
     /// Whether candidate 0 is the solver's default configuration.
     has_default: bool,
@@ -54,7 +53,7 @@ pub struct Search {
 
 /// A round that is being planned.
 struct Round {
-    tasks: Vec<Task>,
+    tasks: Vec<SearchTask>,
     /// The number of trials that the round should have.
     size: usize,
     /// The units that each new candidate gets.
@@ -67,8 +66,8 @@ impl Round {
     }
 }
 
-impl Search {
-    pub fn new(dimensions: &[Dimension], setup: Course, seed: u64) -> Self {
+impl ParameterSearch {
+    pub fn new(dimensions: &[Dimension], setup: SearchSetup, seed: u64) -> Self {
         Self {
             setup,
             candidates: Vec::new(),
@@ -84,13 +83,18 @@ impl Search {
 
     /// Makes the default configuration candidate 0. The space must have admitted it, before the
     /// first round. `position` is `None` if the default lies outside the space.
-    pub fn start_from(&mut self, position: Option<Position>, dimensions: &[Dimension]) {
+    pub fn start_from(&mut self, position: Option<SpacePosition>, dimensions: &[Dimension]) {
         let place = position.map(|position| SearchPoint::at(position, dimensions));
         self.candidates.push(SearchCandidate { place, units: BTreeSet::new() });
         self.has_default = true;
     }
 
-    pub fn observe(&mut self, task: Task, observation: Observation, basis: Outlook) {
+    pub fn observe(
+        &mut self,
+        task: SearchTask,
+        observation: TrialObservation,
+        basis: ComparisonBasis,
+    ) {
         self.ranking.add(task, observation, basis);
     }
 
@@ -108,7 +112,10 @@ impl Search {
 
     /// Plans the next round from the results observed so far. It is empty once nothing is left to
     /// try.
-    pub fn next_round<S: Space>(&mut self, space: &mut S) -> Result<Vec<Task>, S::Error> {
+    pub fn next_round<S: CandidateSpace>(
+        &mut self,
+        space: &mut S,
+    ) -> Result<Vec<SearchTask>, S::Error> {
         self.ranking.update(&self.candidates, self.most_units());
         let (planned, most_units) = (self.planned as f64, self.most_units());
         // All trials use a pool of the first units. The pool grows slowly, so that each unit has
@@ -151,7 +158,7 @@ impl Search {
     ) {
         let given = &mut self.candidates[candidate].units;
         let new = units.filter(|&unit| given.insert(unit)).take(count);
-        round.tasks.extend(new.map(|unit| Task { candidate, unit }));
+        round.tasks.extend(new.map(|unit| SearchTask { candidate, unit }));
     }
 
     /// Gives each leader more of the first `pool` units, while the round has room. A leader gets
@@ -168,7 +175,7 @@ impl Search {
     }
 
     /// Adds `count` new candidates and their trials to `round`, or fewer if the space is exhausted.
-    fn add_candidates<S: Space>(
+    fn add_candidates<S: CandidateSpace>(
         &mut self,
         count: usize,
         space: &mut S,
@@ -178,14 +185,14 @@ impl Search {
             let candidate = self.candidates.len();
             let units = round.units.iter().copied().collect();
             self.candidates.push(SearchCandidate { place: Some(place), units });
-            round.tasks.extend(round.units.iter().map(|&unit| Task { candidate, unit }));
+            round.tasks.extend(round.units.iter().map(|&unit| SearchTask { candidate, unit }));
         }
         Ok(())
     }
 
     /// Finds up to `count` new configurations, and has `space` admit them. Each comes at random
     /// from the model or from the Halton sequence, which is used less as the search goes on.
-    fn new_places<S: Space>(
+    fn new_places<S: CandidateSpace>(
         &mut self,
         count: usize,
         space: &mut S,

@@ -9,7 +9,7 @@
 //! ones, so each group's scores are shifted and scaled to fit the current estimates of its
 //! candidates.
 
-use super::{Observation, Outlook};
+use super::{ComparisonBasis, TrialObservation};
 use crate::math::ln;
 use crate::sorting::StableSort;
 
@@ -26,7 +26,7 @@ const FIRST_CANDIDATES: usize = 32;
 #[derive(Clone, Copy)]
 pub struct CandidateResult {
     pub candidate: usize,
-    pub observation: Observation,
+    pub observation: TrialObservation,
 }
 
 /// Results that can be compared directly: those of one instance, or of one seed on one instance.
@@ -63,14 +63,14 @@ impl ComparableResults {
     }
 
     /// Sorts the entries and computes their standardised scores, if any entry is new.
-    fn standardise(&mut self, basis: Outlook) {
+    fn standardise(&mut self, basis: ComparisonBasis) {
         if self.standard.len() == self.entries.len() {
             return;
         }
         self.entries.stable_sort_by(|a, b| {
             a.observation.partial_cmp(&b.observation).expect("no result is NaN")
         });
-        if basis == Outlook::Ranks {
+        if basis == ComparisonBasis::Ranks {
             let tied = normal_scores(&self.entries, |observation| observation.badness);
             let broken = normal_scores(&self.entries, |observation| observation);
             let blend = |(tied, broken)| (1.0 - TIE_BREAK_SHARE) * tied + TIE_BREAK_SHARE * broken;
@@ -86,11 +86,11 @@ impl ComparableResults {
 /// Returns the factor on each group's scores. If means are compared, a seed on which the results
 /// lie far apart weighs more than another seed on the same instance. Group `g` is on instance `g %
 /// instances`.
-fn weights(groups: &[ComparableResults], instances: usize, basis: Outlook) -> Vec<f64> {
+fn weights(groups: &[ComparableResults], instances: usize, basis: ComparisonBasis) -> Vec<f64> {
     let scales = match basis {
-        Outlook::Ranks => return vec![1.0; groups.len()],
-        Outlook::Means => instances.min(groups.len()),
-        Outlook::AbsoluteMeans => 1,
+        ComparisonBasis::Ranks => return vec![1.0; groups.len()],
+        ComparisonBasis::Means => instances.min(groups.len()),
+        ComparisonBasis::AbsoluteMeans => 1,
     };
     let usual = |first: usize| {
         let on_scale = || groups.iter().skip(first).step_by(scales);
@@ -114,7 +114,7 @@ fn weights(groups: &[ComparableResults], instances: usize, basis: Outlook) -> Ve
 /// `key` share the mean of their scores.
 fn normal_scores<K: PartialEq>(
     entries: &[CandidateResult],
-    key: impl Fn(Observation) -> K,
+    key: impl Fn(TrialObservation) -> K,
 ) -> Vec<f64> {
     let count = entries.len() as f64;
     // The logit is close to a multiple of the normal quantile, with slightly longer tails, and is
@@ -191,7 +191,7 @@ impl CandidateScores {
         instances: usize,
         levels: &[f64],
         noise: f64,
-        basis: Outlook,
+        basis: ComparisonBasis,
     ) -> Self {
         let mut tallies = vec![ScoreSums::default(); levels.len()];
         let mut informative = 0.0;

@@ -3,7 +3,10 @@
 
 use std::collections::VecDeque;
 
-use super::{Course, Dimension, Observation, Outlook, Position, Search, Space};
+use super::{
+    CandidateSpace, ComparisonBasis, Dimension, ParameterSearch, SearchSetup, SpacePosition,
+    TrialObservation,
+};
 use crate::rng::{Rng, derive};
 
 /// A parameter space that is the unit cube, on a grid of 0.001.
@@ -12,18 +15,18 @@ struct Cube {
     admitted: Vec<Vec<f64>>,
 }
 
-impl Space for Cube {
+impl CandidateSpace for Cube {
     type Error = ();
 
     fn dimensions(&self) -> &[Dimension] {
         &self.dimensions
     }
 
-    fn snap(&mut self, coordinates: &[f64]) -> Position {
+    fn snap(&mut self, coordinates: &[f64]) -> SpacePosition {
         coordinates.iter().map(|x| Some((x * 1000.0).round() / 1000.0)).collect()
     }
 
-    fn admit(&mut self, position: &Position) -> Result<bool, ()> {
+    fn admit(&mut self, position: &SpacePosition) -> Result<bool, ()> {
         let point: Vec<f64> = position.iter().flatten().copied().collect();
         let is_new = !self.admitted.contains(&point);
         self.admitted.extend(is_new.then_some(point));
@@ -39,8 +42,8 @@ fn winner(
     trial: impl Fn(&[f64], usize, f64) -> Option<f64>,
 ) -> Vec<f64> {
     let mut cube = Cube { dimensions: vec![Dimension::Ordered(1000.0); 5], admitted: Vec::new() };
-    let setup = Course { instances, units: usize::MAX, round: 8 };
-    let mut search = Search::new(&cube.dimensions, setup, seed);
+    let setup = SearchSetup { instances, units: usize::MAX, round: 8 };
+    let mut search = ParameterSearch::new(&cube.dimensions, setup, seed);
     let (mut rounds, mut done, mut rng) = (VecDeque::new(), 0, Rng::new(derive(seed, 99)));
     while done < 600 {
         // As in a real search, each round is planned before the previous three have results.
@@ -52,8 +55,8 @@ fn winner(
             let (badness, has_crashed) = (value.unwrap_or(f64::INFINITY), value.is_none());
             search.observe(
                 task,
-                Observation { badness, tie_break: 0.0, has_crashed },
-                Outlook::Ranks,
+                TrialObservation { badness, tie_break: 0.0, has_crashed },
+                ComparisonBasis::Ranks,
             );
             done += 1;
         }

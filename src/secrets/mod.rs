@@ -121,8 +121,7 @@ impl Secrets {
     }
 
     /// Adds the secrets in the `.env` file of `folder`, which programs may read and then print.
-    #[deprecated = "rename:add_from_dotenv"]
-    pub fn add_those_beside(&mut self, folder: &Path) {
+    pub fn add_from_dotenv(&mut self, folder: &Path) {
         let path = folder.join(".env");
         let text = path.is_file().then(|| std::fs::read(path).ok()).flatten().unwrap_or_default();
         for mention in search::mentions(&text, &self.listed) {
@@ -151,8 +150,7 @@ impl Secrets {
 
     /// Returns an error message if the value of a secret is not known. It says how to supply the
     /// value.
-    #[deprecated = "rename:missing_value_error"]
-    pub fn lacking(&self) -> Option<String> {
+    pub fn missing_value_error(&self) -> Option<String> {
         self.unknown.first().map(|name| {
             format!(
                 "the experiment has the secret {name}, whose value is stored nowhere; set the \

@@ -11,7 +11,8 @@
 
 use crate::math::exp;
 use crate::model::{
-    Cost, Energy, Invalid, Kind, Neighbours, Param, Params, Recorder, Solver, Traits, Trial, Work,
+    BudgetUse, Cost, Energy, Invalid, Kind, Neighbours, Param, Params, Recorder, Solver,
+    SolverTraits, Trial,
 };
 use crate::rng::{Chance, Rng};
 
@@ -86,11 +87,15 @@ impl<P: Neighbours> Solver<P> for Annealing {
         })
     }
 
-    fn traits(&self) -> Traits {
-        Traits {
-            work: if self.energy == Energy::Sampled { Work::Samples } else { Work::Evaluations },
+    fn traits(&self) -> SolverTraits {
+        SolverTraits {
+            work: if self.energy == Energy::Sampled {
+                BudgetUse::Samples
+            } else {
+                BudgetUse::Evaluations
+            },
             records: self.records,
-            ..Traits::default()
+            ..SolverTraits::default()
         }
     }
 
@@ -174,7 +179,7 @@ impl Annealing {
                     }
                 }
                 left -= length;
-                if self.records && trial.recorder.moment().is_some() {
+                if self.records && trial.recorder.tick().is_some() {
                     let values = [temperature, acceptances as f64 / length as f64];
                     trial.recorder.add(trial.evaluations() as f64, &values);
                 }
@@ -189,7 +194,7 @@ impl Annealing {
             };
         }
         if self.energy == Energy::Cost && energy.whole().is_none() {
-            trial.forgive(DRIFT * largest);
+            trial.correct_drift(DRIFT * largest);
         }
     }
 

@@ -89,7 +89,7 @@ impl<P: Tree> Solver<P> for Backtracking {
                 0 => u64::MAX,
                 restart => restart.saturating_mul(luby(run)),
             };
-            if search.run(patience, trial) == RunEnd::Over {
+            if search.run(patience, trial) == DescentEnd::Over {
                 return;
             }
         }
@@ -110,7 +110,7 @@ fn luby(mut index: u64) -> u64 {
 
 /// Why one search from the root ended.
 #[derive(PartialEq)]
-enum RunEnd {
+enum DescentEnd {
     Restart,
     /// The trial is over: it found a solution, exhausted the tree, or spent its budget.
     Over,
@@ -148,13 +148,13 @@ struct DepthFirstSearch<'a, P: Tree> {
 
 impl<P: Tree> DepthFirstSearch<'_, P> {
     /// Searches from the root until it has met `patience` dead ends, or the trial is over.
-    fn run(&mut self, mut patience: u64, trial: &mut Trial<'_, P>) -> RunEnd {
+    fn run(&mut self, mut patience: u64, trial: &mut Trial<'_, P>) -> DescentEnd {
         loop {
             let is_complete = self.problem.is_solution(&self.node);
             if is_complete {
                 self.report_solution(trial);
                 if !P::OPTIMISES {
-                    return RunEnd::Over;
+                    return DescentEnd::Over;
                 }
             }
             let salt = if self.order == BranchOrder::Fixed { 0 } else { trial.rng.word() };
@@ -171,18 +171,18 @@ impl<P: Tree> DepthFirstSearch<'_, P> {
                         true => trial.prove_optimal(),
                         false => trial.prove_unsolvable(),
                     }
-                    return RunEnd::Over;
+                    return DescentEnd::Over;
                 };
                 level = open;
                 patience -= 1;
                 if patience == 0 {
                     self.unwind();
-                    return RunEnd::Restart;
+                    return DescentEnd::Restart;
                 }
             }
             if !trial.spend() {
                 self.report_if_deepest(trial);
-                return RunEnd::Over;
+                return DescentEnd::Over;
             }
             level.taken = self.pending.pop();
             if let Some((_, choice)) = level.taken {

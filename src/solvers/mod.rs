@@ -27,5 +27,5 @@ pub use annealing::Annealing;
 pub use backtracking::Backtracking;
 pub use cmaes::Cmaes;
 pub use ga::Ga;
-pub use strategy::Strategy;
+pub use strategy::StrategySolver;
 pub use tabu::Tabu;

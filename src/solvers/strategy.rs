@@ -3,13 +3,12 @@
 //! other solvers find. The problem looks the solution up through [`Given`]. No evaluations are
 //! spent.
 
-use crate::model::{Given, Invalid, Param, Params, Solver, Traits, Trial, Work};
+use crate::model::{BudgetUse, Given, Invalid, Param, Params, Solver, SolverTraits, Trial};
 
 /// The solver of the kind `strategy`, with the parameters that name its solution.
-#[deprecated = "rename:StrategySolver"]
-pub struct Strategy(Params);
+pub struct StrategySolver(Params);
 
-impl<P: Given> Solver<P> for Strategy {
+impl<P: Given> Solver<P> for StrategySolver {
     const KIND: &'static str = "strategy";
     const ABOUT: &'static str = "a fixed strategy, by name or from a chart";
 
@@ -29,8 +28,8 @@ impl<P: Given> Solver<P> for Strategy {
         problem.assumptions(&self.0)
     }
 
-    fn traits(&self) -> Traits {
-        Traits { deterministic: true, work: Work::None, ..Traits::default() }
+    fn traits(&self) -> SolverTraits {
+        SolverTraits { deterministic: true, work: BudgetUse::None, ..SolverTraits::default() }
     }
 
     fn solve(&self, problem: &P, trial: &mut Trial<'_, P>) {

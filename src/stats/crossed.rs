@@ -10,8 +10,7 @@ use super::mean::{Mean, average};
 
 /// One value, with the instance and the seed that it was measured on.
 #[derive(Clone, Copy)]
-#[deprecated = "rename:SeededObservation"]
-pub struct Observation {
+pub struct SeededObservation {
     pub instance: u32,
     pub seed: u32,
     pub value: f64,
@@ -35,7 +34,7 @@ impl Crossed {
     /// Splits the error of the mean. The observations of each instance must be adjacent. Returns
     /// `None` unless there are several seeds, a seed has at least two observations on average, and
     /// degrees of freedom are left for the noise.
-    pub fn of(observations: &[Observation]) -> Option<Self> {
+    pub fn of(observations: &[SeededObservation]) -> Option<Self> {
         let (mut instance_means, mut deviations) = (Vec::new(), Vec::new());
         for on_instance in observations.chunk_by(|a, b| a.instance == b.instance) {
             let mean = average(&on_instance.iter().map(|row| row.value).collect::<Vec<f64>>());

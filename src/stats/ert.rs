@@ -19,13 +19,12 @@ const GROUPS: usize = 256;
 
 /// The effort that one unit has spent, and its number of successes.
 #[derive(Clone, Copy, Default)]
-#[deprecated = "rename:EffortAndSuccesses"]
-pub struct Yield {
+pub struct EffortAndSuccesses {
     pub effort: f64,
     pub successes: f64,
 }
 
-impl Yield {
+impl EffortAndSuccesses {
     pub fn plus(self, other: Self) -> Self {
         Self { effort: self.effort + other.effort, successes: self.successes + other.successes }
     }
@@ -40,13 +39,13 @@ impl Yield {
 }
 
 /// Returns the ERT, which is infinite without a success.
-pub fn ert(units: &[Yield]) -> f64 {
-    Yield::total(units.iter().copied()).ert()
+pub fn ert(units: &[EffortAndSuccesses]) -> f64 {
+    EffortAndSuccesses::total(units.iter().copied()).ert()
 }
 
 /// Returns a percentile bootstrap interval of the ERT, widened for small samples as Hesterberg
 /// (2015) proposes. The seed is fixed, and the order of `units` does not matter.
-pub fn interval(mut units: Vec<Yield>, alpha: f64) -> Interval {
+pub fn interval(mut units: Vec<EffortAndSuccesses>, alpha: f64) -> Interval {
     if units.len() < 2 || ert(&units).is_infinite() {
         return Interval::UNKNOWN;
     }
@@ -63,7 +62,7 @@ pub fn interval(mut units: Vec<Yield>, alpha: f64) -> Interval {
     }
     let resample = |_| {
         let draws = (0..units.len()).map(|_| units[scale(rng.word() as u32, units.len())]);
-        Yield::total(draws).ert()
+        EffortAndSuccesses::total(draws).ert()
     };
     let mut estimates: Vec<f64> = (0..RESAMPLES).map(resample).collect();
     estimates.sort_unstable_by(f64::total_cmp);
@@ -85,7 +84,7 @@ pub struct Sums {
 }
 
 impl Sums {
-    pub fn add(&mut self, Yield { effort, successes }: Yield) {
+    pub fn add(&mut self, EffortAndSuccesses { effort, successes }: EffortAndSuccesses) {
         self.units += 1.0;
         self.effort += effort;
         self.successes += successes;
@@ -99,7 +98,7 @@ impl Sums {
     }
 
     pub fn ert(&self) -> f64 {
-        Yield { effort: self.effort, successes: self.successes }.ert()
+        EffortAndSuccesses { effort: self.effort, successes: self.successes }.ert()
     }
 
     /// Returns an interval of the ERT, from a t interval of its logarithm. The error comes from the

@@ -13,8 +13,7 @@ use super::rank::RankTest;
 
 /// A run's effort, and whether it ended in success. One that can never succeed has infinite effort.
 #[derive(Clone, Copy, Debug)]
-#[deprecated = "rename:CensoredRun"]
-pub struct Run {
+pub struct CensoredRun {
     pub effort: f64,
     pub solved: bool,
 }
@@ -29,17 +28,16 @@ struct Step {
 }
 
 /// The Kaplan-Meier estimate of the share of runs still unsolved.
-#[deprecated = "rename:SurvivalCurve"]
-pub struct Curve {
+pub struct SurvivalCurve {
     /// The steps in order of rising effort.
     steps: Vec<Step>,
 }
 
-impl Curve {
-    pub fn new(mut runs: Vec<Run>) -> Self {
+impl SurvivalCurve {
+    pub fn new(mut runs: Vec<CensoredRun>) -> Self {
         runs.sort_unstable_by(|a, b| a.effort.total_cmp(&b.effort));
         let mut at_risk = runs.len() as f64;
-        let step = |ties: &[Run]| {
+        let step = |ties: &[CensoredRun]| {
             let solved = ties.iter().filter(|run| run.solved).count() as f64;
             let step = Step { effort: ties[0].effort, at_risk, solved };
             at_risk -= ties.len() as f64;

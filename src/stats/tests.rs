@@ -8,13 +8,13 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use super::crossed::{Crossed, Observation};
+use super::crossed::{Crossed, SeededObservation};
 use super::distribution::{chi_squared_tail, normal_tail, range_tail, t_critical, t_tail};
 use super::friedman::Friedman;
 use super::mean::{Mean, deviation, quantile, ratio_interval, skewed_interval, standardised};
 use super::permutation::PooledScores;
 use super::proportion::{self, Count, fisher};
-use super::survival::{Curve, Run};
+use super::survival::{CensoredRun, SurvivalCurve};
 use super::{Interval, brunner_munzel, correction, ert, placements, rank};
 
 static FIXTURES: LazyLock<Value> = LazyLock::new(|| {
@@ -68,9 +68,9 @@ fn count(pair: &[f64]) -> Count {
     Count { hits: pair[0] as u64, total: pair[1] as u64 }
 }
 
-fn curve(efforts: &[f64], solved: &[f64]) -> Curve {
-    let run = |(&effort, &solved): (&f64, &f64)| Run { effort, solved: solved > 0.0 };
-    Curve::new(efforts.iter().zip(solved).map(run).collect())
+fn curve(efforts: &[f64], solved: &[f64]) -> SurvivalCurve {
+    let run = |(&effort, &solved): (&f64, &f64)| CensoredRun { effort, solved: solved > 0.0 };
+    SurvivalCurve::new(efforts.iter().zip(solved).map(run).collect())
 }
 
 #[test]
@@ -181,10 +181,14 @@ fn brunner_munzel_tests() {
 #[test]
 fn instances_and_seeds_both_random() {
     check("crossed", |instances| {
-        let of_instance = |(instance, values): (u32, &Vec<f64>)| -> Vec<Observation> {
-            (0..).zip(values).map(|(seed, &value)| Observation { instance, seed, value }).collect()
+        let of_instance = |(instance, values): (u32, &Vec<f64>)| -> Vec<SeededObservation> {
+            (0..)
+                .zip(values)
+                .map(|(seed, &value)| SeededObservation { instance, seed, value })
+                .collect()
         };
-        let observations: Vec<Observation> = (0..).zip(instances).flat_map(of_instance).collect();
+        let observations: Vec<SeededObservation> =
+            (0..).zip(instances).flat_map(of_instance).collect();
         let crossed = Crossed::of(&observations).unwrap();
         vec![crossed.by_seeds.p(), crossed.by_both().unwrap().p()]
     });
@@ -222,7 +226,7 @@ fn expected_running_time() {
             &x[0]
                 .iter()
                 .zip(&x[1])
-                .map(|(&effort, &successes)| ert::Yield { effort, successes })
+                .map(|(&effort, &successes)| ert::EffortAndSuccesses { effort, successes })
                 .collect::<Vec<_>>(),
         )]
     });
@@ -235,7 +239,7 @@ fn expected_running_time() {
 fn the_interval_of_a_targets_ert() {
     let mut sums = ert::Sums::default();
     for (effort, successes) in [(10.0, 1.0), (20.0, 1.0), (30.0, 0.0), (40.0, 0.0)] {
-        sums.add(ert::Yield { effort, successes });
+        sums.add(ert::EffortAndSuccesses { effort, successes });
     }
     let reach = 3.182446305284263 * 0.5_f64.sqrt() * 4.0 / 3.0;
     let interval = sums.interval(0.05);
@@ -248,8 +252,10 @@ fn the_interval_of_a_targets_ert() {
 fn the_ert_interval_is_near_the_t_interval_in_any_order() {
     for size in [40, 1000] {
         let efforts: Vec<f64> = (1..=size).map(f64::from).collect();
-        let units: Vec<_> =
-            efforts.iter().map(|&effort| ert::Yield { effort, successes: 1.0 }).collect();
+        let units: Vec<_> = efforts
+            .iter()
+            .map(|&effort| ert::EffortAndSuccesses { effort, successes: 1.0 })
+            .collect();
         let (found, mean) = (ert::interval(units.clone(), 0.05), Mean::of(&efforts));
         let expected = mean.interval(0.05);
         let off = (found.low - expected.low).abs().max((found.high - expected.high).abs());

@@ -1,15 +1,15 @@
 //! The columns of trials.csv and timings.csv, and the row of each stored trial.
 //!
-//! trials.csv has ten fixed columns, then the metrics, the parameters, the error and any texts. Times
-//! differ from run to run, so they stand apart in timings.csv. Writing these rows is most of the cost
-//! of a trivial trial. So the cells that all repetitions of a *series* (one solver configuration on
-//! one instance) share are quoted only once.
+//! trials.csv has ten fixed columns, then the metrics, the parameters, the error and any texts.
+//! Times differ from run to run, so they stand apart in timings.csv. Writing these rows is most of
+//! the cost of a trivial trial. So the cells that all repetitions of a *series* (one solver
+//! configuration on one instance) share are quoted only once.
 
 use std::collections::BTreeSet;
 
 use super::{Index, Record};
 use crate::experiment::{InstanceCell, ProblemCell, Series, SolverCell};
-use crate::model::metric::Field;
+use crate::model::metric::OutcomeField;
 use crate::model::{ParamKey, PeakMemory, Samples, TrialId, Value};
 use crate::sorting::StableSort;
 use crate::text::CsvLine;
@@ -42,8 +42,7 @@ pub const TIMINGS_COLUMNS: [&str; 12] = [
 ];
 
 /// The layout of one plan's trials.csv: every row has every column.
-#[deprecated = "rename:TrialColumns"]
-pub struct Columns {
+pub struct TrialColumns {
     /// The metrics that the problems declare, apart from the cost.
     metrics: Vec<String>,
     /// The metrics that only commands report.
@@ -59,7 +58,7 @@ pub struct Columns {
     texts: Vec<String>,
 }
 
-impl Columns {
+impl TrialColumns {
     pub fn of(index: &Index<'_>) -> Self {
         let plan = index.plan;
         let mut metrics = Vec::new();
@@ -153,7 +152,7 @@ impl Columns {
     }
 
     /// Prepares the cells that all rows of `series` share.
-    pub fn rows<'a>(&'a self, series: Series<'a>) -> Rows<'a> {
+    pub fn rows<'a>(&'a self, series: Series<'a>) -> SeriesRows<'a> {
         let Series { problem, solver, instance } = series;
         let (mut names, mut short_names, mut params) = <(CsvLine, CsvLine, CsvLine)>::default();
         names.text(&problem.label).text(&instance.name).text(&solver.label);
@@ -162,14 +161,15 @@ impl Columns {
         for value in self.problem_values(problem, instance).iter().chain(&solver_values) {
             params.text(value);
         }
-        let fields =
-            |names: &[String]| names.iter().map(|name| Field::of(name, &problem.metrics)).collect();
+        let fields = |names: &[String]| {
+            names.iter().map(|name| OutcomeField::of(name, &problem.metrics)).collect()
+        };
         let (metrics, extras) = (fields(&self.metrics), fields(&self.extras));
         let mut instance = CsvLine::default();
         instance.text(&series.instance.name);
         let mut time_limits = CsvLine::default();
         time_limits.compact(solver.budget.cpu_seconds).compact(solver.budget.seconds);
-        Rows {
+        SeriesRows {
             columns: self,
             series,
             key: series.key(),
@@ -192,9 +192,8 @@ fn shown(key: &str, value: &Value) -> String {
 }
 
 /// Writes the rows of one series.
-#[deprecated = "rename:SeriesRows"]
-pub struct Rows<'a> {
-    columns: &'a Columns,
+pub struct SeriesRows<'a> {
+    columns: &'a TrialColumns,
     series: Series<'a>,
     key: u64,
     names: CsvLine,
@@ -202,11 +201,11 @@ pub struct Rows<'a> {
     instance: CsvLine,
     params: CsvLine,
     time_limits: CsvLine,
-    metrics: Vec<Field>,
-    extras: Vec<Field>,
+    metrics: Vec<OutcomeField>,
+    extras: Vec<OutcomeField>,
 }
 
-impl Rows<'_> {
+impl SeriesRows<'_> {
     pub fn are_of(&self, series: Series<'_>) -> bool {
         std::ptr::eq(self.series.solver, series.solver)
             && std::ptr::eq(self.series.instance, series.instance)
@@ -223,7 +222,7 @@ impl Rows<'_> {
             outcome.details.texts.iter().find(|text| text.0 == *name).map(|text| text.1.as_str())
         };
         // Where others have a number, one trial may have a word such as `n/a`.
-        let number_or_text = |line: &mut CsvLine, (name, field): (&String, &Field)| {
+        let number_or_text = |line: &mut CsvLine, (name, field): (&String, &OutcomeField)| {
             match text_of(name) {
                 Some(text) => line.text(text),
                 None => line.number(Some(field.read(outcome))),

@@ -1,8 +1,8 @@
 //! A trial as format 1 of the journal stores it, and its conversions to and from a `Record`.
 //!
-//! Later formats wrap this type and add to it. It is frozen: postcard stores no names, so the order of
-//! the fields and variants here is what users' directories hold. The crate's other types can change
-//! freely, and whatever a later format stores differently gets types of its own.
+//! Later formats wrap this type and add to it. It is frozen: postcard stores no names, so the order
+//! of the fields and variants here is what users' directories hold. The crate's other types can
+//! change freely, and whatever a later format stores differently gets types of its own.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,11 +10,10 @@ use super::record::Record;
 use crate::model::{self, Outcome};
 
 #[derive(Serialize, Deserialize)]
-#[deprecated = "rename:StoredTrial"]
-pub struct Trial {
+pub struct StoredTrial {
     series: u64,
     repetition: u32,
-    status: Status,
+    status: StoredStatus,
     extras: Vec<(String, f64)>,
     evaluations: Option<u64>,
     samples: Option<u64>,
@@ -29,8 +28,7 @@ pub struct Trial {
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-#[deprecated = "rename:StoredStatus"]
-pub enum Status {
+pub enum StoredStatus {
     Solved,
     Exhausted,
     Timeout,
@@ -39,7 +37,7 @@ pub enum Status {
     Failed,
 }
 
-impl From<model::Status> for Status {
+impl From<model::Status> for StoredStatus {
     fn from(status: model::Status) -> Self {
         match status {
             model::Status::Solved => Self::Solved,
@@ -52,20 +50,20 @@ impl From<model::Status> for Status {
     }
 }
 
-impl From<Status> for model::Status {
-    fn from(status: Status) -> Self {
+impl From<StoredStatus> for model::Status {
+    fn from(status: StoredStatus) -> Self {
         match status {
-            Status::Solved => Self::Solved,
-            Status::Exhausted => Self::Exhausted,
-            Status::Timeout => Self::Timeout,
-            Status::Unsolvable => Self::Unsolvable,
-            Status::Finished => Self::Finished,
-            Status::Failed => Self::Failed,
+            StoredStatus::Solved => Self::Solved,
+            StoredStatus::Exhausted => Self::Exhausted,
+            StoredStatus::Timeout => Self::Timeout,
+            StoredStatus::Unsolvable => Self::Unsolvable,
+            StoredStatus::Finished => Self::Finished,
+            StoredStatus::Failed => Self::Failed,
         }
     }
 }
 
-impl From<Record> for Trial {
+impl From<Record> for StoredTrial {
     #[inline]
     fn from(record: Record) -> Self {
         // Naming every field makes a new one in the model a compile error here.
@@ -113,9 +111,9 @@ impl From<Record> for Trial {
     }
 }
 
-impl From<Trial> for Record {
+impl From<StoredTrial> for Record {
     #[inline]
-    fn from(trial: Trial) -> Self {
+    fn from(trial: StoredTrial) -> Self {
         Self {
             series: trial.series,
             repetition: trial.repetition,

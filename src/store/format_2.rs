@@ -1,25 +1,25 @@
 //! The entries of a journal, and the two kinds of trial that format 2 adds to those of format 1.
 //!
 //! A `DetailedTrial` adds the texts and curves that users' programs report. A `TimedTrial` adds to
-//! that how and where the trial was timed. `JournalEntry` also has the variants of format 3. All these
-//! types are frozen: postcard stores no names, so the order of fields and variants must never change.
+//! that how and where the trial was timed. `JournalEntry` also has the variants of format 3. All
+//! these types are frozen: postcard stores no names, so the order of fields and variants must never
+//! change.
 
 use serde::{Deserialize, Serialize};
 
-use super::format_1::{Status, Trial};
+use super::format_1::{StoredStatus, StoredTrial};
 use super::format_3::{Observed, StoredSet};
 use super::machine::Machine;
 use super::record::Record;
 use crate::model::{self, Details};
 
 #[derive(Serialize, Deserialize)]
-#[deprecated = "rename:JournalEntry"]
-pub enum Entry {
+pub enum JournalEntry {
     /// The first frame of a journal.
     Header {
         format_version: u32,
     },
-    Trial(Box<Trial>),
+    Trial(Box<StoredTrial>),
     DetailedTrial(Box<DetailedTrial>),
     TimedTrial(Box<TimedTrial>),
     ObservedTrial(Observed<Box<TimedTrial>>),
@@ -30,8 +30,8 @@ pub enum Entry {
 pub struct DetailedTrial {
     /// The texts come first, since indexing needs their names and reads only a frame's start.
     texts: Vec<(String, String)>,
-    trial: Trial,
-    curves: Vec<Curve>,
+    trial: StoredTrial,
+    curves: Vec<StoredCurve>,
     is_rejection: bool,
     trace_seconds: Vec<f64>,
 }
@@ -43,22 +43,20 @@ pub struct TimedTrial {
     detailed: DetailedTrial,
     /// For each point of the trace, one more than its nanoseconds; zero where they are not known.
     trace_nanos: Vec<u64>,
-    peak_memory: Option<PeakMemory>,
+    peak_memory: Option<StoredPeakMemory>,
     processor: u32,
     cores: u32,
     threads: u32,
 }
 
 #[derive(Serialize, Deserialize)]
-#[deprecated = "rename:StoredPeakMemory"]
-enum PeakMemory {
+enum StoredPeakMemory {
     AtMost(u64),
     Measured(u64),
 }
 
 #[derive(Serialize, Deserialize)]
-#[deprecated = "rename:StoredCurve"]
-struct Curve {
+struct StoredCurve {
     name: String,
     axis: String,
     points: Vec<(f64, f64)>,
@@ -92,12 +90,12 @@ pub struct DetailedStart<'a> {
 pub struct TrialStart<'a> {
     pub series: u64,
     pub repetition: u32,
-    pub status: Status,
+    pub status: StoredStatus,
     #[serde(borrow)]
     pub extras: Vec<(&'a str, f64)>,
 }
 
-impl Entry {
+impl JournalEntry {
     /// Returns `None` for an entry that is no trial.
     #[inline]
     pub fn into_record(self) -> Option<Record> {
@@ -114,7 +112,7 @@ impl Entry {
 }
 
 /// A record is written in the oldest form that can hold it, so copying one changes nothing.
-impl From<Record> for Entry {
+impl From<Record> for JournalEntry {
     #[inline]
     fn from(mut record: Record) -> Self {
         let Some(Machine { processor, cores, threads }) = record.machine else {
@@ -133,8 +131,8 @@ impl From<Record> for Entry {
         let trial = Box::new(TimedTrial {
             trace_nanos: std::mem::take(&mut record.trace_seconds).into_iter().map(nanos).collect(),
             peak_memory: record.peak_memory.map(|peak| match peak {
-                model::PeakMemory::AtMost(bytes) => PeakMemory::AtMost(bytes),
-                model::PeakMemory::Measured(bytes) => PeakMemory::Measured(bytes),
+                model::PeakMemory::AtMost(bytes) => StoredPeakMemory::AtMost(bytes),
+                model::PeakMemory::Measured(bytes) => StoredPeakMemory::Measured(bytes),
             }),
             detailed: record.into(),
             processor,
@@ -153,7 +151,8 @@ impl From<Record> for DetailedTrial {
     fn from(mut record: Record) -> Self {
         let Details { texts, curves, is_rejection } = std::mem::take(&mut record.outcome.details);
         let trace_seconds = std::mem::take(&mut record.trace_seconds);
-        let curve = |model::Curve { name, axis, points }| Curve { name, axis, points };
+        let curve =
+            |model::RecordedCurve { name, axis, points }| StoredCurve { name, axis, points };
         let (trial, curves) = (record.into(), curves.into_iter().map(curve).collect());
         Self { texts, trial, curves, is_rejection, trace_seconds }
     }
@@ -163,7 +162,8 @@ impl From<DetailedTrial> for Record {
     #[inline]
     fn from(detailed: DetailedTrial) -> Self {
         let DetailedTrial { texts, trial, curves, is_rejection, trace_seconds } = detailed;
-        let curve = |Curve { name, axis, points }| model::Curve { name, axis, points };
+        let curve =
+            |StoredCurve { name, axis, points }| model::RecordedCurve { name, axis, points };
         let curves = curves.into_iter().map(curve).collect();
         let mut record = Self { trace_seconds, ..trial.into() };
         record.outcome.details = Details { texts, curves, is_rejection };
@@ -180,8 +180,8 @@ impl From<TimedTrial> for Record {
         Self {
             trace_seconds: trace_nanos.into_iter().map(seconds).collect(),
             peak_memory: peak_memory.map(|peak| match peak {
-                PeakMemory::AtMost(bytes) => model::PeakMemory::AtMost(bytes),
-                PeakMemory::Measured(bytes) => model::PeakMemory::Measured(bytes),
+                StoredPeakMemory::AtMost(bytes) => model::PeakMemory::AtMost(bytes),
+                StoredPeakMemory::Measured(bytes) => model::PeakMemory::Measured(bytes),
             }),
             machine: Some(Machine { processor, cores, threads }),
             ..detailed.into()

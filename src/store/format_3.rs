@@ -1,7 +1,8 @@
-//! The two entries that format 3 adds to a journal: a set of inputs, and a trial that refers to one.
+//! The two entries that format 3 adds to a journal: a set of inputs, and a trial that refers to
+//! one.
 //!
-//! The inputs are the files, programs and variables that a user's program was seen to read. A set may
-//! extend a parent set, so that what many trials share is stored once. These types are frozen:
+//! The inputs are the files, programs and variables that a user's program was seen to read. A set
+//! may extend a parent set, so that what many trials share is stored once. These types are frozen:
 //! postcard stores no names, so the order of their fields must never change.
 
 use std::ffi::OsString;
@@ -10,7 +11,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::observed::{Digest, Input, InputSet, Kind};
+use crate::observed::{InputDigest, InputKind, InputSet, ObservedInput};
 
 /// A set of inputs. In a journal, it stands before the first trial or set that refers to it.
 #[derive(Serialize, Deserialize)]
@@ -18,19 +19,20 @@ pub struct StoredSet {
     pub id: u64,
     pub parent: Option<u64>,
     /// The kind, the name, the digest and the stamp of each input.
-    inputs: Vec<(Kind, Vec<u8>, Option<Digest>, u64)>,
+    inputs: Vec<(InputKind, Vec<u8>, Option<InputDigest>, u64)>,
 }
 
 impl StoredSet {
     pub fn of(set: &InputSet) -> Self {
-        let fields =
-            |input: &Input| (input.kind, input.name.clone().into_vec(), input.digest, input.stamp);
+        let fields = |input: &ObservedInput| {
+            (input.kind, input.name.clone().into_vec(), input.digest, input.stamp)
+        };
         let parent = set.parent.as_ref().map(|parent| parent.id);
         Self { id: set.id, parent, inputs: set.inputs.iter().map(fields).collect() }
     }
 
     pub fn into_set(self, parent: Option<Arc<InputSet>>) -> Arc<InputSet> {
-        let input = |(kind, name, digest, stamp)| Input {
+        let input = |(kind, name, digest, stamp)| ObservedInput {
             kind,
             name: OsString::from_vec(name),
             digest,

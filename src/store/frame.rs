@@ -1,12 +1,12 @@
 //! Encodes the entries of a journal as frames, and decodes them.
 //!
-//! A frame is the entry in postcard's format, followed by its CRC-32. COBS (consistent overhead byte
-//! stuffing) then rids it of zeros, and one zero byte ends it. So reading can pick up again at the
-//! next zero after any damage.
+//! A frame is the entry in postcard's format, followed by its CRC-32. COBS (consistent overhead
+//! byte stuffing) then rids it of zeros, and one zero byte ends it. So reading can pick up again at
+//! the next zero after any damage.
 
 use serde::{Deserialize, Serialize};
 
-use super::format_2::{Entry, EntryStart};
+use super::format_2::{EntryStart, JournalEntry};
 use super::record::Record;
 use crate::experiment::Series;
 use crate::model::Outcome;
@@ -40,7 +40,7 @@ pub fn decode_start(frame: &mut [u8]) -> Result<EntryStart<'_>, Unreadable> {
 }
 
 /// Reads a whole frame, given without its zero, in place.
-pub fn decode(frame: &mut [u8]) -> Result<Entry, Unreadable> {
+pub fn decode(frame: &mut [u8]) -> Result<JournalEntry, Unreadable> {
     match decode_with_rest(frame)? {
         (entry, []) => Ok(entry),
         _ => Err(Unreadable::Newer),
@@ -64,7 +64,7 @@ impl Record {
     /// its gap to the best known value of `series`.
     pub fn as_read_back(&self, series: Series<'_>) -> Self {
         let mut record =
-            Entry::from(self.clone()).into_record().expect("it was made from a record");
+            JournalEntry::from(self.clone()).into_record().expect("it was made from a record");
         record.fill_in_gap(series);
         record
     }
@@ -84,5 +84,5 @@ pub fn result_bytes(outcome: &Outcome) -> Vec<u8> {
         machine: None,
         inputs: None,
     };
-    postcard::to_stdvec(&Entry::from(record)).expect(PLAIN_DATA)
+    postcard::to_stdvec(&JournalEntry::from(record)).expect(PLAIN_DATA)
 }

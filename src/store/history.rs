@@ -1,8 +1,9 @@
 //! The earlier experiments of a results directory.
 //!
-//! A stored trial names its solver and instance only by a hash. After an edit of the experiment file,
-//! trialgrid plans the earlier experiments again to find out what such a trial was, and why it no
-//! longer matches. An experiment is identified by its *fingerprint*, a hash of all its trials.
+//! A stored trial names its solver and instance only by a hash. After an edit of the experiment
+//! file, trialgrid plans the earlier experiments again to find out what such a trial was, and why
+//! it no longer matches. An experiment is identified by its *fingerprint*, a hash of all its
+//! trials.
 
 use std::collections::HashSet;
 use std::time::SystemTime;

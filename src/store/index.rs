@@ -1,12 +1,13 @@
 //! Which trials of a plan are stored, and where in the journals their records lie.
 //!
-//! An index is made by reading the start of every record once. It gives each distinct trial a number,
-//! its *slot*, and keeps eight bytes for each. The runner, the analysis and the tuner all name trials
-//! by their slots. A *series* is one solver configuration on one instance, and a trial is one
-//! repetition of a series. A record names its series only by a key, which is a hash of its content.
+//! An index is made by reading the start of every record once. It gives each distinct trial a
+//! number, its *slot*, and keeps eight bytes for each. The runner, the analysis and the tuner all
+//! name trials by their slots. A *series* is one solver configuration on one instance, and a trial
+//! is one repetition of a series. A record names its series only by a key, which is a hash of its
+//! content.
 //!
-//! The record of a user's program also refers to the set of input files that the program has read. It
-//! does not count once one of those has changed.
+//! The record of a user's program also refers to the set of input files that the program has read.
+//! It does not count once one of those has changed.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
@@ -16,7 +17,7 @@ use super::folders::Folders;
 use super::format_2::{EntryStart, TrialStart};
 use super::format_3::Observed;
 use super::frame::{self, Unreadable};
-use super::input_sets::{InputSets, Standard};
+use super::input_sets::{InputCheck, InputSets};
 use super::journal::{self, Appender, Extent, RecordBatch, WRITE_SIZE};
 use super::newer_record;
 use super::pages::Location;
@@ -26,7 +27,7 @@ use crate::error::Result;
 use crate::experiment::{Plan, Series};
 use crate::model::Status;
 use crate::model::metric::PROOF;
-use crate::observed::{Input, InputSet};
+use crate::observed::{InputSet, ObservedInput};
 use crate::text::{plural, warn};
 
 /// The location of a trial that is not stored.
@@ -70,7 +71,7 @@ impl<'a> Index<'a> {
         folders: Folders,
         plan: &'a Plan,
         slot_table: SlotTable<'a>,
-        standard: Standard,
+        standard: InputCheck,
     ) -> Result<Self> {
         let mut index = Self {
             plan,
@@ -216,7 +217,7 @@ impl<'a> Index<'a> {
     }
 
     /// The inputs of all stored trials, in no order. An input may come several times.
-    pub fn observed_inputs(&self) -> impl Iterator<Item = &Input> {
+    pub fn observed_inputs(&self) -> impl Iterator<Item = &ObservedInput> {
         self.input_sets.inputs_of(self.inputs_ids())
     }
 
@@ -229,7 +230,8 @@ impl<'a> Index<'a> {
         self.location(slot).map(|location| location.bits)
     }
 
-    /// Whether `record`, which lies at `offset` in the writable journal, is one of the plan's results.
+    /// Whether `record`, which lies at `offset` in the writable journal, is one of the plan's
+    /// results.
     pub(super) fn uses(&self, record: &Record, offset: u64) -> bool {
         let slot = self.slot(record.series, record.repetition);
         slot.and_then(|slot| self.location(slot)) == Some(Location::new(WRITABLE, offset))

@@ -1,27 +1,26 @@
 //! The sets of inputs in a directory's journals, and the decision whether their trials still count.
 //!
-//! The record of a user's program refers to the set of the files, programs and variables that it has
-//! read, each with a digest. A set may extend a parent set. A trial counts while all inputs of its set
-//! and of the set's ancestors are up to date.
+//! The record of a user's program refers to the set of the files, programs and variables that it
+//! has read, each with a digest. A set may extend a parent set. A trial counts while all inputs of
+//! its set and of the set's ancestors are up to date.
 //!
-//! Some sets hold a *mark* about a program, which is identified by a key: that trials have shared one
-//! of its processes, that it keeps state between trials, or that its results vary. The trials that
-//! shared a process stop counting once their program is marked as keeping state.
+//! Some sets hold a *mark* about a program, which is identified by a key: that trials have shared
+//! one of its processes, that it keeps state between trials, or that its results vary. The trials
+//! that shared a process stop counting once their program is marked as keeping state.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::format_3::StoredSet;
-use crate::observed::{Input, InputSet, Kind, Present};
+use crate::observed::{CurrentInputs, InputKind, InputSet, ObservedInput};
 
 /// Decides whether the inputs of a stored trial are up to date.
-#[deprecated = "rename:InputCheck"]
-pub enum Standard {
+pub enum InputCheck {
     /// All sets but those with these ids are up to date, as the directory's last run has found.
     /// Reading results therefore needs nothing outside the directory.
     LastRun(BTreeSet<u64>),
     /// A set is up to date if it agrees with today's files and environment.
-    Present(Present),
+    Present(CurrentInputs),
     /// Every set counts as up to date. This finds the trials that `--keep` can adopt.
     Any,
 }
@@ -38,7 +37,7 @@ struct KnownSet {
 }
 
 pub struct InputSets {
-    standard: Standard,
+    standard: InputCheck,
     by_id: HashMap<u64, KnownSet>,
     /// The programs that are known to keep state between trials.
     pub keeping_state: HashSet<u64>,
@@ -49,7 +48,7 @@ pub struct InputSets {
 }
 
 impl InputSets {
-    pub fn new(standard: Standard) -> Self {
+    pub fn new(standard: InputCheck) -> Self {
         let (by_id, keeping_state, marks, written) = Default::default();
         Self { standard, by_id, keeping_state, marks, written }
     }
@@ -65,9 +64,11 @@ impl InputSets {
         self.written.extend(is_in_writable_journal.then_some(stored.id));
         let set = stored.into_set(parent);
         let is_current = || match &self.standard {
-            Standard::LastRun(outdated) => !outdated.contains(&set.id),
-            Standard::Present(present) => set.inputs.iter().all(|input| present.agrees_with(input)),
-            Standard::Any => true,
+            InputCheck::LastRun(outdated) => !outdated.contains(&set.id),
+            InputCheck::Present(present) => {
+                set.inputs.iter().all(|input| present.agrees_with(input))
+            }
+            InputCheck::Any => true,
         };
         !self.by_id.contains_key(&set.id) && self.insert(&set, is_current())
     }
@@ -90,12 +91,15 @@ impl InputSets {
             set: set.clone(),
             is_current: is_current && parent.is_none_or(|parent| parent.is_current),
             is_observed: parent.is_none_or(|parent| parent.is_observed)
-                && set.inputs.iter().all(|input| input.kind != Kind::Unobserved),
-            shared_by: marked(Kind::SharedProcess).or(parent.and_then(|parent| parent.shared_by)),
+                && set.inputs.iter().all(|input| input.kind != InputKind::Unobserved),
+            shared_by: marked(InputKind::SharedProcess)
+                .or(parent.and_then(|parent| parent.shared_by)),
         };
         self.by_id.insert(set.id, known);
-        self.marks.extend(marked(Kind::KeepsState).or(marked(Kind::Varies)).map(|_| set.clone()));
-        marked(Kind::KeepsState).is_some_and(|program| self.keeping_state.insert(program))
+        self.marks.extend(
+            marked(InputKind::KeepsState).or(marked(InputKind::Varies)).map(|_| set.clone()),
+        );
+        marked(InputKind::KeepsState).is_some_and(|program| self.keeping_state.insert(program))
     }
 
     pub fn get(&self, id: u64) -> Option<&Arc<InputSet>> {
@@ -111,7 +115,7 @@ impl InputSets {
                     && known.shared_by.is_none_or(|program| !self.keeping_state.contains(&program))
             }
             // The frame of its set is damaged, so nothing shows that it is up to date.
-            None => !matches!(self.standard, Standard::Present(_)),
+            None => !matches!(self.standard, InputCheck::Present(_)),
         }
     }
 
@@ -136,7 +140,7 @@ impl InputSets {
     pub fn varying_programs(&self) -> HashSet<u64> {
         let current = self.marks.iter().filter(|set| self.by_id[&set.id].is_current);
         let inputs = current.flat_map(|set| &set.inputs);
-        inputs.filter_map(|input| input.marked_program(Kind::Varies)).collect()
+        inputs.filter_map(|input| input.marked_program(InputKind::Varies)).collect()
     }
 
     /// The sets with these `ids` and their ancestors, each once.
@@ -149,7 +153,10 @@ impl InputSets {
     }
 
     /// The inputs in the sets with these `ids`, and in their ancestors.
-    pub fn inputs_of(&self, ids: impl IntoIterator<Item = u64>) -> impl Iterator<Item = &Input> {
+    pub fn inputs_of(
+        &self,
+        ids: impl IntoIterator<Item = u64>,
+    ) -> impl Iterator<Item = &ObservedInput> {
         self.with_ancestors(ids).into_iter().flat_map(|set| &set.inputs)
     }
 }

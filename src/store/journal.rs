@@ -1,8 +1,8 @@
 //! A journal: the append-only file that holds the records of finished trials.
 //!
-//! It is a sequence of frames (see `frame.rs`), each ended by a zero byte. A frame holds the header, a
-//! trial, or the set of input files that some trials of a user's program have read. This file reads
-//! the frames in order, and appends new ones.
+//! It is a sequence of frames (see `frame.rs`), each ended by a zero byte. A frame holds the
+//! header, a trial, or the set of input files that some trials of a user's program have read. This
+//! file reads the frames in order, and appends new ones.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
@@ -11,7 +11,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::format_2::Entry;
+use super::format_2::JournalEntry;
 use super::format_3::StoredSet;
 use super::frame::{self, Unreadable};
 use super::record::Record;
@@ -78,10 +78,10 @@ pub enum FrameContent {
 /// deletes or moves records does this first, so that nothing from a later release is touched.
 pub fn read_whole(path: &Path, frame: &mut [u8]) -> Result<FrameContent> {
     match frame::decode(frame) {
-        Ok(Entry::Header { format_version }) => {
+        Ok(JournalEntry::Header { format_version }) => {
             check_version(path, format_version).map(|()| FrameContent::Header)
         }
-        Ok(Entry::InputSet(set)) => Ok(FrameContent::InputSet(set.id)),
+        Ok(JournalEntry::InputSet(set)) => Ok(FrameContent::InputSet(set.id)),
         Ok(entry) => {
             Ok(entry.into_record().map(Box::new).map_or(FrameContent::Header, FrameContent::Trial))
         }
@@ -98,7 +98,11 @@ pub fn refuse_newer(path: &Path) -> Result<Extent> {
 /// The first frame of a journal. It names format 1, since the journal may never get a newer entry.
 pub fn header() -> Vec<u8> {
     let mut bytes = Vec::new();
-    frame::encode(&Entry::Header { format_version: FIRST_FORMAT }, &mut Vec::new(), &mut bytes);
+    frame::encode(
+        &JournalEntry::Header { format_version: FIRST_FORMAT },
+        &mut Vec::new(),
+        &mut bytes,
+    );
     bytes
 }
 
@@ -135,7 +139,7 @@ impl RecordBatch {
         });
         self.extras.extend(record.outcome.extra_names().cloned());
         self.texts.extend(record.outcome.details.texts.iter().map(|text| text.0.clone()));
-        frame::encode(&Entry::from(record), &mut self.scratch, &mut self.bytes);
+        frame::encode(&JournalEntry::from(record), &mut self.scratch, &mut self.bytes);
     }
 
     /// Adds a set of inputs. The caller does this for each set that a record refers to.
@@ -209,7 +213,11 @@ impl Appender {
             let new: Vec<_> =
                 set.lineage().take_while(|set| self.written_sets.insert(set.id)).collect();
             for set in new.into_iter().rev() {
-                frame::encode(&Entry::InputSet(StoredSet::of(set)), &mut Vec::new(), &mut frames);
+                frame::encode(
+                    &JournalEntry::InputSet(StoredSet::of(set)),
+                    &mut Vec::new(),
+                    &mut frames,
+                );
             }
         }
         self.write(&frames)?;

@@ -1,8 +1,8 @@
 //! Notices when a directory's journals have fewer trials than its manifest says were stored.
 //!
-//! That happens after an incomplete copy, for example. trials.csv is then all that is left of the lost
-//! trials, so no command may simply write it anew. Damaged records are reported elsewhere, and do not
-//! count as a loss.
+//! That happens after an incomplete copy, for example. trials.csv is then all that is left of the
+//! lost trials, so no command may simply write it anew. Damaged records are reported elsewhere, and
+//! do not count as a loss.
 
 use std::collections::HashSet;
 use std::path::PathBuf;

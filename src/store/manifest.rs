@@ -1,7 +1,8 @@
 //! manifest.json: the experiment of a results directory, and what has produced its trials.
 //!
-//! It has the text of the experiment file and the digests of its inputs, so that the experiment can be
-//! planned again from the directory alone. It also names the versions and machines that ran trials.
+//! It has the text of the experiment file and the digests of its inputs, so that the experiment can
+//! be planned again from the directory alone. It also names the versions and machines that ran
+//! trials.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -10,10 +11,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
 use super::machine::Hardware;
-use super::shard::{Dealing, Shard};
+use super::shard::{Shard, ShardAssignment};
 use super::{FIRST_FORMAT, FORMAT_VERSION, Index, LOCK, TIMED_FORMAT, newer_format};
 use crate::error::{Error, Result};
-use crate::experiment::{Listing, Plan};
+use crate::experiment::{InputListing, Plan};
 use crate::model::Params;
 
 pub const FILE: &str = "manifest.json";
@@ -25,16 +26,16 @@ pub struct Manifest {
     format_version: u32,
     /// The program and machine of the latest run that added trials.
     #[serde(flatten)]
-    pub origin: Origin,
+    pub origin: RunOrigin,
     /// The programs and machines of earlier runs, where they differ from `origin`.
-    pub earlier: Vec<Origin>,
+    pub earlier: Vec<RunOrigin>,
     /// Whether some planned trials are missing.
     pub partial: bool,
     /// The share of the trials that this directory is for, after `run --shard`.
     pub shard: Option<Shard>,
     /// How the trials are assigned to shards.
-    #[serde(default, skip_serializing_if = "Dealing::is_usual")]
-    pub dealing: Dealing,
+    #[serde(default, skip_serializing_if = "ShardAssignment::is_usual")]
+    pub dealing: ShardAssignment,
     /// Whether the directory's CSV files and report were written for this experiment.
     pub reported: bool,
     /// Which revision of the analysis wrote those files. Format 1 lacks this field.
@@ -66,14 +67,14 @@ pub struct StoredExperiment {
     #[serde(rename = "experiment_text")]
     pub text: String,
     #[serde(flatten)]
-    pub listing: Listing,
+    pub listing: InputListing,
 }
 
 /// Trials that ran before an edit, and count for the experiment after it.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Adoption {
     pub trials: u64,
-    pub reason: Reason,
+    pub reason: AdoptionReason,
     /// What the edit has changed, in words.
     pub changes: Vec<String>,
     /// The fingerprints of the experiment that they ran in, and of the one that adopted them.
@@ -83,8 +84,7 @@ pub struct Adoption {
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[deprecated = "rename:AdoptionReason"]
-pub enum Reason {
+pub enum AdoptionReason {
     /// The edit cannot alter a trial.
     Harmless,
     /// The user said so, with `--keep`.
@@ -97,8 +97,7 @@ fn first_revision() -> u32 {
 
 /// The program and the machine that have run some trials.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[deprecated = "rename:RunOrigin"]
-pub struct Origin {
+pub struct RunOrigin {
     pub program_version: String,
     pub commit: String,
     pub hardware: Hardware,
@@ -116,7 +115,7 @@ pub enum Intent {
     AddTrials,
 }
 
-impl Origin {
+impl RunOrigin {
     fn here(packages: Versions) -> Self {
         Self {
             program_version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -149,7 +148,7 @@ impl Manifest {
             Some(old) => ([old.earlier, vec![old.origin]].concat(), old.adopted, old.dealing),
             None => Default::default(),
         };
-        let here = || Origin::here(plan.listing.packages());
+        let here = || RunOrigin::here(plan.listing.packages());
         let origin = origins.pop_if(|_| intent == Intent::Reuse).unwrap_or_else(here);
         origins.retain(|earlier| *earlier != origin);
         Self {
@@ -182,7 +181,7 @@ impl Manifest {
     }
 
     /// Adds the origins and the adoptions of trials that come from another directory or experiment.
-    pub fn credit(&mut self, origins: Vec<Origin>, adoptions: Vec<Adoption>) {
+    pub fn credit(&mut self, origins: Vec<RunOrigin>, adoptions: Vec<Adoption>) {
         for origin in origins {
             if origin != self.origin && !self.earlier.contains(&origin) {
                 self.earlier.push(origin);

@@ -1,24 +1,25 @@
 //! A results directory on disk.
 //!
 //! What comes in is a plan (the validated experiment) and a [`Record`] for each finished trial. The
-//! records are appended to a *journal*, and the experiment is kept in manifest.json. What goes out is
-//! an [`Index`], which says which of a plan's trials are stored and reads their records. Every result
-//! file is made from the journal, also after an unbroken run. Resuming, merging and `report` are
-//! therefore the same code, and no result depends on the order in which threads finish.
+//! records are appended to a *journal*, and the experiment is kept in manifest.json. What goes out
+//! is an [`Index`], which says which of a plan's trials are stored and reads their records. Every
+//! result file is made from the journal, also after an unbroken run. Resuming, merging and `report`
+//! are therefore the same code, and no result depends on the order in which threads finish.
 //!
 //! Read `index.rs` first, and then `journal.rs`. docs/storage.md describes the files.
 //!
-//! - `frame` and `format_1` to `format_3` define the bytes of a journal. `slots`, `pages` and `reader`
-//!   find records in it, and `input_sets` decides whether a record's input files have changed.
+//! - `frame` and `format_1` to `format_3` define the bytes of a journal. `slots`, `pages` and
+//!   `reader` find records in it, and `input_sets` decides whether a record's input files have
+//!   changed.
 //! - `manifest` and `history` keep the current experiment and the earlier ones.
 //! - `tasks` and `shard` divide the trials between machines.
 //! - `removal`, `restoration` and `loss` make sure that no trial is lost unnoticed.
-//! - `columns` and `row_file` write trials.csv and timings.csv, and `folders` looks after the trials'
-//!   own folders. `atomic` replaces files whole.
+//! - `columns` and `row_file` write trials.csv and timings.csv, and `folders` looks after the
+//!   trials' own folders. `atomic` replaces files whole.
 //!
-//! Safety does not rest on a lock, since a lock may not reach the other nodes of a cluster. A journal
-//! is only appended to, or replaced whole after a check that nobody has added to it. The directory's
-//! lock merely gives a second run an early message.
+//! Safety does not rest on a lock, since a lock may not reach the other nodes of a cluster. A
+//! journal is only appended to, or replaced whole after a check that nobody has added to it. The
+//! directory's lock merely gives a second run an early message.
 
 pub mod atomic;
 mod columns;
@@ -47,24 +48,26 @@ mod tasks;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-pub use columns::{Columns, Rows, TIMINGS_COLUMNS};
+pub use columns::{SeriesRows, TIMINGS_COLUMNS, TrialColumns};
 pub use folders::Folders;
 pub use frame::result_bytes;
 pub use index::{Copied, Index};
-pub use input_sets::{InputSets, Standard};
+pub use input_sets::{InputCheck, InputSets};
 pub use journal::{Appender, RecordBatch};
 pub use machine::Machine;
-pub use manifest::{Adoption, Intent, Manifest, Origin, Reason, StoredExperiment, Versions};
-pub use reader::Reader;
+pub use manifest::{
+    Adoption, AdoptionReason, Intent, Manifest, RunOrigin, StoredExperiment, Versions,
+};
+pub use reader::RecordReader;
 pub use record::Record;
 pub use removal::{Amount, Cause};
 pub use row_file::RowFile;
-pub use shard::{Dealing, Shard};
+pub use shard::{Shard, ShardAssignment};
 pub use tasks::TaskJournal;
 
 use self::slots::SlotTable;
 use crate::error::{Error, Result};
-use crate::experiment::{self, Inputs, Plan, Source};
+use crate::experiment::{self, ExperimentSource, Inputs, Plan};
 use crate::registry::Registry;
 use crate::secrets::{Secrets, has_placeholder};
 use crate::text::warn;
@@ -201,7 +204,7 @@ impl Store {
         folder: Option<&Path>,
         registry: &Registry,
     ) -> Result<Plan> {
-        let source = Source { name: stored.file.clone(), text: stored.text.clone() };
+        let source = ExperimentSource { name: stored.file.clone(), text: stored.text.clone() };
         let mut listing = stored.listing.clone();
         listing.folder =
             folder.and_then(|folder| std::path::absolute(folder).ok()).unwrap_or(listing.folder);
@@ -223,16 +226,17 @@ impl Store {
     /// main journal, or in the journals of cluster tasks that have not been collected yet.
     pub fn index<'a>(&self, plan: &'a Plan) -> Result<Index<'a>> {
         let standard =
-            if plan.has_commands() { self.standard_of_last_run()? } else { Standard::Any };
+            if plan.has_commands() { self.standard_of_last_run()? } else { InputCheck::Any };
         self.index_by(standard, plan)
     }
 
-    /// Indexes the stored trials whose input files are still the same today. A run starts from this.
+    /// Indexes the stored trials whose input files are still the same today. A run starts from
+    /// this.
     pub fn current_index<'a>(&self, plan: &'a Plan) -> Result<Index<'a>> {
-        self.index_by(Standard::Present(plan.present()), plan)
+        self.index_by(InputCheck::Present(plan.present()), plan)
     }
 
-    pub fn index_by<'a>(&self, standard: Standard, plan: &'a Plan) -> Result<Index<'a>> {
+    pub fn index_by<'a>(&self, standard: InputCheck, plan: &'a Plan) -> Result<Index<'a>> {
         self.scan(plan, SlotTable::planned(plan), standard)
     }
 
@@ -244,7 +248,7 @@ impl Store {
 
     /// Reads the journals again after other processes have added trials. The slots stay the same.
     pub fn reload(&self, index: &mut Index<'_>) -> Result<()> {
-        let standard = Standard::Present(index.plan.present());
+        let standard = InputCheck::Present(index.plan.present());
         *index = self.scan(index.plan, index.slot_table.clone(), standard)?;
         Ok(())
     }
@@ -253,16 +257,16 @@ impl Store {
         &self,
         plan: &'a Plan,
         slots: SlotTable<'a>,
-        standard: Standard,
+        standard: InputCheck,
     ) -> Result<Index<'a>> {
         let tasks = self.task_journals().into_iter().map(|task| task.path);
         let journals = [self.folder.join(JOURNAL)].into_iter().chain(tasks).collect();
         Index::scan(journals, self.folders(), plan, slots, standard)
     }
 
-    fn standard_of_last_run(&self) -> Result<Standard> {
+    fn standard_of_last_run(&self) -> Result<InputCheck> {
         let outdated = Manifest::read(&self.folder)?.map(|manifest| manifest.outdated_inputs);
-        Ok(Standard::LastRun(outdated.unwrap_or_default()))
+        Ok(InputCheck::LastRun(outdated.unwrap_or_default()))
     }
 
     pub fn folders(&self) -> Folders {

@@ -1,7 +1,8 @@
 //! A cache of pages of the journals, through which records are read.
 //!
-//! Trials are stored in the order in which they ran, a few repetitions of every solver at a time. They
-//! are read solver by solver, so reading jumps around in the file and returns to the same pages.
+//! Trials are stored in the order in which they ran, a few repetitions of every solver at a time.
+//! They are read solver by solver, so reading jumps around in the file and returns to the same
+//! pages.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};

@@ -3,7 +3,7 @@
 //! The index knows where the record of each *slot* (trial number) lies. A reader fetches that frame
 //! through a cache of pages, and decodes it.
 
-use super::format_2::Entry;
+use super::format_2::JournalEntry;
 use super::frame::{self, Unreadable};
 use super::pages::Pages;
 use super::{Index, Record, newer_record};
@@ -11,16 +11,15 @@ use crate::error::{Error, Result};
 use crate::experiment::Series;
 use crate::model::Status;
 
-#[deprecated = "rename:RecordReader"]
-pub struct Reader<'a> {
+pub struct RecordReader<'a> {
     index: &'a Index<'a>,
     pages: Pages<'a>,
     frame: Vec<u8>,
 }
 
 impl Index<'_> {
-    pub fn reader(&self) -> Reader<'_> {
-        Reader { index: self, pages: Pages::new(&self.journals), frame: Vec::new() }
+    pub fn reader(&self) -> RecordReader<'_> {
+        RecordReader { index: self, pages: Pages::new(&self.journals), frame: Vec::new() }
     }
 
     /// Whether a stored trial ran before its solver was asked to record curves, and should run
@@ -35,7 +34,7 @@ impl Index<'_> {
     }
 }
 
-impl Reader<'_> {
+impl RecordReader<'_> {
     /// The record in `slot`, or `None` if that trial is not stored.
     pub fn get(&mut self, slot: usize) -> Result<Option<Record>> {
         self.get_for(self.index.trial(slot).0, slot)
@@ -52,7 +51,7 @@ impl Reader<'_> {
             std::io::ErrorKind::NotFound => changed(),
             _ => Error::reading(path, &error),
         })?;
-        match frame::decode(&mut self.frame).map(Entry::into_record) {
+        match frame::decode(&mut self.frame).map(JournalEntry::into_record) {
             Ok(Some(mut record)) => {
                 // Another process may have rewritten the journal, and put another record here.
                 let (indexed, repetition) = self.index.trial(slot);

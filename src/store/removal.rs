@@ -1,8 +1,8 @@
 //! Removes trials from a results directory in a way that can be undone.
 //!
-//! `--fresh` removes all trials, and `prune` those that the current experiment does not use. Neither
-//! deletes anything. Each moves its trials to a new folder under store/removed, from which `restore`
-//! takes them back, the latest removal first.
+//! `--fresh` removes all trials, and `prune` those that the current experiment does not use.
+//! Neither deletes anything. Each moves its trials to a new folder under store/removed, from which
+//! `restore` takes them back, the latest removal first.
 
 use std::collections::HashSet;
 use std::fs;

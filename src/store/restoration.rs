@@ -1,7 +1,7 @@
 //! `trialgrid restore`: brings back the trials that `--fresh` or `prune` has removed.
 //!
-//! A [`Removal`] is a folder with their journals, their own folders, copies of input files and perhaps
-//! the manifest of that time. Trials that have run since the removal stay stored as well.
+//! A [`Removal`] is a folder with their journals, their own folders, copies of input files and
+//! perhaps the manifest of that time. Trials that have run since the removal stay stored as well.
 
 use std::collections::HashMap;
 use std::fs;

@@ -1,7 +1,8 @@
 //! Assigns each trial to a shard, for `run --shard I/N`.
 //!
-//! The repetitions of a *series* (one solver configuration on one instance) go to the shards in turn,
-//! starting at a shard that the series' key decides. So every machine finds the same shares by itself.
+//! The repetitions of a *series* (one solver configuration on one instance) go to the shards in
+//! turn, starting at a shard that the series' key decides. So every machine finds the same shares
+//! by itself.
 
 use std::collections::BTreeMap;
 
@@ -19,13 +20,12 @@ pub struct Shard {
 /// A harmless edit gives a series a new key, and its stored trials are adopted under that key. They
 /// must stay in the shards that have them, so the series is still assigned by its first key.
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[deprecated = "rename:ShardAssignment"]
-pub struct Dealing {
+pub struct ShardAssignment {
     /// The first key of each such series, by its current key.
     first_keys: BTreeMap<u64, u64>,
 }
 
-impl Dealing {
+impl ShardAssignment {
     pub fn is_usual(&self) -> bool {
         self.first_keys.is_empty()
     }

@@ -2,8 +2,8 @@
 //!
 //! A *series* is one solver configuration on one instance, and a trial is one repetition of a
 //! series. A plan has the same number of repetitions for every series, so its slots are worked out
-//! and take no memory. A search has no plan of its trials, so it gives each a slot when the trial is
-//! first met: in a journal, or as the search asks for it.
+//! and take no memory. A search has no plan of its trials, so it gives each a slot when the trial
+//! is first met: in a journal, or as the search asks for it.
 
 use std::collections::HashMap;
 use std::sync::Arc;

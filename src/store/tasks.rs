@@ -1,9 +1,9 @@
 //! The files through which the tasks of a cluster job share a results directory.
 //!
-//! The job has one fixed list of trials, from which each task takes its share. Each task appends its
-//! records to a journal of its own. A lock may not reach other machines, so none is used. Instead, a
-//! task's journal is read where it lies, and is moved into the main journal only once a mark file
-//! beside it says that the task has ended.
+//! The job has one fixed list of trials, from which each task takes its share. Each task appends
+//! its records to a journal of its own. A lock may not reach other machines, so none is used.
+//! Instead, a task's journal is read where it lies, and is moved into the main journal only once a
+//! mark file beside it says that the task has ended.
 
 use std::fs::{self, File};
 use std::io::ErrorKind;

@@ -9,7 +9,7 @@ const TRIALS: usize = 40;
 
 fn plan() -> Plan {
     let text = format!("trials = {TRIALS}\nproblem.kind = 'lizard'\nsolver.kind = 'ga'");
-    let source = Source { name: "test.toml".into(), text };
+    let source = ExperimentSource { name: "test.toml".into(), text };
     experiment::plan(source, Inputs::relative_to(Path::new("")), &Registry::builtin()).unwrap()
 }
 
@@ -55,9 +55,9 @@ fn newer_frames(index: &Index<'_>) -> [Vec<u8>; 4] {
         frame::encode(entry, &mut Vec::new(), &mut bytes);
         bytes
     }
-    let known = format_2::Entry::from(record(index, 0));
+    let known = format_2::JournalEntry::from(record(index, 0));
     [
-        framed(&format_2::Entry::Header { format_version: FORMAT_VERSION + 1 }),
+        framed(&format_2::JournalEntry::Header { format_version: FORMAT_VERSION + 1 }),
         framed(&(6u8, "a new kind of entry")),
         framed(&(1u8, 7u64, 1u32, 6u8, 0u8)),
         framed(&(known, "a new field")),

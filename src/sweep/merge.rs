@@ -1,21 +1,22 @@
 //! `trialgrid merge`: joins the results directories of shards into one.
 //!
 //! A shard is the share of a sweep that `run --shard I/N` has done, often on another machine. All
-//! directories must have the same experiment, and agree on any trial that several have. Their records
-//! and trial folders are then copied to the target, whose result files are written as after a run.
+//! directories must have the same experiment, and agree on any trial that several have. Their
+//! records and trial folders are then copied to the target, whose result files are written as after
+//! a run.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::prepare::check_replaced_experiment;
-use super::{Names, Published, publish, upgrades};
+use super::{MetricNameCheck, Published, publish, upgrades};
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::model::{Outcome, Status};
-use crate::observed::{Input, Kind};
+use crate::observed::{InputKind, ObservedInput};
 use crate::registry::Registry;
 use crate::runner::slurm::refuse_running_job;
-use crate::store::{Copied, Dealing, Index, Intent, Manifest, Record, Store, result_bytes};
+use crate::store::{Copied, Index, Intent, Manifest, Record, ShardAssignment, Store, result_bytes};
 use crate::text::{plural, shell_word, tell};
 
 pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<Published> {
@@ -76,7 +77,7 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
         tell(&what_is_missing(&index, &present, &first.dealing, folder));
     }
     let published = publish(&store, index, manifest)?;
-    Names::of(&plan)?.check_results(published, &plan)
+    MetricNameCheck::of(&plan)?.check_results(published, &plan)
 }
 
 /// Tells the user which shards are incomplete. `present` has the count and the number of each shard
@@ -84,7 +85,7 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
 fn what_is_missing(
     index: &Index<'_>,
     present: &BTreeSet<(u32, u32)>,
-    dealing: &Dealing,
+    dealing: &ShardAssignment,
     folder: &Path,
 ) -> String {
     let finish_here = format!(
@@ -142,7 +143,8 @@ fn check_agreement<'a>(places: impl Iterator<Item = &'a Path>, plan: &Plan) -> R
         let index = Store::at(place).index(plan)?;
         index.warn_of_damage();
         // Installed programs and packages may differ from machine to machine.
-        let is_shared = |input: &&Input| input.is_of_project() || input.kind == Kind::Variable;
+        let is_shared =
+            |input: &&ObservedInput| input.is_of_project() || input.kind == InputKind::Variable;
         for input in index.observed_inputs().filter(is_shared) {
             let (digest, other) =
                 *versions.entry((input.kind, input.name.clone())).or_insert((input.digest, place));

@@ -1,15 +1,15 @@
 //! Checks the metrics that an experiment file names against those that its commands report.
 //!
-//! What a command reports is often known only once it has run. So the check takes place as early as it
-//! can: before the run, after the first repetition of every trial, and at the end. A misspelt name is
-//! an error, but the trials stay stored, since no metric's name is part of their ids.
+//! What a command reports is often known only once it has run. So the check takes place as early as
+//! it can: before the run, after the first repetition of every trial, and at the end. A misspelt
+//! name is an error, but the trials stay stored, since no metric's name is part of their ids.
 
 use std::collections::BTreeSet;
 
 use super::publish::Published;
 use crate::analysis::Analysis;
 use crate::error::{Error, Result, suggest};
-use crate::experiment::{Mention, NEEDS_OF_ANYTIME, Plan, Purpose};
+use crate::experiment::{MentionPurpose, MetricMention, NEEDS_OF_ANYTIME, Plan};
 use crate::model::Meter;
 use crate::model::metric::FROM_ANY_TRIAL;
 use crate::runner::Controller;
@@ -18,11 +18,10 @@ use crate::text::warn;
 
 /// The state of the check. The default has no names to check, and so never fails.
 #[derive(Default)]
-#[deprecated = "rename:MetricNameCheck"]
-pub struct Names {
+pub struct MetricNameCheck {
     file: String,
     /// The names in the file that are not yet known to be metrics.
-    open: Vec<Mention>,
+    open: Vec<MetricMention>,
     /// The names that are known to be metrics.
     known: BTreeSet<String>,
     /// All names in the file. None of them is taken for a misspelling of another.
@@ -39,15 +38,15 @@ enum Stage {
     Checked,
 }
 
-impl Names {
+impl MetricNameCheck {
     /// Starts the check. It fails at once where every command's `patterns` or protocol say what the
     /// command can report.
     pub fn of(plan: &Plan) -> Result<Self> {
         let mut open = plan.analysis.mentions.clone();
-        open.extend(plan.stop.as_ref().map(|stop| Mention {
+        open.extend(plan.stop.as_ref().map(|stop| MetricMention {
             name: stop.metric.clone(),
             line: stop.line,
-            purpose: Purpose::Choose,
+            purpose: MentionPurpose::Choose,
         }));
         let declared = plan.problems.iter().flat_map(|problem| problem.metrics.iter());
         if let Some(stop) = plan.stop.as_ref().filter(|stop| stop.metric == "failed") {
@@ -60,7 +59,7 @@ impl Names {
         let mut names = Self { file: plan.source.name.clone(), open, named, ..Self::default() };
         names.learn(FROM_ANY_TRIAL.map(str::to_owned));
         for problem in &plan.problems {
-            let derived = plan.analysis.milestones.derived_metrics(problem);
+            let derived = plan.analysis.anytime.derived_metrics(problem);
             names.learn(derived.into_iter().map(str::to_owned));
         }
         names.learn(declared.map(|metric| metric.name.clone()));
@@ -81,9 +80,9 @@ impl Names {
         self.open.retain(|mention| !self.known.contains(&mention.name));
     }
 
-    /// Checks the names once each solver has run on each instance. A metric may come from only a few
-    /// trials, so this stops the run only for a name that looks like a misspelling of a reported
-    /// one. It does so only once: the same command, repeated, goes on to the end.
+    /// Checks the names once each solver has run on each instance. A metric may come from only a
+    /// few trials, so this stops the run only for a name that looks like a misspelling of a
+    /// reported one. It does so only once: the same command, repeated, goes on to the end.
     fn check_first_round(&mut self, index: &Index<'_>) -> Result<()> {
         if self.open.is_empty() || self.stage == Stage::Checked {
             return Ok(());
@@ -95,14 +94,14 @@ impl Names {
         }
         self.stage = Stage::Checked;
         self.learn(index.extras.iter().cloned());
-        let is_misspelt = |mention: &&Mention| {
-            mention.purpose == Purpose::Choose && self.meant(&mention.name).is_some()
+        let is_misspelt = |mention: &&MetricMention| {
+            mention.purpose == MentionPurpose::Choose && self.meant(&mention.name).is_some()
         };
         if let Some(mention) = self.open.iter().find(is_misspelt).filter(|_| began_here) {
             let go_on = "If only later trials report it, repeat the command.";
             return Err(self.error(mention, "no trial has reported", &format!("{KEPT} {go_on}")));
         }
-        for Mention { name, line, .. } in &self.open {
+        for MetricMention { name, line, .. } in &self.open {
             warn(&format!("{}, line {line}: no trial has reported `{name}` so far", self.file));
         }
         Ok(())
@@ -132,16 +131,16 @@ impl Names {
         self.refuse_open("no trial has reported", KEPT)
     }
 
-    /// Fails on a name that is still unknown. If the file merely describes that metric, as by giving
-    /// its direction, it may be meant for other commands, and gets only a warning.
+    /// Fails on a name that is still unknown. If the file merely describes that metric, as by
+    /// giving its direction, it may be meant for other commands, and gets only a warning.
     fn refuse_open(&mut self, finding: &str, addition: &str) -> Result<()> {
-        let is_wrong = |mention: &&Mention| {
-            mention.purpose == Purpose::Choose || self.meant(&mention.name).is_some()
+        let is_wrong = |mention: &&MetricMention| {
+            mention.purpose == MentionPurpose::Choose || self.meant(&mention.name).is_some()
         };
         if let Some(mention) = self.open.iter().find(is_wrong) {
             return Err(self.error(mention, finding, addition));
         }
-        for Mention { name, line, .. } in
+        for MetricMention { name, line, .. } in
             self.open.drain(..).filter(|_| self.stage != Stage::Checked)
         {
             warn(&format!("{}, line {line}: {finding} `{name}`", self.file));
@@ -163,7 +162,12 @@ impl Names {
         })
     }
 
-    fn error(&self, Mention { name, line, .. }: &Mention, finding: &str, addition: &str) -> Error {
+    fn error(
+        &self,
+        MetricMention { name, line, .. }: &MetricMention,
+        finding: &str,
+        addition: &str,
+    ) -> Error {
         let advice = match self.meant(name) {
             Some(meant) => format!("did you mean `{meant}`?"),
             None if Meter::of_score(name).is_some() => NEEDS_OF_ANYTIME.to_owned(),
@@ -176,7 +180,7 @@ impl Names {
     }
 }
 
-impl Controller<'_> for Names {
+impl Controller<'_> for MetricNameCheck {
     fn poll(&mut self, index: &mut Index<'_>) -> Result<Option<Vec<usize>>> {
         self.check_first_round(index).map(|()| None)
     }

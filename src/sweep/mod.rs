@@ -30,14 +30,14 @@ pub mod upgrades;
 use std::path::Path;
 
 pub use merge::merge;
-pub use metric_names::Names;
+pub use metric_names::MetricNameCheck;
 pub use options::{Redo, RunOptions};
 pub use publish::{Published, provenance, publish, used_trials, written_files};
 pub use reuse::Edits;
 pub use run::run;
 pub use task::{ClusterTask, run_task};
 
-use crate::experiment::Listing;
+use crate::experiment::InputListing;
 use crate::store::Store;
 
 /// The results directories that can lie inside another: that of a tuning's search, and that of a
@@ -54,7 +54,7 @@ pub fn home_of(folder: &Path) -> &Path {
 }
 
 /// The lists of input files of all experiments that `folder` and its parts have had.
-pub fn earlier_listings(folder: &Path) -> Vec<Listing> {
+pub fn earlier_listings(folder: &Path) -> Vec<InputListing> {
     let folders = PARTS.map(|part| folder.join(part)).into_iter().chain([folder.to_owned()]);
     // A manifest that cannot be read is reported later, when the directory is opened.
     let experiments = folders.flat_map(|path| Store::at(&path).experiments().unwrap_or_default());

@@ -27,7 +27,8 @@ pub fn wait_for_earlier_job(store: &Store, jobs: Jobs, options: &RunOptions<'_>)
     }
     let earlier = options.backend.wait_for_earlier_job(store)?;
     if earlier == EarlierJob::Ended {
-        // The user repeats a command to pick up its job. With `--fresh`, that job was the fresh start.
+        // The user repeats a command to pick up its job. With `--fresh`, that job was the fresh
+        // start.
         options.take_fresh_start(&store.folder);
     }
     Ok(earlier != EarlierJob::StillRunning)

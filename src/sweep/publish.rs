@@ -1,8 +1,8 @@
 //! Writes every result file of a directory from its stored trials.
 //!
-//! One pass over the records writes trials.csv and timings.csv, and gathers the data for the analysis.
-//! The report then writes the other CSV files and report.html. `run`, `merge` and `report` all end
-//! here, so the files do not depend on how the trials came to be stored.
+//! One pass over the records writes trials.csv and timings.csv, and gathers the data for the
+//! analysis. The report then writes the other CSV files and report.html. `run`, `merge` and
+//! `report` all end here, so the files do not depend on how the trials came to be stored.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -11,8 +11,10 @@ use crate::analysis::adaptive::Follower;
 use crate::analysis::{self, Analysis};
 use crate::error::Result;
 use crate::experiment::Plan;
-use crate::report::{self, Provenance, Setting};
-use crate::store::{Columns, Index, Manifest, Reason, RowFile, Store, TIMINGS_COLUMNS};
+use crate::report::{self, Provenance, RunEnvironment};
+use crate::store::{
+    AdoptionReason, Index, Manifest, RowFile, Store, TIMINGS_COLUMNS, TrialColumns,
+};
 use crate::text::{CsvLine, plural, shell_word, warn};
 
 pub struct Published {
@@ -44,13 +46,13 @@ pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> R
     manifest.stored = Some(index.done() as u64);
     manifest.outdated_inputs = index.input_sets.outdated();
     Follower::restrict(&mut index)?;
-    let columns = Columns::of(&index);
+    let columns = TrialColumns::of(&index);
     let create = |name, header| RowFile::create(&store.folder.join(name), header);
     let mut trials = create("trials.csv", CsvLine::header(columns.names()))?;
     let mut timings = create("timings.csv", CsvLine::header(TIMINGS_COLUMNS))?;
     let mut current = None;
     let dataset = analysis::gather(&index, &manifest, |series, record| {
-        current.take_if(|rows: &mut crate::store::Rows<'_>| !rows.are_of(series));
+        current.take_if(|rows: &mut crate::store::SeriesRows<'_>| !rows.are_of(series));
         let rows = current.get_or_insert_with(|| columns.rows(series));
         trials.add(|line| rows.trial(record, line))?;
         timings.add(|line| rows.timing(record, line))
@@ -93,8 +95,8 @@ pub fn provenance(manifest: &Manifest, plan: &Plan) -> Provenance {
     facts.extend(inputs.iter().take(50).map(input));
     facts.extend(manifest.adopted.iter().map(|adoption| {
         let why = match adoption.reason {
-            Reason::Harmless => "which needs no rerun",
-            Reason::Keep => "which --keep called harmless",
+            AdoptionReason::Harmless => "which needs no rerun",
+            AdoptionReason::Keep => "which --keep called harmless",
         };
         let (trials, changes) = (plural(adoption.trials, "trial"), adoption.changes.join(", "));
         ("adopted", format!("{trials} from before this change, {why}: {changes}"))
@@ -105,10 +107,11 @@ pub fn provenance(manifest: &Manifest, plan: &Plan) -> Provenance {
     let commands = vec![
         format!("trialgrid run {}{flags}", shell_word(&manifest.experiment.file)),
         format!(
-            "trialgrid verify .{permission}    # in this directory: runs the trials again and compares"
+            "trialgrid verify .{permission}    # in this directory: runs the trials again and \
+             compares"
         ),
     ];
-    let setting = Setting {
+    let setting = RunEnvironment {
         seed: plan.seed,
         processors: manifest.processors().into_iter().map(str::to_owned).collect(),
         cores: hardware.cores,

@@ -23,8 +23,7 @@ pub fn describe(amount: Amount) -> String {
 
 /// Says how to undo a removal from `store`, and how to make it final. `home` is the directory that
 /// the user knows, of which `store` may be a part.
-#[deprecated = "rename:how_to_undo"]
-pub fn ways_on(store: &Store, home: &Path, amount: Amount) -> String {
+pub fn how_to_undo(store: &Store, home: &Path, amount: Amount) -> String {
     let word = |path: &Path| shell_word(&path.to_string_lossy());
     format!(
         "`trialgrid restore {}` undoes that; `rm -r {}` makes it and any earlier removal final, \
@@ -43,7 +42,7 @@ pub fn start_afresh(store: &Store) -> Result<()> {
             "--fresh removed {} from {}\n  {}",
             describe(amount),
             store.folder.display(),
-            ways_on(store, super::home_of(&store.folder), amount)
+            how_to_undo(store, super::home_of(&store.folder), amount)
         ));
     }
     Ok(())

@@ -7,7 +7,7 @@
 use std::path::Path;
 use std::time::Instant;
 
-use super::metric_names::{self, Names};
+use super::metric_names::{self, MetricNameCheck};
 use super::options::{Redo, RunOptions};
 use super::prepare::{Jobs, reusable_trials, wait_for_earlier_job};
 use super::publish::{Published, publish};
@@ -15,18 +15,18 @@ use crate::analysis::adaptive::Follower;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::runner::{RunEnd, Slots};
-use crate::store::{Dealing, Index, Intent, Manifest, Shard, Store};
+use crate::store::{Index, Intent, Manifest, Shard, ShardAssignment, Store};
 use crate::text::{grouped, plural, say};
 
-/// Runs what `folder` lacks of `plan`, or of one shard of it, and writes its results. Returns `None`
-/// if the trials are left to a cluster job, so that there are no results yet.
+/// Runs what `folder` lacks of `plan`, or of one shard of it, and writes its results. Returns
+/// `None` if the trials are left to a cluster job, so that there are no results yet.
 pub fn run(
     plan: &Plan,
     folder: &Path,
     shard: Option<Shard>,
     options: &RunOptions<'_>,
 ) -> Result<Option<Published>> {
-    let mut names = Names::of(plan)?;
+    let mut names = MetricNameCheck::of(plan)?;
     let published = run_checking(plan, folder, shard, &mut names, options)?;
     published.map(|published| names.check_results(published, plan)).transpose()
 }
@@ -36,7 +36,7 @@ pub(super) fn run_checking(
     plan: &Plan,
     folder: &Path,
     shard: Option<Shard>,
-    names: &mut Names,
+    names: &mut MetricNameCheck,
     options: &RunOptions<'_>,
 ) -> Result<Option<Published>> {
     options.with_restarts(|| {
@@ -73,7 +73,7 @@ fn begin(
 ) -> Result<(Vec<bool>, Manifest)> {
     let keeps_shares = shard.is_some() && redo != Redo::Everything;
     let earlier = if keeps_shares { Manifest::read(&store.folder)? } else { None };
-    let assignment: Dealing = earlier.map(|manifest| manifest.dealing).unwrap_or_default();
+    let assignment: ShardAssignment = earlier.map(|manifest| manifest.dealing).unwrap_or_default();
     let is_in_shard = |slot| {
         shard.is_none_or(|shard| assignment.shard_of(index.trial(slot), shard.count) == shard)
     };
@@ -97,7 +97,7 @@ fn run_at_once(
     store: &Store,
     index: &mut Index<'_>,
     wanted: &[bool],
-    names: &mut Names,
+    names: &mut MetricNameCheck,
     options: &RunOptions<'_>,
 ) -> Result<RunEnd> {
     let started = Instant::now();
@@ -118,7 +118,7 @@ fn run_in_rounds(
     index: &mut Index<'_>,
     mut rule: Follower<'_>,
     mut lacking: Vec<bool>,
-    names: &mut Names,
+    names: &mut MetricNameCheck,
     options: &RunOptions<'_>,
 ) -> Result<RunEnd> {
     let mut ran = 0;

@@ -1,12 +1,12 @@
 //! Finds the metric for `run --until-decided`.
 //!
-//! That flag adds a stopping rule to an experiment, which runs further repetitions until one solver is
-//! shown to be the best. The rule follows the experiment's primary metric.
+//! That flag adds a stopping rule to an experiment, which runs further repetitions until one solver
+//! is shown to be the best. The rule follows the experiment's primary metric.
 
 use std::path::Path;
 
 use super::{RunOptions, run};
-use crate::analysis::Breadth;
+use crate::analysis::MetricLimit;
 use crate::analysis::{ProblemAnalysis, analyse, gather_with, refuse_to_choose};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Stop};
@@ -28,7 +28,7 @@ pub fn metric_to_follow(
     }
     let index = Store::at(folder).current_index(plan)?;
     let analysis = match index.missing() {
-        0 => analyse(gather_with(Breadth::Limited, &index, |_, _| Ok(()))?),
+        0 => analyse(gather_with(MetricLimit::Limited, &index, |_, _| Ok(()))?),
         _ => match run(plan, folder, None, options)? {
             Some(published) => published.analysis,
             None => return Ok(None),

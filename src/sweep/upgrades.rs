@@ -1,12 +1,12 @@
 //! Warns of upgrades that may change a result, but that run no stored trial again.
 //!
-//! A trial of a user's program is normally stored with the files that it has read, and runs again when
-//! one changes. Trials of formats 1 and 2 lack that record, so an upgrade of Python or of a package
-//! goes unnoticed by them. Format 1 also read the output of an irace runner differently.
+//! A trial of a user's program is normally stored with the files that it has read, and runs again
+//! when one changes. Trials of formats 1 and 2 lack that record, so an upgrade of Python or of a
+//! package goes unnoticed by them. Format 1 also read the output of an irace runner differently.
 
 use crate::experiment::SolverCell;
 use crate::older_formats::Calling;
-use crate::store::{Index, Manifest, Origin, Versions};
+use crate::store::{Index, Manifest, RunOrigin, Versions};
 use crate::text::{plural, warn};
 
 const CHANGES_SHOWN: usize = 8;
@@ -60,8 +60,8 @@ pub fn note_on_unrecorded_inputs(index: &Index<'_>) -> Option<String> {
     let stored = if index.plan.has_commands() { count_stored(index, lacks_record) } else { 0 };
     (stored > 0).then(|| {
         format!(
-            "an earlier release has stored {} without a record of the files that were read, so only \
-             an edit of a tracked file shows; after any other, use --fresh",
+            "an earlier release has stored {} without a record of the files that were read, so \
+             only an edit of a tracked file shows; after any other, use --fresh",
             plural(stored, "trial")
         )
     })
@@ -69,7 +69,7 @@ pub fn note_on_unrecorded_inputs(index: &Index<'_>) -> Option<String> {
 
 /// Warns if a merged directory's shards have run with different versions of packages.
 pub fn warn_of_mixture(manifest: &Manifest) {
-    let differing = |earlier: &Origin| changes(&earlier.packages, &manifest.origin.packages);
+    let differing = |earlier: &RunOrigin| changes(&earlier.packages, &manifest.origin.packages);
     if let Some(changes) = manifest.earlier.iter().find_map(differing) {
         warn(&format!("the trials ran with different versions: {changes}"));
     }

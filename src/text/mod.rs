@@ -31,10 +31,10 @@ pub use decode::{Decoded, decode};
 pub use file_start::{FIRST_LINE_BYTES, read_start};
 pub use number::{in_seconds, is_duration, is_nan, is_number, mean_before_spread, parse_bool};
 pub use python_code::python_code;
-pub use sheet::{CellNumber, Header, OptionalColumn, Row, Sheet};
+pub use sheet::{CellNumber, OptionalColumn, Sheet, SheetHeader, SheetRow};
 pub use strings::{
     end_of, escape_formula, grouped, listed, plural, replaced, shell_word, unescape_formula,
 };
 pub use terminal::{is_quiet, print, printable, say, set_quiet, tell, warn};
 pub use unpack::{unpack, unpacked_name};
-pub use wrap::{TERMINAL_WIDTH, broken, lines_within, wrapped};
+pub use wrap::{TERMINAL_WIDTH, break_lines, lines_within, wrapped};

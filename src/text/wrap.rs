@@ -21,13 +21,12 @@ pub fn wrapped(text: &str, opening: &str) -> String {
 
 /// Breaks `text` into lines that are at most `columns` wide. There is always at least one line.
 pub fn lines_within(text: &str, columns: usize) -> Vec<&str> {
-    broken(text, |line| measure_text_width(line) <= columns)
+    break_lines(text, |line| measure_text_width(line) <= columns)
 }
 
 /// Breaks `text` into lines for which `fits` holds. A line has at least one character, even if that
 /// does not fit.
-#[deprecated = "rename:break_lines"]
-pub fn broken(text: &str, fits: impl Fn(&str) -> bool) -> Vec<&str> {
+pub fn break_lines(text: &str, fits: impl Fn(&str) -> bool) -> Vec<&str> {
     let mut lines = Vec::new();
     for paragraph in text.split('\n') {
         let mut rest = paragraph;

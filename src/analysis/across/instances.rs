@@ -5,20 +5,20 @@
 //! A *cell* is one configuration of a solver on one problem. A result is *lost* if its trial
 //! crashed or gave up without a value. A *measured* metric is one that trials report as a number.
 
-use super::{PairTest, RankPair, RankedSolver, Ranking, places_in};
+use super::{OverallRanking, PairTest, RankPair, RankedSolver, places_in};
 use crate::analysis::metric_result::MetricResult;
 use crate::analysis::problem::ProblemAnalysis;
 use crate::analysis::values::{
     CellValues, InstanceValues, LOST, RepetitionSummary, entries, instances,
 };
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::sorting::StableSort;
 use crate::stats::friedman::Friedman;
 use crate::stats::proportion::fair_coin;
 
 /// Returns one ranking for each measured metric on which at least half of the instances have all
 /// the cells.
-pub fn on_instances(problem: &ProblemAnalysis, settings: &Settings) -> Vec<Ranking> {
+pub fn on_instances(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<OverallRanking> {
     let data = &problem.data;
     if data.cells.len() < 2 || problem.instances < 2 {
         return Vec::new();
@@ -34,9 +34,9 @@ fn rank(
     problem: &ProblemAnalysis,
     result: &MetricResult,
     metrics: f64,
-    settings: &Settings,
-) -> Option<Ranking> {
-    let (data, order) = (&problem.data, &result.standing.order);
+    settings: &AnalysisSettings,
+) -> Option<OverallRanking> {
+    let (data, order) = (&problem.data, &result.ranking.order);
     let values: Vec<CellValues> =
         data.cells.iter().map(|cell| CellValues::of(data, cell, result.metric)).collect();
     let entries = entries(&values);
@@ -73,7 +73,7 @@ fn rank(
     // For two solvers Friedman's test is a rough sign test, which errs too often on few instances.
     let exact =
         if order.len() == 2 { fair_coin(wins(0, 1) as u64, wins(1, 0) as u64) } else { 0.0 };
-    Some(Ranking {
+    Some(OverallRanking {
         metric: data.metric_name(result.metric).to_owned(),
         is_timed: data.is_timed(result.metric),
         has_direction: data.has_direction(result.metric),

@@ -26,15 +26,14 @@ use super::problem::ProblemAnalysis;
 use super::ranking::{Basis, CellRanking, ClearLead, LeadEvidence, PreliminaryRanking, mean_ranks};
 use super::rivals::{ALL_PAIRS_CELLS, Scheme};
 use super::verdict::Verdict;
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::sorting::StableSort;
 
 /// At most this many of the problems that a solver lacks are named.
 const MISSING_NAMED: usize = 20;
 
 /// The solvers ranked over all problems on one metric.
-#[deprecated = "rename:OverallRanking"]
-pub struct Ranking {
+pub struct OverallRanking {
     pub metric: String,
     /// Whether the metric is a measured time, which differs from run to run.
     pub is_timed: bool,
@@ -68,7 +67,7 @@ pub struct RankedSolver {
     pub missing: Vec<String>,
 }
 
-impl Ranking {
+impl OverallRanking {
     /// Whether the ranking is over the instances of one problem, which then take the place of
     /// problems.
     pub fn is_on_instances(&self) -> bool {
@@ -82,7 +81,7 @@ impl Ranking {
 }
 
 /// Returns one ranking for each metric that two or more problems have.
-pub fn rankings(problems: &[ProblemAnalysis], settings: &Settings) -> Vec<Ranking> {
+pub fn rankings(problems: &[ProblemAnalysis], settings: &AnalysisSettings) -> Vec<OverallRanking> {
     // A problem that repeats another is no further evidence.
     let problems: Vec<&ProblemAnalysis> =
         problems.iter().filter(|problem| !problem.data.repeats).collect();
@@ -113,7 +112,7 @@ pub fn rankings(problems: &[ProblemAnalysis], settings: &Settings) -> Vec<Rankin
 fn crashes<'a>(
     problems: &[&'a ProblemAnalysis],
     metrics: usize,
-    settings: &Settings,
+    settings: &AnalysisSettings,
 ) -> Option<RankTable<'a>> {
     let crashed = problems.iter().filter(|problem| problem.data.has_crashes()).count();
     if crashed < 2 || !problems.iter().all(|problem| problem.data.has(MetricId::Failed)) {
@@ -126,14 +125,14 @@ fn crashes<'a>(
     sweep_decides(crashed, comparisons, settings.alpha).then_some(table)
 }
 
-fn scheme(table: &RankTable<'_>, settings: &Settings) -> Scheme {
+fn scheme(table: &RankTable<'_>, settings: &AnalysisSettings) -> Scheme {
     let baseline =
         table.solvers.iter().position(|solver| Some(solver.label) == settings.baseline.as_deref());
     Scheme::new(table.solvers.len(), baseline)
 }
 
 /// Ranks the solvers of one table. `metrics` is the number of tables that share `alpha`.
-fn rank(table: &RankTable<'_>, metrics: f64, settings: &Settings) -> Ranking {
+fn rank(table: &RankTable<'_>, metrics: f64, settings: &AnalysisSettings) -> OverallRanking {
     let (scheme, values) = (scheme(table, settings), table.values());
     let judge = PairTester::new(table, scheme, metrics, settings);
     let preliminary = PreliminaryRanking::new(&values, Basis::Ranks, || {
@@ -152,7 +151,7 @@ fn rank(table: &RankTable<'_>, metrics: f64, settings: &Settings) -> Ranking {
     }
     let mean_ranks = mean_ranks(&values);
     let omnibus = judge.omnibus.as_ref();
-    Ranking {
+    OverallRanking {
         metric: table.name.to_owned(),
         is_timed: table
             .problems

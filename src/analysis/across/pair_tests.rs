@@ -9,9 +9,9 @@ use super::table::{CompletePart, RankTable};
 use crate::analysis::contrast::seed_test::{SeedTest, pooled_p};
 use crate::analysis::contrast::{Scope, least_p_of_pairs};
 use crate::analysis::rivals::Scheme;
-use crate::analysis::scale::Scale;
+use crate::analysis::scale::DifferenceScale;
 use crate::analysis::verdict::Verdict;
-use crate::experiment::{ScaleSetting, Settings};
+use crate::experiment::{AnalysisSettings, ScaleSetting};
 use crate::stats::correction::holm;
 use crate::stats::friedman::Friedman;
 use crate::stats::rank::RankTest;
@@ -117,7 +117,7 @@ impl Omnibus {
 /// Tests pairs of solvers on one metric.
 pub struct PairTester<'a> {
     table: &'a RankTable<'a>,
-    settings: &'a Settings,
+    settings: &'a AnalysisSettings,
     /// The number of metrics that share `alpha`.
     metrics: f64,
     /// The number of pairs on this metric that the correction allows for.
@@ -136,7 +136,7 @@ impl<'a> PairTester<'a> {
         table: &'a RankTable<'a>,
         scheme: Scheme,
         metrics: f64,
-        settings: &'a Settings,
+        settings: &'a AnalysisSettings,
     ) -> Self {
         let (pairs, omnibus) = (scheme.size(table.solvers.len()), Omnibus::of(table, metrics));
         let test = match scheme {
@@ -195,8 +195,8 @@ impl<'a> PairTester<'a> {
         };
         let (wins, losses) = (pair.wins(), pair.losses());
         let scale = match self.settings.scale {
-            ScaleSetting::Relative => Scale::Relative,
-            ScaleSetting::Auto | ScaleSetting::Absolute => Scale::Absolute,
+            ScaleSetting::Relative => DifferenceScale::Relative,
+            ScaleSetting::Auto | ScaleSetting::Absolute => DifferenceScale::Absolute,
         };
         let level = self.settings.alpha / (self.pairs * self.metrics);
         let verdict = match self.settings.margin(self.table.name) {

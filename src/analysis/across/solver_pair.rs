@@ -11,12 +11,12 @@ use super::table::{Placing, RankTable};
 use crate::analysis::contrast::seeds::Differences;
 use crate::analysis::contrast::{drift, equivalence_bounds};
 use crate::analysis::dataset::{Cell, NO_SEED};
-use crate::analysis::scale::Scale;
+use crate::analysis::scale::DifferenceScale;
 use crate::analysis::values::CellValues;
 use crate::analysis::verdict::Verdict;
-use crate::experiment::Settings;
-use crate::model::metric::Method;
-use crate::stats::crossed::{Crossed, Observation};
+use crate::experiment::AnalysisSettings;
+use crate::model::metric::CompareBy;
+use crate::stats::crossed::{Crossed, SeededObservation};
 use crate::stats::dominance::Strata;
 use crate::stats::mean::average;
 use crate::stats::proportion::fair_coin;
@@ -96,7 +96,7 @@ impl<'a> SolverPair<'a> {
 
     /// Returns a lower bound for the p-value that allows for unequal numbers of trials and for the
     /// drift of times. `lean` is negative if the first solver ranks better.
-    pub fn least_p(&self, lean: f64, settings: &Settings) -> f64 {
+    pub fn least_p(&self, lean: f64, settings: &AnalysisSettings) -> f64 {
         self.by_dominance(lean)
             .into_iter()
             .chain(self.beyond_drift(lean, settings))
@@ -123,13 +123,13 @@ impl<'a> SolverPair<'a> {
             let (data, cells) =
                 (&problem.analysis.data, meeting.each_ref().map(|one| self.cell(one)));
             let result = problem.analysis.result(problem.metric);
-            let scale = result.map_or(Scale::Absolute, |result| result.scale.scale);
+            let scale = result.map_or(DifferenceScale::Absolute, |result| result.scale.scale);
             let mut differences = Differences::of(data, problem.metric, cells, scale);
             // Each problem has a unit of measurement of its own, which the division removes.
-            let unit = differences.clip(Method::Ranks);
+            let unit = differences.clip(CompareBy::Ranks);
             shares_all_seeds &= differences.lists.len() == 1;
             for (list, on_problem) in all.lists.iter_mut().zip(differences.lists.iter().cycle()) {
-                list.extend(on_problem.iter().map(|&one| Observation {
+                list.extend(on_problem.iter().map(|&one| SeededObservation {
                     instance: number,
                     value: data.direction(problem.metric).badness(one.value) / unit,
                     ..one
@@ -146,7 +146,7 @@ impl<'a> SolverPair<'a> {
     /// `None` if none is needed. A solver that ran at another time than its rival may be faster by
     /// the drift on every problem. So it must still be the faster on most of them when it is slowed
     /// down by that.
-    fn beyond_drift(&self, lean: f64, settings: &Settings) -> Option<f64> {
+    fn beyond_drift(&self, lean: f64, settings: &AnalysisSettings) -> Option<f64> {
         let (mut wins, mut losses, mut is_any_apart) = (0, 0, false);
         for [a, b] in &self.meetings {
             let problem = &self.table.problems[a.problem];
@@ -196,7 +196,7 @@ impl<'a> SolverPair<'a> {
 
     /// Whether the two are equivalent on every problem, or their mean difference over the
     /// problems is shown to lie inside the margin, by two one-sided tests at `alpha`.
-    pub fn is_inside(&self, margin: f64, scale: Scale, alpha: f64) -> bool {
+    pub fn is_inside(&self, margin: f64, scale: DifferenceScale, alpha: f64) -> bool {
         if self.problems() > 0 && self.meetings.iter().all(|meeting| self.is_equivalent_on(meeting))
         {
             return true;
@@ -216,9 +216,9 @@ impl<'a> SolverPair<'a> {
 
     /// Returns the difference of the metric itself on one problem, or `None` if trials without a
     /// value leave it open.
-    fn difference_on(&self, [a, b]: &[Placing; 2], scale: Scale) -> Option<f64> {
+    fn difference_on(&self, [a, b]: &[Placing; 2], scale: DifferenceScale) -> Option<f64> {
         let problem = &self.table.problems[a.problem];
-        let scale = if problem.metric.is_rate() { Scale::Absolute } else { scale };
+        let scale = if problem.metric.is_rate() { DifferenceScale::Absolute } else { scale };
         let Some(comparison) = problem.comparison(a.cell, b.cell) else {
             let [first, second] = [a, b].map(|placing| {
                 let summary = &problem.analysis.summaries[placing.cell];
@@ -230,7 +230,7 @@ impl<'a> SolverPair<'a> {
         };
         let contrast = &comparison.contrast;
         let difference = match (scale, contrast.scale) {
-            (Scale::Relative, Scale::Absolute) => {
+            (DifferenceScale::Relative, DifferenceScale::Absolute) => {
                 scale.difference(contrast.means[0], contrast.means[1])
             }
             _ => contrast.tested_difference().value,

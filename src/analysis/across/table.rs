@@ -11,7 +11,7 @@ use crate::analysis::pairwise::MetricValues;
 use crate::analysis::problem::ProblemAnalysis;
 use crate::analysis::ranking::PreliminaryRanking;
 use crate::analysis::values::CellValues;
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::stats::rank::midranks;
 
 /// The ranks of the cells of one problem on one metric.
@@ -56,9 +56,13 @@ pub struct CompletePart {
 }
 
 impl<'a> ProblemRanks<'a> {
-    pub fn new(problem: &'a ProblemAnalysis, metric: MetricId, settings: &Settings) -> Self {
+    pub fn new(
+        problem: &'a ProblemAnalysis,
+        metric: MetricId,
+        settings: &AnalysisSettings,
+    ) -> Self {
         let steps = match problem.family.results.iter().find(|result| result.metric == metric) {
-            Some(result) => result.standing.steps.clone(),
+            Some(result) => result.ranking.steps.clone(),
             // Crashes that were too few to compare on this problem still count across them.
             None => {
                 let metric_values = MetricValues::of(&problem.data, metric, settings);

@@ -15,10 +15,10 @@ use crate::analysis::meaning;
 use crate::analysis::monitor::{Monitor, MonitorSetup};
 use crate::analysis::rivals::{Rivals, Scheme};
 use crate::analysis::times::TrialTimes;
-use crate::analysis::unit::Unit;
+use crate::analysis::unit::SamplingUnit;
 use crate::error::Result;
-use crate::experiment::{Plan, ProblemCell, Rule, Series, Settings, SolverCell, Stop};
-use crate::model::metric::{Direction, Field};
+use crate::experiment::{AnalysisSettings, Plan, ProblemCell, Series, SolverCell, Stop, StopRule};
+use crate::model::metric::{Direction, OutcomeField};
 use crate::model::metric_name::names_time;
 use crate::model::{Metric, Outcome};
 use crate::stats::mean::average;
@@ -171,7 +171,7 @@ fn setup(plan: &Plan, stop: &Stop, problem: &ProblemCell) -> MonitorSetup {
     let (solvers, repetitions) = (&problem.solvers, plan.repetitions as usize);
     let is_baseline = |solver: &SolverCell| Some(&solver.label) == plan.analysis.baseline.as_ref();
     let baseline = solvers.iter().position(is_baseline);
-    let seeks_winner = matches!(stop.rule, Rule::Winner { .. });
+    let seeks_winner = matches!(stop.rule, StopRule::Winner { .. });
     let mut pairs = Scheme::new(0, baseline).pairs(solvers.len(), 0);
     if seeks_winner && baseline.is_none() {
         // A winner is sought at each budget, so only cells of one group are compared.
@@ -186,8 +186,8 @@ fn setup(plan: &Plan, stop: &Stop, problem: &ProblemCell) -> MonitorSetup {
         pairs.retain(|(a, b)| groups.iter().any(|group| group.contains(a) && group.contains(b)));
     }
     let (unit, trials_in_unit, ceiling) = match stop.adds_instances {
-        true => (Unit::Instance, repetitions, problem.instances.len()),
-        false => (Unit::Trial, problem.instances.len(), repetitions),
+        true => (SamplingUnit::Instance, repetitions, problem.instances.len()),
+        false => (SamplingUnit::Trial, problem.instances.len(), repetitions),
     };
     MonitorSetup {
         rule: stop.rule,
@@ -209,13 +209,14 @@ fn setup(plan: &Plan, stop: &Stop, problem: &ProblemCell) -> MonitorSetup {
 fn direction(
     name: &str,
     problem: &ProblemCell,
-    settings: &Settings,
+    settings: &AnalysisSettings,
     first_round: &[Outcome],
 ) -> Direction {
     let extras = first_round.iter().flat_map(|outcome| &outcome.extras);
     let reported: BTreeSet<&String> = extras.map(|extra| &extra.0).collect();
     let mut metrics = meaning::metrics_of(problem, reported.into_iter());
-    let fields: Vec<Field> = metrics.iter().map(|m| Field::of(&m.name, &problem.metrics)).collect();
+    let fields: Vec<OutcomeField> =
+        metrics.iter().map(|m| OutcomeField::of(&m.name, &problem.metrics)).collect();
     meaning::declare(&mut metrics, settings);
     meaning::orient_sole_metric(&mut metrics, |index| {
         first_round.iter().any(|outcome| !fields[index].read(outcome).is_nan())

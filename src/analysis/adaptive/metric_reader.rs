@@ -4,14 +4,14 @@
 
 use crate::analysis::anytime::Scorer;
 use crate::analysis::times::{PAR2, penalised};
-use crate::experiment::{ProblemCell, Series, Settings, SolverCell, Targets};
-use crate::model::metric::{Direction, Field};
+use crate::experiment::{AnalysisSettings, ProblemCell, Series, SolverCell, Targets};
+use crate::model::metric::{Direction, OutcomeField};
 use crate::model::{Clock, Meter, Status};
 use crate::store::Record;
 
 /// Reads one metric from the trials of one problem.
 pub struct MetricReader<'a> {
-    settings: &'a Settings,
+    settings: &'a AnalysisSettings,
     kind: MetricSource,
 }
 
@@ -19,7 +19,7 @@ pub struct MetricReader<'a> {
 enum MetricSource {
     Success,
     /// A number in the trial's outcome.
-    Field(Field),
+    Field(OutcomeField),
     /// A time. A trial without success counts as `penalty`, which is twice the largest limit of any
     /// solver (PAR2). Without a limit, such a trial has no value.
     Time {
@@ -39,7 +39,7 @@ impl<'a> MetricReader<'a> {
     pub fn new(
         name: &str,
         problem: &ProblemCell,
-        settings: &'a Settings,
+        settings: &'a AnalysisSettings,
         is_reported: bool,
     ) -> Self {
         let is_taken = is_reported || problem.metrics.iter().any(|metric| metric.name == name);
@@ -52,10 +52,10 @@ impl<'a> MetricReader<'a> {
                 MetricSource::Time { clock, penalty: PAR2 * largest }
             }
             (_, Some(meter)) if !is_taken => {
-                let targets = settings.milestones.targets(problem);
+                let targets = settings.anytime.targets(problem);
                 MetricSource::Anytime { scorer: Scorer::new(meter), targets }
             }
-            _ => MetricSource::Field(Field::of(name, &problem.metrics)),
+            _ => MetricSource::Field(OutcomeField::of(name, &problem.metrics)),
         };
         Self { settings, kind }
     }
@@ -90,7 +90,7 @@ impl<'a> MetricReader<'a> {
             }
             MetricSource::Anytime { scorer, targets } => {
                 scorer.read(series, record, targets);
-                let milestones = &self.settings.milestones;
+                let milestones = &self.settings.anytime;
                 scorer.score(milestones.horizon(series.problem, series.instance, scorer.meter))
             }
         }

@@ -16,4 +16,4 @@ mod race_results;
 pub use follow::Follower;
 pub use objective::Objective;
 pub use race::Race;
-pub use race_results::{Course, Runners};
+pub use race_results::{RaceResults, RaceScope};

@@ -11,16 +11,16 @@ use crate::analysis::meaning;
 use crate::analysis::values::LOST;
 use crate::error::Result;
 use crate::experiment::{Plan, ScaleSetting, Series};
-use crate::model::metric::{Authority, Direction, Field, Method};
+use crate::model::metric::{CompareBy, Direction, DirectionSource, OutcomeField};
 use crate::model::{Clock, Metric, Outcome, Status};
-use crate::search::{Observation, Outlook};
+use crate::search::{ComparisonBasis, TrialObservation};
 use crate::store::Record;
 
 /// The primary metric of an experiment, and how to read it from a trial.
 pub struct Objective<'a> {
     pub name: String,
     /// Whether the search should go by ranks or by means.
-    pub outlook: Outlook,
+    pub outlook: ComparisonBasis,
     /// The clock, if the metric is a time.
     pub clock: Option<Clock>,
     plan: &'a Plan,
@@ -44,8 +44,10 @@ impl<'a> Objective<'a> {
         let reported: BTreeSet<&String> =
             records.iter().flat_map(|record| record.outcome.extra_names()).collect();
         let measures = meaning::metrics_of(first, reported.iter().copied());
-        let fields: Vec<Field> =
-            measures.iter().map(|measure| Field::of(&measure.name, &first.metrics)).collect();
+        let fields: Vec<OutcomeField> = measures
+            .iter()
+            .map(|measure| OutcomeField::of(&measure.name, &first.metrics))
+            .collect();
         let mut cell = Cell {
             success: settings.success,
             values: vec![Vec::new(); fields.len()],
@@ -70,16 +72,18 @@ impl<'a> Objective<'a> {
             (Some(direction), _) => Some(direction),
             (None, None) => return None,
             (None, Some(MetricId::Measure(0))) => None,
-            (None, Some(_)) if authority == Some(Authority::Sole) => None,
+            (None, Some(_)) if authority == Some(DirectionSource::Sole) => None,
             (None, Some(metric)) => Some(data.direction(metric)),
         };
         let is_by_mean = settings.by_mean.iter().any(|listed| listed == name)
-            || measure.is_some_and(|measure| measure.method == Method::Mean);
+            || measure.is_some_and(|measure| measure.method == CompareBy::Mean);
         let outlook = match settings.scale {
-            _ if name == "success" || metric.is_some_and(MetricId::is_rate) => Outlook::Ranks,
-            ScaleSetting::Absolute => Outlook::AbsoluteMeans,
-            _ if is_by_mean => Outlook::Means,
-            _ => Outlook::Ranks,
+            _ if name == "success" || metric.is_some_and(MetricId::is_rate) => {
+                ComparisonBasis::Ranks
+            }
+            ScaleSetting::Absolute => ComparisonBasis::AbsoluteMeans,
+            _ if is_by_mean => ComparisonBasis::Means,
+            _ => ComparisonBasis::Ranks,
         };
         let others = data.metrics(&settings.metrics).into_iter().filter(|&id| Some(id) != metric);
         let next_metric =
@@ -131,7 +135,12 @@ impl<'a> Objective<'a> {
 
     /// Reads one trial of `series`, which is on the problem with the index `problem` in the plan. A
     /// trial that crashed or has no value is infinitely bad.
-    pub fn observe(&mut self, problem: usize, series: Series<'_>, record: &Record) -> Observation {
+    pub fn observe(
+        &mut self,
+        problem: usize,
+        series: Series<'_>,
+        record: &Record,
+    ) -> TrialObservation {
         let (outcome, planned) = (&record.outcome, &self.plan.problems[problem]);
         let succeeds = self.plan.analysis.success.include(outcome.status);
         let has_crashed = outcome.status == Status::Failed;
@@ -147,9 +156,13 @@ impl<'a> Objective<'a> {
         let cost = outcome.cost.map(|cost| planned.direction.badness(cost));
         let tie_break = effort.or(cost).or_else(|| {
             let metric = self.next_metric.as_ref()?;
-            Some(metric.direction.badness(Field::of(&metric.name, &planned.metrics).read(outcome)))
+            Some(
+                metric
+                    .direction
+                    .badness(OutcomeField::of(&metric.name, &planned.metrics).read(outcome)),
+            )
         });
-        Observation {
+        TrialObservation {
             badness: if badness.is_nan() || has_crashed { LOST } else { badness },
             tie_break: tie_break.filter(|value| !value.is_nan()).unwrap_or(LOST),
             has_crashed,

@@ -14,35 +14,35 @@ use crate::analysis::ranking::Basis;
 use crate::analysis::rivals::Rivals;
 use crate::analysis::times::{self, TrialTimes};
 use crate::error::Result;
-use crate::experiment::{ScaleSetting, Series, Settings};
-use crate::model::metric::{Authority, Field};
+use crate::experiment::{AnalysisSettings, ScaleSetting, Series};
+use crate::model::metric::{DirectionSource, OutcomeField};
 use crate::model::{Meter, Metric, Status};
 use crate::store::Index;
 
 /// Whether a race goes over one instance or several, of one problem or several.
 #[derive(Clone, Copy, PartialEq)]
-#[deprecated = "rename:RaceScope"]
-pub enum Course {
+pub enum RaceScope {
     OneInstance,
     SeveralInstances,
 }
 
 /// The results of the candidates that are left, as the cells of one problem.
-#[deprecated = "rename:RaceResults"]
-pub struct Runners {
+pub struct RaceResults {
     data: ProblemData,
-    scope: Course,
+    scope: RaceScope,
     /// For each cell, whether one of its trials has ruled it out.
     rejected: Vec<bool>,
 }
 
-impl Runners {
+impl RaceResults {
     /// Reads the trials in `slots[cell][unit]`, which must all be stored.
-    pub fn gather(index: &Index<'_>, slots: &[Vec<usize>], scope: Course) -> Result<Self> {
+    pub fn gather(index: &Index<'_>, slots: &[Vec<usize>], scope: RaceScope) -> Result<Self> {
         let first = &index.plan.problems[0];
         let measures = meaning::metrics_of(first, index.extras.iter());
-        let fields: Vec<Field> =
-            measures.iter().map(|measure| Field::of(&measure.name, &first.metrics)).collect();
+        let fields: Vec<OutcomeField> = measures
+            .iter()
+            .map(|measure| OutcomeField::of(&measure.name, &first.metrics))
+            .collect();
         let mut data =
             ProblemData { measures, has_success: first.has_target(), ..ProblemData::default() };
         let mut reader = index.reader();
@@ -60,7 +60,7 @@ impl Runners {
             for (unit, &slot) in (0..).zip(units) {
                 let record = reader.get(slot)?.expect("a round is judged only when it is complete");
                 // Early rounds have few trials on many instances, so each unit stands for itself.
-                let instance = if scope == Course::SeveralInstances { unit } else { 0 };
+                let instance = if scope == RaceScope::SeveralInstances { unit } else { 0 };
                 cell.push(instance, unit, &record.outcome, &fields);
                 cell.times.push(&record);
                 *is_rejected |= record.outcome.details.is_rejection;
@@ -90,7 +90,7 @@ impl Runners {
     /// opposite direction to the first problem.
     fn negate_unit(&mut self, unit: usize) {
         for (index, measure) in self.data.measures.iter().enumerate() {
-            if index == 0 || measure.authority == Authority::Sole {
+            if index == 0 || measure.authority == DirectionSource::Sole {
                 self.data.cells.iter_mut().for_each(|cell| cell.values[index][unit] *= -1.0);
             }
         }
@@ -101,7 +101,7 @@ impl Runners {
     }
 
     /// Returns the name of the primary metric, if nothing says which of its values are better.
-    pub fn primary_without_direction(&self, settings: &Settings) -> Option<&str> {
+    pub fn primary_without_direction(&self, settings: &AnalysisSettings) -> Option<&str> {
         let primary = *self.data.metrics(&settings.metrics).first()?;
         (!self.data.has_direction(primary)).then(|| self.data.metric_name(primary))
     }
@@ -115,7 +115,7 @@ impl Runners {
     /// Returns the cells from best to worst, or `None` if no trial has a value of the primary
     /// metric. Ties go by the evaluations spent, then by the cost or the other metrics, and last by
     /// the given order.
-    pub fn order(&self, settings: &Settings) -> Option<Vec<usize>> {
+    pub fn order(&self, settings: &AnalysisSettings) -> Option<Vec<usize>> {
         let data = &self.data;
         let metrics = data.metrics(&settings.metrics);
         let is_first_named = |&&metric: &&MetricId| {
@@ -124,7 +124,7 @@ impl Runners {
         let primary = *metrics.first().filter(is_first_named)?;
         let mut metric_values = MetricValues::of(data, primary, settings);
         // A few trials cannot show whether the instances differ in scale, so they are taken to.
-        if self.scope == Course::SeveralInstances
+        if self.scope == RaceScope::SeveralInstances
             && !primary.is_rate()
             && !data.measure(primary).is_some_and(has_common_unit)
             && settings.scale == ScaleSetting::Auto
@@ -135,7 +135,7 @@ impl Runners {
         let tie_order = || {
             let cost = MetricId::Measure(0);
             let last = if data.has(cost) { &[cost][..] } else { &metrics[1..] };
-            let absolute = Settings { scale: ScaleSetting::Absolute, ..settings.clone() };
+            let absolute = AnalysisSettings { scale: ScaleSetting::Absolute, ..settings.clone() };
             let mut order: Vec<usize> = (0..data.cells.len()).collect();
             break_ties(data, &[&[MetricId::Spent], last].concat(), &absolute, &mut order);
             order
@@ -150,7 +150,7 @@ impl Runners {
 
 /// Returns the anytime score of each trial, as `scores[cell][unit]`.
 fn anytime_scores(index: &Index<'_>, slots: &[Vec<usize>], meter: Meter) -> Result<Vec<Vec<f64>>> {
-    let milestones = &index.plan.analysis.milestones;
+    let milestones = &index.plan.analysis.anytime;
     let (mut reader, mut scorer) = (index.reader(), Scorer::new(meter));
     let mut scores = vec![Vec::new(); slots.len()];
     for (unit, &first) in slots[0].iter().enumerate() {

@@ -8,31 +8,30 @@
 //! an instance if there are several.
 
 use super::attainment::{Attainment, GRID};
-use super::scorer::{NEVER, Run, Scorer};
-use crate::experiment::{Milestones, ProblemCell, Series, Targets};
+use super::scorer::{ImportedRun, NEVER, Scorer};
+use crate::experiment::{AnytimeSettings, ProblemCell, Series, Targets};
 use crate::model::Meter;
-use crate::stats::ert::Yield;
+use crate::stats::ert::EffortAndSuccesses;
 use crate::store::Record;
 
 /// Makes the attainments of one problem's cells, one after another.
-#[deprecated = "rename:AttainmentBuilder"]
-pub struct Tally {
+pub struct AttainmentBuilder {
     scorer: Scorer,
     /// The horizon of each instance.
     horizons: Vec<Option<f64>>,
     /// The fixed budgets at which the costs are recorded.
     budgets: Vec<f64>,
     /// For each target, the effort and the successes of the current unit.
-    open: Vec<Option<Yield>>,
+    open: Vec<Option<EffortAndSuccesses>>,
     current_instance: Option<u32>,
 }
 
-impl Tally {
+impl AttainmentBuilder {
     /// Returns `None` if there are neither targets nor fixed budgets, so that no trace needs
     /// reading.
     pub fn new(
         problem: &ProblemCell,
-        milestones: &Milestones,
+        milestones: &AnytimeSettings,
         targets: &Targets,
         meter: Meter,
     ) -> Option<Self> {
@@ -77,7 +76,12 @@ impl Tally {
     }
 
     /// Adds the next trial of a cell of imported results.
-    pub fn add_run(&mut self, attainment: &mut Attainment, run: &Run<'_>, targets: &Targets) {
+    pub fn add_run(
+        &mut self,
+        attainment: &mut Attainment,
+        run: &ImportedRun<'_>,
+        targets: &Targets,
+    ) {
         self.scorer.read_run(run, targets);
         self.count(attainment, run.cell.instances[run.trial]);
     }
@@ -98,7 +102,8 @@ impl Tally {
         let steps_per_unit = scorer.meter.steps_per_unit();
         for (target, &at) in scorer.hitting_times.iter().enumerate().filter(|hit| !hit.1.is_nan()) {
             attainment.trials[target] += 1;
-            let Yield { effort, successes } = self.open[target].get_or_insert_default();
+            let EffortAndSuccesses { effort, successes } =
+                self.open[target].get_or_insert_default();
             if at == NEVER {
                 *effort += spent;
                 continue;

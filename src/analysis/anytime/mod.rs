@@ -16,20 +16,20 @@ mod scorer;
 mod summary;
 
 pub use attainment::Attainment;
-pub use builder::Tally;
+pub use builder::AttainmentBuilder;
 #[cfg(test)]
 pub use scorer::score;
-pub use scorer::{Run, Scorer};
-pub use summary::{AnytimeAnalysis, BudgetSummary, Progress};
+pub use scorer::{ImportedRun, Scorer};
+pub use summary::{AnytimeAnalysis, AnytimeSummary, BudgetSummary};
 
 use super::dataset::ProblemData;
-use crate::experiment::Settings;
-use crate::model::metric::Role;
+use crate::experiment::AnalysisSettings;
+use crate::model::metric::MetricRole;
 use crate::model::{Meter, Metric};
 
 /// Adds the anytime scores to `problem` as metrics. If a program reports a number under such a
 /// name, that number is kept instead, as it was in the first release.
-pub fn add_measures(problem: &mut ProblemData, settings: &Settings) {
+pub fn add_measures(problem: &mut ProblemData, settings: &AnalysisSettings) {
     for meter in Meter::ALL {
         let name = meter.score_name();
         let is_wanted =
@@ -42,7 +42,8 @@ pub fn add_measures(problem: &mut ProblemData, settings: &Settings) {
         if is_taken || !is_wanted || scores.all(|score| score.is_nan()) {
             continue;
         }
-        let role = if problem.targets.are_chosen { Role::Compared } else { Role::Recorded };
+        let role =
+            if problem.targets.are_chosen { MetricRole::Compared } else { MetricRole::Recorded };
         let mut measure = Metric::anytime(meter);
         measure.role = role;
         problem.add_measure(measure, |cell| {

@@ -24,8 +24,7 @@ struct Improvement {
 }
 
 /// A trial of imported results, by its index in `cell`.
-#[deprecated = "rename:ImportedRun"]
-pub struct Run<'a> {
+pub struct ImportedRun<'a> {
     pub problem: &'a ProblemData,
     pub cell: &'a Cell,
     pub trial: usize,
@@ -60,8 +59,8 @@ impl Scorer {
     }
 
     /// Reads an imported trial.
-    pub fn read_run(&mut self, run: &Run<'_>, targets: &Targets) {
-        let Run { problem, cell, trial, descent } = *run;
+    pub fn read_run(&mut self, run: &ImportedRun<'_>, targets: &Targets) {
+        let ImportedRun { problem, cell, trial, descent } = *run;
         let improvement = |&(at, cost): &(u64, f64)| Improvement { at: at as f64, cost };
         self.improvements = descent.iter().map(improvement).collect();
         let (instance, counted) = (cell.instances[trial], cell.evaluations[trial]);

@@ -11,7 +11,7 @@ use crate::analysis::dataset::{Cell, ProblemData};
 use crate::analysis::ratios::{self, Ratio};
 use crate::analysis::summary::{Spread, spread};
 use crate::analysis::values::CellValues;
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::model::Meter;
 use crate::stats::ert::Sums;
 use crate::stats::{Estimate, Interval};
@@ -22,12 +22,11 @@ pub struct AnytimeAnalysis {
     /// The budgets at which the ECDFs are given, up to the first that no trial went beyond.
     pub ecdf_budgets: Vec<f64>,
     pub fixed_budgets: Vec<f64>,
-    pub cells: Vec<Progress>,
+    pub cells: Vec<AnytimeSummary>,
 }
 
 /// The anytime results of one cell.
-#[deprecated = "rename:AnytimeSummary"]
-pub struct Progress {
+pub struct AnytimeSummary {
     /// One for each target: first the costs, and then the gaps.
     pub targets: Vec<TargetSummary>,
     /// False if some trial does not say when it reached its costs. Only successes are known then,
@@ -58,7 +57,7 @@ pub struct BudgetSummary {
 impl AnytimeAnalysis {
     /// Returns one analysis for each meter. That by seconds is dropped if no cell's traces have
     /// times.
-    pub fn all(problem: &ProblemData, settings: &Settings) -> Vec<Self> {
+    pub fn all(problem: &ProblemData, settings: &AnalysisSettings) -> Vec<Self> {
         let count = problem.cells.first().map_or(0, |cell| cell.attainments.len());
         let mut all: Vec<Self> =
             (0..count).map(|index| Self::of(problem, index, settings)).collect();
@@ -68,19 +67,19 @@ impl AnytimeAnalysis {
         all
     }
 
-    fn of(problem: &ProblemData, index: usize, settings: &Settings) -> Self {
+    fn of(problem: &ProblemData, index: usize, settings: &AnalysisSettings) -> Self {
         let attainments = || problem.cells.iter().map(|cell| &cell.attainments[index]);
         let first = &problem.cells[0].attainments[index];
         let longest = attainments().map(|attainment| attainment.longest).fold(0.0, f64::max);
         let mut fixed_budgets: Vec<f64> = first.costs.iter().map(|entry| entry.0).collect();
-        if settings.milestones.budgets(first.meter).is_empty() {
+        if settings.anytime.budgets(first.meter).is_empty() {
             fixed_budgets = up_to(fixed_budgets.into_iter(), longest);
         }
         let ecdf_budgets = match problem.targets.is_empty() {
             true => Vec::new(),
             false => up_to(ecdf_budgets(first.meter), longest),
         };
-        let progress = |attainment: &Attainment| Progress {
+        let progress = |attainment: &Attainment| AnytimeSummary {
             targets: targets(attainment, settings.alpha),
             is_measured: attainment.unmeasured == 0,
             ecdf: if attainment.unmeasured == 0 {
@@ -90,7 +89,7 @@ impl AnytimeAnalysis {
             },
             at_budgets: Vec::new(),
         };
-        let mut cells: Vec<Progress> = attainments().map(progress).collect();
+        let mut cells: Vec<AnytimeSummary> = attainments().map(progress).collect();
         for budget in 0..fixed_budgets.len() {
             let costs = |cell: &'_ Cell| cell.attainments[index].costs[budget].1.clone();
             let summaries = at_budget(problem, &costs, settings.alpha);
@@ -100,13 +99,13 @@ impl AnytimeAnalysis {
             }
         }
         if problem.monitor.is_some() {
-            cells.iter_mut().for_each(Progress::forget_intervals);
+            cells.iter_mut().for_each(AnytimeSummary::forget_intervals);
         }
         Self { meter: first.meter, ecdf_budgets, fixed_budgets, cells }
     }
 }
 
-impl Progress {
+impl AnytimeSummary {
     /// Removes the intervals, which do not hold where a stopping rule has chosen the sample size.
     fn forget_intervals(&mut self) {
         let of_targets =

@@ -9,8 +9,8 @@
 use crate::analysis::dataset::ProblemData;
 use crate::analysis::lists::finite;
 use crate::analysis::sample::UnitSample;
-use crate::analysis::scale::Scale;
-use crate::analysis::unit::Unit;
+use crate::analysis::scale::DifferenceScale;
+use crate::analysis::unit::SamplingUnit;
 use crate::analysis::values::RepetitionSummary;
 use crate::math::pow;
 use crate::model::Samples;
@@ -32,9 +32,9 @@ pub enum Pairing {
 
 /// Two samples as a test sees them.
 pub struct TestDesign {
-    pub unit: Unit,
+    pub unit: SamplingUnit,
     pub pairing: Pairing,
-    pub scale: Scale,
+    pub scale: DifferenceScale,
     /// The values of the units, side by side unless they are unpaired.
     pub a: Vec<f64>,
     pub b: Vec<f64>,
@@ -61,10 +61,15 @@ pub struct TestDesign {
 impl TestDesign {
     /// Pairs the two samples if they allow it. Where trials of several instances are the units,
     /// `pooled` has the instance of each seed. Otherwise it is empty.
-    pub fn of(first: &UnitSample, second: &UnitSample, scale: Scale, pooled: &[u32]) -> Self {
+    pub fn of(
+        first: &UnitSample,
+        second: &UnitSample,
+        scale: DifferenceScale,
+        pooled: &[u32],
+    ) -> Self {
         let (pairing, [of_first, of_second]) = pair_up(first, second);
         let mut design = Self {
-            unit: if first.unit == Unit::Constant { second.unit } else { first.unit },
+            unit: if first.unit == SamplingUnit::Constant { second.unit } else { first.unit },
             pairing,
             scale,
             a: of_first.pick(&first.values).copied().collect(),
@@ -73,7 +78,7 @@ impl TestDesign {
             lost: 0,
             unmatched: 0,
             is_uneven: false,
-            is_unitless: scale == Scale::Relative,
+            is_unitless: scale == DifferenceScale::Relative,
             error_factor: 1.0,
             instances: Vec::new(),
         };
@@ -146,8 +151,10 @@ impl TestDesign {
         if self.is_unitless {
             let finite = a.iter().chain(b).filter(|value| value.is_finite());
             let magnitude = match self.scale {
-                Scale::Relative => 1.0,
-                Scale::Absolute => finite.fold(0.0, |largest: f64, value| largest.max(value.abs())),
+                DifferenceScale::Relative => 1.0,
+                DifferenceScale::Absolute => {
+                    finite.fold(0.0, |largest: f64, value| largest.max(value.abs()))
+                }
             };
             merge_tied_magnitudes(&mut differences, magnitude);
         }
@@ -185,7 +192,7 @@ impl TestDesign {
         Some(Self {
             a,
             b,
-            scale: Scale::Absolute,
+            scale: DifferenceScale::Absolute,
             charged: None,
             lost: 0,
             instances: Vec::new(),
@@ -216,7 +223,7 @@ impl TestDesign {
         let [a, b] = self.tested();
         let has_ties = self.is_paired() && a.iter().zip(b).any(|(a, b)| a == b);
         // An instance may suit one solver just where it does not suit the other.
-        if self.unit != Unit::Trial || self.has_constant() || has_ties {
+        if self.unit != SamplingUnit::Trial || self.has_constant() || has_ties {
             return self.least_p();
         }
         let all = (a.len() + b.len()) as f64;
@@ -251,11 +258,13 @@ impl TestDesign {
             (Pairing::Unpaired, unit) => {
                 format!("{units} against {}, not paired", plural(self.b.len(), unit.noun()))
             }
-            (Pairing::Paired, Unit::Block) => {
+            (Pairing::Paired, SamplingUnit::Block) => {
                 let samples = problem.samples.map_or("samples", Samples::noun);
                 format!("fixed strategies, paired in {units} of {samples}")
             }
-            (Pairing::Paired, Unit::Instance) => format!("paired on {units}, each counting once"),
+            (Pairing::Paired, SamplingUnit::Instance) => {
+                format!("paired on {units}, each counting once")
+            }
             (Pairing::Paired, _) => format!("{units} paired by seed"),
         }
     }
@@ -283,9 +292,11 @@ fn pair_up(a: &UnitSample, b: &UnitSample) -> (Pairing, [SelectedUnits; 2]) {
     let repeated_for = |sample: &UnitSample| Listed(vec![0; sample.values.len()]);
     let is_all_keyed = |sample: &UnitSample| sample.keys.len() == sample.values.len();
     match (a.unit, b.unit) {
-        (Unit::Constant, Unit::Constant) => return (Pairing::BothConstant, [All, All]),
-        (Unit::Constant, _) => return (Pairing::FirstConstant, [repeated_for(b), All]),
-        (_, Unit::Constant) => return (Pairing::SecondConstant, [All, repeated_for(a)]),
+        (SamplingUnit::Constant, SamplingUnit::Constant) => {
+            return (Pairing::BothConstant, [All, All]);
+        }
+        (SamplingUnit::Constant, _) => return (Pairing::FirstConstant, [repeated_for(b), All]),
+        (_, SamplingUnit::Constant) => return (Pairing::SecondConstant, [All, repeated_for(a)]),
         _ if a.keys == b.keys && is_all_keyed(a) && is_all_keyed(b) => {
             return (Pairing::Paired, [All, All]);
         }
@@ -300,8 +311,8 @@ fn pair_up(a: &UnitSample, b: &UnitSample) -> (Pairing, [SelectedUnits; 2]) {
     let more = a.values.len().max(b.values.len());
     let is_paired = match a.unit {
         // Instances differ too much to compare one with another where that can be avoided.
-        Unit::Instance => !in_a.is_empty(),
-        Unit::Block => false,
+        SamplingUnit::Instance => !in_a.is_empty(),
+        SamplingUnit::Block => false,
         // Pairing must not cost most of the trials.
         _ => 2 * in_a.len() >= more && in_a.len() >= 2,
     };

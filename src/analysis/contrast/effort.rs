@@ -7,21 +7,23 @@
 //! difference of two cells on one metric, with its test.
 
 use super::design::{Pairing, TestDesign};
-use super::result::{Contrast, Levels, Test};
+use super::result::{Contrast, Levels, StatisticalTest};
 use super::{PreparedCell, described, measure};
 use crate::analysis::dataset::Cell;
 use crate::analysis::sample::{UnitSample, run};
-use crate::analysis::unit::Unit;
-use crate::model::metric::Method;
+use crate::analysis::unit::SamplingUnit;
+use crate::model::metric::CompareBy;
 use crate::stats::Interval;
-use crate::stats::survival::Curve;
+use crate::stats::survival::SurvivalCurve;
 use crate::text::grouped;
 
 /// Returns the survival curve of all trials, followed by one for each instance if that is the unit.
-pub fn curves(cell: &Cell, unit: Unit) -> Vec<Curve> {
-    let instances = cell.by_instance().map(|(_, trials)| trials).filter(|_| unit == Unit::Instance);
-    let curve =
-        |trials: std::ops::Range<usize>| Curve::new(trials.filter_map(|t| run(cell, t)).collect());
+pub fn curves(cell: &Cell, unit: SamplingUnit) -> Vec<SurvivalCurve> {
+    let instances =
+        cell.by_instance().map(|(_, trials)| trials).filter(|_| unit == SamplingUnit::Instance);
+    let curve = |trials: std::ops::Range<usize>| {
+        SurvivalCurve::new(trials.filter_map(|t| run(cell, t)).collect())
+    };
     std::iter::once(0..cell.trials()).chain(instances).map(curve).collect()
 }
 
@@ -44,7 +46,7 @@ pub fn contrast(
             run(side.cell, trial).is_some_and(|run| !run.solved && run.effort < cap)
         })
     };
-    let one_by_one = design.unit == Unit::Instance
+    let one_by_one = design.unit == SamplingUnit::Instance
         || design.has_constant()
         || design.error_factor > 1.0
         || design.is_paired() && !stops_early(a) && !stops_early(b);
@@ -57,8 +59,13 @@ pub fn contrast(
         let mean = means[0].minus(means[1]);
         let test = first.log_rank(second, cap);
         let p = test.guarded.max(design.least_p());
-        let mut contrast =
-            Contrast::new(Test::LogRank, p, mean.value, |alpha| mean.interval(alpha), levels);
+        let mut contrast = Contrast::new(
+            StatisticalTest::LogRank,
+            p,
+            mean.value,
+            |alpha| mean.interval(alpha),
+            levels,
+        );
         if mean.error == 0.0 {
             contrast.bounds = Interval::UNKNOWN;
         }
@@ -81,7 +88,7 @@ fn cap_on(instance: u32, cells: [&Cell; 2], cap: f64) -> f64 {
 /// stopped.
 fn capped(side: &PreparedCell<'_>, rival: &PreparedCell<'_>, cap: f64) -> UnitSample {
     let cell = side.cell;
-    if side.sample.unit != Unit::Instance {
+    if side.sample.unit != SamplingUnit::Instance {
         return UnitSample::of_trials(cell, None, |trial| {
             let cap = cap_on(cell.instances[trial], [cell, rival.cell], cap);
             run(cell, trial).map_or(f64::NAN, |run| run.effort.min(cap))
@@ -98,10 +105,10 @@ fn capped(side: &PreparedCell<'_>, rival: &PreparedCell<'_>, cap: f64) -> UnitSa
 fn of_capped_units(design: &TestDesign, levels: Levels) -> Contrast {
     if design.pairing == Pairing::BothConstant {
         return Contrast::of_constants(design.a[0], design.b[0], levels);
-    } else if design.unit == Unit::Instance || design.has_constant() {
-        return measure::contrast(design, Method::Ranks, levels);
+    } else if design.unit == SamplingUnit::Instance || design.has_constant() {
+        return measure::contrast(design, CompareBy::Ranks, levels);
     }
-    let contrast = measure::contrast(design, Method::Mean, levels);
+    let contrast = measure::contrast(design, CompareBy::Mean, levels);
     let p = contrast.p.max(design.least_p_of_gap());
-    Contrast { test: Test::RestrictedMeans, p, ..contrast }
+    Contrast { test: StatisticalTest::RestrictedMeans, p, ..contrast }
 }

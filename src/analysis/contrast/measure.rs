@@ -7,12 +7,12 @@
 //! gave up without a value.
 
 use super::design::TestDesign;
-use super::result::{Contrast, Levels, Test};
+use super::result::{Contrast, Levels, StatisticalTest};
 use crate::analysis::lists::finite;
-use crate::analysis::scale::Scale;
-use crate::analysis::unit::Unit;
+use crate::analysis::scale::DifferenceScale;
+use crate::analysis::unit::SamplingUnit;
 use crate::math::pow;
-use crate::model::metric::Method;
+use crate::model::metric::CompareBy;
 use crate::stats::mean::{Mean, deviation, standardised};
 use crate::stats::proportion::fair_coin;
 use crate::stats::rank::{RankTest, dominance, paired_dominance, signed_rank};
@@ -22,15 +22,16 @@ use crate::text::plural;
 
 /// Makes the test that `method` asks for. Lost results count as the worst in the test, and are left
 /// out of the estimate.
-pub fn contrast(design: &TestDesign, method: Method, levels: Levels) -> Contrast {
+pub fn contrast(design: &TestDesign, method: CompareBy, levels: Levels) -> Contrast {
     if design.lost == 0 {
         return match method {
-            Method::Mean => by_means(design, levels),
-            Method::Ranks => by_ranks(design, levels),
+            CompareBy::Mean => by_means(design, levels),
+            CompareBy::Ranks => by_ranks(design, levels),
         };
     }
     // A test of the other results alone would reward crashing.
-    let contrast = match (method == Method::Mean).then(|| design.with_finite_values()).flatten() {
+    let contrast = match (method == CompareBy::Mean).then(|| design.with_finite_values()).flatten()
+    {
         Some(finite) => {
             let Contrast { test, p, lean, effect, .. } = by_means(&finite, levels);
             let p = p.max(design.least_p());
@@ -57,23 +58,28 @@ pub fn equivalence_bounds(extremes: [Mean; 2], units: usize, alpha: f64) -> Inte
 /// Returns the mean difference on the design's scale, and a contrast that has the estimates but no
 /// test yet.
 fn difference_of_means(design: &TestDesign, levels: Levels) -> (Mean, Contrast) {
-    let of_pairs = |scale: Scale| -> Vec<f64> {
+    let of_pairs = |scale: DifferenceScale| -> Vec<f64> {
         design.finite_pairs().map(|(a, b)| scale.difference(a, b)).collect()
     };
     let widened = |mean: Mean| Mean { error: design.error_factor * mean.error, ..mean };
     let absolute = widened(match design.is_paired() {
-        true => Mean::of(&of_pairs(Scale::Absolute)),
+        true => Mean::of(&of_pairs(DifferenceScale::Absolute)),
         false => Mean::of(&finite(&design.a)).minus(Mean::of(&finite(&design.b))),
     });
     let shown = Levels { equivalence_alpha: None, ..levels };
-    let mut contrast =
-        Contrast::new(Test::None, 1.0, absolute.value, |alpha| absolute.interval(alpha), shown);
+    let mut contrast = Contrast::new(
+        StatisticalTest::None,
+        1.0,
+        absolute.value,
+        |alpha| absolute.interval(alpha),
+        shown,
+    );
     let mut mean = absolute;
-    if design.scale == Scale::Relative {
-        mean = widened(Mean::of(&of_pairs(Scale::Relative)));
+    if design.scale == DifferenceScale::Relative {
+        mean = widened(Mean::of(&of_pairs(DifferenceScale::Relative)));
         let interval = mean.interval(levels.alpha).clamped(-1.0, 1.0);
         (contrast.scale, contrast.relative) =
-            (Scale::Relative, Estimate { value: mean.value, interval });
+            (DifferenceScale::Relative, Estimate { value: mean.value, interval });
     }
     if let Some(alpha) = levels.equivalence_alpha {
         let extremes = if design.is_paired() {
@@ -93,18 +99,22 @@ fn by_means(design: &TestDesign, levels: Levels) -> Contrast {
     let (mean, contrast) = difference_of_means(design, levels);
     let (m, n) = (a.len() as f64, b.len() as f64);
     let (test, spread, size, df) = if design.is_paired() {
-        let test = if design.has_constant() { Test::OneSampleT } else { Test::PairedT };
+        let test = if design.has_constant() {
+            StatisticalTest::OneSampleT
+        } else {
+            StatisticalTest::PairedT
+        };
         (test, mean.error / design.error_factor * m.sqrt(), m, m - 1.0)
     } else {
         let squares =
             |values: &[f64]| (values.len() as f64 - 1.0) * deviation(values) * deviation(values);
         let spread = ((squares(a) + squares(b)) / (m + n - 2.0)).sqrt();
-        (Test::WelchT, spread, m * n / (m + n), m + n - 2.0)
+        (StatisticalTest::WelchT, spread, m * n / (m + n), m + n - 2.0)
     };
     let mut effect = standardised(mean.value, spread, size, df, levels.alpha);
     let test = if design.error_factor > 1.0 {
         effect.stretch(design.error_factor);
-        Test::ResampledT
+        StatisticalTest::ResampledT
     } else {
         test
     };
@@ -120,14 +130,21 @@ fn by_ranks(design: &TestDesign, levels: Levels) -> Contrast {
     let (test, RankTest { guarded: mut p, lean, .. }, effect) = if design.is_paired() {
         let differences = design.differences();
         let (test, result) = match design.unit {
-            _ if design.has_constant() => (Test::Sign, sign_test(&differences)),
+            _ if design.has_constant() => (StatisticalTest::Sign, sign_test(&differences)),
             // Instances differ too much for the values of one to be ranked among those of another.
-            Unit::Instance => (Test::SignedRank, signed_rank(&differences)),
-            _ => (Test::PairedBrunnerMunzel, brunner_munzel::paired(a, b, &design.instances)),
+            SamplingUnit::Instance => (StatisticalTest::SignedRank, signed_rank(&differences)),
+            _ => (
+                StatisticalTest::PairedBrunnerMunzel,
+                brunner_munzel::paired(a, b, &design.instances),
+            ),
         };
         (test, result, paired_dominance(&differences, levels.alpha))
     } else {
-        (Test::BrunnerMunzel, brunner_munzel::independent(a, b), dominance(a, b, levels.alpha))
+        (
+            StatisticalTest::BrunnerMunzel,
+            brunner_munzel::independent(a, b),
+            dominance(a, b, levels.alpha),
+        )
     };
     // If one side wins everywhere, ranks cannot tell a narrow lead from a wide one, so the size of
     // the gap is tested too.

@@ -30,7 +30,7 @@ mod trial_pairs;
 pub use design::{least_p_of_groups, least_p_of_pairs, least_p_of_trials};
 pub use drift::drift;
 pub use measure::equivalence_bounds;
-pub use result::{Contrast, Floor, Levels, SharedLuck, Test};
+pub use result::{Contrast, Levels, PValueFloor, SharedNoise, StatisticalTest};
 pub use trial_pairs::TrialPairs;
 
 use self::balance::Balance;
@@ -38,15 +38,15 @@ use self::design::{Pairing, TestDesign};
 use super::dataset::{Cell, MetricId, ProblemData};
 use super::lists::finite;
 use super::sample::UnitSample;
-use super::scale::Scale;
+use super::scale::DifferenceScale;
 use super::times;
-use super::unit::Unit;
+use super::unit::SamplingUnit;
 use super::values::{CellValues, LOST, badness};
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::model::Metric;
-use crate::model::metric::Method;
+use crate::model::metric::CompareBy;
 use crate::stats::mean::{Mean, resampling_factor};
-use crate::stats::survival::Curve;
+use crate::stats::survival::SurvivalCurve;
 use crate::stats::{Estimate, Interval, rare};
 use crate::text::plural;
 
@@ -64,11 +64,11 @@ pub enum Scope {
 pub struct ContrastSpec<'a> {
     pub problem: &'a ProblemData,
     pub metric: MetricId,
-    pub method: Method,
+    pub method: CompareBy,
     /// The trial, or the instance if the problem has several.
-    pub unit: Unit,
+    pub unit: SamplingUnit,
     pub scope: Scope,
-    pub scale: Scale,
+    pub scale: DifferenceScale,
     /// Whether the user has asked for the relative scale. Margins are shares then, and the values'
     /// unit of measurement decides nothing, even on a single instance.
     pub is_unitless: bool,
@@ -88,7 +88,7 @@ pub struct PreparedCell<'a> {
     blocks: Option<UnitSample>,
     /// For the evaluations until success: the survival curve of all trials, and with several
     /// instances that of each.
-    curves: Vec<Curve>,
+    curves: Vec<SurvivalCurve>,
     /// The share of the trials that crashed or gave up without a value.
     lost_share: f64,
     /// Whether the same seeds serve on several instances.
@@ -103,12 +103,12 @@ impl PreparedCell<'_> {
     }
 
     pub fn is_constant(&self) -> bool {
-        self.sample.unit == Unit::Constant
+        self.sample.unit == SamplingUnit::Constant
     }
 
     /// Whether both cells have values on the same instances, if those are the units.
     fn has_instances_of(&self, other: &Self) -> bool {
-        self.sample.unit != Unit::Instance || self.sample.keys == other.sample.keys
+        self.sample.unit != SamplingUnit::Instance || self.sample.keys == other.sample.keys
     }
 }
 
@@ -117,8 +117,8 @@ impl<'a> ContrastSpec<'a> {
     pub fn new(
         problem: &'a ProblemData,
         metric: MetricId,
-        unit: Unit,
-        settings: &Settings,
+        unit: SamplingUnit,
+        settings: &AnalysisSettings,
     ) -> Self {
         Self {
             problem,
@@ -126,7 +126,7 @@ impl<'a> ContrastSpec<'a> {
             method: problem.method(metric),
             unit,
             scope: Scope::SuchInstances,
-            scale: Scale::Absolute,
+            scale: DifferenceScale::Absolute,
             is_unitless: false,
             test_share: problem.test_share(metric, settings),
             allows_for_drift: problem.allows_for_drift(metric, settings),
@@ -190,12 +190,12 @@ impl<'a> ContrastSpec<'a> {
             return Contrast::untested("one of the two has no values");
         }
         let mut contrast = match (self.unit, self.scope) {
-            (Unit::Instance, Scope::TheseInstances) => self.on_these_instances(a, b),
+            (SamplingUnit::Instance, Scope::TheseInstances) => self.on_these_instances(a, b),
             _ => self.test_units(a, b),
         };
-        if contrast.test == Test::None {
+        if contrast.test == StatisticalTest::None {
             return contrast;
-        } else if contrast.test != Test::Constants {
+        } else if contrast.test != StatisticalTest::Constants {
             self.allow_for_seeds([a, b], &mut contrast);
             self.allow_for_bad_runs([a, b], &mut contrast);
         }
@@ -213,7 +213,7 @@ impl<'a> ContrastSpec<'a> {
             || self.metric == MetricId::Failed;
         if pairs.instances > 0 && !varies && cells.iter().all(|cell| cell.is_fixed()) {
             let contrast = self.test_units(a, b);
-            if !contrast.has_lost && contrast.test != Test::None {
+            if !contrast.has_lost && contrast.test != StatisticalTest::None {
                 let design =
                     format!("both are deterministic, so their means on {instances} are exact");
                 return Contrast { design, ..contrast.into_exact(self.levels) };
@@ -222,7 +222,8 @@ impl<'a> ContrastSpec<'a> {
         if pairs.trials.len() <= pairs.instances {
             return self.test_units(a, b);
         }
-        let (of_trials, [a, b]) = (Self { unit: Unit::Trial, ..*self }, pairs.pooled(cells));
+        let (of_trials, [a, b]) =
+            (Self { unit: SamplingUnit::Trial, ..*self }, pairs.pooled(cells));
         let contrast = of_trials.test_units(&of_trials.side(&a), &of_trials.side(&b));
         let how = if pairs.are_drawn { "at random" } else { "by seed" };
         let trials = plural(pairs.trials.len(), "trial");
@@ -232,7 +233,7 @@ impl<'a> ContrastSpec<'a> {
 
     /// Makes the test that takes the units to be independent, unless they are resamples.
     fn test_units(&self, a: &PreparedCell<'_>, b: &PreparedCell<'_>) -> Contrast {
-        let is_pooled = self.unit == Unit::Trial && a.cell.has_several_instances();
+        let is_pooled = self.unit == SamplingUnit::Trial && a.cell.has_several_instances();
         let (first, second) = (a.sample_against(b), b.sample_against(a));
         if first.values.is_empty() || second.values.is_empty() {
             return Contrast::untested("one of the two has no values");
@@ -244,19 +245,19 @@ impl<'a> ContrastSpec<'a> {
             if is_pooled { &a.cell.instances } else { &[] },
         );
         design.is_unitless |= self.is_unitless;
-        if design.unit == Unit::Trial {
+        if design.unit == SamplingUnit::Trial {
             let data_sets = a.cell.by_instance().count();
             let resamples = design.a.len().max(design.b.len()) as f64 / data_sets as f64;
             design.error_factor = resampling_factor(resamples, self.test_share);
         }
-        if self.scale == Scale::Relative && !design.is_paired() {
+        if self.scale == DifferenceScale::Relative && !design.is_paired() {
             return Contrast::untested("the relative scale needs instances that both have");
         }
         let mut contrast = match self.metric {
             MetricId::Effort => effort::contrast(a, b, &design, self.levels),
             _ => described(self.test(&design), &design),
         };
-        if contrast.test == Test::None {
+        if contrast.test == StatisticalTest::None {
             return contrast;
         }
         if self.is_unitless {
@@ -267,7 +268,8 @@ impl<'a> ContrastSpec<'a> {
         // One trial of a deterministic solver is as good as any number of them.
         let stands_for_any_number = a.cell.is_fixed() || b.cell.is_fixed();
         if design.is_uneven
-            && (counts_crashes || contrast.test == Test::SignedRank && !stands_for_any_number)
+            && (counts_crashes
+                || contrast.test == StatisticalTest::SignedRank && !stands_for_any_number)
         {
             self.retest_evenly(a.cell, b.cell, &mut contrast);
         }
@@ -284,7 +286,9 @@ impl<'a> ContrastSpec<'a> {
                 Contrast::of_constants(design.a[0], design.b[0], self.levels)
             }
             // The correction for resamples is known only for means.
-            _ if design.error_factor > 1.0 => measure::contrast(design, Method::Mean, self.levels),
+            _ if design.error_factor > 1.0 => {
+                measure::contrast(design, CompareBy::Mean, self.levels)
+            }
             MetricId::Success => success::contrast(design, self.levels),
             MetricId::Failed => success::of_failures(design, self.levels),
             _ => measure::contrast(design, self.method, self.levels),
@@ -298,7 +302,10 @@ impl<'a> ContrastSpec<'a> {
         let Some(alpha) = self.levels.equivalence_alpha else { return };
         let needed = rare::least_trials(alpha);
         let has_few = |side: &&PreparedCell<'_>| !side.is_constant() && side.cell.trials() < needed;
-        if !self.metric.is_rate() && contrast.unit != Unit::Block && sides.iter().any(has_few) {
+        if !self.metric.is_rate()
+            && contrast.unit != SamplingUnit::Block
+            && sides.iter().any(has_few)
+        {
             (contrast.bounds, contrast.trials_for_equivalence) = (Interval::UNKNOWN, Some(needed));
         }
     }
@@ -329,7 +336,8 @@ impl<'a> ContrastSpec<'a> {
                 mean.value = self.problem.direction(self.metric).badness(mean.value);
                 let interval = mean.interval(self.levels.alpha).clamped(-1.0, 1.0);
                 contrast.least_p = least_p_of_pairs(strata.uneven);
-                (contrast.test, contrast.p) = (Test::Dominance, mean.p().max(contrast.least_p));
+                (contrast.test, contrast.p) =
+                    (StatisticalTest::Dominance, mean.p().max(contrast.least_p));
                 contrast.lean = mean.value;
                 contrast.effect = Some(("Cliff's delta", Estimate { value: mean.value, interval }));
                 contrast.notes.push("the repetitions differ in number and in seeds".to_owned());
@@ -350,7 +358,7 @@ fn described(contrast: Contrast, design: &TestDesign) -> Contrast {
         false => first.minus(second),
     };
     let least_p = match contrast.test.floor() {
-        Floor::None => 0.0,
+        PValueFloor::None => 0.0,
         _ if contrast.test.weighs_gaps() => design.least_p_of_gap(),
         _ => design.least_p(),
     };
@@ -369,7 +377,7 @@ fn described(contrast: Contrast, design: &TestDesign) -> Contrast {
 fn bounds_as_shares(contrast: &Contrast) -> Interval {
     let Interval { low, high } = contrast.bounds;
     match contrast.means[0].abs().max(contrast.means[1].abs()) {
-        larger if contrast.scale == Scale::Absolute && larger > 0.0 => {
+        larger if contrast.scale == DifferenceScale::Absolute && larger > 0.0 => {
             Interval { low: low / larger, high: high / larger }
         }
         _ => contrast.bounds,

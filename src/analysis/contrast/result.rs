@@ -7,8 +7,8 @@
 //! cells equivalent.
 
 use super::seed_test::SeedTest;
-use crate::analysis::scale::Scale;
-use crate::analysis::unit::Unit;
+use crate::analysis::scale::DifferenceScale;
+use crate::analysis::unit::SamplingUnit;
 use crate::stats::mean::ratio_interval;
 use crate::stats::{Estimate, Interval};
 
@@ -23,8 +23,7 @@ pub struct Levels {
 
 /// The test that gave a contrast its p-value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[deprecated = "rename:StatisticalTest"]
-pub enum Test {
+pub enum StatisticalTest {
     /// No test was possible.
     None,
     /// Both results are known exactly, so any difference is real.
@@ -51,8 +50,7 @@ pub enum Test {
 
 /// What bounds a test's p-value from below, however large the difference.
 #[derive(Clone, Copy, PartialEq)]
-#[deprecated = "rename:PValueFloor"]
-pub enum Floor {
+pub enum PValueFloor {
     None,
     /// The number of pairs that do not tie.
     Pairs,
@@ -60,7 +58,7 @@ pub enum Floor {
     Groups,
 }
 
-impl Test {
+impl StatisticalTest {
     pub fn name(self) -> &'static str {
         match self {
             Self::None => "none",
@@ -104,7 +102,7 @@ impl Test {
         matches!(self, Self::BrunnerMunzel | Self::PairedBrunnerMunzel | Self::RestrictedMeans)
     }
 
-    pub fn floor(self) -> Floor {
+    pub fn floor(self) -> PValueFloor {
         match self {
             Self::McNemar
             | Self::PairedRates
@@ -112,17 +110,18 @@ impl Test {
             | Self::Sign
             | Self::Dominance
             | Self::PairedBrunnerMunzel
-            | Self::RestrictedMeans => Floor::Pairs,
-            Self::Fisher | Self::WelchRates | Self::BrunnerMunzel | Self::LogRank => Floor::Groups,
-            _ => Floor::None,
+            | Self::RestrictedMeans => PValueFloor::Pairs,
+            Self::Fisher | Self::WelchRates | Self::BrunnerMunzel | Self::LogRank => {
+                PValueFloor::Groups
+            }
+            _ => PValueFloor::None,
         }
     }
 }
 
 /// A source of noise that can make all units of a comparison favour the same cell by chance.
 #[derive(Clone, Copy, PartialEq)]
-#[deprecated = "rename:SharedNoise"]
-pub enum SharedLuck {
+pub enum SharedNoise {
     /// The same seeds serve on all instances.
     Seeds,
     /// The times come from different runs, between which the machine's speed may have changed.
@@ -139,12 +138,12 @@ pub struct Contrast {
     pub errors: [f64; 3],
     /// The evaluations or seconds at which both cells' values were cut off, if they were.
     pub cap: Option<f64>,
-    pub scale: Scale,
+    pub scale: DifferenceScale,
     /// On the relative scale: the mean of the differences as shares.
     pub relative: Estimate,
     /// The interval of the difference at the level of the test of equivalence.
     pub bounds: Interval,
-    pub test: Test,
+    pub test: StatisticalTest,
     pub p: f64,
     /// The least p-value that the test could give on data of this size and with these ties.
     pub least_p: f64,
@@ -161,7 +160,7 @@ pub struct Contrast {
     /// The name and the estimate of the effect size, such as Cohen's d.
     pub effect: Option<(&'static str, Estimate)>,
     /// What the test counts as one observation.
-    pub unit: Unit,
+    pub unit: SamplingUnit,
     /// The number of units on the smaller side.
     pub units: usize,
     /// Whether some results are lost or infinite, so that the difference is only that of the
@@ -175,7 +174,7 @@ pub struct Contrast {
 impl Contrast {
     /// Makes the contrast of a difference `value`. `interval` gives its interval at any level.
     pub fn new(
-        test: Test,
+        test: StatisticalTest,
         p: f64,
         value: f64,
         interval: impl Fn(f64) -> Interval,
@@ -186,7 +185,7 @@ impl Contrast {
             means: [f64::NAN; 2],
             errors: [f64::NAN; 3],
             cap: None,
-            scale: Scale::Absolute,
+            scale: DifferenceScale::Absolute,
             relative: Estimate::NONE,
             bounds: levels
                 .equivalence_alpha
@@ -200,7 +199,7 @@ impl Contrast {
             seed_test: None,
             trials_for_equivalence: None,
             effect: None,
-            unit: Unit::Trial,
+            unit: SamplingUnit::Trial,
             units: 0,
             has_lost: false,
             design: String::new(),
@@ -213,14 +212,14 @@ impl Contrast {
         Self {
             design: why.to_owned(),
             least_p: 1.0,
-            ..Self::new(Test::None, 1.0, f64::NAN, |_| Interval::UNKNOWN, none)
+            ..Self::new(StatisticalTest::None, 1.0, f64::NAN, |_| Interval::UNKNOWN, none)
         }
     }
 
     pub fn of_constants(a: f64, b: f64, levels: Levels) -> Self {
-        let difference = Scale::Absolute.difference(a, b);
+        let difference = DifferenceScale::Absolute.difference(a, b);
         let interval = |_| Interval::around(difference, 0.0);
-        Self::new(Test::Constants, f64::from(a == b), difference, interval, levels)
+        Self::new(StatisticalTest::Constants, f64::from(a == b), difference, interval, levels)
     }
 
     /// Turns the contrast into one of means that are known exactly, so that any difference is real.
@@ -243,8 +242,8 @@ impl Contrast {
     /// The difference on the scale on which it was tested.
     pub fn tested_difference(&self) -> Estimate {
         match self.scale {
-            Scale::Absolute => self.difference,
-            Scale::Relative => self.relative,
+            DifferenceScale::Absolute => self.difference,
+            DifferenceScale::Relative => self.relative,
         }
     }
 
@@ -267,12 +266,11 @@ impl Contrast {
 
     /// Returns the shared noise that could explain the difference, if the units alone would have
     /// shown it at `alpha`.
-    #[deprecated = "rename:shared_noise"]
-    pub fn shared_luck(&self, alpha: f64) -> Option<SharedLuck> {
+    pub fn shared_noise(&self, alpha: f64) -> Option<SharedNoise> {
         let is_by_seeds = self.seed_test.is_some_and(|test| test.p <= alpha && self.p > alpha);
         self.is_within_drift
-            .then_some(SharedLuck::Drift)
-            .or(is_by_seeds.then_some(SharedLuck::Seeds))
+            .then_some(SharedNoise::Drift)
+            .or(is_by_seeds.then_some(SharedNoise::Seeds))
     }
 
     /// Raises the p-value to that of another test, or to 1 if that test points the other way.

@@ -13,11 +13,11 @@ use super::trial_pairs::sharing_seeds;
 use super::{Contrast, ContrastSpec, PreparedCell, Scope};
 use crate::analysis::dataset::{Cell, MetricId, NO_SEED, ProblemData};
 use crate::analysis::lists::finite;
-use crate::analysis::scale::Scale;
+use crate::analysis::scale::DifferenceScale;
 use crate::analysis::values::badness;
-use crate::model::metric::Method;
+use crate::model::metric::CompareBy;
 use crate::stats::Estimate;
-use crate::stats::crossed::{Crossed, Observation};
+use crate::stats::crossed::{Crossed, SeededObservation};
 use crate::stats::mean::{Mean, average, quantile};
 
 /// The first so many instances show whether a cell uses its seeds again.
@@ -45,39 +45,45 @@ pub fn reuses_seeds(cell: &Cell) -> bool {
 pub struct Differences {
     /// One list if the cells share their seeds. Otherwise there is one for the seeds of each cell,
     /// in which its trials are compared with the other cell's mean on the instance.
-    pub lists: Vec<Vec<Observation>>,
+    pub lists: Vec<Vec<SeededObservation>>,
 }
 
 impl Differences {
-    pub fn of(problem: &ProblemData, metric: MetricId, cells: [&Cell; 2], scale: Scale) -> Self {
+    pub fn of(
+        problem: &ProblemData,
+        metric: MetricId,
+        cells: [&Cell; 2],
+        scale: DifferenceScale,
+    ) -> Self {
         let direction = problem.direction(metric);
         let value = |cell: &Cell, trial| direction.badness(badness(problem, cell, metric, trial));
-        let observation = |cell: &Cell, trial: usize, [a, b]: [f64; 2]| Observation {
+        let observation = |cell: &Cell, trial: usize, [a, b]: [f64; 2]| SeededObservation {
             instance: cell.instances[trial],
             seed: cell.seeds[trial],
             value: scale.difference(a, b),
         };
         let ([a, b], pairs) = (cells, sharing_seeds(cells));
-        let mut lists: Vec<Vec<Observation>> = if 2 * pairs.len() >= a.trials().max(b.trials()) {
-            let of_pair = |&[x, y]: &[usize; 2]| observation(a, x, [value(a, x), value(b, y)]);
-            vec![pairs.iter().map(of_pair).collect()]
-        } else {
-            let against_means = |side: usize| {
-                let (cell, other) = (cells[side], cells[1 - side]);
-                let mean = |(instance, trials): (u32, std::ops::Range<usize>)| {
-                    let values: Vec<f64> = trials.map(|trial| value(other, trial)).collect();
-                    (instance, average(&finite(&values)))
+        let mut lists: Vec<Vec<SeededObservation>> =
+            if 2 * pairs.len() >= a.trials().max(b.trials()) {
+                let of_pair = |&[x, y]: &[usize; 2]| observation(a, x, [value(a, x), value(b, y)]);
+                vec![pairs.iter().map(of_pair).collect()]
+            } else {
+                let against_means = |side: usize| {
+                    let (cell, other) = (cells[side], cells[1 - side]);
+                    let mean = |(instance, trials): (u32, std::ops::Range<usize>)| {
+                        let values: Vec<f64> = trials.map(|trial| value(other, trial)).collect();
+                        (instance, average(&finite(&values)))
+                    };
+                    let means: HashMap<u32, f64> = other.by_instance().map(mean).collect();
+                    let of_trial = |trial: usize| {
+                        let mut values = [value(cell, trial), *means.get(&cell.instances[trial])?];
+                        values.rotate_left(side);
+                        Some(observation(cell, trial, values))
+                    };
+                    (0..cell.trials()).filter_map(of_trial).collect()
                 };
-                let means: HashMap<u32, f64> = other.by_instance().map(mean).collect();
-                let of_trial = |trial: usize| {
-                    let mut values = [value(cell, trial), *means.get(&cell.instances[trial])?];
-                    values.rotate_left(side);
-                    Some(observation(cell, trial, values))
-                };
-                (0..cell.trials()).filter_map(of_trial).collect()
+                vec![against_means(0), against_means(1)]
             };
-            vec![against_means(0), against_means(1)]
-        };
         for list in &mut lists {
             list.retain(|one| !one.value.is_nan() && one.seed != NO_SEED);
         }
@@ -86,11 +92,11 @@ impl Differences {
 
     /// Gives lost results a finite size, and keeps outliers from swaying a test of ranks. Returns
     /// the largest size that is left.
-    pub fn clip(&mut self, method: Method) -> f64 {
+    pub fn clip(&mut self, method: CompareBy) -> f64 {
         let sizes = self.lists.iter().flatten().map(|one| one.value.abs());
         let mut sizes: Vec<f64> = sizes.filter(|size| size.is_finite() && *size > 0.0).collect();
         sizes.sort_unstable_by(f64::total_cmp);
-        let share = if method == Method::Ranks { CLIPPED_AT } else { 1.0 };
+        let share = if method == CompareBy::Ranks { CLIPPED_AT } else { 1.0 };
         let limit = if sizes.is_empty() { 1.0 } else { quantile(&sizes, share) };
         for one in self.lists.iter_mut().flatten() {
             one.value = one.value.clamp(-limit, limit);
@@ -115,7 +121,7 @@ impl ContrastSpec<'_> {
         }
         let differences =
             |scale| Differences::of(self.problem, self.metric, sides.map(|side| side.cell), scale);
-        let crossed = |scale: Scale, method: Method| {
+        let crossed = |scale: DifferenceScale, method: CompareBy| {
             let mut differences = differences(scale);
             differences.clip(method);
             differences.crossed()
@@ -129,8 +135,8 @@ impl ContrastSpec<'_> {
         if self.metric == MetricId::Effort {
             return;
         }
-        let means = |scale: Scale| {
-            let crossed = crossed(scale, Method::Mean);
+        let means = |scale: DifferenceScale| {
+            let crossed = crossed(scale, CompareBy::Mean);
             match self.scope {
                 Scope::SuchInstances => crossed.and_then(Crossed::by_both),
                 Scope::TheseInstances => crossed.map(|crossed| crossed.by_seeds),
@@ -140,11 +146,11 @@ impl ContrastSpec<'_> {
             let interval = Mean { value: estimate.value, ..mean }.interval(self.levels.alpha);
             estimate.interval = estimate.interval.covering(interval);
         };
-        if let Some(mean) = means(Scale::Absolute) {
+        if let Some(mean) = means(DifferenceScale::Absolute) {
             widen(&mut contrast.difference, mean);
         }
-        if self.scale == Scale::Relative || self.levels.equivalence_alpha.is_some() {
-            let scale = if self.is_unitless { Scale::Relative } else { self.scale };
+        if self.scale == DifferenceScale::Relative || self.levels.equivalence_alpha.is_some() {
+            let scale = if self.is_unitless { DifferenceScale::Relative } else { self.scale };
             if let Some(mean) = means(scale) {
                 widen(&mut contrast.relative, mean);
                 let level = self.levels.equivalence_alpha.unwrap_or(self.levels.alpha);

@@ -5,10 +5,10 @@
 //! difference of two cells on one metric, with its test. A result is *lost* if its trial crashed or
 //! gave up without a value.
 
-use super::result::{Contrast, Test};
+use super::result::{Contrast, StatisticalTest};
 use super::{ContrastSpec, PreparedCell};
 use crate::analysis::dataset::MetricId;
-use crate::analysis::scale::Scale;
+use crate::analysis::scale::DifferenceScale;
 use crate::analysis::summary::expected_running_time;
 use crate::analysis::values::{LOST, badness};
 
@@ -23,7 +23,7 @@ pub fn is_split(
 ) -> bool {
     let ContrastSpec { problem, metric, .. } = *spec;
     let direction = problem.direction(metric);
-    if contrast.lean == 0.0 || contrast.test == Test::Constants {
+    if contrast.lean == 0.0 || contrast.test == StatisticalTest::Constants {
         return false;
     }
     let favoured = usize::from(direction.badness(contrast.lean) > 0.0);
@@ -45,8 +45,8 @@ pub fn is_split(
         return true;
     }
     let size = match contrast.scale {
-        Scale::Absolute => contrast.means[0].abs().max(contrast.means[1].abs()),
-        Scale::Relative => 1.0,
+        DifferenceScale::Absolute => contrast.means[0].abs().max(contrast.means[1].abs()),
+        DifferenceScale::Relative => 1.0,
     };
     let has_fractions = || {
         let mut values = cells.iter().flat_map(|cell| {

@@ -7,8 +7,8 @@
 
 use super::design::{Pairing, TestDesign};
 use super::measure;
-use super::result::{Contrast, Levels, Test};
-use crate::model::metric::Method;
+use super::result::{Contrast, Levels, StatisticalTest};
+use crate::model::metric::CompareBy;
 use crate::stats::Interval;
 use crate::stats::mean::Mean;
 use crate::stats::proportion::{Count, difference, fair_coin, fisher, paired_difference};
@@ -23,7 +23,13 @@ pub fn contrast(design: &TestDesign, levels: Levels) -> Contrast {
     if !design.is_paired() {
         let (value, interval) =
             (first.rate() - second.rate(), |alpha| difference(first, second, alpha));
-        return Contrast::new(Test::Fisher, fisher(first, second), value, interval, levels);
+        return Contrast::new(
+            StatisticalTest::Fisher,
+            fisher(first, second),
+            value,
+            interval,
+            levels,
+        );
     }
     let value = (first.hits as f64 - second.hits as f64) / first.total as f64;
     if design.has_constant() {
@@ -38,21 +44,27 @@ pub fn contrast(design: &TestDesign, levels: Levels) -> Contrast {
                 Interval { low: low - b[0], high: high - b[0] }
             }
         };
-        return Contrast::new(Test::Binomial, f64::from(value == 0.0), value, interval, levels);
+        return Contrast::new(
+            StatisticalTest::Binomial,
+            f64::from(value == 0.0),
+            value,
+            interval,
+            levels,
+        );
     }
     let only = |winner: &[f64], loser: &[f64]| {
         winner.iter().zip(loser).filter(|(w, l)| w > l).count() as u64
     };
     let (only_a, only_b) = (only(a, b), only(b, a));
     let interval = |alpha| paired_difference(only_a, only_b, first.total, alpha);
-    Contrast::new(Test::McNemar, fair_coin(only_a, only_b), value, interval, levels)
+    Contrast::new(StatisticalTest::McNemar, fair_coin(only_a, only_b), value, interval, levels)
 }
 
 /// Compares the rates of crashes. Crashes are rare, so their rates on instances are far from normal
 /// and call for ranks.
 pub fn of_failures(design: &TestDesign, levels: Levels) -> Contrast {
     if has_rates(design) {
-        return measure::contrast(design, Method::Ranks, levels);
+        return measure::contrast(design, CompareBy::Ranks, levels);
     }
     let mut contrast = contrast(design, levels);
     if !design.is_paired() {
@@ -81,8 +93,8 @@ fn count(outcomes: &[f64]) -> Count {
 /// Makes a t test of the rates on the instances.
 fn of_rates(rates: &TestDesign, levels: Levels) -> Contrast {
     let (test, mean) = match rates.is_paired() {
-        true => (Test::PairedRates, Mean::of(&rates.differences())),
-        false => (Test::WelchRates, Mean::of(&rates.a).minus(Mean::of(&rates.b))),
+        true => (StatisticalTest::PairedRates, Mean::of(&rates.differences())),
+        false => (StatisticalTest::WelchRates, Mean::of(&rates.a).minus(Mean::of(&rates.b))),
     };
     // The error allows for one made-up instance on which the two differ fully, since agreement on a
     // few instances is no proof of equality.

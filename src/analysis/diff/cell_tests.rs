@@ -7,15 +7,17 @@
 //! get. *Drift* is the change in a machine's speed between runs.
 
 use super::inventory::MatchedCells;
-use super::{Change, Finding, Margin, Margins};
-use crate::analysis::contrast::{Contrast, ContrastSpec, Scope, Test, TrialPairs, drift};
+use super::{DiffFinding, Margin, Margins, MetricChange};
+use crate::analysis::contrast::{
+    Contrast, ContrastSpec, Scope, StatisticalTest, TrialPairs, drift,
+};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::lists::finite;
-use crate::analysis::scale::{Scale, ScaleChoice};
-use crate::analysis::unit::Unit;
+use crate::analysis::scale::{DifferenceScale, ScaleChoice};
+use crate::analysis::unit::SamplingUnit;
 use crate::analysis::values::{CellValues, badness};
-use crate::experiment::Settings;
-use crate::model::metric::Method;
+use crate::experiment::AnalysisSettings;
+use crate::model::metric::CompareBy;
 use crate::stats::Interval;
 use crate::stats::mean::quantile;
 use crate::stats::rounding::tied;
@@ -24,13 +26,17 @@ use crate::stats::rounding::tied;
 pub struct VersionPair<'a> {
     pub problem: &'a ProblemData,
     pub matched: MatchedCells,
-    settings: &'a Settings,
+    settings: &'a AnalysisSettings,
     /// Pairs of an old and a new trial.
     pairs: TrialPairs,
 }
 
 impl<'a> VersionPair<'a> {
-    pub fn new(problem: &'a ProblemData, matched: MatchedCells, settings: &'a Settings) -> Self {
+    pub fn new(
+        problem: &'a ProblemData,
+        matched: MatchedCells,
+        settings: &'a AnalysisSettings,
+    ) -> Self {
         let pairs = TrialPairs::of([matched.old, matched.new].map(|cell| &problem.cells[cell]));
         Self { problem, matched, settings, pairs }
     }
@@ -46,9 +52,9 @@ impl<'a> VersionPair<'a> {
             let values = self.cells().map(|cell| CellValues::of(problem, cell, metric));
             ScaleChoice::of(problem, metric, &values, settings).scale
         } else {
-            Scale::Absolute
+            DifferenceScale::Absolute
         };
-        let unit = if has_instances { Unit::Instance } else { Unit::Trial };
+        let unit = if has_instances { SamplingUnit::Instance } else { SamplingUnit::Trial };
         // `Self::contrast` allows for the drift of times instead, since a margin can lower it.
         let spec = ContrastSpec::new(problem, metric, unit, settings);
         ContrastSpec { scope: Scope::TheseInstances, scale, allows_for_drift: false, ..spec }
@@ -79,16 +85,17 @@ impl<'a> VersionPair<'a> {
 
     /// Tests one metric. The finding is `Identical` if nothing has changed, and else stays
     /// `Undecided` until the correction.
-    pub fn test(&self, metric: MetricId, margins: &Margins) -> Change {
+    pub fn test(&self, metric: MetricId, margins: &Margins) -> MetricChange {
         let is_time = self.problem.is_running_time(metric);
         let drift = is_time.then(|| drift(self.problem, metric, self.cells()));
         let margin = margins.of(self.problem, metric, self.settings, drift);
         let mut contrast = self.contrast(self.spec(metric), drift.zip(margin));
-        if contrast.p.is_nan() || contrast.units < 2 && contrast.test != Test::Constants {
+        if contrast.p.is_nan() || contrast.units < 2 && contrast.test != StatisticalTest::Constants
+        {
             (contrast.p, contrast.least_p) = (1.0, 1.0);
         }
         let is_identical = self.is_identical(metric);
-        Change {
+        MetricChange {
             problem: self.matched.problem,
             cell: self.matched.new,
             metric,
@@ -96,7 +103,7 @@ impl<'a> VersionPair<'a> {
             medians: self.medians(metric),
             p_adjusted: 1.0,
             margin,
-            finding: if is_identical { Finding::Identical } else { Finding::Undecided },
+            finding: if is_identical { DiffFinding::Identical } else { DiffFinding::Undecided },
         }
     }
 
@@ -123,7 +130,7 @@ impl<'a> VersionPair<'a> {
         if !is_measured || !by_ranks.test.is_by_ranks() {
             return by_ranks;
         }
-        let mut by_means = ask(ContrastSpec { method: Method::Mean, ..spec });
+        let mut by_means = ask(ContrastSpec { method: CompareBy::Mean, ..spec });
         by_means.least_p = by_ranks.least_p;
         by_means.is_split = by_ranks.is_split && by_ranks.p <= self.settings.alpha;
         by_means.p = by_means.p.max(by_ranks.least_p);
@@ -137,27 +144,27 @@ impl<'a> VersionPair<'a> {
 
     /// Whether a change for the worse is shown to be larger than its margin, with Bonferroni's
     /// correction for a `family` of that size.
-    pub fn exceeds_margin(&self, change: &Change, family: usize) -> bool {
+    pub fn exceeds_margin(&self, change: &MetricChange, family: usize) -> bool {
         let Some(margin) = change.margin else { return true };
         let (direction, alpha) =
             (self.problem.direction(change.metric), self.settings.alpha / family as f64);
         let (mut spec, [old, new]) = (self.spec(change.metric), self.cells());
         let (contrast, allowed) = (&change.contrast, margin.at(change.contrast.means[1]));
         let is_worse_only_on_average = direction.badness(contrast.lean) < 0.0;
-        if contrast.test == Test::Constants || is_worse_only_on_average {
+        if contrast.test == StatisticalTest::Constants || is_worse_only_on_average {
             return direction.badness(contrast.difference.value) > allowed;
         } else if self.problem.measure(change.metric).is_none() {
-            (spec.scale, spec.levels.alpha) = (Scale::Absolute, alpha);
+            (spec.scale, spec.levels.alpha) = (DifferenceScale::Absolute, alpha);
             let Interval { low, high } = self.contrast(spec, None).difference.interval;
             return direction.badness(low) > allowed && direction.badness(high) > allowed;
         }
         // The same tests are made again, against old results that are made worse by the margin.
         let handicapped = spec.handicapped(old, |value| margin.at(value));
-        let is_worse = |method: Method| {
+        let is_worse = |method: CompareBy| {
             let spec = ContrastSpec { method, ..spec };
             let again = spec.contrast(&spec.side(new), &spec.side(&handicapped));
             again.p <= alpha && direction.badness(again.lean) > 0.0
         };
-        is_worse(spec.method) || spec.method == Method::Ranks && is_worse(Method::Mean)
+        is_worse(spec.method) || spec.method == CompareBy::Ranks && is_worse(CompareBy::Mean)
     }
 }

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::analysis::dataset::{Cell, MetricId, ProblemData, Version};
+use crate::analysis::dataset::{Cell, DiffSide, MetricId, ProblemData};
 use crate::analysis::values::CellValues;
 use crate::analysis::{distinct, group_by};
 use crate::model::Status;
@@ -22,8 +22,7 @@ pub struct MatchedCells {
 
 /// How a thing differs between the versions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[deprecated = "rename:InventoryChangeKind"]
-pub enum Novelty {
+pub enum InventoryChangeKind {
     Added,
     Removed,
     /// Each name is `old to new`.
@@ -31,9 +30,8 @@ pub enum Novelty {
 }
 
 /// Things of one kind that only one version has.
-#[deprecated = "rename:InventoryChange"]
-pub struct Item {
-    pub novelty: Novelty,
+pub struct InventoryChange {
+    pub novelty: InventoryChangeKind,
     /// The kind of the things, such as `solver`.
     pub noun: &'static str,
     pub names: Vec<String>,
@@ -41,30 +39,44 @@ pub struct Item {
     pub problems: Vec<String>,
 }
 
-impl Item {
-    fn new(novelty: Novelty, noun: &'static str, name: &str, problem: &ProblemData) -> Self {
+impl InventoryChange {
+    fn new(
+        novelty: InventoryChangeKind,
+        noun: &'static str,
+        name: &str,
+        problem: &ProblemData,
+    ) -> Self {
         let problems = Vec::from_iter((noun != "problem").then(|| problem.label.clone()));
         Self { novelty, noun, names: vec![name.to_owned()], problems }
     }
 }
 
-fn novelty(cell: &Cell) -> Novelty {
-    if cell.version == Version::Old { Novelty::Removed } else { Novelty::Added }
+fn novelty(cell: &Cell) -> InventoryChangeKind {
+    if cell.version == DiffSide::Old {
+        InventoryChangeKind::Removed
+    } else {
+        InventoryChangeKind::Added
+    }
 }
 
 /// Returns the matched cells, and what was added, removed or renamed. Cells are matched by their
 /// labels, and then by their parameters. If each version has just one solver, it is the same one
 /// under any label.
-pub fn match_cells(problems: &[ProblemData]) -> (Vec<MatchedCells>, Vec<Item>) {
+pub fn match_cells(problems: &[ProblemData]) -> (Vec<MatchedCells>, Vec<InventoryChange>) {
     let cells = problems.iter().flat_map(|problem| &problem.cells);
     let has_one_solver = distinct(cells.map(|cell| (cell.version, &cell.label))).len() == 2;
     let (mut matches, mut items) = (Vec::new(), Vec::new());
     for (index, problem) in problems.iter().enumerate() {
         let cells = &problem.cells;
         let (mut old, mut new): (Vec<usize>, Vec<usize>) =
-            (0..cells.len()).partition(|&cell| cells[cell].version == Version::Old);
+            (0..cells.len()).partition(|&cell| cells[cell].version == DiffSide::Old);
         if old.is_empty() || new.is_empty() {
-            items.push(Item::new(novelty(&cells[0]), "problem", &problem.label, problem));
+            items.push(InventoryChange::new(
+                novelty(&cells[0]),
+                "problem",
+                &problem.label,
+                problem,
+            ));
             continue;
         }
         let mut pairs = take_pairs(&mut old, &mut new, |cell| Some(&cells[cell].label));
@@ -75,11 +87,18 @@ pub fn match_cells(problems: &[ProblemData]) -> (Vec<MatchedCells>, Vec<Item>) {
             matches.push(MatchedCells { problem: index, old, new });
             if cells[old].label != cells[new].label {
                 let change = format!("{} to {}", cells[old].label, cells[new].label);
-                items.push(Item::new(Novelty::Renamed, "solver", &change, problem));
+                items.push(InventoryChange::new(
+                    InventoryChangeKind::Renamed,
+                    "solver",
+                    &change,
+                    problem,
+                ));
             }
         }
         let single = old.into_iter().chain(new).map(|cell| &cells[cell]);
-        items.extend(single.map(|cell| Item::new(novelty(cell), "solver", &cell.label, problem)));
+        items.extend(
+            single.map(|cell| InventoryChange::new(novelty(cell), "solver", &cell.label, problem)),
+        );
     }
     (matches, items)
 }
@@ -100,20 +119,22 @@ fn take_pairs<K: Eq + std::hash::Hash>(
 }
 
 /// Lists the instances that only one version of a cell has.
-pub fn instances(problem: &ProblemData, matched: MatchedCells) -> Vec<Item> {
+pub fn instances(problem: &ProblemData, matched: MatchedCells) -> Vec<InventoryChange> {
     let of = |cell: usize| BTreeSet::from_iter(problem.cells[cell].by_instance().map(|run| run.0));
     let (old, new) = (of(matched.old), of(matched.new));
     let item = |novelty, &instance: &u32| {
-        Item::new(novelty, "instance", problem.instance_name(instance), problem)
+        InventoryChange::new(novelty, "instance", problem.instance_name(instance), problem)
     };
-    let removed = old.difference(&new).map(|instance| item(Novelty::Removed, instance));
-    removed.chain(new.difference(&old).map(|instance| item(Novelty::Added, instance))).collect()
+    let removed = old.difference(&new).map(|instance| item(InventoryChangeKind::Removed, instance));
+    removed
+        .chain(new.difference(&old).map(|instance| item(InventoryChangeKind::Added, instance)))
+        .collect()
 }
 
 /// Which versions of a cell have something to compare on a metric.
 pub enum MetricPresence {
     Both,
-    One(Item),
+    One(InventoryChange),
     Neither,
 }
 
@@ -122,7 +143,7 @@ pub fn metric(problem: &ProblemData, matched: MatchedCells, metric: MetricId) ->
     let [old, new] = [matched.old, matched.new].map(|cell| &problem.cells[cell]);
     let has = |cell: &Cell| !CellValues::of(problem, cell, metric).is_empty();
     let name = format!("{} of {}", problem.metric_name(metric), new.label);
-    let item = |cell| Item::new(novelty(cell), "metric", &name, problem);
+    let item = |cell| InventoryChange::new(novelty(cell), "metric", &name, problem);
     let has_crashed = |cell: &Cell| cell.count(Status::Failed) > 0;
     match (has(old), has(new)) {
         _ if metric == MetricId::Failed && !has_crashed(old) && !has_crashed(new) => {
@@ -136,13 +157,14 @@ pub fn metric(problem: &ProblemData, matched: MatchedCells, metric: MetricId) ->
 }
 
 /// Merges the items of one kind that have changed in the same way on the same problems.
-pub fn merged(items: Vec<Item>) -> Vec<Item> {
+pub fn merged(items: Vec<InventoryChange>) -> Vec<InventoryChange> {
     let things = items
         .into_iter()
         .map(|mut item| ((item.novelty, item.noun, item.names.remove(0)), item.problems));
     let places = group_by(things).into_iter().map(|((novelty, noun, name), problems)| {
         ((novelty, noun, distinct(problems.concat())), name)
     });
-    let item = |((novelty, noun, problems), names)| Item { novelty, noun, names, problems };
+    let item =
+        |((novelty, noun, problems), names)| InventoryChange { novelty, noun, names, problems };
     group_by(places).into_iter().map(item).collect()
 }

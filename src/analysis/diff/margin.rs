@@ -2,7 +2,7 @@
 //! regression. They come from flags or from the experiment file.
 
 use crate::analysis::dataset::{MetricId, ProblemData};
-use crate::experiment::{ScaleSetting, Settings};
+use crate::experiment::{AnalysisSettings, ScaleSetting};
 
 /// How much worse one metric may get.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,7 +48,7 @@ impl Margins {
         &self,
         problem: &ProblemData,
         metric: MetricId,
-        settings: &Settings,
+        settings: &AnalysisSettings,
         drift: Option<f64>,
     ) -> Option<Margin> {
         let name = problem.metric_name(metric);

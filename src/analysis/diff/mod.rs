@@ -15,24 +15,23 @@ mod margin;
 
 use rayon::prelude::*;
 
-pub use inventory::{Item, Novelty};
+pub use inventory::{InventoryChange, InventoryChangeKind};
 pub use margin::{Margin, Margins};
 
 use self::cell_tests::VersionPair;
-use super::contrast::{Contrast, Floor, least_p_of_pairs, least_p_of_trials};
+use super::contrast::{Contrast, PValueFloor, least_p_of_pairs, least_p_of_trials};
 use super::dataset::{Dataset, MetricId, ProblemData};
 use super::distinct;
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::stats::correction::holm;
 
 /// All changes between the old and the new version.
-#[deprecated = "rename:VersionDiff"]
-pub struct Diff {
+pub struct VersionDiff {
     pub dataset: Dataset,
     /// One for each metric of each cell that both versions have.
-    pub changes: Vec<Change>,
+    pub changes: Vec<MetricChange>,
     /// What only one version has.
-    pub items: Vec<Item>,
+    pub items: Vec<InventoryChange>,
     /// The number of comparisons that the correction allows for.
     pub family: usize,
     /// The metrics that some cell had, and no longer has.
@@ -40,8 +39,7 @@ pub struct Diff {
 }
 
 /// The comparison of one cell's two versions on one metric.
-#[deprecated = "rename:MetricChange"]
-pub struct Change {
+pub struct MetricChange {
     pub problem: usize,
     /// The index of the new cell in its problem.
     pub cell: usize,
@@ -52,13 +50,12 @@ pub struct Change {
     pub medians: Option<[f64; 2]>,
     pub p_adjusted: f64,
     pub margin: Option<Margin>,
-    pub finding: Finding,
+    pub finding: DiffFinding,
 }
 
 /// What a diff concludes about one metric of one cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[deprecated = "rename:DiffFinding"]
-pub enum Finding {
+pub enum DiffFinding {
     /// Shown to be worse, by ranks or on average, and by more than the margin if there is one.
     Regression,
     /// Shown to be worse, but not by more than the margin.
@@ -73,7 +70,7 @@ pub enum Finding {
     TooFewTrials,
 }
 
-impl Diff {
+impl VersionDiff {
     pub fn of(dataset: Dataset, margins: &Margins) -> Self {
         let (problems, settings) = (&dataset.problems, &dataset.settings);
         let (matches, mut items) = inventory::match_cells(problems);
@@ -90,7 +87,7 @@ impl Diff {
                 match inventory::metric(versions.problem, versions.matched, metric) {
                     inventory::MetricPresence::Both => questions.push((versions, metric)),
                     inventory::MetricPresence::One(item) => {
-                        if item.novelty == Novelty::Removed {
+                        if item.novelty == InventoryChangeKind::Removed {
                             vanished.push(versions.problem.metric_name(metric).to_owned());
                         }
                         items.push(item);
@@ -99,20 +96,20 @@ impl Diff {
                 }
             }
         }
-        let mut changes: Vec<Change> = questions
+        let mut changes: Vec<MetricChange> = questions
             .par_iter()
             .map(|&(versions, metric)| versions.test(metric, margins))
             .collect();
         let family = correct(&mut changes, problems, settings.alpha);
         changes.par_iter_mut().zip(&questions).for_each(|(change, (versions, _))| {
-            if change.finding == Finding::Worse && versions.exceeds_margin(change, family) {
-                change.finding = Finding::Regression;
+            if change.finding == DiffFinding::Worse && versions.exceeds_margin(change, family) {
+                change.finding = DiffFinding::Regression;
             }
         });
         Self { changes, items: inventory::merged(items), family, vanished, dataset }
     }
 
-    pub fn with(&self, finding: Finding) -> impl Iterator<Item = &Change> {
+    pub fn with(&self, finding: DiffFinding) -> impl Iterator<Item = &MetricChange> {
         self.changes.iter().filter(move |change| change.finding == finding)
     }
 
@@ -122,7 +119,7 @@ impl Diff {
         let Dataset { problems, settings, .. } = &self.dataset;
         let primary = |problem: &ProblemData| problem.metrics(&settings.metrics).first().copied();
         let primaries: Vec<Option<MetricId>> = problems.iter().map(primary).collect();
-        let lacks_direction = |change: &&Change| {
+        let lacks_direction = |change: &&MetricChange| {
             let is_primary = primaries[change.problem] == Some(change.metric);
             !problems[change.problem].has_direction(change.metric)
                 && (change.p_adjusted <= settings.alpha || is_primary)
@@ -138,7 +135,7 @@ impl Diff {
             let problem = &self.dataset.problems[change.problem];
             let is_broken = change.metric == MetricId::Failed
                 && change.contrast.means == [1.0, 0.0]
-                && change.finding != Finding::Regression
+                && change.finding != DiffFinding::Regression
                 && problem.measures.iter().any(|measure| measure.is_clocked);
             is_broken.then(|| problem.cells[change.cell].label.as_str())
         })
@@ -146,9 +143,9 @@ impl Diff {
 
     /// Returns the fewest pairs of trials that would let any of the changes pass the correction.
     pub fn least_pairs(&self) -> usize {
-        let changed = self.changes.len() - self.with(Finding::Identical).count();
-        let weighs_gaps = |change: &Change| change.contrast.test.weighs_gaps();
-        let least_p = match self.with(Finding::TooFewTrials).all(weighs_gaps) {
+        let changed = self.changes.len() - self.with(DiffFinding::Identical).count();
+        let weighs_gaps = |change: &MetricChange| change.contrast.test.weighs_gaps();
+        let least_p = match self.with(DiffFinding::TooFewTrials).all(weighs_gaps) {
             true => least_p_of_trials,
             false => least_p_of_pairs,
         };
@@ -159,7 +156,7 @@ impl Diff {
 }
 
 /// Returns the metrics to compare: the chosen or default ones, and always crashes.
-fn metrics(problem: &ProblemData, settings: &Settings, margins: &Margins) -> Vec<MetricId> {
+fn metrics(problem: &ProblemData, settings: &AnalysisSettings, margins: &Margins) -> Vec<MetricId> {
     let mut metrics = problem.metrics(&settings.metrics);
     if settings.metrics.is_empty() {
         // A gap repeats the cost, and would change with the best known values too.
@@ -176,9 +173,10 @@ fn metrics(problem: &ProblemData, settings: &Settings, margins: &Margins) -> Vec
 /// Applies Holm's correction and sets the findings. Only the comparisons that could pass at all
 /// count, and their number is returned. Which those are depends only on how many pairs tie, so the
 /// correction still holds (Tarone, 1990).
-fn correct(changes: &mut [Change], problems: &[ProblemData], alpha: f64) -> usize {
-    let can_pass =
-        |change: &Change| change.finding != Finding::Identical && change.contrast.least_p <= alpha;
+fn correct(changes: &mut [MetricChange], problems: &[ProblemData], alpha: f64) -> usize {
+    let can_pass = |change: &MetricChange| {
+        change.finding != DiffFinding::Identical && change.contrast.least_p <= alpha
+    };
     let p: Vec<f64> =
         changes.iter().filter(|change| can_pass(change)).map(|change| change.contrast.p).collect();
     let family = p.len();
@@ -187,7 +185,7 @@ fn correct(changes: &mut [Change], problems: &[ProblemData], alpha: f64) -> usiz
     {
         change.p_adjusted = p_adjusted;
     }
-    for change in changes.iter_mut().filter(|change| change.finding != Finding::Identical) {
+    for change in changes.iter_mut().filter(|change| change.finding != DiffFinding::Identical) {
         let badness =
             problems[change.problem].direction(change.metric).badness(change.contrast.lean);
         change.finding = if change.p_adjusted <= alpha && badness != 0.0 {
@@ -197,25 +195,29 @@ fn correct(changes: &mut [Change], problems: &[ProblemData], alpha: f64) -> usiz
             let is_worse_on_average = change.contrast.is_split
                 && (by_mean > 0.0 || change.contrast.has_lost || change.metric == MetricId::Effort);
             match badness > 0.0 || is_worse_on_average {
-                true => Finding::Worse,
-                false if change.contrast.is_split => Finding::Undecided,
-                false => Finding::Better,
+                true => DiffFinding::Worse,
+                false if change.contrast.is_split => DiffFinding::Undecided,
+                false => DiffFinding::Better,
             }
         } else if change.least_p_of_design() * family.max(1) as f64 > alpha {
-            Finding::TooFewTrials
+            DiffFinding::TooFewTrials
         } else if change.contrast.is_within_drift {
-            Finding::WithinDrift
+            DiffFinding::WithinDrift
         } else {
-            Finding::Undecided
+            DiffFinding::Undecided
         };
     }
     family
 }
 
-impl Change {
+impl MetricChange {
     /// The least p-value that so many trials could give, had none of them tied.
     fn least_p_of_design(&self) -> f64 {
         let Contrast { least_p, test, units, .. } = self.contrast;
-        if test.floor() == Floor::Groups { least_p } else { least_p.min(least_p_of_pairs(units)) }
+        if test.floor() == PValueFloor::Groups {
+            least_p
+        } else {
+            least_p.min(least_p_of_pairs(units))
+        }
     }
 }

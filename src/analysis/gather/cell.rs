@@ -6,14 +6,14 @@
 //! improvement. A *fixed strategy* is a given solution that is only scored, on blocks of random
 //! samples.
 
-use crate::analysis::anytime::Tally;
-use crate::analysis::dataset::{Cell, Example, ProblemData, Trace};
+use crate::analysis::anytime::AttainmentBuilder;
+use crate::analysis::dataset::{Cell, Example, PlotTrace, ProblemData};
 use crate::analysis::times::TrialTimes;
 use crate::analysis::traced::Traced;
 use crate::experiment::{Plan, ProblemCell, Series, SolverCell, Targets};
-use crate::model::metric::Field;
-use crate::model::{Curve, Meter, Outcome, Status};
-use crate::store::{Columns, Record};
+use crate::model::metric::OutcomeField;
+use crate::model::{Meter, Outcome, RecordedCurve, Status};
+use crate::store::{Record, TrialColumns};
 
 /// About this many traces are kept in all, and at most `TRACES_PER_CELL` of one cell.
 const TRACES: usize = 30_000;
@@ -33,12 +33,12 @@ pub struct CellBuilder<'a> {
     /// The number of cells of the whole plan.
     cell_count: usize,
     problem: &'a ProblemCell,
-    columns: &'a Columns,
+    columns: &'a TrialColumns,
     /// Where the value of each measure is found in an outcome.
-    fields: Vec<Field>,
+    fields: Vec<OutcomeField>,
     targets: Targets,
     /// Sums of the traces, for each meter (evaluations or seconds) on which they are read.
-    tallies: Vec<Tally>,
+    tallies: Vec<AttainmentBuilder>,
     /// The values of the problem's parameters. One is empty unless all instances agree on it.
     parameters: Vec<String>,
 }
@@ -68,15 +68,16 @@ impl<'a> CellBuilder<'a> {
         cell_count: usize,
         problem: &'a ProblemCell,
         data: &ProblemData,
-        columns: &'a Columns,
+        columns: &'a TrialColumns,
     ) -> Self {
         let fields = data
             .measures
             .iter()
-            .map(|measure| Field::of(&measure.name, &problem.metrics))
+            .map(|measure| OutcomeField::of(&measure.name, &problem.metrics))
             .collect();
         let targets = data.targets.clone();
-        let tally = |meter| Tally::new(problem, &plan.analysis.milestones, &targets, meter);
+        let tally =
+            |meter| AttainmentBuilder::new(problem, &plan.analysis.anytime, &targets, meter);
         let tallies = Meter::ALL.into_iter().filter_map(tally).collect();
         let agreed = |mut agreed: Vec<String>, other: Vec<String>| {
             agreed
@@ -129,7 +130,7 @@ impl<'a> CellBuilder<'a> {
                 wall: Vec::with_capacity(trials),
                 ..TrialTimes::under(solver.budget)
             },
-            attainments: self.tallies.iter().map(Tally::begin).collect(),
+            attainments: self.tallies.iter().map(AttainmentBuilder::begin).collect(),
             ..Cell::default()
         };
         let sampled = problem.metrics.iter().take_while(|metric| metric.is_sampled).count();
@@ -193,15 +194,15 @@ impl<'a> PartialCell<'a> {
         let has_searched = outcome.evaluations > Some(0) || series.solver.traits.is_external();
         let trace: Vec<(u64, f64)> = Traced::of(series, outcome).by_evaluations().collect();
         if has_searched && !trace.is_empty() {
-            self.cell.traces.push(Trace { instance, points: coarse(&trace) });
+            self.cell.traces.push(PlotTrace { instance, points: coarse(&trace) });
         }
-        let thin = |curve: &Curve| Curve {
+        let thin = |curve: &RecordedCurve| RecordedCurve {
             name: curve.name.clone(),
             axis: curve.axis.clone(),
             points: thinned(&curve.means(), CURVE_POINTS),
         };
         // One count against another is not worth a plot.
-        let is_drawn = |curve: &&Curve| {
+        let is_drawn = |curve: &&RecordedCurve| {
             curve.points.len() > 1 && !["step", "evaluations"].contains(&curve.name.as_str())
         };
         let curves = outcome.details.curves.iter().filter(is_drawn);

@@ -15,13 +15,13 @@ use self::cell::CellBuilder;
 use super::adaptive::Follower;
 use super::dataset::{Cell, Dataset, GapRule, KnownInstance, ProblemData};
 use super::meaning::Declaration;
-use super::metric_limit::{AnalysedExtras, Breadth, analysed_extras};
+use super::metric_limit::{AnalysedExtras, MetricLimit, analysed_extras};
 use super::monitor::Monitor;
 use super::{anytime, conditions, meaning, times};
 use crate::error::Result;
-use crate::experiment::{InstanceCell, ProblemCell, Series, Settings, Stop};
+use crate::experiment::{AnalysisSettings, InstanceCell, ProblemCell, Series, Stop};
 use crate::model::metric::GAP;
-use crate::store::{Columns, Index, Manifest, Record};
+use crate::store::{Index, Manifest, Record, TrialColumns};
 use crate::text::{grouped, listed, plural};
 
 /// With more trials than this, the order in which they ended is kept only if the experiment is
@@ -35,7 +35,7 @@ pub fn gather<'a>(
     manifest: &Manifest,
     visit: impl FnMut(Series<'a>, &Record) -> Result<()>,
 ) -> Result<Dataset> {
-    let mut dataset = gather_with(Breadth::Limited, index, visit)?;
+    let mut dataset = gather_with(MetricLimit::Limited, index, visit)?;
     dataset.machines.add_manifest(manifest);
     dataset.warnings.splice(0..0, conditions::warnings(&dataset));
     let place = Declaration::ExperimentFile;
@@ -48,13 +48,13 @@ pub fn gather<'a>(
 /// Like [`gather`], but needs no manifest, and so adds no title and no warnings about times or
 /// directions. `limit` says whether the number of metrics is limited.
 pub fn gather_with<'a>(
-    limit: Breadth,
+    limit: MetricLimit,
     index: &Index<'a>,
     mut visit: impl FnMut(Series<'a>, &Record) -> Result<()>,
 ) -> Result<Dataset> {
     let plan = index.plan;
     let rounds = index.complete_rounds();
-    let (columns, cell_count) = (Columns::of(index), plan.cell_count());
+    let (columns, cell_count) = (TrialColumns::of(index), plan.cell_count());
     let mut reader = index.reader();
     let mut dataset = Dataset { settings: plan.analysis.clone(), ..Dataset::default() };
     dataset.parameters = columns.parameter_names().collect();
@@ -209,7 +209,11 @@ fn stopping_note(stop: &Stop, monitors: &[Monitor], index: &Index<'_>) -> String
 }
 
 /// Makes the data of a problem, without any cells yet.
-fn describe(problem: &ProblemCell, extras: &BTreeSet<String>, settings: &Settings) -> ProblemData {
+fn describe(
+    problem: &ProblemCell,
+    extras: &BTreeSet<String>,
+    settings: &AnalysisSettings,
+) -> ProblemData {
     let size = |instance: &InstanceCell| instance.problem.scale();
     let first = problem.instances.first().and_then(size);
     let known = |instance: &InstanceCell| KnownInstance {
@@ -223,7 +227,7 @@ fn describe(problem: &ProblemCell, extras: &BTreeSet<String>, settings: &Setting
         axes: problem.axes.clone(),
         suite: problem.instances.first().and_then(|first| first.problem.place_in_suite()),
         known_instances: problem.instances.iter().map(known).collect(),
-        targets: settings.milestones.targets(problem),
+        targets: settings.anytime.targets(problem),
         name: problem.name.clone(),
         repeats: problem.repeats,
         size: first.filter(|_| problem.instances.iter().all(|instance| size(instance) == first)),

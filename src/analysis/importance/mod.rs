@@ -9,7 +9,7 @@
 mod parameters;
 mod response;
 
-pub use parameters::{Class, Parameter};
+pub use parameters::{Class, SweptParameter};
 
 use self::response::Response;
 use super::dataset::{MetricId, ProblemData};
@@ -17,7 +17,7 @@ use super::lists::group_by;
 use super::metric_result::MetricResult;
 use crate::rng::Rng;
 use crate::sorting::StableSort;
-use crate::stats::sensitivity::{Factor, Share, Source, shares};
+use crate::stats::sensitivity::{VarianceFactor, VarianceShare, VarianceSource, shares};
 
 /// A solver with more cells than this is analysed on a random sample of them.
 const MOST_CELLS: usize = 4_000;
@@ -31,11 +31,11 @@ pub struct Importance {
     pub metric: MetricId,
     /// The cells that were used, by their indices in the problem.
     pub cells: Vec<usize>,
-    pub parameters: Vec<Parameter>,
+    pub parameters: Vec<SweptParameter>,
     /// For each factor, the indices of its parameters in `parameters`.
     pub factors: Vec<Vec<usize>>,
     /// The shares of the variance between the cells' means.
-    pub shares: Vec<Share>,
+    pub shares: Vec<VarianceShare>,
     pub is_of_logarithms: bool,
     /// The number of trials without a result, which count as the worst.
     pub lost: usize,
@@ -73,11 +73,11 @@ impl Importance {
         alpha: f64,
     ) -> Option<Self> {
         let response = Response::of(problem, cells, result)?;
-        let parameters = Parameter::all(problem, &response.cells);
+        let parameters = SweptParameter::all(problem, &response.cells);
         (1..=MOST_PARAMETERS).contains(&parameters.len()).then_some(())?;
         let factors = parameters::inseparable(&parameters);
         let finest = |group: &Vec<usize>| parameters[group[0]].factor();
-        let design: Vec<Factor> = factors.iter().map(finest).collect();
+        let design: Vec<VarianceFactor> = factors.iter().map(finest).collect();
         let shares = shares(&design, &response.means, response.noise, alpha);
         (!shares.is_empty()).then(|| Self {
             solver: solver.to_owned(),
@@ -100,22 +100,24 @@ impl Importance {
 
     /// Names a source of variance as importance.csv does: `a`, `a+b` for inseparable parameters,
     /// and `a:b` for an interaction.
-    pub fn name(&self, source: Source) -> String {
+    pub fn name(&self, source: VarianceSource) -> String {
         let of_factor = |factor| self.names_of(factor).join("+");
         match source {
-            Source::Alone(factor) => of_factor(factor),
-            Source::Pair(first, second) => format!("{}:{}", of_factor(first), of_factor(second)),
-            Source::Noise => "noise".to_owned(),
-            Source::Rest => "unexplained".to_owned(),
+            VarianceSource::Alone(factor) => of_factor(factor),
+            VarianceSource::Pair(first, second) => {
+                format!("{}:{}", of_factor(first), of_factor(second))
+            }
+            VarianceSource::Noise => "noise".to_owned(),
+            VarianceSource::Rest => "unexplained".to_owned(),
         }
     }
 
     /// Returns a factor's own share plus the shares of its interactions.
     pub fn total(&self, factor: usize) -> f64 {
-        let has_part = |share: &&Share| match share.source {
-            Source::Alone(alone) => alone == factor,
-            Source::Pair(first, second) => first == factor || second == factor,
-            Source::Noise | Source::Rest => false,
+        let has_part = |share: &&VarianceShare| match share.source {
+            VarianceSource::Alone(alone) => alone == factor,
+            VarianceSource::Pair(first, second) => first == factor || second == factor,
+            VarianceSource::Noise | VarianceSource::Rest => false,
         };
         self.shares.iter().filter(has_part).map(|share| share.value).sum()
     }

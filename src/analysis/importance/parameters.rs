@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use crate::analysis::dataset::ProblemData;
 use crate::analysis::lists::{distinct, group_by};
 use crate::sorting::StableSort;
-use crate::stats::sensitivity::{FEW_LEVELS, Factor};
+use crate::stats::sensitivity::{FEW_LEVELS, VarianceFactor};
 
 /// Two continuous parameters whose ranks correlate so strongly cannot be told apart.
 const INSEPARABLE_CORRELATION: f64 = 0.95;
@@ -16,8 +16,7 @@ const INSEPARABLE_CORRELATION: f64 = 0.95;
 const CLASSES: usize = 5;
 
 /// A parameter that has several values among some cells of a solver.
-#[deprecated = "rename:SweptParameter"]
-pub struct Parameter {
+pub struct SweptParameter {
     pub name: String,
     /// The distinct values. Numbers ascend, and other values are in order of first appearance.
     pub values: Vec<String>,
@@ -34,7 +33,7 @@ pub struct Class {
     pub cells: Vec<usize>,
 }
 
-impl Parameter {
+impl SweptParameter {
     /// Returns the parameters that have several values among `cells`, sorted by name.
     pub fn all(problem: &ProblemData, cells: &[usize]) -> Vec<Self> {
         let given = cells.iter().enumerate().flat_map(|(row, &cell)| {
@@ -66,8 +65,8 @@ impl Parameter {
         all
     }
 
-    pub(super) fn factor(&self) -> Factor {
-        Factor {
+    pub(super) fn factor(&self) -> VarianceFactor {
+        VarianceFactor {
             levels: self.levels.clone(),
             count: self.values.len(),
             is_ordered: self.numbers.is_some(),
@@ -126,7 +125,7 @@ fn correlation(first: &[f64], second: &[f64]) -> f64 {
 
 /// Groups the parameters that move together, as indices. In each group, the one with the most
 /// values comes first.
-pub fn inseparable(parameters: &[Parameter]) -> Vec<Vec<usize>> {
+pub fn inseparable(parameters: &[SweptParameter]) -> Vec<Vec<usize>> {
     let mut finest_first: Vec<usize> = (0..parameters.len()).collect();
     finest_first.stable_sort_by_key(|&index| std::cmp::Reverse(parameters[index].values.len()));
     let mut groups: Vec<Vec<usize>> = Vec::new();

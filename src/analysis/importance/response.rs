@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::metric_result::MetricResult;
-use crate::analysis::scale::Scale;
+use crate::analysis::scale::DifferenceScale;
 use crate::analysis::values::{LOST, badness, reports};
 use crate::math::ln;
 use crate::stats::mean::average;
@@ -102,7 +102,7 @@ impl Response {
         let direction = problem.direction(metric);
         let is_positive = direction.badness(least) > 0.0 && direction.badness(most) > 0.0;
         // Efforts and times differ by factors, and so do instances of unequal scale.
-        let goes_by_ratios = result.scale.scale == Scale::Relative
+        let goes_by_ratios = result.scale.scale == DifferenceScale::Relative
             || metric == MetricId::Effort
             || problem.is_timed(metric);
         let reader = ResponseReader {

@@ -14,8 +14,8 @@ pub use measured::TrialTimes;
 pub use summary::{TimeAnalysis, TimeSummary};
 
 use super::dataset::{Cell, ProblemData};
-use crate::experiment::Settings;
-use crate::model::metric::{Method, Timing};
+use crate::experiment::AnalysisSettings;
+use crate::model::metric::{CompareBy, Timing};
 use crate::model::{Clock, Metric, Status};
 
 /// A trial without success counts as this many times the limit.
@@ -59,7 +59,7 @@ impl ProblemData {
 
 /// Makes a metric of each time that `settings` name. If a program reports a number under such a
 /// name, that number is kept instead, as it was in the first release.
-pub fn add_measures(problem: &mut ProblemData, settings: &Settings) {
+pub fn add_measures(problem: &mut ProblemData, settings: &AnalysisSettings) {
     for clock in Clock::ALL {
         let name = problem.clock_name(clock).to_owned();
         let is_taken = problem.measures.iter().any(|measure| measure.name == name);
@@ -70,7 +70,7 @@ pub fn add_measures(problem: &mut ProblemData, settings: &Settings) {
         let limit = problem.cells.iter().map(|cell| cell.times.limit(clock)).fold(0.0, f64::max);
         let mut measure = Metric::time(&name, Timing { clock, limit });
         if settings.by_mean.contains(&name) {
-            measure.method = Method::Mean;
+            measure.method = CompareBy::Mean;
         }
         let columns =
             problem.cells.iter().map(|cell| problem.penalised_times(cell, clock, PAR2 * limit));

@@ -11,7 +11,7 @@ use super::strategy::LoadedStrategy;
 use crate::error::{Error, Result};
 use crate::model::Problem;
 use crate::problems::blackjack::{Blackjack, chart};
-use crate::report::{Column, Format, Table};
+use crate::report::{ReportColumn, ReportTable, TableMarkup};
 use crate::stats::mean::Mean;
 use crate::text::wrapped;
 
@@ -85,13 +85,13 @@ pub fn of_hand(loaded: &LoadedStrategy, hand: &str, against: Option<&str>) -> Re
         line.push(chart::action_name(strategy, column, row).to_owned());
         line
     };
-    let mut columns = vec![Column::text("dealer")];
+    let mut columns = vec![ReportColumn::text("dealer")];
     let offered = game.move_values(strategy, 0, row);
-    columns.extend(offered.iter().map(|value| Column::number(value.choice.name())));
-    columns.extend([Column::text("best"), Column::text("the chart has")]);
+    columns.extend(offered.iter().map(|value| ReportColumn::number(value.choice.name())));
+    columns.extend([ReportColumn::text("best"), ReportColumn::text("the chart has")]);
     let title =
         format!("The ev of each action for {}, with an infinite deck", chart::row_name(row));
-    let table = Table::new(title, columns, shown.iter().map(line).collect());
+    let table = ReportTable::new(title, columns, shown.iter().map(line).collect());
 
     let mut note = "Each is for a unit staked, once play has begun, and the strategy makes all \
                     later decisions."
@@ -100,5 +100,5 @@ pub fn of_hand(loaded: &LoadedStrategy, hand: &str, against: Option<&str>) -> Re
         let shoe = game.shoe();
         note += &format!(" With {shoe} the values differ a little, and the best action may too.");
     }
-    Ok(table.render(Format::Text) + &wrapped(&note, ""))
+    Ok(table.render(TableMarkup::Text) + &wrapped(&note, ""))
 }

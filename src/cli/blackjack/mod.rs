@@ -17,8 +17,7 @@ use crate::registry::Registry;
 use crate::text::{print, printable, say, wrapped};
 
 #[derive(Subcommand)]
-#[deprecated = "rename:BlackjackCommand"]
-pub enum Blackjack {
+pub enum BlackjackCommand {
     /// Print a strategy
     Chart {
         #[command(flatten)]
@@ -46,7 +45,7 @@ pub enum Blackjack {
     },
 }
 
-impl Blackjack {
+impl BlackjackCommand {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let text = match self {
             Self::Chart { strategy, csv } => {

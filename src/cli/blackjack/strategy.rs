@@ -11,7 +11,7 @@ use clap::Args;
 
 use crate::cli::results::{BEST, find};
 use crate::error::{Error, Result};
-use crate::experiment::{self, Inputs, Source, read_limited};
+use crate::experiment::{self, ExperimentSource, Inputs, read_limited};
 use crate::problems::blackjack::chart::{self, ChartFile, HandKind};
 use crate::problems::blackjack::{Blackjack, DecisionTable};
 use crate::registry::{Registry, SharedProblem};
@@ -195,7 +195,7 @@ fn problem(keys: &[String], registry: &Registry) -> Result<SharedProblem> {
             text += &format!("{key} = {}\n", serde_json::Value::from(value));
         }
     }
-    let source = Source { name: "the rules".into(), text };
+    let source = ExperimentSource { name: "the rules".into(), text };
     let plan = experiment::plan(source, Inputs::relative_to(Path::new("")), registry)?;
     Ok(plan.problems[0].instances[0].problem.clone())
 }

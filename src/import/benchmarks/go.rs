@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::{BenchmarkName, Suite};
 use crate::model::Metric;
-use crate::model::metric::{Authority, Direction};
+use crate::model::metric::{Direction, DirectionSource};
 
 /// A text that has no result among this many first lines is not taken for Go's output.
 const LINES_BEFORE_FIRST_RESULT: usize = 10_000;
@@ -80,7 +80,7 @@ fn result(line: &str) -> Option<(&str, Vec<(f64, &str)>)> {
 fn describe(unit: &str, direction: Option<Direction>) -> Metric {
     Metric {
         direction: direction.unwrap_or(Direction::Lower),
-        authority: direction.map_or(Authority::Unknown, |_| Authority::Declared),
+        authority: direction.map_or(DirectionSource::Unknown, |_| DirectionSource::Declared),
         is_clocked: unit.starts_with("ns/") || unit.starts_with("sec/") || unit.ends_with("/s"),
         is_shown_by_median: true,
         ..Metric::lower(unit)

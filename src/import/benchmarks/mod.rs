@@ -14,10 +14,10 @@ use std::collections::HashMap;
 
 pub use go::read as read_go;
 
-use crate::analysis::dataset::Part;
+use crate::analysis::dataset::SourceRole;
 use crate::model::Metric;
-use crate::model::metric::{Authority, Direction};
-use crate::text::{OptionalColumn, Row, Sheet};
+use crate::model::metric::{Direction, DirectionSource};
+use crate::text::{OptionalColumn, Sheet, SheetRow};
 
 /// The benchmarks of one file.
 #[derive(Default)]
@@ -27,7 +27,7 @@ pub struct Suite {
     /// The flags that make the tool write several raw repetitions of each benchmark.
     advice: &'static str,
     /// Lines for the output that say what counts as a trial, and which units the metrics have.
-    explanation: Vec<Part>,
+    explanation: Vec<SourceRole>,
     metrics: Vec<Metric>,
     benchmarks: Vec<SuiteBenchmark>,
     /// The index in `benchmarks` for each package and full name.
@@ -84,7 +84,7 @@ pub fn read_table(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Option<Suit
 
 impl Suite {
     fn new(form: &'static str, advice: &'static str, trial: &str, units: &str) -> Self {
-        let explanation = Part::list(&[("trials", trial), ("units", units)]);
+        let explanation = SourceRole::list(&[("trials", trial), ("units", units)]);
         Self { form, advice, explanation, ..Self::default() }
     }
 
@@ -110,7 +110,7 @@ impl Suite {
     fn clocked(&mut self, name: &str, direction: Direction) -> usize {
         self.metric(name, || Metric {
             direction,
-            authority: Authority::Declared,
+            authority: DirectionSource::Declared,
             is_clocked: true,
             ..Metric::lower(name)
         })
@@ -127,7 +127,7 @@ fn columns_under<'a>(sheet: &'a Sheet<'_>, prefix: &str) -> Vec<(&'a str, usize)
     titles.filter_map(|(title, column)| Some((rest(title)?, column))).collect()
 }
 
-fn parameters_in(row: &Row<'_>, columns: &[(&str, usize)]) -> Vec<(String, String)> {
+fn parameters_in(row: &SheetRow<'_>, columns: &[(&str, usize)]) -> Vec<(String, String)> {
     let pairs = columns.iter().map(|&(key, column)| (key, row.text(Some(column))));
     let filled = pairs.filter(|(_, value)| !value.is_empty());
     filled.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
@@ -135,7 +135,7 @@ fn parameters_in(row: &Row<'_>, columns: &[(&str, usize)]) -> Vec<(String, Strin
 
 /// Parses a cell that holds a JSON array. A missing cell gives an empty vector.
 fn array_in<T: serde::de::DeserializeOwned>(
-    row: &Row<'_>,
+    row: &SheetRow<'_>,
     column: OptionalColumn,
 ) -> Result<Vec<T>, String> {
     let parse = |cell| serde_json::from_str(cell).map_err(|_| row.error(column, "export it again"));

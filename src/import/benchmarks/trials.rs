@@ -5,20 +5,20 @@
 //! file has only means and deviations, it adds made-up *stand-ins* that have the same statistics.
 
 use super::{RunAggregate, Suite, SuiteBenchmark};
-use crate::analysis::dataset::Part;
+use crate::analysis::dataset::SourceRole;
 use crate::analysis::{distinct, group_by};
 use crate::error::suggest;
 use crate::import::ONLY_PROBLEM;
-use crate::import::options::{Options, Purpose, Role};
+use crate::import::options::{ColumnRole, ImportOptions, ImportPurpose};
 use crate::import::pool::{ImportedTrial, TrialPool};
-use crate::import::sources::Identity;
+use crate::import::sources::FileNameParts;
 use crate::model::Status;
 use crate::sorting::StableSort;
 use crate::text::{Sheet, plural};
 
 const BENCHMARK: &str = "benchmark";
 const PACKAGE: &str = "package";
-const ROLES: [Role; 3] = [Role::Solver, Role::Problem, Role::Instance];
+const ROLES: [ColumnRole; 3] = [ColumnRole::Solver, ColumnRole::Problem, ColumnRole::Instance];
 /// An aggregate of more repetitions counts as this many, which makes the test more cautious.
 const MAX_STAND_INS: usize = 100;
 
@@ -27,7 +27,7 @@ pub struct Added {
     /// The size of the suite, such as "12 benchmarks".
     pub extent: String,
     /// How the file was read, for the output.
-    pub parts: Vec<Part>,
+    pub parts: Vec<SourceRole>,
     /// Warnings, each worded to follow the name of the file.
     pub remarks: Vec<String>,
     /// The metrics that have stand-ins, and so allow only a test of means.
@@ -51,16 +51,16 @@ impl Suite {
         &self,
         name: &str,
         pool: &mut TrialPool,
-        options: &Options,
-        file: &Identity,
+        options: &ImportOptions,
+        file: &FileNameParts,
     ) -> Result<Added, String> {
         let is_empty = |found: &SuiteBenchmark| found.runs.is_empty() && found.summaries.is_empty();
         if self.benchmarks.iter().all(is_empty) {
             return Err(format!("{name} has no result of any benchmark; run them again"));
         }
-        let is_diff = options.purpose == Purpose::Diff;
+        let is_diff = options.purpose == ImportPurpose::Diff;
         let roles = self.roles(options, file).map_err(|why| format!("{name} {why}"))?;
-        let is_of_file = roles.iter().all(|(_, role)| *role != Role::Solver);
+        let is_of_file = roles.iter().all(|(_, role)| *role != ColumnRole::Solver);
         pool.add_meanings(self.metrics.iter().cloned());
         let (mut summarised, mut single, mut by_mean) = (0usize, 0usize, Vec::new());
         for benchmark in &self.benchmarks {
@@ -95,9 +95,12 @@ impl Suite {
         let by_mean = distinct(by_mean).into_iter().map(|metric| self.metrics[metric].name.clone());
         let by_role = group_by(roles.iter().map(|(key, role)| (role.name(), key.as_str())));
         let mut parts =
-            Part::list(if is_of_file { &[("solver", "the name of the file")] } else { &[] });
-        parts.extend(by_role.into_iter().map(|(role, keys)| Part { role, text: keys.join(", ") }));
-        let has_trials = |part: &&Part| part.role != "trials" || summarised < self.benchmarks.len();
+            SourceRole::list(if is_of_file { &[("solver", "the name of the file")] } else { &[] });
+        parts.extend(
+            by_role.into_iter().map(|(role, keys)| SourceRole { role, text: keys.join(", ") }),
+        );
+        let has_trials =
+            |part: &&SourceRole| part.role != "trials" || summarised < self.benchmarks.len();
         parts.extend(self.explanation.iter().filter(has_trials).cloned());
         Ok(Added {
             extent: plural(self.benchmarks.len(), "benchmark"),
@@ -109,7 +112,11 @@ impl Suite {
 
     /// Returns the role of each key of the benchmarks' names. A key is a parameter, `benchmark`,
     /// `package`, or `name` for the whole name. Flags override the default roles.
-    fn roles(&self, options: &Options, file: &Identity) -> Result<Vec<(String, Role)>, String> {
+    fn roles(
+        &self,
+        options: &ImportOptions,
+        file: &FileNameParts,
+    ) -> Result<Vec<(String, ColumnRole)>, String> {
         let mut roles = self.flagged_roles(options)?;
         for (key, role) in self.default_roles(options, file, &roles) {
             if roles.iter().all(|(given, _)| given != key)
@@ -129,7 +136,7 @@ impl Suite {
     }
 
     /// Returns the roles that `--solver`, `--problem` and `--instance` give.
-    fn flagged_roles(&self, options: &Options) -> Result<Vec<(String, Role)>, String> {
+    fn flagged_roles(&self, options: &ImportOptions) -> Result<Vec<(String, ColumnRole)>, String> {
         let mut keys = vec!["name", BENCHMARK, PACKAGE];
         keys.extend(self.parameters().into_iter().map(|(key, _)| key));
         let mut roles = Vec::new();
@@ -156,21 +163,21 @@ impl Suite {
     /// wherever their parameters agree.
     fn default_roles(
         &self,
-        options: &Options,
-        file: &Identity,
-        flagged: &[(String, Role)],
-    ) -> Vec<(&str, Role)> {
-        let is_diff = options.purpose == Purpose::Diff;
+        options: &ImportOptions,
+        file: &FileNameParts,
+        flagged: &[(String, ColumnRole)],
+    ) -> Vec<(&str, ColumnRole)> {
+        let is_diff = options.purpose == ImportPurpose::Diff;
         let is_against_files = is_diff || file.is_one_of_several;
-        let has_solver = options.flag(Role::Solver).is_some();
+        let has_solver = options.flag(ColumnRole::Solver).is_some();
         let name_role = match has_solver || file.is_one_of_several && !is_diff {
-            true => Role::Problem,
-            false => Role::Solver,
+            true => ColumnRole::Problem,
+            false => ColumnRole::Solver,
         };
         let packages = distinct(self.benchmarks.iter().map(|found| &found.name.package));
         let mut roles = Vec::new();
         if packages.len() > 1 || is_against_files && packages.iter().any(|name| !name.is_empty()) {
-            roles.push((PACKAGE, Role::Problem));
+            roles.push((PACKAGE, ColumnRole::Problem));
         }
         if is_against_files && flagged.is_empty() {
             roles.push(("name", name_role));
@@ -182,10 +189,10 @@ impl Suite {
     }
 
     /// Returns the default role of each parameter that differs between the benchmarks.
-    fn parameter_roles(&self, name_role: Role, is_diff: bool) -> Vec<(&str, Role)> {
+    fn parameter_roles(&self, name_role: ColumnRole, is_diff: bool) -> Vec<(&str, ColumnRole)> {
         // A single result for each set of parameters can only be compared across those sets.
         let has_repetitions = is_diff || self.benchmarks.iter().any(|found| found.runs.len() > 1);
-        let usual_role = if has_repetitions { Role::Problem } else { Role::Instance };
+        let usual_role = if has_repetitions { ColumnRole::Problem } else { ColumnRole::Instance };
         // A lone benchmark is compared across the parameters that are words, as in `format=json`.
         // Benchmarks that never have the same parameters can only be compared by their full names.
         let families = distinct(self.benchmarks.iter().map(|found| &found.name.family)).len();
@@ -199,8 +206,9 @@ impl Suite {
             values.len() < self.benchmarks.len() || values.iter().any(|value| *value != values[0])
         });
         let with_roles = parameters.into_iter().map(|(key, values)| {
-            let is_solver = key != "mode" && name_role == Role::Solver && names_solvers(&values);
-            (key, if is_solver { Role::Solver } else { usual_role })
+            let is_solver =
+                key != "mode" && name_role == ColumnRole::Solver && names_solvers(&values);
+            (key, if is_solver { ColumnRole::Solver } else { usual_role })
         });
         with_roles.collect()
     }
@@ -239,7 +247,7 @@ impl Suite {
 
 impl SuiteBenchmark {
     /// Returns the benchmark's solver, problem or instance: the parts of its name that have `role`.
-    fn label(&self, roles: &[(String, Role)], role: Role) -> String {
+    fn label(&self, roles: &[(String, ColumnRole)], role: ColumnRole) -> String {
         let (mut stems, mut parameters) = (Vec::new(), Vec::new());
         for (key, _) in roles.iter().filter(|(_, other)| *other == role) {
             match key.as_str() {

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use super::{FileTable, push_cell, push_line};
-use crate::text::{Header, Sheet};
+use crate::text::{Sheet, SheetHeader};
 
 /// Returns the rest of a line that starts with `keyword`, in any letter case.
 fn after<'a>(line: &'a str, keyword: &str) -> Option<&'a str> {
@@ -53,7 +53,7 @@ pub fn read<'a>(name: &'a str, text: &str) -> Result<FileTable<'a>, String> {
         }
         csv.push('\n');
     }
-    let header = Header::at_start(&csv);
+    let header = SheetHeader::at_start(&csv);
     let sheet = Sheet::new(name, csv.into(), header).with_places("line", header_line);
     Ok(FileTable { sheet, format: Some("ARFF".to_owned()), remark: None })
 }

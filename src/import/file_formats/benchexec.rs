@@ -5,9 +5,9 @@
 
 use super::{FileTable, push_line};
 use crate::analysis::distinct;
-use crate::import::options::{Options, Purpose, Role};
+use crate::import::options::{ColumnRole, ImportOptions, ImportPurpose};
 use crate::model::Status;
-use crate::text::{Header, Sheet, in_seconds, is_number, plural};
+use crate::text::{Sheet, SheetHeader, in_seconds, is_number, plural};
 
 pub const FORMAT: &str = "a table of BenchExec";
 /// The column that is compared beside the status, unless flags name others.
@@ -33,7 +33,7 @@ pub fn read<'a>(
     name: &'a str,
     text: &str,
     delimiter: u8,
-    options: &Options,
+    options: &ImportOptions,
 ) -> Result<FileTable<'a>, String> {
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
@@ -52,7 +52,8 @@ pub fn read<'a>(
     }
     let (labels, id_width) = (labels(&run_sets, options.purpose), run_sets[0].columns[0].0);
     let (mut csv, mut is_checked, mut wrong) = (String::new(), false, 0u64);
-    let named = options.measures.iter().map(String::as_str).chain(options.flag(Role::Seconds));
+    let named =
+        options.measures.iter().map(String::as_str).chain(options.flag(ColumnRole::Seconds));
     let is_there = |title: &&str| run_sets.iter().any(|set| set.find(title).is_some());
     let measured = distinct([TIME].into_iter().chain(named.filter(is_there)));
     push_line(&mut csv, ["tool", "task", "status"].iter().chain(&measured));
@@ -86,7 +87,7 @@ pub fn read<'a>(
     }
     let remark = "it has no expected verdicts and no column `category`, so every answer counts as \
                   solved, right or wrong.";
-    let header = Header::at_start(&csv);
+    let header = SheetHeader::at_start(&csv);
     let sheet = Sheet::new(name, csv.into(), header).with_places("run", 0);
     let of_wrong = || {
         format!(
@@ -124,9 +125,9 @@ fn run_sets([tools, names, titles]: [&csv::StringRecord; 3]) -> Vec<RunSet> {
 
 /// Returns a solver's name for each run set: the tool, and as much more as tells it from the
 /// others. A diff leaves out the tool's version, so that a run set matches its earlier results.
-fn labels(sets: &[RunSet], purpose: Purpose) -> Vec<String> {
+fn labels(sets: &[RunSet], purpose: ImportPurpose) -> Vec<String> {
     let name = |set: &RunSet| match purpose {
-        Purpose::Diff => format!("{} {}", set.tool.split(' ').next().unwrap_or(""), set.name),
+        ImportPurpose::Diff => format!("{} {}", set.tool.split(' ').next().unwrap_or(""), set.name),
         _ if sets.iter().filter(|other| other.tool == set.tool).count() == 1 => set.tool.clone(),
         _ => format!("{} {}", set.tool, set.name),
     };

@@ -13,7 +13,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::{FileContent, FileTable, push_cell, push_line};
-use crate::text::{Header, Sheet};
+use crate::text::{Sheet, SheetHeader};
 
 /// The limit on distinct keys. Every record gets a cell for each key of any record.
 const MAX_KEYS: usize = 10_000;
@@ -99,7 +99,7 @@ fn of_array<'a>(name: &'a str, records: Vec<&RawValue>) -> Result<FileContent<'a
 
 /// Wraps CSV text as a table. `noun` is what error messages call one of its rows.
 fn converted<'a>(name: &'a str, format: &str, noun: &'static str, csv: String) -> FileContent<'a> {
-    let header = Header::at_start(&csv);
+    let header = SheetHeader::at_start(&csv);
     let sheet = Sheet::new(name, csv.into(), header).with_places(noun, 0);
     FileContent::Table(FileTable { sheet, format: Some(format.to_owned()), remark: None })
 }

@@ -15,9 +15,9 @@ use std::borrow::Cow;
 pub use json::with_finite_numbers;
 
 use super::benchmarks::{self, Suite};
-use super::options::{Options, Role, Shape};
+use super::options::{ColumnRole, ImportOptions, TableShape};
 use super::titles;
-use crate::text::{Decoded, Header, Sheet, grouped, is_number};
+use crate::text::{Decoded, Sheet, SheetHeader, grouped, is_number};
 
 pub const MAX_LINES: usize = 10_000_000;
 const MAX_CELLS: usize = 50_000_000;
@@ -46,7 +46,7 @@ pub struct FileTable<'a> {
 pub fn open<'a>(
     name: &'a str,
     bytes: &'a [u8],
-    options: &Options,
+    options: &ImportOptions,
 ) -> Result<(FileContent<'a>, Option<String>), String> {
     let (mut content, remark) = match workbook::open(bytes) {
         Some(workbook) => (FileContent::Table(workbook::read(name, workbook, options)?), None),
@@ -81,7 +81,7 @@ pub fn too_large(name: &str) -> String {
 fn open_text<'a>(
     name: &'a str,
     text: Cow<'a, str>,
-    options: &Options,
+    options: &ImportOptions,
 ) -> Result<FileContent<'a>, String> {
     // The size is checked before any conversion, which takes several times the memory of the text.
     let is_json = json::is_json(&text);
@@ -132,8 +132,8 @@ fn refuse_other_text(name: &str, text: &str) -> Result<(), String> {
 }
 
 /// Finds the header: a line with known titles, or else the first line that looks like a header.
-fn find_header(name: &str, text: &str, options: &Options) -> Result<Header, String> {
-    let solver = Sheet::key(options.title(Role::Solver));
+fn find_header(name: &str, text: &str, options: &ImportOptions) -> Result<SheetHeader, String> {
+    let solver = Sheet::key(options.title(ColumnRole::Solver));
     let has_solver = |keys: &[String]| {
         keys.iter().filter(|key| !key.is_empty()).count() >= 2 && keys.contains(&solver)
     };
@@ -146,15 +146,15 @@ fn find_header(name: &str, text: &str, options: &Options) -> Result<Header, Stri
         _ => false,
     };
     let titled = match options.shape {
-        Shape::Wide => None,
-        _ => Header::find(text, has_solver)
-            .or_else(|| Header::find(text, has_known_titles))
-            .or_else(|| Header::find_far(text, has_known_titles)),
+        TableShape::Wide => None,
+        _ => SheetHeader::find(text, has_solver)
+            .or_else(|| SheetHeader::find(text, has_known_titles))
+            .or_else(|| SheetHeader::find_far(text, has_known_titles)),
     };
-    let header = titled.or_else(|| Header::find_free(text));
-    let header = header.or_else(|| Header::find(text, is_one_metric));
+    let header = titled.or_else(|| SheetHeader::find_free(text));
+    let header = header.or_else(|| SheetHeader::find(text, is_one_metric));
     header
-        .ok_or_else(|| Header::lack(name, text, "solver,instance,cost"))?
+        .ok_or_else(|| SheetHeader::not_found_message(name, text, "solver,instance,cost"))?
         .with_rows_above(name, text)
 }
 

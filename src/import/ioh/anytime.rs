@@ -7,11 +7,11 @@
 use std::collections::HashMap;
 
 use super::bbob;
-use crate::analysis::anytime::{self, Tally};
-use crate::analysis::dataset::{ProblemData, Trace};
+use crate::analysis::anytime::{self, AttainmentBuilder};
+use crate::analysis::dataset::{PlotTrace, ProblemData};
 use crate::analysis::gather::{TRACES_PER_CELL, coarse};
 use crate::experiment::Targets;
-use crate::import::Options;
+use crate::import::ImportOptions;
 use crate::import::pool::Descent;
 use crate::math::{log10, pow};
 use crate::model::Meter;
@@ -38,7 +38,7 @@ impl TraceSettings {
         self,
         problem: &mut ProblemData,
         descents: Vec<Vec<Descent>>,
-        options: &Options,
+        options: &ImportOptions,
     ) -> Option<String> {
         if problem.cells.iter().zip(&descents).any(|(cell, runs)| runs.len() < cell.trials()) {
             return Some(format!(
@@ -69,13 +69,14 @@ impl TraceSettings {
         let horizon =
             |instance: usize| self.horizons.get(&(instance as u32)).copied().unwrap_or(longest);
         let horizons = (0..problem.known_instances.len()).map(horizon).collect();
-        let mut tally = Tally::with_horizons(horizons, &self.budgets, &targets, Meter::Evaluations);
+        let mut tally =
+            AttainmentBuilder::with_horizons(horizons, &self.budgets, &targets, Meter::Evaluations);
         for (index, descents) in descents.iter().enumerate() {
             let cell = &problem.cells[index];
             let attainment = tally.as_mut().map(|tally| {
                 let mut attainment = tally.begin();
                 for (trial, descent) in descents.iter().enumerate() {
-                    let run = anytime::Run { problem, cell, trial, descent };
+                    let run = anytime::ImportedRun { problem, cell, trial, descent };
                     tally.add_run(&mut attainment, &run, &targets);
                 }
                 tally.close_unit(&mut attainment);
@@ -84,7 +85,7 @@ impl TraceSettings {
             let shown = cell.instances.iter().zip(descents).filter(|run| !run.1.is_empty());
             let shown = shown.step_by(descents.len().div_ceil(TRACES_PER_CELL));
             let traces = shown
-                .map(|(&instance, descent)| Trace { instance, points: coarse(descent) })
+                .map(|(&instance, descent)| PlotTrace { instance, points: coarse(descent) })
                 .collect();
             let cell = &mut problem.cells[index];
             (cell.traces, cell.attainments) = (traces, Vec::from_iter(attainment));

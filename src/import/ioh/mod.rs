@@ -28,10 +28,10 @@ use self::description::{Description, IohScenario};
 use super::file_formats::with_finite_numbers;
 use super::pool::{Descent, ImportedTrial, TrialPool};
 use super::read_file;
-use crate::analysis::dataset::Part;
+use crate::analysis::dataset::SourceRole;
 use crate::error::{Error, Result};
-use crate::experiment::Settings;
-use crate::model::metric::{Authority, Direction};
+use crate::experiment::AnalysisSettings;
+use crate::model::metric::{Direction, DirectionSource};
 use crate::sorting::StableSort;
 use crate::text::{decode, plural};
 
@@ -40,10 +40,10 @@ use crate::text::{decode, plural};
 pub struct IohSummary {
     pub runs: usize,
     /// How the files were read, for the output.
-    pub parts: Vec<Part>,
+    pub parts: Vec<SourceRole>,
     pub notes: Vec<String>,
     /// The experiment's analysis settings, if trialgrid exported the files.
-    pub settings: Option<Settings>,
+    pub settings: Option<AnalysisSettings>,
 }
 
 /// One run, from either format.
@@ -103,7 +103,7 @@ pub fn read(source: &str, paths: &[PathBuf], pool: &mut TrialPool) -> Result<Ioh
         Some(_) => "as in the experiment, with its instances, seeds and targets",
         None => "each function in each dimension",
     };
-    summary.parts = Part::list(&[
+    summary.parts = SourceRole::list(&[
         ("solver", "the algorithm's name"),
         ("problem", problem),
         ("cost", "the best value of each run, and its trace"),
@@ -221,7 +221,7 @@ fn add_runs(
         if added.anytime.is_some() && measure.direction != direction {
             return Err(disagreement(&description.path, &label));
         }
-        (measure.direction, measure.authority) = (direction, Authority::Declared);
+        (measure.direction, measure.authority) = (direction, DirectionSource::Declared);
         if added.anytime.is_none() {
             added.problem.suite =
                 description.bbob_entry().filter(|_| direction == Direction::Lower);

@@ -11,9 +11,11 @@ use serde::{Deserialize, Serialize};
 use super::{IohRun, TraceSettings};
 use crate::analysis::dataset::{Cell, GapRule, ProblemData};
 use crate::analysis::distinct;
-use crate::experiment::{InstanceCell, Milestones, ProblemCell, ScaleSetting, Settings, Targets};
+use crate::experiment::{
+    AnalysisSettings, AnytimeSettings, InstanceCell, ProblemCell, ScaleSetting, Targets,
+};
 use crate::import::pool::{ImportedTrial, Seed, TrialPool};
-use crate::model::metric::{Direction, GAP, Method, Role};
+use crate::model::metric::{CompareBy, Direction, GAP, MetricRole};
 use crate::model::{Clock, Meter, Metric, Status, Successes, SuiteEntry};
 
 #[derive(Serialize, Deserialize)]
@@ -84,7 +86,7 @@ struct TrialPart {
 }
 
 impl Supplement {
-    pub fn new(solver: usize, settings: &Settings) -> Self {
+    pub fn new(solver: usize, settings: &AnalysisSettings) -> Self {
         // The files hold no times.
         let is_timed =
             |name: &str| Clock::named(name).is_some() || name == Meter::Seconds.score_name();
@@ -100,7 +102,7 @@ impl Supplement {
                 .collect(),
             scale: settings.scale,
             success: settings.success,
-            budgets: settings.milestones.budgets(Meter::Evaluations).to_vec(),
+            budgets: settings.anytime.budgets(Meter::Evaluations).to_vec(),
         };
         Self { solver, analysis, cells: Vec::new() }
     }
@@ -111,7 +113,7 @@ impl Supplement {
         &mut self,
         (place, planned, data): (usize, &ProblemCell, &ProblemData),
         cell: &Cell,
-        milestones: &Milestones,
+        milestones: &AnytimeSettings,
         runs: &[Option<[usize; 2]>],
     ) {
         let finite = |number: f64| number.is_finite().then_some(number);
@@ -152,18 +154,18 @@ impl Supplement {
         [self.cells.first().map_or(0, |cell| cell.place), self.solver]
     }
 
-    pub(super) fn settings(&self) -> Settings {
+    pub(super) fn settings(&self) -> AnalysisSettings {
         let ExportedAnalysis { alpha, metrics, baseline, margins, scale, success, budgets } =
             &self.analysis;
-        Settings {
+        AnalysisSettings {
             alpha: alpha.clamp(1e-9, 0.5),
             metrics: metrics.clone(),
             baseline: baseline.clone(),
             margins: margins.clone(),
             scale: *scale,
             success: *success,
-            milestones: Milestones::with_budgets(budgets.clone()),
-            ..Settings::default()
+            anytime: AnytimeSettings::with_budgets(budgets.clone()),
+            ..AnalysisSettings::default()
         }
     }
 
@@ -229,10 +231,10 @@ impl MetricPart {
             is_gap: metric.is_gap(),
             is_declared: metric.has_direction(),
             higher_is_better: metric.direction == Direction::Higher,
-            by_mean: metric.method == Method::Mean,
+            by_mean: metric.method == CompareBy::Mean,
             is_sampled: metric.is_sampled,
-            is_primary: metric.role == Role::Primary,
-            is_compared: metric.role != Role::Recorded,
+            is_primary: metric.role == MetricRole::Primary,
+            is_compared: metric.role != MetricRole::Recorded,
         }
     }
 
@@ -244,12 +246,12 @@ impl MetricPart {
             () => Metric::lower(&self.name),
         };
 
-        metric.method = if self.by_mean { Method::Mean } else { Method::Ranks };
+        metric.method = if self.by_mean { CompareBy::Mean } else { CompareBy::Ranks };
         metric.is_sampled = self.is_sampled;
         metric.role = match (self.is_primary, self.is_compared) {
-            (true, _) => Role::Primary,
-            (false, true) => Role::Compared,
-            (false, false) => Role::Recorded,
+            (true, _) => MetricRole::Primary,
+            (false, true) => MetricRole::Compared,
+            (false, false) => MetricRole::Recorded,
         };
         metric
     }

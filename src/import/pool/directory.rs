@@ -7,8 +7,8 @@
 //! trials of one solver on one problem.
 
 use super::{ImportedTrial, PooledProblem, TrialPlace, TrialPool};
-use crate::analysis::dataset::{Cell, ProblemData, Trace, Version};
-use crate::experiment::{ProblemCell, Settings, Targets};
+use crate::analysis::dataset::{Cell, DiffSide, PlotTrace, ProblemData};
+use crate::experiment::{AnalysisSettings, ProblemCell, Targets};
 use crate::import::timing::Seconds;
 use crate::model::Meter;
 
@@ -24,7 +24,7 @@ pub struct Scoring {
 #[derive(Clone, Copy)]
 pub struct SourceDirectory<'a> {
     pub name: &'a str,
-    pub settings: &'a Settings,
+    pub settings: &'a AnalysisSettings,
     /// The names of the parameters that the directory's cells have.
     pub parameters: &'a [String],
 }
@@ -64,7 +64,7 @@ impl TrialPool {
             problem.data.known_instances[number as usize] = known;
         }
         let horizon =
-            |instance| origin.settings.milestones.horizon(planned, instance, Meter::Evaluations);
+            |instance| origin.settings.anytime.horizon(planned, instance, Meter::Evaluations);
         let horizons = planned.instances.iter().map(horizon).collect();
         problem.scorings.push(Scoring { targets: data.targets, horizons });
         // Metrics that are derived from times are left out. They are worked out again once all
@@ -103,7 +103,7 @@ impl TrialPool {
         }
         // A metric keeps the definition with the most authority. In a diff, the newer one wins a
         // tie.
-        let overrules = self.version == Version::New;
+        let overrules = self.version == DiffSide::New;
         for (_, metric) in measures {
             let mut pooled = self.problems[index].data.measures.iter_mut();
             if let Some(pooled) = pooled.find(|pooled| pooled.name == metric.name)
@@ -125,7 +125,7 @@ impl TrialPool {
                 || pooled.data.label == data.label && (shared > 0 || pooled.contents.is_empty())
         };
         // A diff matches a problem by its label, even if its instances have changed.
-        let earlier = self.labels.0.get(&data.label).filter(|_| self.version == Version::New);
+        let earlier = self.labels.0.get(&data.label).filter(|_| self.version == DiffSide::New);
         earlier.map(|&index| index as usize).or(self.problems.iter().position(same)).unwrap_or_else(
             || {
                 let taken = self.labels.0.contains_key(&data.label);
@@ -146,7 +146,7 @@ fn copy_details(target: &mut Cell, cell: Cell, instances: &[u32]) {
     target
         .instance_budgets
         .extend(budgets.map(|(instance, budget)| (renumbered(instance), budget)));
-    let trace = |trace: Trace| Trace { instance: renumbered(trace.instance), ..trace };
+    let trace = |trace: PlotTrace| PlotTrace { instance: renumbered(trace.instance), ..trace };
     target.traces = cell.traces.into_iter().map(trace).collect();
     (target.blocks, target.claims) = (cell.blocks, cell.claims);
     (target.deterministic, target.budget) = (cell.deterministic, cell.budget);

@@ -12,7 +12,7 @@ use super::{PooledProblem, PooledSource, TrialPool};
 use crate::analysis::dataset::{Cell, NO_SEED, ProblemData};
 use crate::analysis::{distinct, group_by};
 use crate::error::suggest;
-use crate::import::{Options, lookalike};
+use crate::import::{ImportOptions, lookalike};
 use crate::model::{Clock, Status, Successes};
 use crate::text::{listed, plural, shell_word};
 
@@ -80,7 +80,7 @@ impl TrialPool {
     /// Returns the problems with their cells, and warnings about them.
     pub fn into_problems(
         self,
-        options: &Options,
+        options: &ImportOptions,
         success: Successes,
     ) -> Result<(Vec<ProblemData>, Vec<String>), String> {
         let batches = self.problems.iter().flat_map(|problem| &problem.batches);

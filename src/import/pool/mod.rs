@@ -20,8 +20,8 @@ use self::batch::SourceBatch;
 use self::directory::Scoring;
 use super::ioh::TraceSettings;
 use super::timing::Seconds;
-use crate::analysis::dataset::{Cell, NO_SEED, ProblemData, Version};
-use crate::model::metric::{Authority, Direction};
+use crate::analysis::dataset::{Cell, DiffSide, NO_SEED, ProblemData};
+use crate::model::metric::{Direction, DirectionSource};
 use crate::model::{Budget, Metric, Status, TrialId};
 use crate::text::grouped;
 
@@ -95,7 +95,7 @@ impl NameNumbers {
 /// A file, a folder or a results directory.
 struct PooledSource {
     name: String,
-    version: Version,
+    version: DiffSide,
     is_directory: bool,
 }
 
@@ -115,7 +115,7 @@ pub struct TrialPool {
     cells: usize,
     sources: Vec<PooledSource>,
     /// The side of a diff, old or new, to which the next sources belong.
-    version: Version,
+    version: DiffSide,
     /// The number of trials that were dropped, as the pool had them already.
     repeats: u64,
 }
@@ -164,7 +164,7 @@ impl TrialPool {
     }
 
     /// Starts the old or the new side of a diff. The two sides share no trial and no cell.
-    pub fn begin_version(&mut self, version: Version) {
+    pub fn begin_version(&mut self, version: DiffSide) {
         self.version = version;
         for problem in &mut self.problems {
             problem.ids.clear();
@@ -266,7 +266,7 @@ impl TrialPool {
         }
         if entry.maximize {
             let cost = &mut self.problems[place.problem].data.measures[0];
-            (cost.direction, cost.authority) = (Direction::Higher, Authority::Declared);
+            (cost.direction, cost.authority) = (Direction::Higher, DirectionSource::Declared);
         }
     }
 

@@ -7,14 +7,14 @@
 use std::collections::HashMap;
 
 use super::metric_titles;
-use crate::analysis::dataset::Part;
+use crate::analysis::dataset::SourceRole;
 use crate::analysis::group_by;
 use crate::error::suggest;
 use crate::import::layout::{NameColumns, TitledColumn};
-use crate::import::options::{Options, Purpose, Role};
-use crate::import::sources::Identity;
+use crate::import::options::{ColumnRole, ImportOptions, ImportPurpose};
+use crate::import::sources::FileNameParts;
 use crate::import::survey::{ColumnProfile, TableSurvey};
-use crate::import::titles::{self, ROW_NUMBERS, Sense, TitleList};
+use crate::import::titles::{self, NameMeaning, ROW_NUMBERS, TitleList};
 use crate::sorting::StableSort;
 use crate::text::{OptionalColumn, Sheet, grouped, in_seconds, is_number};
 
@@ -27,14 +27,14 @@ const FIRST_PARTS: [&str; 6] =
 
 pub struct TableColumns<'a> {
     pub sheet: &'a Sheet<'a>,
-    pub options: &'a Options,
+    pub options: &'a ImportOptions,
     pub survey: &'a TableSurvey,
     /// What kind of values each column holds.
     pub profiles: &'a [ColumnProfile],
     /// The table's results will be compared with those of other files.
     pub has_other_files: bool,
     /// For each column, the kind of metric that its title names, if any.
-    pub senses: Vec<Option<Sense>>,
+    pub senses: Vec<Option<NameMeaning>>,
     /// Each title in the form in which known titles are listed.
     stems: Vec<String>,
     /// The role of each column, or `None` while it is free.
@@ -48,12 +48,12 @@ impl<'a> TableColumns<'a> {
     pub fn new(
         sheet: &'a Sheet<'a>,
         survey: &'a TableSurvey,
-        options: &'a Options,
-        file: &Identity,
+        options: &'a ImportOptions,
+        file: &FileNameParts,
     ) -> Result<Self, String> {
         let sense = |(title, profile): (&String, &ColumnProfile)| match metric_titles::sense(title)
         {
-            Some(Sense::Time) if profile.is_time_stamps() => None,
+            Some(NameMeaning::Time) if profile.is_time_stamps() => None,
             sense => sense,
         };
         let mut columns = Self {
@@ -61,7 +61,7 @@ impl<'a> TableColumns<'a> {
             options,
             survey,
             profiles: &survey.profiles,
-            has_other_files: file.is_one_of_several || options.purpose == Purpose::Diff,
+            has_other_files: file.is_one_of_several || options.purpose == ImportPurpose::Diff,
             senses: sheet.titles.iter().zip(&survey.profiles).map(sense).collect(),
             stems: sheet.titles.iter().map(|title| titles::stem(title)).collect(),
             parts: vec![None; sheet.titles.len()],
@@ -108,7 +108,7 @@ impl<'a> TableColumns<'a> {
         self.parts[column] = None;
     }
 
-    pub fn has_role(&self, role: Role) -> bool {
+    pub fn has_role(&self, role: ColumnRole) -> bool {
         self.parts.contains(&Some(role.name()))
     }
 
@@ -179,10 +179,11 @@ impl<'a> TableColumns<'a> {
     }
 
     /// Returns the columns that the flag of `role` names.
-    fn flagged(&self, role: Role) -> Result<Vec<usize>, String> {
+    fn flagged(&self, role: ColumnRole) -> Result<Vec<usize>, String> {
         let Some(titles) = self.options.flag(role) else { return Ok(Vec::new()) };
         let takes_several =
-            [Role::Solver, Role::Problem, Role::Instance, Role::Seed].contains(&role);
+            [ColumnRole::Solver, ColumnRole::Problem, ColumnRole::Instance, ColumnRole::Seed]
+                .contains(&role);
         if takes_several && self.sheet.column(titles)?.is_none() {
             return titles.split(',').map(|title| self.required(title, role.name())).collect();
         }
@@ -191,7 +192,7 @@ impl<'a> TableColumns<'a> {
 
     /// Assigns `role` to the column that its flag names, or else to the one with the role's name as
     /// its title. Returns that column.
-    pub fn of_role(&mut self, role: Role) -> Result<OptionalColumn, String> {
+    pub fn of_role(&mut self, role: ColumnRole) -> Result<OptionalColumn, String> {
         let column = match self.flagged(role)?.first() {
             Some(&column) => Some(column),
             None => self.called(role.name())?,
@@ -201,7 +202,7 @@ impl<'a> TableColumns<'a> {
 
     /// Like [`Self::of_role`], for a role whose flag may name several columns. Together they give
     /// names such as `ga[population=50]`.
-    pub fn naming(&mut self, role: Role) -> Result<NameColumns, String> {
+    pub fn naming(&mut self, role: ColumnRole) -> Result<NameColumns, String> {
         let (mut naming, flagged) = (NameColumns::default(), self.flagged(role)?);
         match flagged[..] {
             [] | [_] => naming.column = self.of_role(role)?,
@@ -210,7 +211,7 @@ impl<'a> TableColumns<'a> {
                 naming.axes.extend(flagged[1..].iter().map(|&column| self.titled(column)));
             }
             _ => {
-                naming.fixed = if role == Role::Solver { role.name() } else { "" }.to_owned();
+                naming.fixed = if role == ColumnRole::Solver { role.name() } else { "" }.to_owned();
                 naming.axes.extend(flagged.iter().map(|&column| self.titled(column)));
             }
         }
@@ -218,7 +219,7 @@ impl<'a> TableColumns<'a> {
     }
 
     /// Assigns `role` to `column`, and adds the column to those from which `naming` builds names.
-    pub fn join(&mut self, naming: &mut NameColumns, column: usize, role: Role) {
+    pub fn join(&mut self, naming: &mut NameColumns, column: usize, role: ColumnRole) {
         self.assign(column, role.name());
         let stands_alone = !naming.has_columns() && naming.fixed.is_empty();
         match stands_alone && self.profiles[column].is_words() && !self.profiles[column].has_gaps {
@@ -328,18 +329,22 @@ impl<'a> TableColumns<'a> {
 
     /// Returns the lines of the output that say which columns have which role. They include the
     /// `further` lines, and end with the columns that are not used.
-    pub fn parts(&self, further: Vec<Part>) -> Vec<Part> {
+    pub fn parts(&self, further: Vec<SourceRole>) -> Vec<SourceRole> {
         let is_there =
             |&column: &usize| !self.title(column).is_empty() || !self.profiles[column].is_empty();
         let columns = (0..self.parts.len()).filter(is_there);
         let groups =
             group_by(columns.map(|column| (self.parts[column].unwrap_or(NOT_USED), column)));
-        let part = |(role, columns): (_, Vec<usize>)| Part { role, text: self.list(&columns) };
-        let mut parts: Vec<Part> = groups.into_iter().map(part).chain(further).collect();
+        let part =
+            |(role, columns): (_, Vec<usize>)| SourceRole { role, text: self.list(&columns) };
+        let mut parts: Vec<SourceRole> = groups.into_iter().map(part).chain(further).collect();
         let texts = group_by(parts.into_iter().map(|part| (part.role, part.text)));
-        parts =
-            texts.into_iter().map(|(role, texts)| Part { role, text: texts.join(", ") }).collect();
-        let place = |part: &Part| FIRST_PARTS.iter().position(|first| part.role.starts_with(first));
+        parts = texts
+            .into_iter()
+            .map(|(role, texts)| SourceRole { role, text: texts.join(", ") })
+            .collect();
+        let place =
+            |part: &SourceRole| FIRST_PARTS.iter().position(|first| part.role.starts_with(first));
         parts.stable_sort_by_key(|part| {
             (part.role == NOT_USED, place(part).unwrap_or(FIRST_PARTS.len()))
         });

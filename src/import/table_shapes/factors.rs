@@ -16,13 +16,13 @@ use super::key_columns::likely_solvers;
 use super::outcome_columns::has_statuses;
 use super::question::{Flag, FlagKind, NotRead, ask, named};
 use crate::import::layout::{KeyColumns, NameColumns};
-use crate::import::options::{Role, Shape};
+use crate::import::options::{ColumnRole, TableShape};
 use crate::import::summary_rows::is_total;
 use crate::import::titles::{
     CIRCUMSTANCES, DESCRIPTORS, INSTANCES, PARAMETERS, PERHAPS_SOLVERS, SOLVERS, STEPS, setting,
 };
 use crate::sorting::StableSort;
-use crate::text::{OptionalColumn, Row};
+use crate::text::{OptionalColumn, SheetRow};
 
 /// At most this many columns are examined, those with the fewest distinct values.
 const MAX_CANDIDATES: usize = 24;
@@ -51,7 +51,7 @@ struct RowHashes(Vec<u64>);
 
 impl RowHashes {
     /// Appends the hash of the cells of `row` in `columns`.
-    fn add(&mut self, row: &Row<'_>, columns: &[usize]) {
+    fn add(&mut self, row: &SheetRow<'_>, columns: &[usize]) {
         let cells = columns.iter().flat_map(|&column| row.text(Some(column)).bytes().chain([0]));
         // FNV-1a.
         let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
@@ -138,12 +138,13 @@ pub fn settle(
                  only the last row of each run",
                 columns.sheet.quoted(column)
             );
-            let at_each = vec![Flag::role(Role::Problem, keys.problem.columns().chain([column]))];
+            let at_each =
+                vec![Flag::role(ColumnRole::Problem, keys.problem.columns().chain([column]))];
             return ask(&doubt, Vec::from_iter((!rows.is_wide).then_some(at_each)));
         } else if let Some(role) = role {
             let naming = match role {
-                Role::Solver => &mut keys.solver,
-                Role::Problem => &mut keys.problem,
+                ColumnRole::Solver => &mut keys.solver,
+                ColumnRole::Problem => &mut keys.problem,
                 _ => &mut keys.instance,
             };
             columns.join(naming, column, role);
@@ -153,7 +154,7 @@ pub fn settle(
             continue;
         }
         design.groups = design.groups.with(&hashes);
-        if role == Some(Role::Solver) {
+        if role == Some(ColumnRole::Solver) {
             design.solvers = design.solvers.with(&hashes);
         }
     }
@@ -234,11 +235,15 @@ impl DesignFactor {
         keys: &KeyColumns,
         design: &RowGroups,
         doubtful: &[Self],
-    ) -> Option<Role> {
+    ) -> Option<ColumnRole> {
         let has_instance = keys.instance.has_columns();
         if columns.is(self.column, DESCRIPTORS) && self.is_planned {
             let is_few = self.levels <= MAX_PROBLEMS && self.has_repetitions;
-            return Some(if has_instance || is_few { Role::Problem } else { Role::Instance });
+            return Some(if has_instance || is_few {
+                ColumnRole::Problem
+            } else {
+                ColumnRole::Instance
+            });
         }
         // Instances show as many names that each occur with every solver, or as a different name in
         // each row of a file that holds one solver.
@@ -249,23 +254,27 @@ impl DesignFactor {
             && columns.has_other_files;
         let is_names = columns.profiles[self.column].is_words();
         let is_instance = is_names && (is_crossed && self.is_planned || names_rows);
-        (is_instance && !has_instance && doubtful.is_empty()).then_some(Role::Instance)
+        (is_instance && !has_instance && doubtful.is_empty()).then_some(ColumnRole::Instance)
     }
 }
 
 /// Returns the role that a column's title makes certain. A parameter becomes part of the solver.
-fn role_by_title(columns: &TableColumns<'_>, column: usize, rows: &RowStructure) -> Option<Role> {
+fn role_by_title(
+    columns: &TableColumns<'_>,
+    column: usize,
+    rows: &RowStructure,
+) -> Option<ColumnRole> {
     let profile = &columns.profiles[column];
     let is_parameter = columns.is(column, PARAMETERS) || setting(columns.title(column)).is_some();
     let names_solvers = columns.is(column, SOLVERS) || columns.is(column, PERHAPS_SOLVERS);
     if columns.is(column, INSTANCES) && !profile.has_fractions() && !profile.has_gaps
         || rows.is_wide && columns.is(column, DESCRIPTORS)
     {
-        Some(Role::Instance)
+        Some(ColumnRole::Instance)
     } else {
         let is_of_solver =
             names_solvers && profile.is_words() || is_parameter && profile.has_few_values();
-        (is_of_solver && !rows.is_wide).then_some(Role::Solver)
+        (is_of_solver && !rows.is_wide).then_some(ColumnRole::Solver)
     }
 }
 
@@ -315,21 +324,21 @@ fn likely_roles(
     let joined =
         |role, known: &NameColumns| Flag::role(role, known.columns().chain(asked.to_vec()));
     let mut flags = Vec::new();
-    if !has_solver && columns.options.shape == Shape::Unsaid && !counts_runs {
+    if !has_solver && columns.options.shape == TableShape::Unspecified && !counts_runs {
         flags = likely_solvers(columns);
         let is_setting = flags.is_empty() && (holds_names || !rows.is_wide);
-        flags.extend(is_setting.then(|| joined(Role::Solver, &keys.solver)));
+        flags.extend(is_setting.then(|| joined(ColumnRole::Solver, &keys.solver)));
     }
-    flags.extend(counts_runs.then(|| joined(Role::Seed, &keys.seed)));
+    flags.extend(counts_runs.then(|| joined(ColumnRole::Seed, &keys.seed)));
     // A lone file of one solver would have nothing to compare.
     let has_rivals = rows.is_wide || has_solver || columns.has_other_files || flags.is_empty();
     if first.is_planned && has_rivals && (first.is_shared || !has_solver) {
-        flags.push(joined(Role::Instance, &keys.instance));
+        flags.push(joined(ColumnRole::Instance, &keys.instance));
         let is_few = first.levels <= MAX_PROBLEMS && !counts_runs;
-        flags.extend(is_few.then(|| joined(Role::Problem, &keys.problem)));
+        flags.extend(is_few.then(|| joined(ColumnRole::Problem, &keys.problem)));
     }
     if first.is_planned && has_solver && (first.has_repetitions || !first.is_shared) {
-        flags.push(joined(Role::Solver, &keys.solver));
+        flags.push(joined(ColumnRole::Solver, &keys.solver));
     }
     let is_surely_planned = first.separates_duplicates || first.is_planned && holds_names;
     let may_be_solver = !has_rivals && holds_names && doubtful.len() > 1;
@@ -375,7 +384,7 @@ pub fn check_iterations(
          only the last row of each run",
         columns.sheet.quoted(column)
     );
-    ask(&doubt, vec![vec![Flag::role(Role::Seed, [column])]])
+    ask(&doubt, vec![vec![Flag::role(ColumnRole::Seed, [column])]])
 }
 
 /// Whether no two rows agree in all of the columns `key`.

@@ -10,11 +10,11 @@ use super::factors::{self, RowStructure};
 use super::question::{Flag, FlagKind, NotRead, ask};
 use super::{FROM_FILE_NAME, Recognised};
 use crate::import::layout::{
-    Across, GridCells, GridLayout, KeyColumns, NameColumns, RowForm, TableLayout, TrialColumns,
+    Across, GridCells, GridLayout, KeyColumns, LongTableColumns, NameColumns, RowForm, TableLayout,
 };
-use crate::import::options::{Role, Shape};
+use crate::import::options::{ColumnRole, TableShape};
 use crate::import::resamples;
-use crate::import::sources::Identity;
+use crate::import::sources::FileNameParts;
 use crate::import::titles::{
     self, DESCRIPTORS, FOLDS, PERHAPS_SOLVERS, REPETITIONS, SEEDS, STEPS, SUMMARIES, TitleList,
     looks_like_file,
@@ -70,14 +70,14 @@ pub fn has_repetitions(columns: &TableColumns<'_>) -> bool {
             && title.chars().count() > 2
             && !titles::is_known(title)
             && !STEPS.include(title)
-            && (columns.has_role(Role::Solver) || columns.survey.rows < numbers.len())
+            && (columns.has_role(ColumnRole::Solver) || columns.survey.rows < numbers.len())
 }
 
 /// Returns the layout of a table with a column for each repetition.
 pub fn repeated(
     columns: &mut TableColumns<'_>,
     mut keys: KeyColumns,
-    file: &Identity,
+    file: &FileNameParts,
 ) -> Result<Recognised, NotRead> {
     // A first title such as `Resamples:` describes the other titles, and not the names below it.
     let has_corner = [keys.seed.column, keys.repetition].contains(&Some(0));
@@ -97,12 +97,13 @@ pub fn repeated(
     if is_of_file {
         keys.solver = NameColumns::fixed(&file.solver);
     } else if !keys.solver.has_columns() {
-        keys.solver.column = columns.take(names, Role::Solver.name());
+        keys.solver.column = columns.take(names, ColumnRole::Solver.name());
     }
     if !keys.instance.has_columns() && (has_corner || !is_of_file || columns.has_other_files) {
-        keys.instance.column = columns.take(row_names(columns), Role::Instance.name());
+        keys.instance.column = columns.take(row_names(columns), ColumnRole::Instance.name());
     } else if let Some(names) = names.filter(|_| is_of_file && !columns.has_other_files) {
-        let readings = [Role::Solver, Role::Instance].map(|role| vec![Flag::role(role, [names])]);
+        let readings =
+            [ColumnRole::Solver, ColumnRole::Instance].map(|role| vec![Flag::role(role, [names])]);
         return ask("no column is known to name the solvers", readings.into());
     }
     let across = match SEEDS.include(title) || FOLDS.include(title) {
@@ -135,11 +136,11 @@ pub fn has_row_for_each_solver(
 pub fn transposed(
     columns: &mut TableColumns<'_>,
     mut keys: KeyColumns,
-    file: &Identity,
+    file: &FileNameParts,
 ) -> Result<Recognised, NotRead> {
     if !keys.solver.has_columns() {
         let names = row_names(columns).or(keys.instance.column);
-        keys.solver.column = columns.take(names, Role::Solver.name());
+        keys.solver.column = columns.take(names, ColumnRole::Solver.name());
     }
     let mut values = value_columns(columns);
     if (3..=MAX_METRICS).contains(&values.len()) {
@@ -154,17 +155,19 @@ pub fn transposed(
         )));
     };
     let is_guessed =
-        columns.options.flag(Role::Solver).is_none() && columns.is(solver, PERHAPS_SOLVERS);
+        columns.options.flag(ColumnRole::Solver).is_none() && columns.is(solver, PERHAPS_SOLVERS);
     // `f1` and `p1` number instances, and `epoch1` or a bare number may be anything.
     let are_numbered = columns.counting_stem(&values).is_some_and(|stem| {
         stem.chars().count() == 1 || titles::INSTANCES.include(stem) || stem == "problem"
     });
     let are_named = values.iter().all(|&column| looks_like_file(columns.title(column)))
         || values.len() > MAX_METRICS && columns.counting_stem(&values).is_none();
-    if columns.options.shape == Shape::Unsaid && (is_guessed || !are_numbered && !are_named) {
+    if columns.options.shape == TableShape::Unspecified
+        && (is_guessed || !are_numbered && !are_named)
+    {
         let mut readings = readings_of_rows(columns, solver, &values);
-        let wide = Flag(FlagKind::Shape(Shape::Wide), values);
-        readings.extend(is_guessed.then(|| vec![Flag::role(Role::Instance, [solver]), wide]));
+        let wide = Flag(FlagKind::Shape(TableShape::Wide), values);
+        readings.extend(is_guessed.then(|| vec![Flag::role(ColumnRole::Instance, [solver]), wide]));
         return ask("nothing says what its columns of numbers stand for", readings);
     }
     keys.instance = Default::default();
@@ -182,13 +185,17 @@ pub fn readings_of_rows(
 ) -> Vec<Vec<Flag>> {
     let is_numbered = columns.counting_stem(values).is_some();
     let are_alike = columns.rivals(values).len() == 1;
-    let has_no_instance = columns.options.flag(Role::Instance).is_none();
+    let has_no_instance = columns.options.flag(ColumnRole::Instance).is_none();
     let meanings = [
-        (FlagKind::Shape(Shape::Repeated), is_numbered && are_alike),
-        (FlagKind::Shape(Shape::Transposed), has_no_instance && (are_alike || values.len() > 4)),
+        (FlagKind::Shape(TableShape::Repeated), is_numbered && are_alike),
+        (
+            FlagKind::Shape(TableShape::Transposed),
+            has_no_instance && (are_alike || values.len() > 4),
+        ),
         (FlagKind::Metrics, !is_numbered && values.len() <= MAX_METRICS),
     ];
-    let reading = |meaning| vec![Flag::role(Role::Solver, [solver]), Flag(meaning, values.into())];
+    let reading =
+        |meaning| vec![Flag::role(ColumnRole::Solver, [solver]), Flag(meaning, values.into())];
     meanings.into_iter().filter(|&(_, fits)| fits).map(|(meaning, _)| reading(meaning)).collect()
 }
 
@@ -226,7 +233,7 @@ pub fn layout(
     };
     let are_times = values.iter().all(|&column| columns.profiles[column].is_durations());
     let mut metric = match metric {
-        _ if are_times => Metric::undeclared(Role::Seconds.name()),
+        _ if are_times => Metric::undeclared(ColumnRole::Seconds.name()),
         // Under `--wide`, the metric is called `cost`, and its name gives only the direction.
         Some(name) if options.says_wide() && Metric::undeclared(name).has_direction() => {
             Metric::cost_titled(name)
@@ -240,7 +247,7 @@ pub fn layout(
     let group = |&column: &usize| {
         let time = (cells == GridCells::Seconds).then_some(column);
         let values = Vec::from_iter(time.is_none().then_some(column));
-        TrialColumns { name: columns.title(column).to_owned(), values, time }
+        LongTableColumns { name: columns.title(column).to_owned(), values, time }
     };
     let grid = GridLayout { across, groups: values.iter().map(group).collect(), cells };
     let metrics = Vec::from_iter((cells == GridCells::Values).then_some(metric));

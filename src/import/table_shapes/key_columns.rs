@@ -8,7 +8,7 @@ use super::columns::TableColumns;
 use super::outcome_columns::has_statuses;
 use super::question::Flag;
 use crate::import::layout::{KeyColumns, NameColumns};
-use crate::import::options::{Role, Shape};
+use crate::import::options::{ColumnRole, TableShape};
 use crate::import::survey::ColumnProfile;
 use crate::import::titles::{
     CIRCUMSTANCES, FOLDS, INSTANCES, PERHAPS_SOLVERS, PROBLEMS, REPETITIONS, SEEDS, SOLVERS, STEPS,
@@ -23,14 +23,14 @@ pub fn find_solver(columns: &mut TableColumns<'_>) -> Result<NameColumns, String
         _ if !options.solvers.is_empty() => None,
         // Even under `--wide`, a column such as `algorithm` makes each row a solver, unless the
         // table has a column of instances.
-        Shape::Wide => {
+        TableShape::Wide => {
             columns.find(SOLVERS, |profile| profile.is_words() && profile.varies()).filter(|_| {
-                options.flag(Role::Instance).is_none()
+                options.flag(ColumnRole::Instance).is_none()
                     && columns.find(INSTANCES, |_| true).is_none()
             })
         }
-        Shape::Unsaid | Shape::Transposed | Shape::Repeated => {
-            match columns.naming(Role::Solver)? {
+        TableShape::Unspecified | TableShape::Transposed | TableShape::Repeated => {
+            match columns.naming(ColumnRole::Solver)? {
                 naming if naming.has_columns() => return Ok(naming),
                 _ => {
                     let certain = columns.find(SOLVERS, |profile| profile.has_words());
@@ -48,7 +48,10 @@ pub fn find_solver(columns: &mut TableColumns<'_>) -> Result<NameColumns, String
             }
         }
     };
-    Ok(NameColumns { column: columns.take(column, Role::Solver.name()), ..NameColumns::default() })
+    Ok(NameColumns {
+        column: columns.take(column, ColumnRole::Solver.name()),
+        ..NameColumns::default()
+    })
 }
 
 /// Proposes `--solver` for up to three columns of repeated names, those with the fewest names
@@ -68,7 +71,7 @@ pub fn likely_solvers(columns: &TableColumns<'_>) -> Vec<Flag> {
     names.retain(|&column| {
         Some(column) == first || !all(column, |name| name.ends_with(char::is_numeric))
     });
-    names.into_iter().take(3).map(|column| Flag::role(Role::Solver, [column])).collect()
+    names.into_iter().take(3).map(|column| Flag::role(ColumnRole::Solver, [column])).collect()
 }
 
 /// Finds the problem, the instance, the seed and the repetition, and enters them in `keys`.
@@ -76,27 +79,29 @@ pub fn find_key_columns(
     columns: &mut TableColumns<'_>,
     keys: &mut KeyColumns,
 ) -> Result<(), String> {
-    keys.problem = columns.naming(Role::Problem)?;
-    keys.instance = columns.naming(Role::Instance)?;
-    keys.seed = columns.naming(Role::Seed)?;
+    keys.problem = columns.naming(ColumnRole::Problem)?;
+    keys.instance = columns.naming(ColumnRole::Instance)?;
+    keys.seed = columns.naming(ColumnRole::Seed)?;
     let is_name = |profile: &ColumnProfile| !profile.has_fractions();
     let lists = [
-        (&mut keys.problem, PROBLEMS, Role::Problem),
-        (&mut keys.instance, INSTANCES, Role::Instance),
+        (&mut keys.problem, PROBLEMS, ColumnRole::Problem),
+        (&mut keys.instance, INSTANCES, ColumnRole::Instance),
     ];
     for (naming, titles, role) in lists.into_iter().filter(|list| !list.0.has_columns()) {
         naming.column = columns.take(columns.find(titles, is_name), role.name());
     }
-    if columns.options.flag(Role::Seed).is_none() {
+    if columns.options.flag(ColumnRole::Seed).is_none() {
         for titles in [SEEDS, FOLDS] {
             // A split into training and test data is no fold.
             let is_number =
                 |profile: &ColumnProfile| profile.is_numbers() || profile.examples.len() > 3;
             match columns.find(titles, |profile| is_name(profile) && is_number(profile)) {
                 Some(column) if keys.seed.has_columns() => {
-                    columns.join(&mut keys.seed, column, Role::Seed);
+                    columns.join(&mut keys.seed, column, ColumnRole::Seed);
                 }
-                Some(column) => keys.seed.column = columns.take(Some(column), Role::Seed.name()),
+                Some(column) => {
+                    keys.seed.column = columns.take(Some(column), ColumnRole::Seed.name())
+                }
                 None => {}
             }
         }
@@ -105,8 +110,8 @@ pub fn find_key_columns(
     let has_folds = keys.seed.columns().any(|column| columns.is(column, FOLDS));
     // In repeated cross-validation, the repetition and the fold together make the seed.
     match counter {
-        Some(column) if has_folds && columns.options.flag(Role::Seed).is_none() => {
-            columns.join(&mut keys.seed, column, Role::Seed);
+        Some(column) if has_folds && columns.options.flag(ColumnRole::Seed).is_none() => {
+            columns.join(&mut keys.seed, column, ColumnRole::Seed);
         }
         Some(column) if keys.seed.has_columns() && columns.is(column, STEPS) => {}
         _ => keys.repetition = columns.take(counter, "repetition"),

@@ -13,11 +13,11 @@ use super::{FROM_FILE_NAME, Recognised, grid, metrics};
 use crate::import::layout::{
     KeyColumns, LongLayout, NameColumns, RowForm, TableLayout, TitledColumn,
 };
-use crate::import::options::{Purpose, Role, Shape};
-use crate::import::sources::Identity;
+use crate::import::options::{ColumnRole, ImportPurpose, TableShape};
+use crate::import::sources::FileNameParts;
 use crate::import::status::{OutcomeColumns, StatusDialect};
 use crate::import::survey::ColumnProfile;
-use crate::import::titles::{CIRCUMSTANCES, DESCRIPTORS, Sense};
+use crate::import::titles::{CIRCUMSTANCES, DESCRIPTORS, NameMeaning};
 use crate::model::{Metric, Status};
 use crate::text::{Sheet, shell_word};
 
@@ -36,9 +36,10 @@ pub struct LongLayoutDraft {
 pub fn layout(
     columns: &mut TableColumns<'_>,
     keys: KeyColumns,
-    file: &Identity,
+    file: &FileNameParts,
 ) -> Result<Recognised, NotRead> {
-    let is_of_file = !keys.solver.has_columns() && columns.options.purpose == Purpose::Compare;
+    let is_of_file =
+        !keys.solver.has_columns() && columns.options.purpose == ImportPurpose::Compare;
     let mut draft = LongLayoutDraft::new(columns, keys)?;
     check_instance(columns, &mut draft.keys)?;
     draft.add_flagged_metrics(columns)?;
@@ -51,7 +52,7 @@ pub fn layout(
         && !draft.long.times.exist()
         && columns.options.measures.is_empty()
     {
-        let is_time = columns.senses[unused] == Some(Sense::Time);
+        let is_time = columns.senses[unused] == Some(NameMeaning::Time);
         let flag = if is_time { "--seconds " } else { "--metrics success," };
         let title = shell_word(columns.title(unused));
         columns.remarks.push(format!("only success is compared; {flag}{title} adds that column."));
@@ -77,7 +78,8 @@ pub fn layout(
 /// Such a `file` or `task_id` names the trials of several solvers, and not what they worked on.
 fn check_instance(columns: &mut TableColumns<'_>, keys: &mut KeyColumns) -> Result<(), String> {
     let is_guessed = |&column: &usize| {
-        columns.options.flag(Role::Instance).is_none() && columns.sheet.keys[column] != "instance"
+        columns.options.flag(ColumnRole::Instance).is_none()
+            && columns.sheet.keys[column] != "instance"
     };
     let has_solvers = keys.solver.columns().any(|column| columns.profiles[column].varies());
     if let Some(column) = keys.instance.column.filter(|column| is_guessed(column) && has_solvers)
@@ -110,7 +112,7 @@ fn check_for_solvers(columns: &TableColumns<'_>, keys: &KeyColumns) -> Result<()
     let names = grid::row_names(columns).filter(|column| left.contains(column));
     let solver = names.map_or(left.clone(), |column| vec![column]);
     let readings =
-        vec![vec![Flag::role(Role::Solver, solver)], vec![Flag(FlagKind::Ignored, left)]];
+        vec![vec![Flag::role(ColumnRole::Solver, solver)], vec![Flag(FlagKind::Ignored, left)]];
     ask("no column is known to name the solvers", readings)
 }
 
@@ -119,7 +121,7 @@ impl LongLayoutDraft {
     pub fn new(columns: &mut TableColumns<'_>, keys: KeyColumns) -> Result<Self, String> {
         let ending = find_ending(columns)?;
         let times = find_times(columns)?;
-        let evaluations = columns.of_role(Role::Evaluations)?;
+        let evaluations = columns.of_role(ColumnRole::Evaluations)?;
         let trial = columns.sheet.column("trial")?;
         columns.take(trial.filter(|&column| columns.profiles[column].is_trial_ids()), "trial id");
         let sheet = columns.sheet;
@@ -172,7 +174,7 @@ impl LongLayoutDraft {
     /// Adds the cost, the metrics that flags name, and those that are always read, such as
     /// `regret`.
     pub fn add_flagged_metrics(&mut self, columns: &mut TableColumns<'_>) -> Result<(), String> {
-        if let Some(cost) = columns.of_role(Role::Cost)? {
+        if let Some(cost) = columns.of_role(ColumnRole::Cost)? {
             self.add(columns, cost, Metric::cost_titled(columns.title(cost)));
         }
         let options = columns.options;
@@ -184,7 +186,7 @@ impl LongLayoutDraft {
                 Some(_) if self.long.times.include(found) => {}
                 Some(column) if self.is_censored_time(columns, column) => {
                     self.long.times.adopt(column, name);
-                    columns.assign(column, Role::Seconds.name());
+                    columns.assign(column, ColumnRole::Seconds.name());
                 }
                 Some(column) => {
                     let metric = metrics::named(columns, column, name);
@@ -204,7 +206,7 @@ impl LongLayoutDraft {
                 columns.options.measures.iter().any(|name| name == columns.title(column));
             !is_flagged || Sheet::key(columns.title(status)) == "runstatus"
         });
-        columns.senses[column] == Some(Sense::Time)
+        columns.senses[column] == Some(NameMeaning::Time)
             && !self.long.times.exist()
             && (columns.options.limit.is_some() || has_timeouts)
     }
@@ -230,21 +232,24 @@ impl LongLayoutDraft {
         let options = columns.options;
         // A diff still compares the other metrics if `--higher` or `--lower` names one.
         let names_metrics = match options.purpose {
-            Purpose::Compare => !options.measures.is_empty(),
-            Purpose::Diff => options.chooses_metrics,
+            ImportPurpose::Compare => !options.measures.is_empty(),
+            ImportPurpose::Diff => options.chooses_metrics,
         };
         let is_told = names_metrics
-            || [Role::Cost, Role::Seconds].iter().any(|&role| options.flag(role).is_some());
+            || [ColumnRole::Cost, ColumnRole::Seconds]
+                .iter()
+                .any(|&role| options.flag(role).is_some());
         let OutcomeColumns { success, status, .. } = self.long.ending;
         let is_own =
             |column: usize| ["success", "status"].contains(&&*Sheet::key(columns.title(column)));
-        let has_own_ending = options.flag(Role::Success).or(options.flag(Role::Status)).is_some()
-            || success.or(status).is_some_and(is_own);
+        let has_own_ending =
+            options.flag(ColumnRole::Success).or(options.flag(ColumnRole::Status)).is_some()
+                || success.or(status).is_some_and(is_own);
         let has_cost = self.long.values.iter().any(|&column| !columns.profiles[column].is_empty());
         let is_complete =
             has_cost || has_own_ending && self.tells_success(columns) || self.long.times.exist();
         let lacks_time = options.limit.is_some() && !self.long.times.exist();
-        !is_told && (!is_complete || lacks_time || options.purpose == Purpose::Diff)
+        !is_told && (!is_complete || lacks_time || options.purpose == ImportPurpose::Diff)
     }
 
     /// Adds the free columns whose titles are known as metrics.
@@ -252,7 +257,7 @@ impl LongLayoutDraft {
         for column in metrics::titled(columns) {
             if self.is_censored_time(columns, column) {
                 self.long.times.adopt(column, columns.title(column));
-                columns.assign(column, Role::Seconds.name());
+                columns.assign(column, ColumnRole::Seconds.name());
             } else {
                 self.add(columns, column, metrics::named(columns, column, columns.title(column)));
             }
@@ -264,9 +269,9 @@ impl LongLayoutDraft {
     fn add_untitled_metric(
         &mut self,
         columns: &mut TableColumns<'_>,
-        file: &Identity,
+        file: &FileNameParts,
     ) -> Result<(), NotRead> {
-        let is_time = |&column: &usize| columns.senses[column] == Some(Sense::Time);
+        let is_time = |&column: &usize| columns.senses[column] == Some(NameMeaning::Time);
         let has_results = self.has_results(columns);
         let has_only_times = self.long.values.iter().all(is_time)
             && !self.long.times.exist()
@@ -293,7 +298,7 @@ impl LongLayoutDraft {
                 self.add(columns, only, metric);
                 Ok(())
             }
-            [_, ..] if has_only_times && columns.options.purpose == Purpose::Compare => {
+            [_, ..] if has_only_times && columns.options.purpose == ImportPurpose::Compare => {
                 ask_for_metrics(columns, &left, &self.long.values)
             }
             _ if has_results || self.long.ending.status.is_some() => Ok(()),
@@ -311,7 +316,8 @@ impl LongLayoutDraft {
     /// Looks for a column that names the metric of each row's one value, as in
     /// `algorithm,metric,value`. Returns whether there is one.
     fn find_measure_column(&mut self, columns: &mut TableColumns<'_>) -> Result<bool, String> {
-        let flagged = columns.options.flag(Role::Measure).map(|_| columns.of_role(Role::Measure));
+        let flagged =
+            columns.options.flag(ColumnRole::Measure).map(|_| columns.of_role(ColumnRole::Measure));
         let flagged = flagged.transpose()?.flatten();
         let names = || {
             columns
@@ -321,7 +327,7 @@ impl LongLayoutDraft {
         };
         let numbers = columns.free(ColumnProfile::is_numbers);
         let is_nameless =
-            |&column: &usize| matches!(columns.senses[column], None | Some(Sense::Neutral));
+            |&column: &usize| matches!(columns.senses[column], None | Some(NameMeaning::Neutral));
         let value = match (&self.long.values[..], &numbers[..]) {
             (&[only], _) | ([], &[only]) => {
                 Some(only).filter(|column| flagged.is_some() || is_nameless(column))
@@ -329,7 +335,7 @@ impl LongLayoutDraft {
             ([], _) => numbers
                 .iter()
                 .copied()
-                .find(|&column| columns.senses[column] == Some(Sense::Neutral)),
+                .find(|&column| columns.senses[column] == Some(NameMeaning::Neutral)),
             _ => None,
         };
         let (Some(measure), Some(value)) = (flagged.or_else(names), value) else {
@@ -353,7 +359,8 @@ fn ask_for_metrics(
     times: &[usize],
 ) -> Result<(), NotRead> {
     let is_numbered = columns.counting_stem(left).is_some() && times.is_empty();
-    let meaning = if is_numbered { FlagKind::Shape(Shape::Repeated) } else { FlagKind::Metrics };
+    let meaning =
+        if is_numbered { FlagKind::Shape(TableShape::Repeated) } else { FlagKind::Metrics };
     let mut readings = vec![vec![Flag(meaning, [left, times].concat())]];
     readings.extend((!times.is_empty()).then(|| vec![Flag(FlagKind::Metrics, times.into())]));
     ask("nothing says which columns hold the results", readings)

@@ -1,10 +1,10 @@
 //! Judges whether the title of an imported column names a metric, such as `test_accuracy`, or could
 //! name a solver.
 //!
-//! [`Sense`] is the kind of a metric: higher is better, lower is better, unknown, or a time. These
-//! functions look only at the text of a title.
+//! [`NameMeaning`] is the kind of a metric: higher is better, lower is better, unknown, or a time.
+//! These functions look only at the text of a title.
 
-use crate::import::titles::{self, Sense, TitleList};
+use crate::import::titles::{self, NameMeaning, TitleList};
 
 /// Words beside a metric's name that say where or in what unit it was measured, and name no solver.
 const QUALIFIERS: TitleList = TitleList::new(
@@ -19,22 +19,24 @@ fn is_qualifier(word: &str) -> bool {
 
 /// Returns the kind of metric that a title names, if any. Its last word decides, apart from
 /// qualifiers and a unit in brackets: `tour_cost` is a cost, and `ErrorTolerance` is no error.
-pub fn sense(title: &str) -> Option<Sense> {
+pub fn sense(title: &str) -> Option<NameMeaning> {
     let name = title.split(['(', '[', '@']).next().unwrap_or(title);
-    let is_metric =
-        |word: &str| Sense::of(word).is_some() || TitleList::new("rate second ap").include(word);
+    let is_metric = |word: &str| {
+        NameMeaning::of(word).is_some() || TitleList::new("rate second ap").include(word)
+    };
     let words = titles::words(name);
     let last = words.iter().rfind(|word| is_metric(word) || !is_qualifier(word));
-    Sense::of(title).filter(|_| last.is_some_and(|word| is_metric(word)))
+    NameMeaning::of(title).filter(|_| last.is_some_and(|word| is_metric(word)))
 }
 
 /// Whether a title has nothing but the name of a metric and qualifiers.
 pub fn is_plain(title: &str) -> bool {
-    let is_telling = |word: &str| (word.len() > 2 || word == "f1") && Sense::of(word).is_some();
+    let is_telling =
+        |word: &str| (word.len() > 2 || word == "f1") && NameMeaning::of(word).is_some();
     let words = titles::words(title);
     words.iter().any(|word| is_telling(word))
         && words.iter().all(|word| is_telling(word) || QUALIFIERS.include(word))
-        && Sense::of(title).is_some()
+        && NameMeaning::of(title).is_some()
 }
 
 /// Whether a part of a title could be a solver's name.

@@ -5,11 +5,11 @@
 
 use super::columns::TableColumns;
 use super::metric_titles::{is_plain, sense};
-use crate::import::options::Role;
+use crate::import::options::ColumnRole;
 use crate::import::survey::ColumnProfile;
-use crate::import::titles::{self, MEASURES, SUCCESSES, SUMMARIES, Sense, TitleList};
+use crate::import::titles::{self, MEASURES, NameMeaning, SUCCESSES, SUMMARIES, TitleList};
 use crate::model::Metric;
-use crate::model::metric::{Authority, Direction};
+use crate::model::metric::{Direction, DirectionSource};
 use crate::model::metric_name::names_training;
 use crate::sorting::StableSort;
 
@@ -26,7 +26,13 @@ pub fn are_named(columns: &TableColumns<'_>) -> Result<bool, String> {
             return Ok(true);
         }
     }
-    let roles = [Role::Cost, Role::Success, Role::Status, Role::Seconds, Role::Measure];
+    let roles = [
+        ColumnRole::Cost,
+        ColumnRole::Success,
+        ColumnRole::Status,
+        ColumnRole::Seconds,
+        ColumnRole::Measure,
+    ];
     Ok(roles.iter().any(|&role| options.flag(role).is_some()))
 }
 
@@ -36,7 +42,7 @@ pub fn are_titled(columns: &TableColumns<'_>) -> bool {
     // A solver may be called GD or mean, and an instance gap_10.
     let is_titled = |column: usize| sense(columns.title(column)).is_some();
     let titled = numbers.iter().filter(|&&column| is_titled(column)).count();
-    let has_solver = columns.has_role(Role::Solver);
+    let has_solver = columns.has_role(ColumnRole::Solver);
     let has_plain = numbers.len() <= MAX_METRICS
         && numbers.iter().any(|&column| {
             is_plain(columns.title(column)) && (has_solver || !columns.is(column, SUMMARIES))
@@ -49,7 +55,8 @@ pub fn are_titled(columns: &TableColumns<'_>) -> bool {
 /// Whether the cells of a column are the names of metrics.
 pub fn names_metrics(columns: &TableColumns<'_>, column: usize) -> bool {
     let profile = &columns.profiles[column];
-    let is_metric = |name: &&String| titles::words(name).len() <= 2 && Sense::of(name).is_some();
+    let is_metric =
+        |name: &&String| titles::words(name).len() <= 2 && NameMeaning::of(name).is_some();
     let known = profile.examples.iter().filter(is_metric).count();
     profile.is_words()
         && profile.varies()
@@ -61,12 +68,12 @@ pub fn titled(columns: &TableColumns<'_>) -> Vec<usize> {
     let mut found = columns.free(ColumnProfile::is_results);
     found.retain(|&column| match columns.senses[column] {
         // A time of zero was not measured.
-        Some(Sense::Time) => !columns.profiles[column].is_mostly_zero(),
+        Some(NameMeaning::Time) => !columns.profiles[column].is_mostly_zero(),
         sense => sense.is_some(),
     });
     // What is measured on training data is no result where anything else is.
     let is_of_training = |column: usize| names_training(columns.title(column));
-    let is_time = |column: usize| columns.senses[column] == Some(Sense::Time);
+    let is_time = |column: usize| columns.senses[column] == Some(NameMeaning::Time);
     if found.iter().any(|&column| !is_of_training(column) && !is_time(column)) {
         found.retain(|&column| !is_of_training(column));
     }
@@ -92,12 +99,12 @@ pub fn named(columns: &TableColumns<'_>, column: usize, name: &str) -> Metric {
     let is_share = name.to_lowercase().contains("precision")
         && columns.sheet.keys.iter().any(|key| key.contains("recall"));
     if is_share {
-        (metric.direction, metric.authority) = (Direction::Higher, Authority::Name);
+        (metric.direction, metric.authority) = (Direction::Higher, DirectionSource::Name);
     } else if (has_unit_of_time || columns.profiles[column].is_durations())
         && !metric.has_direction()
     {
         // The unit shows a time, so the default that lower is better counts as known.
-        metric.authority = Authority::Name;
+        metric.authority = DirectionSource::Name;
     }
     metric
 }

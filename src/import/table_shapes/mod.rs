@@ -34,12 +34,12 @@ use self::columns::TableColumns;
 use self::key_columns::{find_key_columns, find_solver};
 use self::question::{NotRead, Questioner};
 use super::layout::{KeyColumns, NameColumns, TableLayout};
-use super::options::{Options, Role, Shape};
+use super::options::{ColumnRole, ImportOptions, TableShape};
 use super::pool::TrialPool;
-use super::sources::Identity;
+use super::sources::FileNameParts;
 use super::survey::{ColumnProfile, TableSurvey};
 use super::{resamples, rows};
-use crate::analysis::dataset::Part;
+use crate::analysis::dataset::SourceRole;
 use crate::text::Sheet;
 
 const FROM_FILE_NAME: &str = "the name of the file";
@@ -50,7 +50,7 @@ pub struct Recognised {
     /// The name of the shape, to follow "read as" in the output.
     pub form: &'static str,
     /// The lines of the output that say where each role was found, such as "solver: algorithm".
-    pub parts: Vec<Part>,
+    pub parts: Vec<SourceRole>,
     /// Warnings, each worded to follow the name of the file.
     pub remarks: Vec<String>,
 }
@@ -62,7 +62,7 @@ impl Recognised {
 
     /// Adds a line for a role that does not come from a column.
     fn with(mut self, role: &'static str, text: &str) -> Self {
-        self.parts.push(Part { role, text: text.to_owned() });
+        self.parts.push(SourceRole { role, text: text.to_owned() });
         self
     }
 }
@@ -70,20 +70,21 @@ impl Recognised {
 /// Returns the layout of a table. The error is a complete message, and may be a question.
 pub fn recognise(
     sheet: &Sheet<'_>,
-    options: &Options,
-    file: &Identity,
+    options: &ImportOptions,
+    file: &FileNameParts,
 ) -> Result<Recognised, String> {
     let survey = TableSurvey::of(sheet)?;
     if survey.profiles.iter().all(ColumnProfile::is_empty) {
         return Err(format!("{} has no results; add rows below its header", sheet.name()));
     }
-    let read =
-        |options: &Options| read_with(TableColumns::new(sheet, &survey, options, file)?, file);
+    let read = |options: &ImportOptions| {
+        read_with(TableColumns::new(sheet, &survey, options, file)?, file)
+    };
     read(options).map_err(|refusal| match refusal {
         NotRead::Error(error) => error,
         NotRead::Question(doubt, readings) => {
             // Each proposal is tried on the whole table, so that only flags that work are offered.
-            let attempt = &|options: &Options| {
+            let attempt = &|options: &ImportOptions| {
                 let mut trials = TrialPool::default();
                 trials.begin_source(sheet.name());
                 read(options)
@@ -97,7 +98,7 @@ pub fn recognise(
 }
 
 /// Works out the layout under one set of flags, which `columns` holds.
-fn read_with(mut columns: TableColumns<'_>, file: &Identity) -> Result<Recognised, NotRead> {
+fn read_with(mut columns: TableColumns<'_>, file: &FileNameParts) -> Result<Recognised, NotRead> {
     let mut found = choose_form(&mut columns, file)?;
     columns.check()?;
     let name = columns.sheet.name();
@@ -113,14 +114,18 @@ fn read_with(mut columns: TableColumns<'_>, file: &Identity) -> Result<Recognise
 }
 
 /// Gives the trials the seed, the instance or the problem that the name of their file stands for.
-fn use_name(found: &mut Recognised, file: &Identity, options: &Options) -> Result<(), String> {
+fn use_name(
+    found: &mut Recognised,
+    file: &FileNameParts,
+    options: &ImportOptions,
+) -> Result<(), String> {
     let KeyColumns { seed, instance, problem, .. } = &mut found.layout.keys;
     if let Some(number) = file.seed.as_ref().filter(|_| !seed.has_columns()) {
         seed.fixed.clone_from(number);
-        found.parts.extend(Part::list(&[("seed", FROM_FILE_NAME)]));
+        found.parts.extend(SourceRole::list(&[("seed", FROM_FILE_NAME)]));
     }
     let Some(role) = options.each_file else { return Ok(()) };
-    let naming = if role == Role::Instance { instance } else { problem };
+    let naming = if role == ColumnRole::Instance { instance } else { problem };
     if naming.column.is_some() {
         return Err(format!(
             "has a column of {}s; remove --each-file, or --ignore that column",
@@ -128,14 +133,17 @@ fn use_name(found: &mut Recognised, file: &Identity, options: &Options) -> Resul
         ));
     }
     naming.fixed.clone_from(&file.solver);
-    found.parts.extend(Part::list(&[(role.name(), FROM_FILE_NAME)]));
+    found.parts.extend(SourceRole::list(&[(role.name(), FROM_FILE_NAME)]));
     Ok(())
 }
 
 /// Decides on the shape: by a known tool's columns, by a flag, or else by titles and values.
-fn choose_form(columns: &mut TableColumns<'_>, file: &Identity) -> Result<Recognised, NotRead> {
+fn choose_form(
+    columns: &mut TableColumns<'_>,
+    file: &FileNameParts,
+) -> Result<Recognised, NotRead> {
     let options = columns.options;
-    if options.shape == Shape::Unsaid
+    if options.shape == TableShape::Unspecified
         && let Some(found) = tools::recognise(columns)?
     {
         return Ok(found);
@@ -145,10 +153,10 @@ fn choose_form(columns: &mut TableColumns<'_>, file: &Identity) -> Result<Recogn
     find_key_columns(columns, &mut keys)?;
     let has_solver = keys.solver.has_columns();
     match options.shape {
-        Shape::Wide if !has_solver => return wide::layout(columns, keys, file),
-        Shape::Wide | Shape::Transposed => return grid::transposed(columns, keys, file),
-        Shape::Repeated => return grid::repeated(columns, keys, file),
-        Shape::Unsaid => {}
+        TableShape::Wide if !has_solver => return wide::layout(columns, keys, file),
+        TableShape::Wide | TableShape::Transposed => return grid::transposed(columns, keys, file),
+        TableShape::Repeated => return grid::repeated(columns, keys, file),
+        TableShape::Unspecified => {}
     }
     let are_named = metrics::are_named(columns)?;
     if !are_named && !has_solver && wide::has_solvers_in_titles(columns, file) {

@@ -2,7 +2,7 @@
 //! row for each trial. Each column that is found gets its role in `columns`.
 
 use super::columns::TableColumns;
-use crate::import::options::Role;
+use crate::import::options::ColumnRole;
 use crate::import::status::{
     OutcomeColumns, StatusDialect, ending_in_place_of_time, is_unfinished,
 };
@@ -24,11 +24,11 @@ fn is_status(word: &str) -> bool {
 
 /// Finds the columns of successes, statuses and crash messages, by flags, titles or values.
 pub fn find_ending(columns: &mut TableColumns<'_>) -> Result<OutcomeColumns, String> {
-    let mut success = columns.of_role(Role::Success)?;
-    let mut status = columns.of_role(Role::Status)?;
+    let mut success = columns.of_role(ColumnRole::Success)?;
+    let mut status = columns.of_role(ColumnRole::Status)?;
     if success.is_none() {
-        success =
-            columns.take(columns.find(SUCCESSES, ColumnProfile::is_truths), Role::Success.name());
+        success = columns
+            .take(columns.find(SUCCESSES, ColumnProfile::is_truths), ColumnRole::Success.name());
     }
     if status.is_none() {
         // A column that mentions timeouts or crashes holds statuses, whatever its title.
@@ -43,7 +43,7 @@ pub fn find_ending(columns: &mut TableColumns<'_>) -> Result<OutcomeColumns, Str
         status = titled
             .filter(has_status)
             .or_else(|| columns.free(ColumnProfile::is_words).into_iter().find(tells_of_loss));
-        columns.take(status, Role::Status.name());
+        columns.take(status, ColumnRole::Status.name());
     }
     let message = columns.find(MESSAGES, |profile| profile.is_words() && profile.has_gaps);
     let sign_of_crash =
@@ -59,8 +59,8 @@ pub fn find_times(columns: &mut TableColumns<'_>) -> Result<TimeColumns, String>
     // In any other file, a column of such a name is a metric like all others.
     let is_timings =
         sheet.column("peak_memory_bytes")?.is_some() && sheet.column("trial")?.is_some();
-    if let Some(title) = columns.options.flag(Role::Seconds) {
-        let column = columns.of_role(Role::Seconds)?;
+    if let Some(title) = columns.options.flag(ColumnRole::Seconds) {
+        let column = columns.of_role(ColumnRole::Seconds)?;
         column.into_iter().for_each(|column| times.adopt(column, title));
     } else if is_timings {
         let mut find =

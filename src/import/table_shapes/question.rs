@@ -4,7 +4,7 @@
 //! *readings*, each a list of flags that would settle it. [`Questioner`] tries each reading, and
 //! offers only those under which the table can really be read.
 
-use crate::import::options::{Options, Role, Shape};
+use crate::import::options::{ColumnRole, ImportOptions, TableShape};
 use crate::import::survey::ColumnProfile;
 use crate::text::{Sheet, listed, shell_word, wrapped};
 
@@ -39,15 +39,15 @@ pub struct Flag(pub FlagKind, pub Vec<usize>);
 /// Which flag is proposed: that of a role or a shape, `--solvers`, `--metrics` or `--ignore`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum FlagKind {
-    Role(Role),
-    Shape(Shape),
+    Role(ColumnRole),
+    Shape(TableShape),
     Solvers,
     Metrics,
     Ignored,
 }
 
 impl Flag {
-    pub fn role(role: Role, columns: impl IntoIterator<Item = usize>) -> Self {
+    pub fn role(role: ColumnRole, columns: impl IntoIterator<Item = usize>) -> Self {
         Self(FlagKind::Role(role), columns.into_iter().collect())
     }
 
@@ -58,12 +58,14 @@ impl Flag {
     /// Returns the flag as it is typed, and a clause that says what it means for its columns.
     pub fn words(&self, sheet: &Sheet<'_>) -> [String; 2] {
         let (name, what) = match self.0 {
-            FlagKind::Role(Role::Solver) => ("solver", "the solver of each row"),
-            FlagKind::Role(Role::Problem) => ("problem", "a problem, to be analysed on its own"),
-            FlagKind::Role(Role::Seed) => ("seed", "the number of an independent run"),
+            FlagKind::Role(ColumnRole::Solver) => ("solver", "the solver of each row"),
+            FlagKind::Role(ColumnRole::Problem) => {
+                ("problem", "a problem, to be analysed on its own")
+            }
+            FlagKind::Role(ColumnRole::Seed) => ("seed", "the number of an independent run"),
             FlagKind::Role(role) => (role.name(), "the instance of each row"),
-            FlagKind::Shape(Shape::Transposed) => ("transposed", "one instance each"),
-            FlagKind::Shape(Shape::Repeated) => ("repeated", "one independent run each"),
+            FlagKind::Shape(TableShape::Transposed) => ("transposed", "one instance each"),
+            FlagKind::Shape(TableShape::Repeated) => ("repeated", "one independent run each"),
             FlagKind::Shape(_) => ("wide", "one solver each"),
             FlagKind::Solvers => ("solvers", "one solver each"),
             FlagKind::Metrics => ("metrics", "the results to compare, in this order"),
@@ -79,9 +81,9 @@ impl Flag {
     }
 
     /// Whether the command line would refuse this flag beside the flags that are `given`.
-    fn conflicts(&self, given: &Options) -> bool {
+    fn conflicts(&self, given: &ImportOptions) -> bool {
         match self.0 {
-            FlagKind::Role(Role::Instance) => given.shape == Shape::Transposed,
+            FlagKind::Role(ColumnRole::Instance) => given.shape == TableShape::Transposed,
             FlagKind::Metrics => !given.measures.is_empty(),
             _ => false,
         }
@@ -89,13 +91,13 @@ impl Flag {
 
     /// Changes `options` as if the flag were added to the command line, where commas separate
     /// titles.
-    fn apply(&self, options: &mut Options, sheet: &Sheet<'_>) {
+    fn apply(&self, options: &mut ImportOptions, sheet: &Sheet<'_>) {
         let value = self.value(sheet);
         let titles = Vec::from_iter(value.split(',').map(String::from));
         match self.0 {
             FlagKind::Role(role) => options.columns.insert(0, (role, value)),
             FlagKind::Shape(shape) => options.shape = shape,
-            FlagKind::Solvers => (options.shape, options.solvers) = (Shape::Wide, titles),
+            FlagKind::Solvers => (options.shape, options.solvers) = (TableShape::Wide, titles),
             FlagKind::Metrics => (options.chooses_metrics, options.measures) = (true, titles),
             FlagKind::Ignored => options.ignored.extend(titles),
         }
@@ -119,13 +121,18 @@ pub struct Questioner<'a> {
     pub sheet: &'a Sheet<'a>,
     pub profiles: &'a [ColumnProfile],
     /// Reads the table under some options, and returns why that failed, or `None` if it worked.
-    pub attempt: &'a dyn Fn(&Options) -> Option<NotRead>,
+    pub attempt: &'a dyn Fn(&ImportOptions) -> Option<NotRead>,
 }
 
 impl Questioner<'_> {
     /// Returns the whole message: the doubt, the columns, and the flags for each reading that
     /// works.
-    pub fn message(&self, doubt: &str, readings: Vec<Vec<Flag>>, options: &Options) -> String {
+    pub fn message(
+        &self,
+        doubt: &str,
+        readings: Vec<Vec<Flag>>,
+        options: &ImportOptions,
+    ) -> String {
         let mut text = format!(
             "{}: {doubt}.\n\nNo solver is ranked until it is certain how to read these columns:\n",
             self.sheet.name()
@@ -151,7 +158,12 @@ impl Questioner<'_> {
 
     /// Returns the `readings` that work, each with any further flags that it needs to leave no
     /// question open.
-    fn completed(&self, readings: Vec<Vec<Flag>>, given: &Options, depth: usize) -> Vec<Vec<Flag>> {
+    fn completed(
+        &self,
+        readings: Vec<Vec<Flag>>,
+        given: &ImportOptions,
+        depth: usize,
+    ) -> Vec<Vec<Flag>> {
         // Each reading gets its share, so that the variants of the first leave room for the others.
         let share = (MAX_READINGS / readings.len().max(1)).max(1);
         let mut complete = Vec::new();

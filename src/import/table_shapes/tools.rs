@@ -9,14 +9,14 @@ use super::long::LongLayoutDraft;
 use super::{Recognised, find_key_columns};
 use crate::analysis::group_by;
 use crate::import::layout::{
-    Across, GridCells, GridLayout, KeyColumns, NameColumns, RowForm, TableLayout, TitledColumn,
-    TrialColumns,
+    Across, GridCells, GridLayout, KeyColumns, LongTableColumns, NameColumns, RowForm, TableLayout,
+    TitledColumn,
 };
-use crate::import::options::Role;
+use crate::import::options::ColumnRole;
 use crate::import::resamples;
 use crate::import::status::StatusDialect;
 use crate::import::survey::ColumnProfile;
-use crate::import::titles::{MESSAGES, Sense};
+use crate::import::titles::{MESSAGES, NameMeaning};
 use crate::model::Metric;
 use crate::text::listed;
 
@@ -44,7 +44,7 @@ fn configurations(
     stem: &str,
     prefix: &str,
 ) -> Result<(NameColumns, Vec<TitledColumn>), String> {
-    let mut solver = columns.naming(Role::Solver)?;
+    let mut solver = columns.naming(ColumnRole::Solver)?;
     let is_flagged = solver.has_columns();
     let mut parameters = Vec::new();
     for column in columns.free(|_| true) {
@@ -67,7 +67,7 @@ fn configurations(
 fn scikit_learn(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
     let (mut solver, parameters) = configurations(columns, "model", "param_")?;
     if !solver.has_columns() {
-        solver.column = columns.take(columns.called("params")?, Role::Solver.name());
+        solver.column = columns.take(columns.called("params")?, ColumnRole::Solver.name());
     }
     let scores = (0..columns.profiles.len()).filter_map(|column| {
         let (fold, scorer) =
@@ -89,7 +89,7 @@ fn scikit_learn(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
                 )
             })?;
         values.iter().for_each(|&column| columns.assign(column, "folds"));
-        groups.push(TrialColumns { name: (*fold).to_owned(), values, time: None });
+        groups.push(LongTableColumns { name: (*fold).to_owned(), values, time: None });
     }
     let test_share = resamples::test_share("fold", groups.len());
     let renamed = columns.options.sole_metric().filter(|_| scorers.len() == 1);
@@ -97,7 +97,7 @@ fn scikit_learn(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
     let metrics = scorers.iter().map(|scorer| Metric::higher(renamed.as_deref().unwrap_or(scorer)));
     let grid = GridLayout { across: Across::Seeds, groups, cells: GridCells::Scores };
     let mut keys = KeyColumns { solver, test_share, ..KeyColumns::default() };
-    keys.problem = columns.naming(Role::Problem)?;
+    keys.problem = columns.naming(ColumnRole::Problem)?;
     // These columns mark a halving search. If a flag names either, the flag keeps the rounds apart.
     if columns.called("n_resources")?.is_some() && columns.called("iter")?.is_some() {
         keys.only = last_round(columns)?;
@@ -130,7 +130,7 @@ fn optuna(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
     let (solver, parameters) = configurations(columns, "trial", "params_")?;
     let mut keys = KeyColumns { solver, ..KeyColumns::default() };
     find_key_columns(columns, &mut keys)?;
-    let state = columns.take(columns.called("state")?, Role::Status.name());
+    let state = columns.take(columns.called("state")?, ColumnRole::Status.name());
     let mut draft = LongLayoutDraft::new(columns, keys)?;
     draft.parameters.extend(parameters);
     draft.long.ending.status = draft.long.ending.status.or(state);
@@ -152,10 +152,10 @@ fn optuna(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
 fn automl_benchmark(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
     let mut keys = KeyColumns::default();
     let places = [
-        (&mut keys.solver, Role::Solver, "framework"),
-        (&mut keys.instance, Role::Instance, "task"),
-        (&mut keys.seed, Role::Seed, "fold"),
-        (&mut keys.problem, Role::Problem, "constraint"),
+        (&mut keys.solver, ColumnRole::Solver, "framework"),
+        (&mut keys.instance, ColumnRole::Instance, "task"),
+        (&mut keys.seed, ColumnRole::Seed, "fold"),
+        (&mut keys.problem, ColumnRole::Problem, "constraint"),
     ];
     for (naming, role, title) in places {
         if columns.options.flag(role).is_some() {
@@ -171,7 +171,7 @@ fn automl_benchmark(columns: &mut TableColumns<'_>) -> Result<Recognised, String
     draft.long.ending.sign_of_crash = draft.keys.solver.column;
     let result = columns.required("result", "cost")?;
     let ResultColumn { sources, has_accuracy } = ResultColumn::of(columns, result)?;
-    let is_loss = |&column: &usize| columns.senses[column] == Some(Sense::Flaw);
+    let is_loss = |&column: &usize| columns.senses[column] == Some(NameMeaning::LowerIsBetter);
     let losses: Vec<usize> = sources.iter().copied().filter(is_loss).collect();
     let is_mixed = sources.len() > 1
         || columns.called("metric")?.is_some_and(|column| columns.profiles[column].varies());
@@ -222,8 +222,12 @@ struct ResultColumn {
 impl ResultColumn {
     fn of(columns: &TableColumns<'_>, result: usize) -> Result<Self, String> {
         let mut measures = columns.free(ColumnProfile::is_numbers);
-        measures
-            .retain(|&column| matches!(columns.senses[column], Some(Sense::Merit | Sense::Flaw)));
+        measures.retain(|&column| {
+            matches!(
+                columns.senses[column],
+                Some(NameMeaning::HigherIsBetter | NameMeaning::LowerIsBetter)
+            )
+        });
         let accuracy = columns.sheet.column("acc")?;
         let (mut sources, mut has_accuracy) = (Vec::new(), true);
         columns.sheet.for_each_row(|row| {

@@ -14,17 +14,18 @@ use super::question::{Flag, FlagKind, NotRead, ask, named};
 use super::{Recognised, grid, metric_titles};
 use crate::analysis::{distinct, group_by};
 use crate::import::layout::{
-    Across, GridCells, GridLayout, KeyColumns, RowForm, TableLayout, TrialColumns,
+    Across, GridCells, GridLayout, KeyColumns, LongTableColumns, RowForm, TableLayout,
 };
-use crate::import::options::{Purpose, Role, Shape};
-use crate::import::sources::Identity;
+use crate::import::options::{ColumnRole, ImportPurpose, TableShape};
+use crate::import::sources::FileNameParts;
 use crate::import::timing::penalty_factor;
-use crate::import::titles::{DESCRIPTORS, STEPS, Sense, TitleList, words};
+use crate::import::titles::{DESCRIPTORS, NameMeaning, STEPS, TitleList, words};
 use crate::model::Metric;
 use crate::sorting::StableSort;
 use crate::text::OptionalColumn;
 
-/// Words in a title that show a time or an amount of memory, beyond those that [`Sense`] knows.
+/// Words in a title that show a time or an amount of memory, beyond those that [`NameMeaning`]
+/// knows.
 const RESOURCE_WORDS: TitleList =
     TitleList::new("memory mem ram rss bytes kb mb gb ns us µs ms s sec");
 
@@ -32,7 +33,7 @@ const RESOURCE_WORDS: TitleList =
 pub fn layout(
     columns: &mut TableColumns<'_>,
     mut keys: KeyColumns,
-    file: &Identity,
+    file: &FileNameParts,
 ) -> Result<Recognised, NotRead> {
     let options = columns.options;
     let listed = options.solvers.iter().map(|title| columns.required(title, "solvers"));
@@ -42,7 +43,7 @@ pub fn layout(
         SolverMetricTitles::find(columns, if values.is_empty() { None } else { Some(&values) });
     let titled = titled.filter(|titled| titled.solvers.len() == values.len() || values.is_empty());
     // Names that repeat may be those of the solvers, unless a flag has ruled that out.
-    let is_flagged = options.shape == Shape::Wide;
+    let is_flagged = options.shape == TableShape::Wide;
     let names = match names {
         Some(column) if is_flagged || factors::is_unique(columns, &[column])? => names,
         _ => None,
@@ -55,7 +56,8 @@ pub fn layout(
     if titled.as_ref().is_none_or(|titled| titled.metrics.len() == 1) {
         ask_if_phases(columns, &values)?;
     }
-    keys.instance.column = keys.instance.column.or(columns.take(names, Role::Instance.name()));
+    keys.instance.column =
+        keys.instance.column.or(columns.take(names, ColumnRole::Instance.name()));
     let metric = match titled {
         Some(titled) if titled.metrics.len() > 1 => return titled.layout(columns, keys),
         Some(titled) => Some(titled.metrics[0].to_lowercase()),
@@ -72,7 +74,8 @@ fn ask_if_phases(columns: &TableColumns<'_>, values: &[usize]) -> Result<(), Not
     let options = columns.options;
     let is_resource = |word: &String| {
         // A score such as PAR2 belongs to a whole run.
-        let is_time = Sense::of(word) == Some(Sense::Time) && penalty_factor(word).is_none();
+        let is_time =
+            NameMeaning::of(word) == Some(NameMeaning::Time) && penalty_factor(word).is_none();
         is_time || RESOURCE_WORDS.include(word)
     };
     let may_be_phase = |&column: &usize| {
@@ -84,7 +87,7 @@ fn ask_if_phases(columns: &TableColumns<'_>, values: &[usize]) -> Result<(), Not
     // A diff compares each column with its earlier self, which is right under either reading.
     let is_settled = is_declared_one_metric(columns)
         || columns.survey.has_summary_rows
-        || options.purpose == Purpose::Diff;
+        || options.purpose == ImportPurpose::Diff;
     if is_settled || values.len() < 2 || !values.iter().all(may_be_phase) {
         return Ok(());
     }
@@ -98,7 +101,7 @@ fn ask_if_phases(columns: &TableColumns<'_>, values: &[usize]) -> Result<(), Not
 /// Whether a flag says that the cells of all columns hold the same metric.
 fn is_declared_one_metric(columns: &TableColumns<'_>) -> bool {
     let options = columns.options;
-    options.shape == Shape::Wide || options.limit.is_some() || options.sole_metric().is_some()
+    options.shape == TableShape::Wide || options.limit.is_some() || options.sole_metric().is_some()
 }
 
 /// Whether `--baseline` or `--deterministic` names the column as a solver.
@@ -114,16 +117,16 @@ fn solver_columns(
     columns: &TableColumns<'_>,
     keys: &KeyColumns,
     names: OptionalColumn,
-    file: &Identity,
+    file: &FileNameParts,
 ) -> Result<Vec<usize>, NotRead> {
-    let candidates = SolverCandidates::find(columns)?;
+    let candidates = PossibleSolvers::find(columns)?;
     let has_known_rows = keys.instance.has_columns()
         || keys.problem.has_columns()
         || keys.numbers_repetitions()
         || candidates.has_descriptors
         || columns.survey.has_summary_rows;
     let may_be_of_one_solver = file.is_one_of_several && columns.options.each_file.is_none();
-    let is_flagged = columns.options.shape == Shape::Wide;
+    let is_flagged = columns.options.shape == TableShape::Wide;
     if candidates.are_rivals && (is_flagged || has_known_rows && !may_be_of_one_solver) {
         return Ok(candidates.values);
     }
@@ -131,7 +134,7 @@ fn solver_columns(
 }
 
 /// The columns of numbers that may be solvers, and how alike they are.
-struct SolverCandidates {
+struct PossibleSolvers {
     values: Vec<usize>,
     /// Those of `values` that look like planned settings, such as sizes, and not like results.
     planned: Vec<usize>,
@@ -143,7 +146,7 @@ struct SolverCandidates {
     are_rivals: bool,
 }
 
-impl SolverCandidates {
+impl PossibleSolvers {
     fn find(columns: &TableColumns<'_>) -> Result<Self, String> {
         let is_open = |column: &usize| !is_called_solver(columns, *column);
         let is_descriptor = |column: &usize| {
@@ -199,7 +202,7 @@ impl SolverCandidates {
         names: OptionalColumn,
         may_be_of_one_solver: bool,
     ) -> Vec<Vec<Flag>> {
-        let is_flagged = columns.options.shape == Shape::Wide;
+        let is_flagged = columns.options.shape == TableShape::Wide;
         let likely = if is_flagged { Vec::new() } else { likely_solvers(columns) };
         let mut readings = Vec::from_iter(likely.into_iter().map(|flag| vec![flag]));
         let mut sets = sets_by_title(columns, &self.values);
@@ -210,7 +213,10 @@ impl SolverCandidates {
         }
         readings.extend(distinct(sets).into_iter().map(|set| {
             let is_all = set == self.values && self.are_rivals;
-            vec![Flag(if is_all { FlagKind::Shape(Shape::Wide) } else { FlagKind::Solvers }, set)]
+            vec![Flag(
+                if is_all { FlagKind::Shape(TableShape::Wide) } else { FlagKind::Solvers },
+                set,
+            )]
         }));
         match names {
             _ if is_flagged => {}
@@ -252,7 +258,7 @@ fn could_be_solvers(columns: &TableColumns<'_>, set: &[usize]) -> bool {
     let is_of_no_solver = |word: &String| {
         TitleList::new("min max std sd total").include(word) || metric_titles::names_data(word)
     };
-    (set.len() > 1 || columns.options.shape == Shape::Wide)
+    (set.len() > 1 || columns.options.shape == TableShape::Wide)
         && !set.iter().any(|&column| words(columns.title(column)).iter().any(is_of_no_solver))
 }
 
@@ -278,7 +284,7 @@ fn sets_by_title(columns: &TableColumns<'_>, values: &[usize]) -> Vec<Vec<usize>
 
 /// Whether the titles are like `svm_accuracy` and `knn_accuracy`. Where each of several files may
 /// be a solver, such titles do not count, as they more likely name the metrics of that solver.
-pub fn has_solvers_in_titles(columns: &TableColumns<'_>, file: &Identity) -> bool {
+pub fn has_solvers_in_titles(columns: &TableColumns<'_>, file: &FileNameParts) -> bool {
     (!file.is_one_of_several || columns.options.each_file.is_some())
         && SolverMetricTitles::find(columns, None).is_some()
 }
@@ -314,7 +320,7 @@ impl<'a> SolverMetricTitles<'a> {
             match of_solver.max_by_key(|(solver, _)| solver.len()) {
                 Some((solver, metric)) => found.push((metric, (places[solver], column))),
                 // A metric that belongs to no solver shows that each row is a single trial.
-                None if Sense::of(columns.title(column)).is_some() => return None,
+                None if NameMeaning::of(columns.title(column)).is_some() => return None,
                 None => {}
             }
         }
@@ -343,13 +349,14 @@ impl<'a> SolverMetricTitles<'a> {
             &mut keys,
             &RowStructure { is_wide: true, ..RowStructure::default() },
         )?;
-        let time =
-            metrics.iter().position(|metric| metric_titles::sense(metric) == Some(Sense::Time));
+        let time = metrics
+            .iter()
+            .position(|metric| metric_titles::sense(metric) == Some(NameMeaning::Time));
         let time = time.filter(|_| columns.options.limit.is_some());
         if let Some(place) = time {
             metrics.remove(place);
         }
-        let group = |(name, mut values): (&str, Vec<usize>)| TrialColumns {
+        let group = |(name, mut values): (&str, Vec<usize>)| LongTableColumns {
             name: name.to_owned(),
             time: time.map(|place| values.remove(place)),
             values,

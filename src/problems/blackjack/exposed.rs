@@ -10,9 +10,9 @@ use serde_json::json;
 use super::chart::{column_name, row_name};
 use super::table::TableAction;
 use super::{Blackjack, DecisionTable};
-use crate::model::{Exposed, Goal, Problem, Reply, Status};
+use crate::model::{Goal, Problem, ProblemForPrograms, Reply, Status};
 
-impl Exposed for Blackjack {
+impl ProblemForPrograms for Blackjack {
     fn placeholders(&self) -> Vec<(String, String)> {
         Vec::new()
     }

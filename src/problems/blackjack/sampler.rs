@@ -167,7 +167,7 @@ impl Sampler<u8> for RoundSampler {
                 .zip(&counts)
                 .flat_map(|(start, &count)| (0..count).map(move |_| start));
             for (start, number) in rounds.zip(0..) {
-                if number % Alarm::STRIDE == 0 && alarm.rings() {
+                if number % Alarm::STRIDE == 0 && alarm.should_stop() {
                     return None;
                 }
                 let costs = &mut costs[start.column][64 * group..];

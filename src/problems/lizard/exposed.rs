@@ -11,12 +11,12 @@ use std::time::{Duration, Instant};
 use serde_json::Map;
 
 use super::{Answer, Ring, solve};
-use crate::model::{Exposed, Goal, Problem, Reply, Status};
+use crate::model::{Goal, Problem, ProblemForPrograms, Reply, Status};
 
 /// How long the built-in solver may look for a solution when a program claims that there is none.
 const REFUTATION_TIME: Duration = Duration::from_secs(2);
 
-impl Exposed for Ring {
+impl ProblemForPrograms for Ring {
     fn placeholders(&self) -> Vec<(String, String)> {
         self.features()
             .into_iter()

@@ -4,7 +4,7 @@
 //! The arguments are a configuration id, an instance id, the seed, the instance, a time limit if
 //! capping is on, and then the parameters with their switches.
 
-use super::Command;
+use super::CommandSolver;
 use super::line::{TrialArguments, spelt};
 use crate::error::suggest;
 use crate::model::{Invalid, Kind, Param, Params};
@@ -49,7 +49,7 @@ impl Irace {
     /// command line already uses as a placeholder is not passed again.
     pub fn arguments(
         &self,
-        command: &Command,
+        command: &CommandSolver,
         words: &[String],
         problem: &dyn ProgramProblem,
         instance: &str,

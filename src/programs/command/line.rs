@@ -4,8 +4,8 @@
 //! trial itself: its seed, budget and folder.
 
 use super::template::{PlaceholderValues, Template};
-use super::{Command, Protocol};
-use crate::model::{Assignment, Budget, Invalid, Value};
+use super::{CommandSolver, Protocol};
+use crate::model::{Budget, Invalid, TrialAssignment, Value};
 use crate::programs::problem::ProgramProblem;
 
 /// The values that a command line can take from its trial.
@@ -21,8 +21,8 @@ pub struct TrialArguments {
 }
 
 impl TrialArguments {
-    pub fn new(assignment: &Assignment<'_>, dir: Option<String>) -> Self {
-        let Assignment { id, repetition, seed, budget, .. } = *assignment;
+    pub fn new(assignment: &TrialAssignment<'_>, dir: Option<String>) -> Self {
+        let TrialAssignment { id, repetition, seed, budget, .. } = *assignment;
         let instance = assignment.instance.handed_out.map(str::to_owned);
         let dir = dir.unwrap_or_default();
         Self { seed, budget, trial: id.to_string(), repetition, dir, instance }
@@ -37,7 +37,7 @@ impl TrialArguments {
 
 /// Returns each name with its value as a command line writes it.
 pub fn spelt(values: &[(String, Value)]) -> impl Iterator<Item = (String, String)> {
-    values.iter().map(|(name, value)| (name.clone(), value.spelt()))
+    values.iter().map(|(name, value)| (name.clone(), value.to_argument()))
 }
 
 /// Fills in what the `params` of the solver and of a problem determine, and leaves a NUL for every
@@ -54,7 +54,7 @@ pub fn sketch(
     })
 }
 
-impl Command {
+impl CommandSolver {
     /// Returns the program and its arguments for one trial.
     pub(super) fn words(
         &self,

@@ -13,13 +13,13 @@ mod trial;
 
 use self::irace::Irace;
 use self::template::Template;
-use super::reply::{Format, Reader};
+use super::reply::{ReplyFormat, ReplyReader};
 use super::settings::{ProgramSettings, WorkingDirectory};
 use super::worker::WorkerJob;
-use super::{BUILT_IN, Program, Through, Tracked, WorkerPool, json_of, reserved};
+use super::{BUILT_IN, ParamDependencies, Program, Tracked, WorkerPool, json_of, reserved};
 use crate::model::{
-    Assignment, Budget, Done, Halt, Impact, Invalid, Kind, Locator, Param, Params, Traits, Value,
-    Venue, Work,
+    Budget, BudgetUse, ExecutionMode, FileLocator, FinishedTrial, Impact, Invalid, Kind, Param,
+    Params, SolverTraits, TrialAbort, TrialAssignment, Value,
 };
 use crate::older_formats::Calling;
 use crate::programs::problem::ProgramProblem;
@@ -42,12 +42,11 @@ enum Protocol {
 }
 
 /// One configuration of a command.
-#[deprecated = "rename:CommandSolver"]
-pub struct Command {
+pub struct CommandSolver {
     template: Template,
     params: Vec<(String, Value)>,
     protocol: Protocol,
-    reader: Reader,
+    reader: ReplyReader,
     /// The keys that commands share with Python functions.
     settings: ProgramSettings,
     /// The files whose digests are part of its trials' ids.
@@ -56,7 +55,7 @@ pub struct Command {
     calling: Calling,
 }
 
-impl Program for Command {
+impl Program for CommandSolver {
     const KIND: &'static str = "command";
     const ABOUT: &'static str = "your own program, started for each trial or kept as a worker";
 
@@ -90,7 +89,7 @@ impl Program for Command {
         keys.into_iter().chain(Irace::params()).chain(ProgramSettings::params()).collect()
     }
 
-    fn new(params: &Params, locator: &mut dyn Locator) -> Result<Self, Invalid> {
+    fn new(params: &Params, locator: &mut dyn FileLocator) -> Result<Self, Invalid> {
         let refuse = |message| Invalid::new("command", message);
         let line = params
             .text("command")
@@ -100,12 +99,12 @@ impl Program for Command {
         let calling = locator.calling();
         let (protocol, format) = match params.text("protocol") {
             Some("irace") if calling == Calling::First => {
-                (Protocol::Irace(Irace::new(params)), Format::FirstIrace)
+                (Protocol::Irace(Irace::new(params)), ReplyFormat::FirstIrace)
             }
-            Some("irace") => (Protocol::Irace(Irace::new(params)), Format::Irace),
-            Some("dimacs") => (Protocol::Plain, Format::Dimacs),
-            Some("worker") => (Protocol::Worker, Format::LastLine),
-            _ => (Protocol::Plain, Format::LastLine),
+            Some("irace") => (Protocol::Irace(Irace::new(params)), ReplyFormat::Irace),
+            Some("dimacs") => (Protocol::Plain, ReplyFormat::Dimacs),
+            Some("worker") => (Protocol::Worker, ReplyFormat::LastLine),
+            _ => (Protocol::Plain, ReplyFormat::LastLine),
         };
         for (name, _) in &solver_params {
             if BUILT_IN.contains(&name.as_str()) || FIRST_KEYS.contains(&name.as_str()) {
@@ -117,14 +116,14 @@ impl Program for Command {
             }
         }
         refuse_unused_keys(&protocol, params)?;
-        let reader = Reader::new(format, params)?;
+        let reader = ReplyReader::new(format, params)?;
         let mut words = line::sketch(&template, &solver_params, &[]);
         if words[0].contains('\0') {
             let advice = "the program must not depend on the trial; name it directly";
             return Err(refuse(advice.into()));
         }
         if !matches!(protocol, Protocol::Plain) {
-            words.extend(solver_params.iter().map(|(_, value)| value.spelt()));
+            words.extend(solver_params.iter().map(|(_, value)| value.to_argument()));
         }
         let tracked = Tracked::find(&words, params, locator).map_err(refuse)?;
         let settings = ProgramSettings::new(params, locator)?;
@@ -145,21 +144,21 @@ impl Program for Command {
         }
     }
 
-    fn traits(&self, checks_solutions: bool) -> Traits {
+    fn traits(&self, checks_solutions: bool) -> SolverTraits {
         let venue = match self.protocol {
-            Protocol::Worker => Venue::Worker,
-            Protocol::Plain if !self.template.uses("seed") => Venue::UnseededCommand,
-            _ => Venue::SeededCommand,
+            Protocol::Worker => ExecutionMode::Worker,
+            Protocol::Plain if !self.template.uses("seed") => ExecutionMode::UnseededCommand,
+            _ => ExecutionMode::SeededCommand,
         };
         let work = match venue {
-            _ if self.template.uses("evaluations") => Work::Evaluations,
+            _ if self.template.uses("evaluations") => BudgetUse::Evaluations,
             // Such a worker could go on asking the problem for costs for ever, so it needs a
             // budget.
-            Venue::Worker if checks_solutions => Work::Evaluations,
-            Venue::Worker => Work::OptionalEvaluations,
-            _ => Work::Time,
+            ExecutionMode::Worker if checks_solutions => BudgetUse::Evaluations,
+            ExecutionMode::Worker => BudgetUse::OptionalEvaluations,
+            _ => BudgetUse::Time,
         };
-        Traits { deterministic: self.settings.deterministic, work, venue, records: false }
+        SolverTraits { deterministic: self.settings.deterministic, work, venue, records: false }
     }
 
     fn tracked(&self) -> &Tracked {
@@ -174,7 +173,11 @@ impl Program for Command {
         self.reader.further_metrics()
     }
 
-    fn param_dependencies(&self, params: &[(String, Value)], locator: &mut dyn Locator) -> Through {
+    fn param_dependencies(
+        &self,
+        params: &[(String, Value)],
+        locator: &mut dyn FileLocator,
+    ) -> ParamDependencies {
         let takes_all = match self.protocol {
             Protocol::Plain => false,
             Protocol::Irace(_) => self.calling == Calling::Exact,
@@ -183,16 +186,16 @@ impl Program for Command {
         let in_line = |(name, _): &&(String, Value)| self.template.uses(name);
         let apart: Vec<_> = params.iter().filter(|param| takes_all && !in_line(param)).collect();
         if apart.is_empty() && !params.iter().any(|param| in_line(&param)) {
-            return Through::default();
+            return ParamDependencies::default();
         }
         let mut words = line::sketch(&self.template, &self.params, params);
-        words.extend(apart.iter().map(|(_, value)| value.spelt()));
+        words.extend(apart.iter().map(|(_, value)| value.to_argument()));
         // An instance's identity has the values only as labels show them, where `1.0` is `1`. So it
         // does not determine how such a number is passed.
         let has_point =
-            params.iter().filter(in_line).any(|param| matches!(param.1, Value::Pointed(..)));
+            params.iter().filter(in_line).any(|param| matches!(param.1, Value::WholeFloat(..)));
         let passed = || serde_json::Value::from(json_of(params)).to_string();
-        Through {
+        ParamDependencies {
             files: self.tracked.further(&words, locator),
             passed_as: (has_point || !apart.is_empty()).then(passed),
         }
@@ -217,7 +220,7 @@ impl Program for Command {
     fn job(
         &self,
         problem: &dyn ProgramProblem,
-        assignment: &Assignment<'_>,
+        assignment: &TrialAssignment<'_>,
     ) -> Option<WorkerJob<'_>> {
         matches!(self.protocol, Protocol::Worker).then(|| self.worker_job(problem, assignment))
     }
@@ -225,9 +228,9 @@ impl Program for Command {
     fn run(
         &self,
         problem: &dyn ProgramProblem,
-        assignment: &Assignment<'_>,
+        assignment: &TrialAssignment<'_>,
         pool: &mut WorkerPool,
-    ) -> Result<Done, Halt> {
+    ) -> Result<FinishedTrial, TrialAbort> {
         match self.job(problem, assignment) {
             Some(job) => job.run(problem, assignment, pool),
             None => self.run_once(problem, assignment, pool),
@@ -235,7 +238,7 @@ impl Program for Command {
     }
 }
 
-impl Command {
+impl CommandSolver {
     fn runs_in_trial_folder(&self) -> bool {
         self.settings.runs_in == WorkingDirectory::TrialFolder
     }

@@ -8,15 +8,15 @@ use std::borrow::Cow;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
-use super::Command;
+use super::CommandSolver;
 use super::line::TrialArguments;
-use crate::model::{Assignment, Done, Halt, Outcome, Reply, Status};
+use crate::model::{FinishedTrial, Outcome, Reply, Status, TrialAbort, TrialAssignment};
 use crate::programs::finish::{
     self, OUT_OF_MEMORY, RESTARTS, TrialFinisher, best_so_far, with_output,
 };
 use crate::programs::folder::{Folder, FolderAccess};
 use crate::programs::problem::ProgramProblem;
-use crate::programs::reply::{NumberLists, QuotedNumbers, Reading};
+use crate::programs::reply::{NumberLists, QuotedNumbers, ReplyContext};
 use crate::programs::supervisor::{
     Finished, Launch, ProgramEnd, SupervisorTask, UNBUFFERED, Unfinished,
 };
@@ -25,7 +25,7 @@ use crate::programs::{WorkerPool, facts_of, json_of};
 
 const CHECKED: &str = "the plan has checked the command on every instance";
 
-impl Command {
+impl CommandSolver {
     /// Says how to start the filled-in `words`. `dir` is the trial's own folder, if it has one.
     fn launch(&self, words: &[String], dir: Option<String>) -> Launch {
         let trial_folder = dir.filter(|_| self.runs_in_trial_folder());
@@ -44,7 +44,7 @@ impl Command {
     pub(super) fn worker_job(
         &self,
         problem: &dyn ProgramProblem,
-        assignment: &Assignment<'_>,
+        assignment: &TrialAssignment<'_>,
     ) -> WorkerJob<'_> {
         let words = self.words(problem, &TrialArguments::new(assignment, None)).expect(CHECKED);
         WorkerJob {
@@ -65,9 +65,9 @@ impl Command {
     pub(super) fn run_once(
         &self,
         problem: &dyn ProgramProblem,
-        assignment: &Assignment<'_>,
+        assignment: &TrialAssignment<'_>,
         pool: &mut WorkerPool,
-    ) -> Result<Done, Halt> {
+    ) -> Result<FinishedTrial, TrialAbort> {
         let has_access = self.template.needs("dir") || self.runs_in_trial_folder();
         let access = if has_access { FolderAccess::Given } else { FolderAccess::None };
         let folder = Folder::of(assignment, access, &self.settings);
@@ -77,14 +77,14 @@ impl Command {
         let (launch, limits) =
             (self.launch(&words, folder.given_path()), self.settings.limits(assignment.budget));
         let task =
-            SupervisorTask::RunCommand { launch, line_format: self.reader.dialect(), limits };
+            SupervisorTask::RunCommand { launch, line_format: self.reader.line_format(), limits };
         let mut restarts = 0..RESTARTS;
         let mut finished = loop {
             folder.prepare()?;
             match pool.run_command(&task, assignment.control.interrupt) {
                 Ok(run) if finish::is_in_doubt(&run, limits) && restarts.next().is_some() => {}
                 Ok(finished) => break finished,
-                Err(Unfinished::Interrupted) => return Err(Halt::Interrupted),
+                Err(Unfinished::Interrupted) => return Err(TrialAbort::Interrupted),
                 Err(Unfinished::Unobservable(why)) => pool.stop_observing(why),
                 Err(Unfinished::NotStarted(why) | Unfinished::Hung(why)) => {
                     return Ok(
@@ -111,18 +111,18 @@ impl Command {
     fn reply(
         &self,
         problem: &dyn ProgramProblem,
-        assignment: &Assignment<'_>,
+        assignment: &TrialAssignment<'_>,
         finished: &Finished,
-    ) -> Result<Result<Reply, String>, Halt> {
+    ) -> Result<Result<Reply, String>, TrialAbort> {
         let given = |name: &str| match name {
             "instance" => {
                 Some(instance_for(problem, assignment, &self.settings)?.as_str()?.to_owned())
             }
-            _ => assignment.echo(name),
+            _ => assignment.column_value(name),
         };
         let number_lists =
             if problem.checks_solutions() { NumberLists::Words } else { NumberLists::Json };
-        let reading = Reading {
+        let reading = ReplyContext {
             statuses: &self.reader.statuses,
             given: &given,
             number_lists,

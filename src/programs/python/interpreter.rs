@@ -11,7 +11,7 @@ use std::sync::{Arc, LazyLock};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::model::{Function, Invalid, Locator, find_on_path};
+use crate::model::{FileLocator, FunctionInfo, Invalid, find_on_path};
 use crate::programs::settings::ProgramSettings;
 use crate::programs::supervisor::{Launch, UNBUFFERED};
 use crate::text::end_of;
@@ -122,7 +122,11 @@ fn named(chosen: Option<&str>, folder: &Path) -> PathBuf {
 /// Returns the interpreter for the worker. This is the one that examined `function`, even in a
 /// later `verify` or on a cluster node where no environment is active. It is looked up afresh only
 /// if it is gone, or if the experiment gives its path.
-pub fn to_run(function: &Function, chosen: Option<&str>, settings: &ProgramSettings) -> PathBuf {
+pub fn to_run(
+    function: &FunctionInfo,
+    chosen: Option<&str>,
+    settings: &ProgramSettings,
+) -> PathBuf {
     let has_path = chosen.is_some_and(|name| name.contains('/'));
     match function.executable.is_file() && !has_path {
         true => function.executable.clone(),
@@ -136,8 +140,8 @@ pub fn function(
     spec: &str,
     chosen: Option<&str>,
     settings: &ProgramSettings,
-    locator: &mut dyn Locator,
-) -> Result<Arc<Function>, Invalid> {
+    locator: &mut dyn FileLocator,
+) -> Result<Arc<FunctionInfo>, Invalid> {
     let mut key = spec.to_owned();
     key.extend(chosen.map(|python| format!(" on {python}")));
     key.extend(settings.variable("PYTHONPATH").map(|path| format!(" with PYTHONPATH={path}")));
@@ -148,7 +152,7 @@ pub fn function(
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum ProbeResult {
-    Function(Function),
+    Function(FunctionInfo),
     /// A message that says what is wrong, then `; `, then the fix.
     Fault(String),
 }
@@ -157,7 +161,7 @@ fn probe(
     spec: &str,
     chosen: Option<&str>,
     settings: &ProgramSettings,
-) -> Result<Function, Invalid> {
+) -> Result<FunctionInfo, Invalid> {
     let program = named(chosen, &settings.folder);
     let configuration = json!({ "function": spec, "names_python": chosen.is_some() });
     let launch = PythonScript::Probe.launch(program.clone(), &configuration, settings);
@@ -176,7 +180,7 @@ fn probe(
             // `python` may name a wrapper script, which `sys.executable` would bypass.
             let found = chosen.map(|_| find_on_path(&program).unwrap_or(program.clone()));
             let executable = found.map_or(function.executable, |path| path.components().collect());
-            Ok(Function { python: chosen.map(str::to_owned), executable, ..function })
+            Ok(FunctionInfo { python: chosen.map(str::to_owned), executable, ..function })
         }
         Ok(ProbeResult::Fault(message)) => Err(Invalid::new("function", message)),
         Err(_) => {

@@ -20,11 +20,11 @@ use super::folder::FolderAccess;
 use super::settings::{ProgramSettings, WorkingDirectory};
 use super::supervisor::Launch;
 use super::worker::{WorkerJob, instance_for};
-use super::{BUILT_IN, Program, Through, Tracked, WorkerPool, json_of, reserved};
+use super::{BUILT_IN, ParamDependencies, Program, Tracked, WorkerPool, json_of, reserved};
 use crate::error::suggest;
 use crate::model::{
-    Assignment, Budget, Done, Function, Halt, Impact, Invalid, Kind, Locator, Param, Params,
-    Traits, Value, Venue, Work,
+    Budget, BudgetUse, ExecutionMode, FileLocator, FinishedTrial, FunctionInfo, Impact, Invalid,
+    Kind, Param, Params, SolverTraits, TrialAbort, TrialAssignment, Value,
 };
 use crate::programs::problem::ProgramProblem;
 
@@ -32,11 +32,10 @@ use crate::programs::problem::ProgramProblem;
 const OFFERED: [&str; 6] = ["seed", "instance", "evaluations", "seconds", "cpu_seconds", "trial"];
 
 /// One configuration of a Python function.
-#[deprecated = "rename:PythonSolver"]
-pub struct Python {
+pub struct PythonSolver {
     /// The name for messages, such as "the function `train.py:fit`".
     name: String,
-    function: Arc<Function>,
+    function: Arc<FunctionInfo>,
     params: Vec<(String, Value)>,
     /// `params` as JSON, which is how the worker gets them.
     arguments: serde_json::Map<String, serde_json::Value>,
@@ -47,7 +46,7 @@ pub struct Python {
     tracked: Tracked,
 }
 
-impl Program for Python {
+impl Program for PythonSolver {
     const KIND: &'static str = "python";
     const ABOUT: &'static str = "your own Python function, on a worker that stays alive";
 
@@ -72,7 +71,7 @@ impl Program for Python {
         keys.into_iter().chain(ProgramSettings::params()).collect()
     }
 
-    fn new(params: &Params, locator: &mut dyn Locator) -> Result<Self, Invalid> {
+    fn new(params: &Params, locator: &mut dyn FileLocator) -> Result<Self, Invalid> {
         let refuse = |message: &str| Invalid::new("function", message);
         let form = "write `function = \"train.py:fit\"` or \"package.module:fit\"";
         let spec = params.text("function").ok_or(refuse(&format!("it has no function; {form}")))?;
@@ -130,18 +129,19 @@ impl Program for Python {
         })
     }
 
-    fn traits(&self, checks_solutions: bool) -> Traits {
+    fn traits(&self, checks_solutions: bool) -> SolverTraits {
         let evaluates = checks_solutions && self.gets("trial");
         let requires_count = self.function.required.iter().any(|name| name == "evaluations");
         let work = if evaluates || requires_count {
-            Work::Evaluations
+            BudgetUse::Evaluations
         } else if self.gets("evaluations") {
-            Work::OptionalEvaluations
+            BudgetUse::OptionalEvaluations
         } else {
-            Work::Time
+            BudgetUse::Time
         };
-        let venue = if self.isolates { Venue::IsolatingWorker } else { Venue::Worker };
-        Traits { deterministic: self.settings.deterministic, work, venue, records: false }
+        let venue =
+            if self.isolates { ExecutionMode::IsolatingWorker } else { ExecutionMode::Worker };
+        SolverTraits { deterministic: self.settings.deterministic, work, venue, records: false }
     }
 
     fn tracked(&self) -> &Tracked {
@@ -156,10 +156,14 @@ impl Program for Python {
         None
     }
 
-    fn param_dependencies(&self, params: &[(String, Value)], locator: &mut dyn Locator) -> Through {
+    fn param_dependencies(
+        &self,
+        params: &[(String, Value)],
+        locator: &mut dyn FileLocator,
+    ) -> ParamDependencies {
         let passed: Vec<_> = self.taken_of(params).cloned().collect();
         let as_json = || serde_json::Value::from(json_of(&passed)).to_string();
-        Through {
+        ParamDependencies {
             files: self.tracked.named_by(&passed, locator),
             passed_as: (!passed.is_empty()).then(as_json),
         }
@@ -185,7 +189,7 @@ impl Program for Python {
     fn job(
         &self,
         problem: &dyn ProgramProblem,
-        assignment: &Assignment<'_>,
+        assignment: &TrialAssignment<'_>,
     ) -> Option<WorkerJob<'_>> {
         let has_folder =
             self.gets("trial") || self.settings.runs_in == WorkingDirectory::TrialFolder;
@@ -216,15 +220,15 @@ impl Program for Python {
     fn run(
         &self,
         problem: &dyn ProgramProblem,
-        assignment: &Assignment<'_>,
+        assignment: &TrialAssignment<'_>,
         pool: &mut WorkerPool,
-    ) -> Result<Done, Halt> {
+    ) -> Result<FinishedTrial, TrialAbort> {
         let job = self.job(problem, assignment).expect("a function always runs on a worker");
         job.run(problem, assignment, pool)
     }
 }
 
-impl Python {
+impl PythonSolver {
     /// Whether trialgrid fills in the argument `name`, which is one of [`OFFERED`] or a fact about
     /// the instance.
     fn gets(&self, name: &str) -> bool {

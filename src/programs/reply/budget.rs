@@ -5,7 +5,7 @@
 //! the budget, and that becomes its result. `finish.rs` calls this once the program has replied.
 
 use crate::model::metric::Direction;
-use crate::model::{Goal, OVER_BUDGET, Outcome, Reply, Status, is_beyond};
+use crate::model::{Goal, OVER_BUDGET, Outcome, Reply, Status, is_better_beyond_rounding};
 use crate::programs::problem::ProgramProblem;
 use crate::sorting::StableSort;
 use crate::text::{grouped, plural};
@@ -27,7 +27,7 @@ pub fn cut_to_budget(
     reply.trace.retain(|point| point.evaluations <= budget);
     if let Some(last) = reply.cost.filter(|_| problem.checks_solutions()) {
         // The final cost has been verified, so a better cost in the trace cannot be trusted.
-        reply.trace.retain(|point| !is_beyond(direction, point.cost, last));
+        reply.trace.retain(|point| !is_better_beyond_rounding(direction, point.cost, last));
     }
     let has_result = reply.cost.is_some() || !reply.extras.is_empty();
     if has_result && (reply.cost.is_none() || reply.trace.is_empty()) {
@@ -41,7 +41,8 @@ pub fn cut_to_budget(
     let costs = || reply.trace.iter().map(|point| point.cost);
     // The trace may have a verified cost with different rounding.
     let is_same = |cost: f64, last: f64| {
-        cost == last || problem.checks_solutions() && !is_beyond(direction, last, cost)
+        cost == last
+            || problem.checks_solutions() && !is_better_beyond_rounding(direction, last, cost)
     };
     let late = reply.cost.filter(|&last| !costs().any(|cost| is_same(cost, last)));
     if let Some(last) = late {

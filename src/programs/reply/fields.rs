@@ -6,7 +6,7 @@
 
 use serde_json::Value;
 
-use crate::model::{Curve, OVER_BUDGET, Reply, Status, TracePoint};
+use crate::model::{OVER_BUDGET, RecordedCurve, Reply, Status, TracePoint};
 use crate::sorting::StableSort;
 
 const MOST_EXTRAS: usize = 64;
@@ -42,8 +42,7 @@ const TAKEN: [&str; 17] = [
 
 /// What is needed to interpret the values of one trial.
 #[derive(Clone, Copy)]
-#[deprecated = "rename:ReplyContext"]
-pub struct Reading<'a> {
+pub struct ReplyContext<'a> {
     /// The program's own words for statuses.
     pub statuses: &'a [(String, Status)],
     /// Returns what the program was given under one of the names in [`ECHOES`].
@@ -71,7 +70,7 @@ pub enum NumberLists {
     Json,
 }
 
-impl Reading<'_> {
+impl ReplyContext<'_> {
     /// Builds the reply from `fields`, skipping nulls. An error says why the trial has failed.
     pub fn reply(
         &self,
@@ -148,7 +147,8 @@ impl Reading<'_> {
 /// Stores a value that is not a number: as the trace, as curves, or else as text.
 fn add_detail(reply: &mut Reply, name: &str, value: &Value) {
     let curve = |(name, value): (&String, &Value)| curve_in(name, value);
-    let named_curves = || value.as_object()?.iter().map(curve).collect::<Option<Vec<Curve>>>();
+    let named_curves =
+        || value.as_object()?.iter().map(curve).collect::<Option<Vec<RecordedCurve>>>();
     if name == "trace"
         && let Some(trace) = trace_in(value)
     {
@@ -184,14 +184,14 @@ fn trace_in(value: &Value) -> Option<Vec<TracePoint>> {
 /// Parses a curve: a list of numbers, which get the steps 1, 2 and so on, or a list of `[step,
 /// value]` pairs with rising steps. Anything else, such as a list with a null, gives `None` and is
 /// kept as text.
-fn curve_in(name: &str, value: &Value) -> Option<Curve> {
+fn curve_in(name: &str, value: &Value) -> Option<RecordedCurve> {
     let point = |(place, item): (u32, &Value)| match item.as_array().map(Vec::as_slice) {
         Some([at, value]) => Some((at.as_f64()?, value.as_f64()?)),
         _ => Some((place.into(), item.as_f64()?)),
     };
     let points: Vec<(f64, f64)> = (1..).zip(value.as_array()?).map(point).collect::<Option<_>>()?;
     let is_curve = !points.is_empty() && points.is_sorted_by(|a, b| a.0 < b.0);
-    is_curve.then(|| Curve { name: name.to_owned(), axis: "step".to_owned(), points })
+    is_curve.then(|| RecordedCurve { name: name.to_owned(), axis: "step".to_owned(), points })
 }
 
 pub fn as_count(number: f64) -> Option<u64> {

@@ -7,12 +7,12 @@ use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use super::error::ReplyError;
-use super::fields::Reading;
+use super::fields::ReplyContext;
 use crate::model::Reply;
 
 /// Parses one line as a result. A line that is neither a number nor starts like a JSON object
 /// counts as a missing answer, and not as an invalid one.
-pub fn read_line(line: &str, reading: Reading<'_>) -> Result<Reply, ReplyError> {
+pub fn read_line(line: &str, reading: ReplyContext<'_>) -> Result<Reply, ReplyError> {
     if line.starts_with('{') {
         let fields = serde_json::from_str::<Map<String, Value>>(line).map_err(|error| {
             ReplyError::Invalid(format!("its last line is not JSON, or holds NaN ({error})"))

@@ -29,8 +29,7 @@ pub enum LineFormat {
 
 /// What has been parsed from the output of one trial.
 #[derive(Default, Serialize, Deserialize)]
-#[deprecated = "rename:LiveOutput"]
-pub struct Heard {
+pub struct LiveOutput {
     pub progress: ReportedProgress,
     pub dimacs: Dimacs,
     /// A worker's final reply as JSON, or empty.
@@ -61,8 +60,7 @@ impl From<Reported> for Reply {
 }
 
 /// What a line from a worker turned out to be.
-#[deprecated = "rename:WorkerLine"]
-pub enum Said {
+pub enum WorkerLine {
     /// Text that is not part of the protocol.
     Text,
     /// A progress report, which has been recorded.
@@ -75,10 +73,9 @@ pub enum Said {
     Fault(String),
 }
 
-impl Heard {
+impl LiveOutput {
     /// Parses a line that a command printed at the time `after` its start.
-    #[deprecated = "rename:add_command_line"]
-    pub fn hear(&mut self, dialect: LineFormat, line: &[u8], after: Duration) {
+    pub fn add_command_line(&mut self, dialect: LineFormat, line: &[u8], after: Duration) {
         let line = as_shown(line);
         match dialect {
             LineFormat::Dimacs => {
@@ -101,12 +98,11 @@ impl Heard {
     ///
     /// A line that may be meant as a reply, but is not a valid one, is a fault. Waiting for another
     /// line would hang, and accepting it might give each later trial the result of another.
-    #[deprecated = "rename:add_worker_line"]
-    pub fn hear_worker(&mut self, line: &[u8], trial: &str, after: Duration) -> Said {
+    pub fn add_worker_line(&mut self, line: &[u8], trial: &str, after: Duration) -> WorkerLine {
         let line = String::from_utf8_lossy(as_shown(line));
         let fault = |what: &str| {
             let start: String = line.chars().take(80).collect();
-            Said::Fault(format!(
+            WorkerLine::Fault(format!(
                 "it printed `{start}`, which {what}; a reply is one line such as {{\"trial\": \
                  \"the request's\", \"cost\": 1}}, and other text belongs on standard error"
             ))
@@ -116,14 +112,14 @@ impl Heard {
         } else if ends_in_reply(&line, trial) {
             return fault("has text before its reply");
         } else if !line.starts_with('{') {
-            return Said::Text;
+            return WorkerLine::Text;
         }
         // The usual reply is recognised by its start, and is left for the trial's thread to parse.
         let after_key =
             line.strip_prefix(r#"{"trial":""#).and_then(|rest| rest.strip_prefix(trial));
         if after_key.is_some_and(|rest| rest.starts_with(r#"","cost":"#)) {
             self.reply = line.into_owned();
-            return Said::Reply;
+            return WorkerLine::Reply;
         }
         let Ok(fields) = serde_json::from_str::<Object>(&line) else {
             return fault("is not JSON, or holds NaN");
@@ -135,12 +131,12 @@ impl Heard {
             (Some(id), ..) if id != trial => fault("is for another trial"),
             (_, Some(Value::Object(values)), _) if may_be_interim => {
                 self.add_report(values, after);
-                Said::Report
+                WorkerLine::Report
             }
-            (.., Some(solution)) if may_be_interim => Said::Evaluate(words_of(solution)),
+            (.., Some(solution)) if may_be_interim => WorkerLine::Evaluate(words_of(solution)),
             (Some(_), ..) => {
                 self.reply = line.into_owned();
-                Said::Reply
+                WorkerLine::Reply
             }
             (None, ..) => fault("has no `trial`"),
         }

@@ -19,7 +19,7 @@ mod progress;
 mod reader;
 
 pub use budget::{cut_again, cut_to_budget};
-pub use fields::{NumberLists, QuotedNumbers, Reading, metric_name};
-pub use live_output::{Heard, LineFormat, Said};
+pub use fields::{NumberLists, QuotedNumbers, ReplyContext, metric_name};
+pub use live_output::{LineFormat, LiveOutput, WorkerLine};
 pub use progress::ReportedProgress;
-pub use reader::{Format, Reader};
+pub use reader::{ReplyFormat, ReplyReader};

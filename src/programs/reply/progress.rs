@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::fields::{ECHOES, as_count, number_in};
-use crate::model::{Curve, LONGEST_EXACT_TRACE, TracePoint};
+use crate::model::{LONGEST_EXACT_TRACE, RecordedCurve, TracePoint};
 
 /// The keys that give a report's position. The first of them that a report has is the x axis of its
 /// curves, and the others become curves like any other value.
@@ -35,7 +35,7 @@ pub struct ReportedProgress {
     pub is_counted: bool,
     /// The highest count of evaluations in any report.
     pub evaluations: Option<u64>,
-    pub curves: Vec<Curve>,
+    pub curves: Vec<RecordedCurve>,
     /// Warnings about what could not be kept. Each is a sentence without its subject, the program.
     pub remarks: BTreeSet<String>,
     /// The number of reports so far.
@@ -53,7 +53,7 @@ impl ReportedProgress {
         self.reports += 1;
         let place = |axis: &'static str| Some((axis, fields.get(axis).and_then(number_in)?));
         let named = AXES.into_iter().find_map(place);
-        let (axis, at) = named.unwrap_or((Curve::REPORTS, self.reports as f64));
+        let (axis, at) = named.unwrap_or((RecordedCurve::REPORTS, self.reports as f64));
         let evaluations = place("evaluations").map(|pair| pair.1);
         self.evaluations = self.evaluations.max(evaluations.and_then(as_count));
         let is_value = |name: &str| {
@@ -136,7 +136,7 @@ impl ReportedProgress {
             // A position may repeat, as for each fold or each batch of an epoch.
             Some(curve) => push_thinly(&mut curve.points, point, |point| point.0),
             None if has_room => {
-                self.curves.push(Curve {
+                self.curves.push(RecordedCurve {
                     name: name.into(),
                     axis: axis.into(),
                     points: vec![point],

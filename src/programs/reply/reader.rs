@@ -9,10 +9,10 @@ use serde_json::Value;
 
 use super::dimacs;
 use super::error::{ReplyError, printed_nothing};
-use super::fields::{ECHOES, Reading, STANDARD, metric_name};
+use super::fields::{ECHOES, ReplyContext, STANDARD, metric_name};
 use super::irace::irace_reply;
 use super::last_line::{last_line, read_line};
-use super::live_output::{Heard, LineFormat};
+use super::live_output::{LineFormat, LiveOutput};
 use crate::error::suggest;
 use crate::model::{Invalid, Params, Reply, Status};
 
@@ -23,8 +23,7 @@ type Fields = Vec<(String, Value)>;
 
 /// The form in which a command prints its result.
 #[derive(Clone, Copy, PartialEq)]
-#[deprecated = "rename:ReplyFormat"]
-pub enum Format {
+pub enum ReplyFormat {
     /// A number or a JSON object on the last line, unless there are patterns.
     LastLine,
     /// `cost [time]`, and nothing else.
@@ -35,9 +34,8 @@ pub enum Format {
     Dimacs,
 }
 
-#[deprecated = "rename:ReplyReader"]
-pub struct Reader {
-    format: Format,
+pub struct ReplyReader {
+    format: ReplyFormat,
     /// A regular expression for each named value. The first group of its last match is the value.
     patterns: Vec<(String, Regex)>,
     /// The program's own words, and the status that each means.
@@ -46,11 +44,11 @@ pub struct Reader {
     exit_codes: Vec<(i32, Status)>,
 }
 
-impl Reader {
-    pub fn new(format: Format, params: &Params) -> Result<Self, Invalid> {
+impl ReplyReader {
+    pub fn new(format: ReplyFormat, params: &Params) -> Result<Self, Invalid> {
         let patterns: Vec<_> =
             params.table("patterns").into_iter().map(compile).collect::<Result<_, _>>()?;
-        if matches!(format, Format::Irace | Format::FirstIrace) && !patterns.is_empty() {
+        if matches!(format, ReplyFormat::Irace | ReplyFormat::FirstIrace) && !patterns.is_empty() {
             return Err(Invalid::new("protocol", "irace has its own output; remove `patterns`"));
         }
         let code = |(code, status): (String, Status)| match code.parse::<u8>() {
@@ -66,9 +64,8 @@ impl Reader {
     }
 
     /// Returns the format in which the command's lines are parsed while it runs.
-    #[deprecated = "rename:line_format"]
-    pub fn dialect(&self) -> LineFormat {
-        if self.format == Format::Dimacs { LineFormat::Dimacs } else { LineFormat::JsonLines }
+    pub fn line_format(&self) -> LineFormat {
+        if self.format == ReplyFormat::Dimacs { LineFormat::Dimacs } else { LineFormat::JsonLines }
     }
 
     /// Returns the names that metrics beyond the standard ones can have, or `None` if any name is
@@ -76,7 +73,7 @@ impl Reader {
     pub fn further_metrics(&self) -> Option<Vec<String>> {
         let names = self.patterns.iter().map(|(name, _)| name.as_str());
         let further = names.filter(|name| !STANDARD.contains(name) && !ECHOES.contains(name));
-        let is_open = self.format == Format::LastLine && self.patterns.is_empty();
+        let is_open = self.format == ReplyFormat::LastLine && self.patterns.is_empty();
         (!is_open).then(|| further.map(metric_name).collect())
     }
 
@@ -84,7 +81,7 @@ impl Reader {
     pub fn expects(&self, code: i32) -> bool {
         code == 0
             || self.status_of_exit(code).is_some()
-            || self.format == Format::Dimacs && dimacs::is_exit_code(code)
+            || self.format == ReplyFormat::Dimacs && dimacs::is_exit_code(code)
     }
 
     fn status_of_exit(&self, code: i32) -> Option<Status> {
@@ -100,9 +97,9 @@ impl Reader {
     pub fn read(
         &self,
         output: &str,
-        parsed: &Heard,
+        parsed: &LiveOutput,
         exit_code: i32,
-        reading: Reading<'_>,
+        reading: ReplyContext<'_>,
     ) -> Result<Reply, String> {
         let coded = self.status_of_exit(exit_code);
         let worded = match self.statuses.is_empty() {
@@ -132,17 +129,17 @@ impl Reader {
     fn answer(
         &self,
         output: &str,
-        parsed: &Heard,
+        parsed: &LiveOutput,
         exit_code: i32,
-        reading: Reading<'_>,
+        reading: ReplyContext<'_>,
     ) -> Result<Reply, ReplyError> {
         let reply = match self.format {
-            Format::Irace => return irace_reply(output),
-            Format::FirstIrace => {
+            ReplyFormat::Irace => return irace_reply(output),
+            ReplyFormat::FirstIrace => {
                 let last = last_line(output, |_| true).ok_or_else(printed_nothing)?;
                 read_line(last.split_whitespace().next().unwrap_or_default(), reading)?
             }
-            Format::Dimacs => {
+            ReplyFormat::Dimacs => {
                 let reply =
                     parsed.dimacs.reply(exit_code, &self.statuses).map_err(ReplyError::Invalid)?;
                 if reply.status.is_none() {
@@ -150,11 +147,11 @@ impl Reader {
                 }
                 return self.with_patterns(reply, output, reading).map_err(ReplyError::Invalid);
             }
-            Format::LastLine if self.patterns.is_empty() => {
+            ReplyFormat::LastLine if self.patterns.is_empty() => {
                 let last = last_line(output, |line| self.status_of_line(line).is_none());
                 read_line(&last.ok_or_else(printed_nothing)?, reading)?
             }
-            Format::LastLine => {
+            ReplyFormat::LastLine => {
                 let reply = reading.reply(self.matches(output)).map_err(ReplyError::Invalid)?;
                 let is_excused = !self.statuses.is_empty() && reply.status.is_some();
                 let wants_cost = self.patterns.iter().any(|(name, _)| name == "cost");
@@ -173,22 +170,27 @@ impl Reader {
     }
 
     /// Returns the possible answers of a program that was stopped, the likeliest first.
-    pub fn candidates(&self, output: &str, parsed: &Heard, reading: Reading<'_>) -> Vec<Reply> {
+    pub fn candidates(
+        &self,
+        output: &str,
+        parsed: &LiveOutput,
+        reading: ReplyContext<'_>,
+    ) -> Vec<Reply> {
         let lines = output.rsplit(['\n', '\r']).map(|line| console::strip_ansi_codes(line));
         match self.format {
-            Format::Dimacs => {
+            ReplyFormat::Dimacs => {
                 let so_far = parsed.dimacs.reply_so_far();
                 Vec::from_iter(
                     so_far.and_then(|so_far| self.with_patterns(so_far, output, reading)),
                 )
             }
-            Format::Irace => {
+            ReplyFormat::Irace => {
                 let whole = irace_reply(output).ok();
                 Vec::from_iter(
                     whole.or_else(|| lines.filter_map(|line| irace_reply(&line).ok()).next()),
                 )
             }
-            Format::LastLine if self.patterns.is_empty() => {
+            ReplyFormat::LastLine if self.patterns.is_empty() => {
                 let replies = lines.filter_map(|line| read_line(line.trim(), reading).ok());
                 let (mut answers, mut other) = (Vec::new(), None);
                 for reply in replies.filter(|reply| !reply.is_empty()) {
@@ -202,7 +204,7 @@ impl Reader {
                 }
                 answers.into_iter().chain(other).collect()
             }
-            Format::LastLine | Format::FirstIrace => {
+            ReplyFormat::LastLine | ReplyFormat::FirstIrace => {
                 Vec::from_iter(self.answer(output, parsed, 0, reading))
             }
         }
@@ -222,7 +224,7 @@ impl Reader {
         &self,
         base: Reply,
         output: &str,
-        reading: Reading<'_>,
+        reading: ReplyContext<'_>,
     ) -> Result<Reply, String> {
         let found = reading.reply(self.matches(output))?;
         let solution = if found.solution.is_empty() { base.solution } else { found.solution };

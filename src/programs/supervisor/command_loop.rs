@@ -10,14 +10,14 @@ use std::time::Duration;
 use super::channel::Channel;
 use super::limits::LimitMonitor;
 use super::messages::{
-    Finished, Launch, Limits, Observation, SupervisorMessage, SupervisorTask, TaskReport,
+    Finished, Launch, Limits, ProcessObservation, SupervisorMessage, SupervisorTask, TaskReport,
 };
 use super::observer;
 use super::output::{LineSplitter, Output};
 use super::pipes::Stream;
 use super::process::{Aborted, Process, StdinMode, check_not_aborted};
 use crate::model::PeakMemory;
-use crate::programs::reply::{Heard, LineFormat};
+use crate::programs::reply::{LineFormat, LiveOutput};
 
 /// Runs the thread's tasks until the channel closes.
 pub fn serve(channel: &mut Channel) -> io::Result<()> {
@@ -43,11 +43,11 @@ fn run(
         Err(error) => return Ok(SupervisorMessage::NotStarted(error.to_string())),
     };
     let (mut output, mut lines, mut parsed) =
-        (Output::new(limits.log), LineSplitter::default(), Heard::default());
+        (Output::new(limits.log), LineSplitter::default(), LiveOutput::default());
     let mut take = |stream, bytes: &[u8], monitor: &LimitMonitor| {
         output.add(stream, bytes);
         if stream == Stream::Output {
-            lines.add(bytes, |line| parsed.hear(line_format, line, monitor.running));
+            lines.add(bytes, |line| parsed.add_command_line(line_format, line, monitor.running));
         }
     };
     let ending = loop {
@@ -69,7 +69,7 @@ fn run(
     check_not_aborted()?;
     let mut stdout = output.stdout.text();
     if is_output_complete {
-        parsed.hear(line_format, &lines.take_rest(), monitor.running);
+        parsed.add_command_line(line_format, &lines.take_rest(), monitor.running);
     } else if monitor.is_out_of_time() {
         stdout.truncate(stdout.rfind(['\n', '\r']).unwrap_or(0));
     }
@@ -88,6 +88,9 @@ fn run(
         usage,
         suspended: monitor.suspended(),
         has_strays: false,
-        observation: Observation { of_trial: observer::take(), ..Observation::default() },
+        observation: ProcessObservation {
+            of_trial: observer::take(),
+            ..ProcessObservation::default()
+        },
     }])))
 }

@@ -14,8 +14,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Budget, Usage};
-use crate::observed::Access;
-use crate::programs::reply::{Heard, LineFormat};
+use crate::observed::PathAccess;
+use crate::programs::reply::{LineFormat, LiveOutput};
 
 /// Python buffers what it prints to a pipe, and loses that when it is killed. The supervisor has
 /// this variable set itself, so that most commands can simply inherit its environment.
@@ -182,7 +182,7 @@ pub enum ProgramEnd {
 pub struct Finished {
     pub ending: ProgramEnd,
     /// What was parsed from standard output while the trial ran.
-    pub parsed: Heard,
+    pub parsed: LiveOutput,
     /// The end of standard output. For a worker, it has only the lines that are not part of the
     /// protocol.
     pub stdout: String,
@@ -195,19 +195,18 @@ pub struct Finished {
     pub suspended: Duration,
     /// A worker left processes of the trial running, and so has to be restarted.
     pub has_strays: bool,
-    pub observation: Observation,
+    pub observation: ProcessObservation,
 }
 
 /// What is known about the process that ran a trial, and about the files that it used.
 #[derive(Default, Serialize, Deserialize)]
-#[deprecated = "rename:ProcessObservation"]
-pub struct Observation {
+pub struct ProcessObservation {
     /// The process id of the supervisor, which identifies the worker, if the trial ran on one.
     pub worker: Option<u32>,
     /// The paths that a worker used as it started, if this was its first trial.
-    pub of_start: Option<Seen>,
+    pub of_start: Option<SeenPaths>,
     /// The paths that were used during the trial.
-    pub of_trial: Seen,
+    pub of_trial: SeenPaths,
     /// The process had run other trials before this one.
     pub was_used: bool,
     /// How long it takes to get a fresh process for a trial, if that was measured for this trial.
@@ -216,9 +215,8 @@ pub struct Observation {
 
 /// The paths that a program was seen to use.
 #[derive(Default, Serialize, Deserialize)]
-#[deprecated = "rename:SeenPaths"]
-pub struct Seen {
-    pub accesses: Vec<Access>,
+pub struct SeenPaths {
+    pub accesses: Vec<PathAccess>,
     /// Why the list may be incomplete, if it may be.
     pub gap: Option<String>,
 }

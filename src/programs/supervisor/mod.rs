@@ -52,8 +52,8 @@ use rustix::process::{Pid, WaitOptions};
 use self::channel::Channel;
 use self::direct_socket::{DirectSocket, Lease};
 pub use self::messages::{
-    EvaluationAnswer, EvaluationRequest, Finished, Launch, Limits, Observation, Observing,
-    ProgramEnd, Request, Seen, SupervisorSetup, SupervisorTask, UNBUFFERED,
+    EvaluationAnswer, EvaluationRequest, Finished, Launch, Limits, Observing, ProcessObservation,
+    ProgramEnd, Request, SeenPaths, SupervisorSetup, SupervisorTask, UNBUFFERED,
 };
 use self::messages::{SupervisorMessage, TaskReport};
 use crate::clock::BEAT;

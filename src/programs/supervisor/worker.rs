@@ -17,8 +17,8 @@ use super::channel::Channel;
 use super::hang::{self, Hang, HangDetector};
 use super::limits::LimitMonitor;
 use super::messages::{
-    EvaluationAnswer, EvaluationRequest, Finished, Launch, Limits, Observation, ProgramEnd,
-    Request, Seen, SupervisorMessage,
+    EvaluationAnswer, EvaluationRequest, Finished, Launch, Limits, ProcessObservation, ProgramEnd,
+    Request, SeenPaths, SupervisorMessage,
 };
 use super::observer;
 use super::output::{LineSplitter, Output};
@@ -27,7 +27,7 @@ use super::process::{Aborted, Process, StdinMode, check_not_aborted};
 use super::process_list::ProcessInfo;
 use super::tree::TreeSnapshot;
 use crate::clock::BEAT;
-use crate::programs::reply::{Heard, Said};
+use crate::programs::reply::{LiveOutput, WorkerLine};
 use crate::text::end_of;
 
 /// The time limit for starting a worker, or the trials' own limit if that is longer. It applies
@@ -61,7 +61,7 @@ pub struct Worker {
     /// It runs its trials in a fork, which it can replace.
     pub can_fork: bool,
     /// The paths that it used as it started, until its first trial reports them.
-    of_start: Option<Seen>,
+    of_start: Option<SeenPaths>,
     /// Its last trial ended cleanly, so it can be given another.
     pub is_reusable: bool,
 }
@@ -120,9 +120,9 @@ pub fn start(
 struct TrialOutput<'a> {
     trial: &'a str,
     output: Output,
-    parsed: Heard,
+    parsed: LiveOutput,
     /// The lines that the supervisor has yet to act on.
-    pending: VecDeque<Said>,
+    pending: VecDeque<WorkerLine>,
     /// The number of reads of the worker's output.
     pieces: u64,
 }
@@ -140,10 +140,14 @@ impl TrialOutput<'_> {
             return self.output.add(stream, bytes);
         }
         monitor.tick();
-        lines.add(bytes, |line| match self.parsed.hear_worker(line, self.trial, monitor.running) {
-            Said::Text => [line, b"\n"].into_iter().for_each(|part| self.output.add(stream, part)),
-            Said::Report => {}
-            other => self.pending.push_back(other),
+        lines.add(bytes, |line| {
+            match self.parsed.add_worker_line(line, self.trial, monitor.running) {
+                WorkerLine::Text => {
+                    [line, b"\n"].into_iter().for_each(|part| self.output.add(stream, part))
+                }
+                WorkerLine::Report => {}
+                other => self.pending.push_back(other),
+            }
         });
     }
 }
@@ -157,7 +161,7 @@ impl Worker {
         batch: &mut WorkerBatch,
         channel: &mut Channel,
     ) -> Result<Finished, SupervisorMessage> {
-        let (output, parsed) = (Output::new(limits.log), Heard::default());
+        let (output, parsed) = (Output::new(limits.log), LiveOutput::default());
         let mut received =
             TrialOutput { trial, output, parsed, pending: VecDeque::new(), pieces: 0 };
         let mut monitor = LimitMonitor::start(*limits, self.cpu);
@@ -174,7 +178,7 @@ impl Worker {
             _ => process.end(&mut take),
         }
         // A worker that exits right after its reply has still replied.
-        let has_replied = received.pending.iter().any(|line| matches!(line, Said::Reply));
+        let has_replied = received.pending.iter().any(|line| matches!(line, WorkerLine::Reply));
         if matches!(ending, ProgramEnd::Exited(_)) && has_replied {
             ending = ProgramEnd::Answered;
         }
@@ -195,7 +199,7 @@ impl Worker {
             usage: monitor.usage(self.cpu),
             suspended: monitor.suspended(),
             has_strays,
-            observation: Observation {
+            observation: ProcessObservation {
                 worker: Some(*SUPERVISOR),
                 of_start: self.of_start.take(),
                 of_trial: observer::take(),
@@ -247,13 +251,14 @@ impl Worker {
             }
             while let Some(line) = received.pending.pop_front() {
                 match line {
-                    Said::Evaluate(solution) => match ask_thread(channel, solution, monitor)? {
+                    WorkerLine::Evaluate(solution) => match ask_thread(channel, solution, monitor)?
+                    {
                         EvaluationAnswer::WholeCost(cost) => process.send(&cost_line(cost.into())),
                         EvaluationAnswer::RealCost(cost) => process.send(&cost_line(cost.into())),
                         EvaluationAnswer::Line(line) => process.send(&line),
                         EvaluationAnswer::Fault(why) => return Ok(ProgramEnd::Fault(why)),
                     },
-                    Said::Fault(why) => return Ok(ProgramEnd::Fault(why)),
+                    WorkerLine::Fault(why) => return Ok(ProgramEnd::Fault(why)),
                     _ => return Ok(ProgramEnd::Answered),
                 }
             }

@@ -7,7 +7,7 @@
 
 use serde_json::json;
 
-use crate::model::{Assignment, Reply, Status, TracePoint};
+use crate::model::{Reply, Status, TracePoint, TrialAssignment};
 use crate::programs::evaluator::{EvaluatedCost, EvaluationCount, SolutionEvaluator};
 use crate::programs::problem::ProgramProblem;
 use crate::programs::supervisor::{EvaluationAnswer, EvaluationRequest};
@@ -25,7 +25,7 @@ pub fn refusal_to_evaluate() -> EvaluationAnswer {
 
 pub struct Evaluations<'a> {
     problem: &'a dyn ProgramProblem,
-    assignment: &'a Assignment<'a>,
+    assignment: &'a TrialAssignment<'a>,
     /// It is `None` if the problem cannot evaluate solutions.
     evaluator: Option<Box<dyn SolutionEvaluator + 'a>>,
     /// How often the worker has been told to stop.
@@ -33,7 +33,7 @@ pub struct Evaluations<'a> {
 }
 
 impl<'a> Evaluations<'a> {
-    pub fn new(problem: &'a dyn ProgramProblem, assignment: &'a Assignment<'a>) -> Self {
+    pub fn new(problem: &'a dyn ProgramProblem, assignment: &'a TrialAssignment<'a>) -> Self {
         let evaluator = problem.checks_solutions().then(|| problem.evaluator(assignment));
         Self { problem, assignment, evaluator, refusals: 0 }
     }

@@ -16,12 +16,12 @@ use self::evaluations::Evaluations;
 pub use self::evaluations::refusal_to_evaluate;
 use super::finish::{self, OUT_OF_MEMORY, RESTARTS, TrialFinisher, best_so_far, with_output};
 use super::folder::{Folder, FolderAccess};
-use super::reply::{NumberLists, QuotedNumbers, Reading};
+use super::reply::{NumberLists, QuotedNumbers, ReplyContext};
 use super::settings::ProgramSettings;
 use super::supervisor::{Finished, Launch, ProgramEnd, Request, Unfinished};
 use super::worker_pool::WorkerPool;
 use crate::error::Error;
-use crate::model::{Assignment, Done, Halt, Outcome, Reply, Status};
+use crate::model::{FinishedTrial, Outcome, Reply, Status, TrialAbort, TrialAssignment};
 use crate::programs::problem::ProgramProblem;
 
 const STRAYS: &str = "leaves processes running after a trial, such as a pool, so the next one \
@@ -65,7 +65,7 @@ struct RequestLine<'a> {
 /// description.
 pub fn instance_for(
     problem: &dyn ProgramProblem,
-    assignment: &Assignment<'_>,
+    assignment: &TrialAssignment<'_>,
     settings: &ProgramSettings,
 ) -> Option<Value> {
     assignment.instance.handed_out.map(Value::from).or_else(|| problem.as_json()).map(|instance| {
@@ -79,7 +79,7 @@ pub fn instance_for(
 impl WorkerJob<'_> {
     /// Adds the trial to the pool's next batch of quick trials, if that batch is for this worker.
     /// Returns whether it did.
-    pub fn queue(&self, assignment: &Assignment<'_>, pool: &mut WorkerPool) -> bool {
+    pub fn queue(&self, assignment: &TrialAssignment<'_>, pool: &mut WorkerPool) -> bool {
         let folder = Folder::of(assignment, self.access, self.settings);
         let needs_folder =
             self.access == FolderAccess::Given || pool.may_find_old_folders(assignment.folders);
@@ -98,9 +98,9 @@ impl WorkerJob<'_> {
     pub fn run(
         &self,
         problem: &dyn ProgramProblem,
-        assignment: &Assignment<'_>,
+        assignment: &TrialAssignment<'_>,
         pool: &mut WorkerPool,
-    ) -> Result<Done, Halt> {
+    ) -> Result<FinishedTrial, TrialAbort> {
         let folder = Folder::of(assignment, self.access, self.settings);
         let limits = self.settings.limits(assignment.budget);
         let interrupt = assignment.control.interrupt;
@@ -122,7 +122,7 @@ impl WorkerJob<'_> {
                     pool.stop_observing(why);
                     continue;
                 }
-                Err(Unfinished::Interrupted) => return Err(Halt::Interrupted),
+                Err(Unfinished::Interrupted) => return Err(TrialAbort::Interrupted),
                 Err(Unfinished::NotStarted(why)) => return Err(self.halt("cannot start", &why)),
                 Err(Unfinished::Hung(why)) => return Err(self.halt("does not answer", &why)),
             };
@@ -153,7 +153,7 @@ impl WorkerJob<'_> {
 
     fn request(
         &self,
-        assignment: &Assignment<'_>,
+        assignment: &TrialAssignment<'_>,
         folder: &Folder<'_>,
         is_isolated: bool,
     ) -> Request {
@@ -178,9 +178,9 @@ impl WorkerJob<'_> {
 
     /// Returns the error that stops the run. A worker that cannot start or answer says nothing
     /// about any trial, so no trial is stored as failed.
-    fn halt(&self, fault: &str, why: &str) -> Halt {
+    fn halt(&self, fault: &str, why: &str) -> TrialAbort {
         let why = self.settings.secrets.remove_all(why.trim_end().as_bytes());
-        Halt::Unable(Error::Input(format!(
+        TrialAbort::Fatal(Error::Input(format!(
             "{} {fault}: {}\nThe run stops. Fix that, then run the same command to resume.",
             self.name,
             String::from_utf8_lossy(&why)
@@ -192,15 +192,15 @@ impl WorkerJob<'_> {
     fn reply(
         &self,
         problem: &dyn ProgramProblem,
-        assignment: &Assignment<'_>,
+        assignment: &TrialAssignment<'_>,
         finished: &Finished,
         evaluations: Evaluations<'_>,
-    ) -> Result<Result<Reply, String>, Halt> {
+    ) -> Result<Result<Reply, String>, TrialAbort> {
         let given = |name: &str| match name {
             "instance" => Some(self.instance.as_ref()?.as_str()?.to_owned()),
-            _ => assignment.echo(name),
+            _ => assignment.column_value(name),
         };
-        let reading = Reading {
+        let reading = ReplyContext {
             statuses: self.statuses,
             given: &given,
             number_lists: NumberLists::Words,
@@ -236,7 +236,7 @@ impl WorkerJob<'_> {
     }
 }
 
-fn read(line: &str, reading: Reading<'_>) -> Result<Reply, String> {
+fn read(line: &str, reading: ReplyContext<'_>) -> Result<Reply, String> {
     let fields: Map<String, Value> = serde_json::from_str(line)
         .map_err(|error| format!("its reply is not JSON, or holds NaN ({error})"))?;
     reading.reply(fields)

@@ -8,7 +8,7 @@
 
 use super::{ResultKind, estimate, header};
 use crate::analysis::Analysis;
-use crate::analysis::anytime::{AnytimeAnalysis, Progress};
+use crate::analysis::anytime::{AnytimeAnalysis, AnytimeSummary};
 use crate::analysis::dataset::{Cell, ProblemData};
 use crate::model::Meter;
 use crate::stats::Estimate;
@@ -30,7 +30,7 @@ struct CellProgress<'a> {
     cell: &'a Cell,
     /// The analysis of all the problem's cells, which has the budgets that they share.
     anytime: &'a AnytimeAnalysis,
-    progress: &'a Progress,
+    progress: &'a AnytimeSummary,
 }
 
 impl CellProgress<'_> {

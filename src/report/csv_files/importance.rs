@@ -5,7 +5,7 @@
 use super::{ResultKind, estimate, header};
 use crate::analysis::Analysis;
 use crate::stats::Estimate;
-use crate::stats::sensitivity::Source;
+use crate::stats::sensitivity::VarianceSource;
 use crate::text::CsvLine;
 
 pub fn importance(analysis: &Analysis, result_kind: ResultKind) -> CsvLine {
@@ -19,13 +19,13 @@ pub fn importance(analysis: &Analysis, result_kind: ResultKind) -> CsvLine {
         {
             for share in &importance.shares {
                 let (kind, total) = match share.source {
-                    Source::Alone(factor) if importance.factors[factor].len() > 1 => {
+                    VarianceSource::Alone(factor) if importance.factors[factor].len() > 1 => {
                         ("inseparable", Some(importance.total(factor)))
                     }
-                    Source::Alone(factor) => ("parameter", Some(importance.total(factor))),
-                    Source::Pair(..) => ("interaction", None),
-                    Source::Noise => ("noise", None),
-                    Source::Rest => ("unexplained", None),
+                    VarianceSource::Alone(factor) => ("parameter", Some(importance.total(factor))),
+                    VarianceSource::Pair(..) => ("interaction", None),
+                    VarianceSource::Noise => ("noise", None),
+                    VarianceSource::Rest => ("unexplained", None),
                 };
                 out.text(&data.label)
                     .text(&importance.solver)

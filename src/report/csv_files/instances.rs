@@ -6,7 +6,7 @@ use super::summary::{measure_names, place_of};
 use super::{ResultKind, header};
 use crate::analysis::Analysis;
 use crate::analysis::dataset::MetricId;
-use crate::analysis::instances::Figures;
+use crate::analysis::instances::TrialStatistics;
 use crate::model::Clock;
 use crate::text::CsvLine;
 
@@ -20,7 +20,7 @@ pub fn instances(analysis: &Analysis, _: ResultKind) -> CsvLine {
         let measure_indices: Vec<_> = measures.iter().map(|name| place_of(data, name)).collect();
         for cell in &data.cells {
             for (instance, trials) in cell.by_instance() {
-                let of = |metric| Figures::of(data, cell, metric, trials.clone());
+                let of = |metric| TrialStatistics::of(data, cell, metric, trials.clone());
                 let successes = data.has_success.then(|| cell.successes(trials.clone()));
                 out.text(&data.label).text(data.instance_name(instance)).text(&cell.label);
                 out.whole(Some(trials.len() as u64)).whole(successes);
@@ -58,7 +58,7 @@ pub fn time_instances(analysis: &Analysis, _: ResultKind) -> CsvLine {
                     out.text(&data.label).text(data.instance_name(instance)).text(&cell.label);
                     out.text(data.metric_name(metric)).whole(Some(trials.len() as u64));
                     out.whole(Some(solved.count() as u64));
-                    out.number(Some(Figures::of(data, cell, metric, trials.clone()).mean));
+                    out.number(Some(TrialStatistics::of(data, cell, metric, trials.clone()).mean));
                     for clock in Clock::ALL {
                         // Imported times may be of no known clock.
                         let is_known = data.clock_name(clock) == clock.name();

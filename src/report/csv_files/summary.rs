@@ -4,7 +4,7 @@
 
 use super::{ResultKind, estimate, header};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
-use crate::analysis::{Analysis, ProblemAnalysis, Prospect, Spread, Unit, distinct};
+use crate::analysis::{Analysis, CellProspect, ProblemAnalysis, SamplingUnit, Spread, distinct};
 use crate::model::{Clock, PeakMemory, Samples, Status};
 use crate::stats::Estimate;
 use crate::text::CsvLine;
@@ -33,7 +33,7 @@ fn spread(line: &mut CsvLine, spread: Option<&Spread>) {
 }
 
 /// Appends the `winner` and `could_be_best` columns, which stay empty for `None`.
-fn prospect(line: &mut CsvLine, prospect: Option<Prospect>) -> &mut CsvLine {
+fn prospect(line: &mut CsvLine, prospect: Option<CellProspect>) -> &mut CsvLine {
     let text = |truth: Option<bool>| truth.map(|truth| truth.to_string()).unwrap_or_default();
     line.text(&text(prospect.map(|one| one.wins)))
         .text(&text(prospect.map(|one| one.could_be_best)))
@@ -141,10 +141,10 @@ fn counts(out: &mut CsvLine, problem: &ProblemAnalysis, cell: usize) {
         out.whole(Some(cell.count(status)));
     }
     out.whole(Some(cell.by_instance().count() as u64)).text(match summary.unit {
-        Unit::Trial => "trial",
-        Unit::Instance => "instance",
-        Unit::Block => data.samples.map_or("block", Samples::noun),
-        Unit::Constant => "constant",
+        SamplingUnit::Trial => "trial",
+        SamplingUnit::Instance => "instance",
+        SamplingUnit::Block => data.samples.map_or("block", Samples::noun),
+        SamplingUnit::Constant => "constant",
     });
 }
 
@@ -161,7 +161,7 @@ pub fn time_summary(analysis: &Analysis, _: ResultKind) -> CsvLine {
         let order = time
             .metric
             .and_then(|metric| problem.result(metric))
-            .map(|result| &result.standing.order);
+            .map(|result| &result.ranking.order);
         order.into_iter().flatten().zip(1..).for_each(|(&cell, rank)| ranks[cell] = Some(rank));
         let prospects = time.metric.map(|metric| problem.prospects(metric));
         for (index, ((cell, summary), rank)) in

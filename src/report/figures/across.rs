@@ -3,7 +3,7 @@
 //! parameters, on one problem.
 
 use super::{FigureBuilder, TitledChart};
-use crate::analysis::across::{PairTest, Ranking};
+use crate::analysis::across::{OverallRanking, PairTest};
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{ProblemAnalysis, group_by};
 use crate::report::plot::{LineChart, LineStyle, MeanRanks, PlotAxis, PlotLine, PlotPoint};
@@ -20,7 +20,7 @@ const MOST_SIZES: usize = 200;
 impl FigureBuilder<'_> {
     /// A critical-difference diagram for each metric on which the solvers are ranked.
     pub(super) fn mean_ranks(&self) -> Vec<TitledChart> {
-        let chart = |ranking: &Ranking| {
+        let chart = |ranking: &OverallRanking| {
             let cd_note = match ranking.test {
                 PairTest::Nemenyi => " CD is the critical difference.",
                 PairTest::SignedRank | PairTest::Dunn | PairTest::OfProblem => "",

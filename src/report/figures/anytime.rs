@@ -44,7 +44,7 @@ impl FigureBuilder<'_> {
         let is_limited = |cell: &Cell| Meter::Seconds.limit(cell.times.limits).is_some();
         let time_matters = is_timed
             || problem.data.cells.iter().any(is_limited)
-            || !settings.milestones.budgets(Meter::Seconds).is_empty();
+            || !settings.anytime.budgets(Meter::Seconds).is_empty();
         for anytime in &problem.anytime {
             let is_in_full = anytime.meter == Meter::Evaluations || time_matters;
             if is_in_full {

@@ -13,7 +13,7 @@ impl FigureBuilder<'_> {
         let grid = problem.by_budget.as_ref()?;
         let statistic = SummaryStatistic::new(problem, *problem.metrics.first()?);
         let line = |(configuration, &line_colour): (usize, _)| {
-            let cell = &problem.data.cells[grid.entrants[configuration]];
+            let cell = &problem.data.cells[grid.configurations[configuration]];
             let points = grid.budgets.iter().filter_map(|budget| {
                 let estimate = statistic.estimate(budget.cells[configuration]?);
                 Some(PlotPoint { x: budget.amount, y: estimate.value, band: estimate.interval })
@@ -31,7 +31,7 @@ impl FigureBuilder<'_> {
         let best = ranked_configurations(problem, grid).into_iter().take(MOST_SOLVERS);
         let lines = best.zip(COLOURS.iter().cycle()).map(line).collect();
         let note =
-            if grid.entrants.len() > MOST_SOLVERS { " Only the best are drawn." } else { "" };
+            if grid.configurations.len() > MOST_SOLVERS { " Only the best are drawn." } else { "" };
         let (x, y) = (PlotAxis::log_if_wide(grid.axis.key), statistic.axis());
         let title = format!("{} at each budget", y.title);
         let caption =

@@ -7,15 +7,15 @@
 use std::collections::HashMap;
 
 use super::{FigureBuilder, TitledChart};
-use crate::analysis::dataset::{Cell, Trace};
-use crate::analysis::{Class, Importance, Parameter, ProblemAnalysis, Scale, run};
+use crate::analysis::dataset::{Cell, PlotTrace};
+use crate::analysis::{Class, DifferenceScale, Importance, ProblemAnalysis, SweptParameter, run};
 use crate::math::pow;
 use crate::report::plot::{COLOURS, Colour, LineChart, LineStyle, PlotAxis, PlotLine, PlotPoint};
 use crate::report::result_tables::ShownCells;
 use crate::rng::Rng;
 use crate::stats::Interval;
 use crate::stats::mean::quantile;
-use crate::stats::survival::Curve;
+use crate::stats::survival::SurvivalCurve;
 
 /// A curve is made from a random sample of at most this many traces.
 const MOST_TRACES: usize = 300;
@@ -69,7 +69,7 @@ impl CostReference {
             return Self::Cost;
         } else if data.gap_metric().is_some_and(has_gaps) {
             return Self::BestKnown;
-        } else if problem.cost_scale != Scale::Relative {
+        } else if problem.cost_scale != DifferenceScale::Relative {
             return Self::Cost;
         }
         let (direction, mut best) = (data.measures[0].direction, HashMap::new());
@@ -97,14 +97,14 @@ impl CostReference {
 
     /// The median and quartiles of the cost so far, over a sample of the trials of `cells`.
     fn convergence_points(&self, problem: &ProblemAnalysis, cells: &[&Cell]) -> Vec<PlotPoint> {
-        let mut traces: Vec<&Trace> = cells.iter().flat_map(|cell| &cell.traces).collect();
+        let mut traces: Vec<&PlotTrace> = cells.iter().flat_map(|cell| &cell.traces).collect();
         if traces.len() > MOST_TRACES {
             Rng::new(0).shuffle(&mut traces);
             traces.truncate(MOST_TRACES);
         }
         let counts = || traces.iter().flat_map(|trace| &trace.points).map(|point| point.0 as f64);
         let point = |x: f64| {
-            let cost = |&&Trace { instance, ref points }: &&Trace| {
+            let cost = |&&PlotTrace { instance, ref points }: &&PlotTrace| {
                 let so_far = &points[..points.partition_point(|point| point.0 as f64 <= x)];
                 so_far.last().map(|point| self.convert(problem, instance, point.1))
             };
@@ -164,8 +164,9 @@ impl FigureBuilder<'_> {
         let counts = problem.data.cells.iter().flat_map(|cell| cell.evaluations.iter().copied());
         let first = (counts.fold(f64::MAX, f64::min) / 2.0).max(1.0);
         let points = |cell: &Cell| {
-            let curve =
-                Curve::new((0..cell.trials()).filter_map(|trial| run(cell, trial)).collect());
+            let curve = SurvivalCurve::new(
+                (0..cell.trials()).filter_map(|trial| run(cell, trial)).collect(),
+            );
             let steps: Vec<(f64, f64)> = curve.points().collect();
             let solved = |effort: f64| {
                 let so_far = &steps[..steps.partition_point(|step| step.0 <= effort)];
@@ -207,7 +208,7 @@ impl FigureBuilder<'_> {
         &self,
         problem: &ProblemAnalysis,
         importance: &Importance,
-        parameter: &Parameter,
+        parameter: &SweptParameter,
     ) -> Option<TitledChart> {
         let reference = CostReference::of(problem);
         let line = |(class, colour): (Class, Colour)| {

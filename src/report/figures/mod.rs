@@ -20,14 +20,14 @@ pub use estimates::{OPEN_ROWS, open_rows};
 
 use super::plot::{COLOURS, Colour, Plot};
 use super::result_tables;
-use super::table_layout::Table;
+use super::table_layout::ReportTable;
 use crate::analysis::dataset::Cell;
 use crate::analysis::{Analysis, ProblemAnalysis, distinct};
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 
 /// One item of the report or of a paper.
 pub enum ReportFigure {
-    Table(Table),
+    Table(ReportTable),
     Chart(TitledChart),
     /// Small charts that belong side by side, under a heading.
     Panels(String, Vec<TitledChart>),
@@ -92,7 +92,7 @@ impl<'a> FigureBuilder<'a> {
         if self.colours_cells { COLOURS[0] } else { self.colour(cell) }
     }
 
-    fn settings(&self) -> &'a Settings {
+    fn settings(&self) -> &'a AnalysisSettings {
         &self.analysis.settings
     }
 

@@ -8,7 +8,7 @@
 
 use super::{FigureBuilder, ReportFigure, TitledChart};
 use crate::analysis::dataset::MetricId;
-use crate::analysis::{Class, Importance, Parameter, ProblemAnalysis};
+use crate::analysis::{Class, Importance, ProblemAnalysis, SweptParameter};
 use crate::model::metric::Direction;
 use crate::report::numbers::{Style, percent};
 use crate::report::plot::{
@@ -18,7 +18,7 @@ use crate::report::result_tables::note_on_losses;
 use crate::sorting::StableSort;
 use crate::stats::Estimate;
 use crate::stats::mean::{average, quantile};
-use crate::stats::sensitivity::{FEW_LEVELS, Share, Source};
+use crate::stats::sensitivity::{FEW_LEVELS, VarianceShare, VarianceSource};
 
 const MOST_SOLVERS: usize = 4;
 const MOST_PARAMETERS: usize = 24;
@@ -112,16 +112,16 @@ impl ParameterSweep<'_> {
     /// The shares of the variance. Returns `None` for a single parameter, or if they are unknown.
     fn shares(&self) -> Option<TitledChart> {
         let importance = self.importance;
-        let is_pair = |share: &&Share| matches!(share.source, Source::Pair(..));
-        let is_single = |share: &&Share| matches!(share.source, Source::Alone(_));
-        let largest = |wanted: &dyn Fn(&&Share) -> bool, most: usize| {
-            let mut shares: Vec<&Share> = importance.shares.iter().filter(wanted).collect();
+        let is_pair = |share: &&VarianceShare| matches!(share.source, VarianceSource::Pair(..));
+        let is_single = |share: &&VarianceShare| matches!(share.source, VarianceSource::Alone(_));
+        let largest = |wanted: &dyn Fn(&&VarianceShare) -> bool, most: usize| {
+            let mut shares: Vec<&VarianceShare> = importance.shares.iter().filter(wanted).collect();
             shares.stable_sort_by(|a, b| b.value.total_cmp(&a.value));
             shares.into_iter().take(most)
         };
         let pairs = largest(&is_pair, MOST_PAIRS).filter(|share| share.value >= 0.005);
         let others = importance.shares.iter().filter(|share| !is_pair(share) && !is_single(share));
-        let row = |share: &Share| PlotRow {
+        let row = |share: &VarianceShare| PlotRow {
             label: importance.name(share.source),
             colour: if is_pair(&share) || is_single(&share) { self.colour } else { GREY },
             mark: RowMark::Interval(Estimate { value: share.value, interval: share.interval }),
@@ -143,7 +143,7 @@ impl ParameterSweep<'_> {
     }
 
     /// The metric against `parameter`: dots if the parameter is numeric, and otherwise box plots.
-    fn against(&self, parameter: &Parameter) -> TitledChart {
+    fn against(&self, parameter: &SweptParameter) -> TitledChart {
         let title = format!("{}: {} against {}", self.importance.solver, self.name, parameter.name);
         let classes = parameter.classes(FEW_LEVELS);
         let Some(numbers) = &parameter.numbers else {
@@ -193,7 +193,7 @@ impl ParameterSweep<'_> {
         )
     }
 
-    fn heat_map(&self, mut parameters: [&Parameter; 2]) -> TitledChart {
+    fn heat_map(&self, mut parameters: [&SweptParameter; 2]) -> TitledChart {
         // The parameter with more values gets the rows, as a page has more room for those.
         parameters.stable_sort_by_key(|parameter| std::cmp::Reverse(parameter.values.len()));
         // In a grid, each value recurs and gets a row or column. Randomly drawn values are grouped

@@ -8,7 +8,7 @@ use super::curves::{POINTS, quartiles};
 use super::{FigureBuilder, ReportFigure, TitledChart};
 use crate::analysis::ProblemAnalysis;
 use crate::analysis::dataset::Cell;
-use crate::model::Curve;
+use crate::model::RecordedCurve;
 use crate::report::plot::{LineChart, LineStyle, PlotAxis, PlotLine, PlotPoint};
 
 const MOST_CURVES: usize = 8;
@@ -30,24 +30,24 @@ struct CurveKind<'a> {
 }
 
 impl<'a> CurveKind<'a> {
-    fn of(curve: &'a Curve) -> Self {
+    fn of(curve: &'a RecordedCurve) -> Self {
         Self { name: &curve.name, axis: &curve.axis }
     }
 
-    fn curves(self, cell: &'a Cell) -> impl Iterator<Item = &'a Curve> {
+    fn curves(self, cell: &'a Cell) -> impl Iterator<Item = &'a RecordedCurve> {
         cell.curves.iter().filter(move |curve| CurveKind::of(curve) == self)
     }
 
     /// The median and quartiles over the trials of `cell`, at a selection of the recorded x values.
     fn points(self, cell: &'a Cell) -> Vec<PlotPoint> {
-        let curves: Vec<&Curve> = self.curves(cell).collect();
+        let curves: Vec<&RecordedCurve> = self.curves(cell).collect();
         let all_points = curves.iter().flat_map(|curve| &curve.points);
         let mut xs: Vec<f64> = all_points.map(|&(at, _)| at).collect();
         xs.sort_unstable_by(f64::total_cmp);
         xs.dedup();
         let last = xs.pop();
         let point = |x: f64| {
-            let value = |curve: &&Curve| {
+            let value = |curve: &&RecordedCurve| {
                 let so_far = curve.points.partition_point(|&(at, _)| at <= x);
                 curve.points[..so_far].last().map(|&(_, value)| value)
             };

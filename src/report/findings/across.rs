@@ -3,14 +3,14 @@
 //! show the paragraphs as bullet points.
 
 use super::phrases::{self, NAMES_LISTED};
-use crate::analysis::across::{PairTest, RankedSolver, Ranking};
+use crate::analysis::across::{OverallRanking, PairTest, RankedSolver};
 use crate::analysis::{Analysis, Verdict};
 use crate::report::numbers::{p_phrase, rounded};
 use crate::sorting::StableSort;
 use crate::text::{grouped, listed, plural};
 
 pub fn across(analysis: &Analysis) -> Vec<String> {
-    let describe = |ranking: &Ranking| {
+    let describe = |ranking: &OverallRanking| {
         if ranking.is_on_instances() {
             on_instances(analysis, ranking)
         } else {
@@ -22,7 +22,7 @@ pub fn across(analysis: &Analysis) -> Vec<String> {
 
 /// Lists the mean ranks over the instances of a single problem. They only describe the data; the
 /// verdicts are in the findings on that problem.
-fn on_instances(analysis: &Analysis, ranking: &Ranking) -> String {
+fn on_instances(analysis: &Analysis, ranking: &OverallRanking) -> String {
     const MOST_NAMED: usize = 10;
     let instances = analysis.problems[0].instances;
     let mut solvers: Vec<&RankedSolver> = ranking.solvers.iter().collect();
@@ -54,7 +54,7 @@ fn on_instances(analysis: &Analysis, ranking: &Ranking) -> String {
 }
 
 /// Says how the baseline, or else the first solver, compares with the others across problems.
-fn statement(analysis: &Analysis, ranking: &Ranking) -> String {
+fn statement(analysis: &Analysis, ranking: &OverallRanking) -> String {
     let (solvers, subject) = (&ranking.solvers, ranking.baseline.unwrap_or(0));
     let name = |solver: usize| analysis.name_of(&solvers[solver].label);
     let (label, rank) = (name(subject), rounded(solvers[subject].mean_rank, 3));
@@ -91,7 +91,7 @@ fn statement(analysis: &Analysis, ranking: &Ranking) -> String {
 }
 
 /// Names the solvers that have no result on some problems. The text begins with a space.
-fn missing(analysis: &Analysis, ranking: &Ranking) -> Option<String> {
+fn missing(analysis: &Analysis, ranking: &OverallRanking) -> Option<String> {
     let partial: Vec<&RankedSolver> =
         ranking.solvers.iter().filter(|solver| solver.problems < ranking.problems).collect();
     let lacks = |solver: &&RankedSolver| match ranking.problems - solver.problems {
@@ -120,7 +120,7 @@ fn missing(analysis: &Analysis, ranking: &Ranking) -> Option<String> {
 }
 
 /// Names the tests that were used. The text begins with a space.
-fn tests(ranking: &Ranking) -> String {
+fn tests(ranking: &OverallRanking) -> String {
     let (name, pairwise) = (ranking.test.name(), PairTest::SignedRank.name());
     if ranking.test == PairTest::SignedRank {
         return format!(" Tests: {name}, with Holm's correction.");

@@ -3,14 +3,14 @@
 //! one value for each of its parameters, on one problem.
 
 use crate::analysis::dataset::MetricId;
-use crate::analysis::{ProblemAnalysis, Test, Verdict};
-use crate::experiment::{Settings, Stop};
+use crate::analysis::{ProblemAnalysis, StatisticalTest, Verdict};
+use crate::experiment::{AnalysisSettings, Stop};
 use crate::text::plural;
 
 /// Advice on more trials considers only this many cells from the top of the ranking.
 const NEAR_THE_TOP: usize = 3;
 
-pub fn advice(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
+pub fn advice(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<String> {
     let mut sentences = Vec::from_iter(next_step(problem, settings));
     if problem.family.comparisons.iter().all(|pair| pair.verdict == Verdict::Undecided) {
         sentences.extend(too_few_instances(problem, settings));
@@ -21,7 +21,7 @@ pub fn advice(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
 
 /// Says what would decide the comparison of the first cell, or of the baseline, with its best
 /// undecided rival.
-fn next_step(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+fn next_step(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<String> {
     let primary: MetricId = *problem.metrics.first()?;
     let (data, subject) = (&problem.data, problem.reference());
     // More trials at one budget would decide nothing about another, and more resamples of one data
@@ -57,12 +57,12 @@ fn next_step(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
 }
 
 /// Explains a lack of verdicts if the instances are too few for the signed-rank test to give one.
-fn too_few_instances(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+fn too_few_instances(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<String> {
     let comparisons = &problem.family.comparisons;
     let ranked = comparisons
         .iter()
         .map(|pair| &pair.contrast)
-        .filter(|contrast| contrast.test == Test::SignedRank);
+        .filter(|contrast| contrast.test == StatisticalTest::SignedRank);
     let largest = ranked.max_by_key(|contrast| contrast.units)?;
     let needed = problem.least_instances(settings.alpha);
     (largest.units < needed).then(|| {
@@ -75,7 +75,7 @@ fn too_few_instances(problem: &ProblemAnalysis, settings: &Settings) -> Option<S
 }
 
 /// Explains a lack of verdicts if the trials are too few for any difference to give one.
-fn too_few_trials(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+fn too_few_trials(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<String> {
     let (comparisons, needed) = (&problem.family.comparisons, problem.least_trials(settings.alpha));
     let trials = comparisons.iter().map(|pair| pair.contrast.units).max()?;
     let weighs_gaps = comparisons.iter().any(|pair| pair.contrast.test.weighs_gaps());

@@ -9,13 +9,15 @@ use super::advice::advice;
 use super::phrases::{NAMES_LISTED, list};
 use crate::analysis::claims::unproved;
 use crate::analysis::dataset::{Cell, MetricId};
-use crate::analysis::{self, Comparison, Floor, ProblemAnalysis, SharedLuck, Unit, Verdict};
-use crate::experiment::Settings;
-use crate::model::metric::{Authority, Direction};
+use crate::analysis::{
+    self, Comparison, PValueFloor, ProblemAnalysis, SamplingUnit, SharedNoise, Verdict,
+};
+use crate::experiment::AnalysisSettings;
+use crate::model::metric::{Direction, DirectionSource};
 use crate::model::{Meter, Status};
 use crate::text::{grouped, listed, plural, shell_word};
 
-pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
+pub fn caveats(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<String> {
     let mut lines = directions(problem);
     lines.extend(exact_order(problem));
     lines.extend(constants(problem));
@@ -35,7 +37,7 @@ pub fn caveats(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
 
 /// Names the metrics for which higher is taken to be better although nobody declared that.
 fn directions(problem: &ProblemAnalysis) -> Vec<String> {
-    let higher_by = |authority: Authority| -> Vec<&str> {
+    let higher_by = |authority: DirectionSource| -> Vec<&str> {
         let measures = problem.metrics.iter().filter_map(|&metric| problem.data.measure(metric));
         let higher = measures.filter(|measure| {
             measure.authority == authority && measure.direction == Direction::Higher
@@ -43,14 +45,14 @@ fn directions(problem: &ProblemAnalysis) -> Vec<String> {
         higher.map(|measure| measure.name.as_str()).collect()
     };
     let mut lines = Vec::new();
-    let named = higher_by(Authority::Name);
+    let named = higher_by(DirectionSource::Name);
     if !named.is_empty() {
         lines.push(format!(
             "Higher is better for {} by the name alone; declaring a direction overrides that.",
             listed(&named, "and")
         ));
     }
-    lines.extend(higher_by(Authority::Sole).first().map(|sole| {
+    lines.extend(higher_by(DirectionSource::Sole).first().map(|sole| {
         format!(
             "Higher is better for {sole}, as the problem is maximised and nothing else is reported."
         )
@@ -73,7 +75,7 @@ fn exact_order(problem: &ProblemAnalysis) -> Option<String> {
 /// Names the deterministic cells, whose result is treated as a known constant.
 fn constants(problem: &ProblemAnalysis) -> Option<String> {
     let cells = problem.data.cells.iter().zip(&problem.summaries);
-    let constants = cells.filter(|(_, summary)| summary.unit == Unit::Constant);
+    let constants = cells.filter(|(_, summary)| summary.unit == SamplingUnit::Constant);
     let constants: Vec<&str> = constants.map(|(cell, _)| &*cell.name).collect();
     (!constants.is_empty()).then(|| {
         format!(
@@ -85,7 +87,7 @@ fn constants(problem: &ProblemAnalysis) -> Option<String> {
 }
 
 /// Counts the trials that failed, timed out or called their instance unsolvable.
-fn endings(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
+fn endings(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<String> {
     let data = &problem.data;
     // Each vector here holds a count of trials for each cell.
     let with = |status| Vec::from_iter(data.cells.iter().map(|cell| cell.count(status)));
@@ -123,7 +125,7 @@ fn endings(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
 
 /// Tells how to count `unsolvable` as a success. It does so only if times are compared, since the
 /// aim is then mostly to decide an instance either way.
-fn uncounted_unsolvable(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+fn uncounted_unsolvable(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<String> {
     let has_any = problem.data.cells.iter().any(|cell| cell.count(Status::Unsolvable) > 0);
     let is_timed = problem.times.iter().any(|time| time.metric.is_some());
     (has_any && is_timed && !settings.success.include(Status::Unsolvable)).then(|| {
@@ -228,7 +230,7 @@ fn missing_instances(problem: &ProblemAnalysis) -> Option<String> {
         }
         count => format!("{} have no value on some of the {all}", plural(count, "cell")),
     };
-    let is_unpaired = |pair: &Comparison| pair.contrast.test.floor() == Floor::Groups;
+    let is_unpaired = |pair: &Comparison| pair.contrast.test.floor() == PValueFloor::Groups;
     let warning = if problem.family.comparisons.iter().any(is_unpaired) {
         "A verdict on cells that share no instance holds only if their instances were drawn alike."
     } else {
@@ -238,13 +240,13 @@ fn missing_instances(problem: &ProblemAnalysis) -> Option<String> {
 }
 
 /// The first comparison whose difference could be due to `luck` that affects many trials alike.
-fn in_doubt(problem: &ProblemAnalysis, luck: SharedLuck, alpha: f64) -> Option<&Comparison> {
-    problem.family.comparisons.iter().find(|pair| pair.contrast.shared_luck(alpha) == Some(luck))
+fn in_doubt(problem: &ProblemAnalysis, luck: SharedNoise, alpha: f64) -> Option<&Comparison> {
+    problem.family.comparisons.iter().find(|pair| pair.contrast.shared_noise(alpha) == Some(luck))
 }
 
 /// Warns if a difference could come from using the same few seeds on all instances.
-fn shared_seeds(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
-    let doubtful = in_doubt(problem, SharedLuck::Seeds, settings.alpha)?;
+fn shared_seeds(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<String> {
+    let doubtful = in_doubt(problem, SharedNoise::Seeds, settings.alpha)?;
     let [a, b] = [doubtful.a, doubtful.b].map(|cell| &problem.data.cells[cell].name);
     Some(format!(
         "The same seeds serve on all instances, and the difference between {a} and {b} on {} could \
@@ -255,8 +257,8 @@ fn shared_seeds(problem: &ProblemAnalysis, settings: &Settings) -> Option<String
 }
 
 /// Warns if a difference in time could come from a change in the machine's speed between runs.
-fn drift(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
-    let doubtful = in_doubt(problem, SharedLuck::Drift, settings.alpha)?;
+fn drift(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<String> {
+    let doubtful = in_doubt(problem, SharedNoise::Drift, settings.alpha)?;
     let [a, b] = [doubtful.a, doubtful.b].map(|cell| &problem.data.cells[cell].name);
     let (metric, cells) = (problem.data.metric_name(doubtful.metric), [doubtful.a, doubtful.b]);
     let cells = cells.map(|cell| &problem.data.cells[cell]);

@@ -8,7 +8,7 @@ use super::rivals::{MetricOutcome, RivalCells};
 use super::{evaluation_cost, win_counts};
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{Analysis, ByBudget, ProblemAnalysis, Scheme, Scope, Verdict, group_by};
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::sorting::StableSort;
 use crate::text::{listed, plural};
 
@@ -29,7 +29,7 @@ pub fn conclusion(analysis: &Analysis) -> Vec<String> {
 
 /// The paragraphs of the conclusion on one problem. There are several only if it has several
 /// budgets.
-pub fn of_problem(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
+pub fn of_problem(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<String> {
     let Some(&primary) = problem.metrics.first() else {
         return vec!["There is no metric to compare.".to_owned()];
     };
@@ -54,7 +54,7 @@ pub fn of_problem(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String>
 }
 
 /// Says so if the verdicts are only about the instances that were run.
-pub fn scope(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+pub fn scope(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<String> {
     let has_verdict =
         problem.family.comparisons.iter().any(|pair| pair.verdict != Verdict::Undecided);
     (problem.family.scope == Scope::TheseInstances && has_verdict).then(|| {
@@ -129,7 +129,7 @@ fn paragraph(sentences: &[Sentence], place: Option<&str>) -> String {
 /// A paragraph for each budget with several cells. Budgets with the same sentences share one.
 fn at_each_budget(problem: &ProblemAnalysis, by_budget: &ByBudget) -> Vec<String> {
     let mut found = Vec::new();
-    for budget in by_budget.budgets.iter().filter(|budget| budget.field().len() > 1) {
+    for budget in by_budget.budgets.iter().filter(|budget| budget.members().len() > 1) {
         let rivals = RivalCells::at(problem, budget);
         found.push((sentences(problem, |metric| rivals.outcome(metric)), budget.text.as_str()));
     }

@@ -5,7 +5,7 @@
 //! the cell that the sentence is about, and the *rival* is the other one.
 
 use crate::analysis::dataset::MetricId;
-use crate::analysis::{Comparison, ProblemAnalysis, Scale};
+use crate::analysis::{Comparison, DifferenceScale, ProblemAnalysis};
 use crate::math::{exp, ln};
 use crate::report::numbers::{Style, estimate, rounded};
 use crate::report::statistic::{StatisticKind, SummaryStatistic};
@@ -41,7 +41,7 @@ impl DifferenceText {
         let for_subject = |estimate: Estimate| if is_first { estimate } else { estimate.negated() };
         if statistic.kind == StatisticKind::Ert {
             return Self::of_erts(statistic, cells, rival_name);
-        } else if contrast.scale == Scale::Relative {
+        } else if contrast.scale == DifferenceScale::Relative {
             // The shares are of the larger value of each instance.
             let share = for_subject(contrast.relative);
             let change = match share.value <= 0.0 {

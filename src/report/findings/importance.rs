@@ -6,7 +6,7 @@
 
 use crate::analysis::{Importance, ProblemAnalysis};
 use crate::sorting::StableSort;
-use crate::stats::sensitivity::{Share, Source};
+use crate::stats::sensitivity::{VarianceShare, VarianceSource};
 use crate::text::{listed, plural};
 
 const MOST_SOLVERS: usize = 4;
@@ -36,19 +36,21 @@ fn of_solver(problem: &ProblemAnalysis, importance: &Importance) -> String {
             .collect::<Vec<_>>()
             .join(" ");
     }
-    let is_shown = |share: &&Share| share.interval.low > 0.0 || share.interval.low.is_nan();
-    let is_term = |share: &&Share| matches!(share.source, Source::Alone(_) | Source::Pair(..));
-    let mut shown: Vec<&Share> =
+    let is_shown = |share: &&VarianceShare| share.interval.low > 0.0 || share.interval.low.is_nan();
+    let is_term = |share: &&VarianceShare| {
+        matches!(share.source, VarianceSource::Alone(_) | VarianceSource::Pair(..))
+    };
+    let mut shown: Vec<&VarianceShare> =
         importance.shares.iter().filter(is_term).filter(is_shown).collect();
     shown.retain(|share| share.value >= LEAST);
     shown.stable_sort_by(|a, b| b.value.total_cmp(&a.value));
-    let describe = |share: &&Share| {
+    let describe = |share: &&VarianceShare| {
         let name = match share.source {
-            Source::Pair(a, b) => {
+            VarianceSource::Pair(a, b) => {
                 format!(
                     "{} with {}",
-                    importance.name(Source::Alone(a)),
-                    importance.name(Source::Alone(b))
+                    importance.name(VarianceSource::Alone(a)),
+                    importance.name(VarianceSource::Alone(b))
                 )
             }
             source => importance.name(source),
@@ -89,9 +91,9 @@ fn left_over(importance: &Importance) -> Option<String> {
     let share = |source| {
         importance.shares.iter().find(|entry| entry.source == source).map(|entry| entry.value)
     };
-    let rest = share(Source::Rest).filter(|&rest| rest >= LEAST).map(whole_percent);
+    let rest = share(VarianceSource::Rest).filter(|&rest| rest >= LEAST).map(whole_percent);
     let is_untested = importance.shares[0].interval.low.is_nan();
-    match (share(Source::Noise).map(whole_percent), rest) {
+    match (share(VarianceSource::Noise).map(whole_percent), rest) {
         (Some(noise), Some(rest)) => Some(format!("Noise is {noise}, and {rest} is unexplained.")),
         (Some(noise), None) => Some(format!("Noise is {noise}.")),
         (None, _) if is_untested => Some("With one trial a cell, any of that may be noise.".into()),
@@ -100,11 +102,11 @@ fn left_over(importance: &Importance) -> Option<String> {
 }
 
 /// Gives an upper bound for the factors that appear in none of the `shown` shares.
-fn unimportant(importance: &Importance, shown: &[&Share]) -> Option<String> {
+fn unimportant(importance: &Importance, shown: &[&VarianceShare]) -> Option<String> {
     let has_part = |factor: usize| {
         shown.iter().any(|share| match share.source {
-            Source::Pair(a, b) => a == factor || b == factor,
-            source => source == Source::Alone(factor),
+            VarianceSource::Pair(a, b) => a == factor || b == factor,
+            source => source == VarianceSource::Alone(factor),
         })
     };
     let unimportant: Vec<usize> =
@@ -113,8 +115,9 @@ fn unimportant(importance: &Importance, shown: &[&Share]) -> Option<String> {
     let most =
         unimportant.iter().map(|&factor| importance.shares[factor].interval.high).reduce(f64::max);
     let most = most.filter(|most| !most.is_nan())?;
-    let mut names =
-        Vec::from_iter(unimportant.iter().map(|&factor| importance.name(Source::Alone(factor))));
+    let mut names = Vec::from_iter(
+        unimportant.iter().map(|&factor| importance.name(VarianceSource::Alone(factor))),
+    );
     if names.len() > MOST_NAMED {
         names = vec![format!("each of the other {}", names.len())];
     }

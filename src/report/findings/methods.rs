@@ -2,12 +2,12 @@
 //! tests, and the correction for multiple comparisons. The terminal and the HTML report show them
 //! after the findings. A problem's `family` is the set of comparisons that are corrected together.
 
-use crate::analysis::{MetricResult, ProblemAnalysis, Scale, Test, group_by};
-use crate::experiment::{ScaleSetting, Settings};
+use crate::analysis::{DifferenceScale, MetricResult, ProblemAnalysis, StatisticalTest, group_by};
+use crate::experiment::{AnalysisSettings, ScaleSetting};
 use crate::report::numbers::{percent, rounded};
 use crate::text::{listed, plural};
 
-pub fn methods(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
+pub fn methods(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<String> {
     [scales(problem, settings), tests(problem), guarantee(problem, settings)]
         .into_iter()
         .flatten()
@@ -15,14 +15,14 @@ pub fn methods(problem: &ProblemAnalysis, settings: &Settings) -> Vec<String> {
 }
 
 /// Says whether differences count as amounts or as shares, if the problem has several instances.
-fn scales(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+fn scales(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<String> {
     if !problem.data.has_several_instances() || problem.family.comparisons.is_empty() {
         return None;
     }
     let describe = |result: &MetricResult| match (result.scale.scale, result.scale.spread) {
-        (Scale::Absolute, _) => "absolute (differences count as they are)".to_owned(),
-        (Scale::Relative, None) => "relative (differences count as shares)".to_owned(),
-        (Scale::Relative, Some(spread)) => format!(
+        (DifferenceScale::Absolute, _) => "absolute (differences count as they are)".to_owned(),
+        (DifferenceScale::Relative, None) => "relative (differences count as shares)".to_owned(),
+        (DifferenceScale::Relative, Some(spread)) => format!(
             "relative (the instances differ {}-fold, so differences count as shares)",
             rounded(spread, 2)
         ),
@@ -42,14 +42,14 @@ fn scales(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
 /// Names the tests that were used, each with the design of the data that called for it.
 fn tests(problem: &ProblemAnalysis) -> Option<String> {
     let family = &problem.family;
-    if family.comparisons.iter().all(|pair| pair.contrast.test == Test::None) {
+    if family.comparisons.iter().all(|pair| pair.contrast.test == StatisticalTest::None) {
         return Some(format!("No test applies: {}.", family.comparisons.first()?.contrast.design));
     }
     let tests = group_by(
         family
             .comparisons
             .iter()
-            .filter(|pair| pair.contrast.test != Test::None)
+            .filter(|pair| pair.contrast.test != StatisticalTest::None)
             .map(|pair| (pair.contrast.design.as_str(), pair.contrast.test.name())),
     );
     let describe = |(design, tests): &(&str, Vec<&str>)| {
@@ -65,9 +65,9 @@ fn tests(problem: &ProblemAnalysis) -> Option<String> {
 }
 
 /// States the bound that the corrections put on the chance of a false verdict.
-fn guarantee(problem: &ProblemAnalysis, settings: &Settings) -> Option<String> {
+fn guarantee(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<String> {
     let (family, risk) = (&problem.family, risk(settings.alpha));
-    family.comparisons.iter().find(|pair| pair.contrast.test != Test::None)?;
+    family.comparisons.iter().find(|pair| pair.contrast.test != StatisticalTest::None)?;
     let correction = format!(
         "{}'s correction for {}",
         problem.correction(),

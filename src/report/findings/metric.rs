@@ -4,7 +4,9 @@
 
 use super::phrases;
 use crate::analysis::dataset::MetricId;
-use crate::analysis::{Comparison, MetricResult, ProblemAnalysis, Scheme, Test, Verdict};
+use crate::analysis::{
+    Comparison, MetricResult, ProblemAnalysis, Scheme, StatisticalTest, Verdict,
+};
 use crate::model::{Metric, Status};
 use crate::report::numbers::rounded;
 use crate::report::statistic::{StatisticKind, SummaryStatistic};
@@ -19,7 +21,7 @@ pub struct MetricFinding {
 /// also a metric, and any metric but the first that only one cell reports.
 pub fn relevant_metrics(problem: &ProblemAnalysis) -> impl Iterator<Item = MetricId> {
     problem.metrics.iter().copied().filter(|&metric| {
-        let has_rivals = metric == problem.metrics[0] || problem.data.is_contested(metric);
+        let has_rivals = metric == problem.metrics[0] || problem.data.has_several_reporters(metric);
         has_rivals && !problem.is_outranked_estimate(metric)
     })
 }
@@ -42,7 +44,7 @@ pub fn of_metrics(problem: &ProblemAnalysis) -> Vec<MetricFinding> {
 
 /// The sentences on one metric. Their subject is the baseline, or else the first cell.
 fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
-    let (cells, metric, order) = (&problem.data.cells, result.metric, &result.standing.order);
+    let (cells, metric, order) = (&problem.data.cells, result.metric, &result.ranking.order);
     if matches!(metric, MetricId::Success | MetricId::Effort)
         && cells.iter().all(|cell| cell.successes(0..cell.trials()) == 0)
     {
@@ -59,7 +61,7 @@ fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
         Scheme::AllPairs | Scheme::BestAgainstRest => (order[0], ""),
     };
     let pairs = problem.comparisons(metric).filter(|pair| pair.rival_of(subject).is_some());
-    let pairs = pairs.filter(|comparison| comparison.contrast.test != Test::None);
+    let pairs = pairs.filter(|comparison| comparison.contrast.test != StatisticalTest::None);
     let verdicts: Vec<(Verdict, usize)> = pairs
         .map(|pair| {
             if pair.a == subject {
@@ -84,7 +86,7 @@ fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
         phrases::other_cells(cells, subject, rivals, verdict)
     });
     if problem.data.has_direction(metric)
-        && result.standing.steps[subject] != result.standing.steps[order[0]]
+        && result.ranking.steps[subject] != result.ranking.steps[order[0]]
     {
         text += &format!(" {} stands first.", cells[order[0]].name);
     }

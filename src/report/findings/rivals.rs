@@ -9,7 +9,7 @@
 use super::difference::{DifferenceText, without_result};
 use super::phrases::{self, NAMES_LISTED};
 use crate::analysis::dataset::MetricId;
-use crate::analysis::{Budget, Decision, ProblemAnalysis, Verdict, Winner};
+use crate::analysis::{BudgetGroup, ProblemAnalysis, Verdict, WinnerDecision, WinnerResult};
 use crate::model::metric::Direction;
 use crate::report::statistic::SummaryStatistic;
 use crate::text::{grouped, plural};
@@ -56,8 +56,8 @@ pub struct CreditedWinner<'a> {
 }
 
 impl<'a> RivalCells<'a> {
-    pub fn at(problem: &'a ProblemAnalysis, budget: &Budget) -> Self {
-        Self { problem, cells: budget.field(), shares_budget: true }
+    pub fn at(problem: &'a ProblemAnalysis, budget: &BudgetGroup) -> Self {
+        Self { problem, cells: budget.members(), shares_budget: true }
     }
 
     pub fn whole(problem: &'a ProblemAnalysis) -> Self {
@@ -96,7 +96,8 @@ impl<'a> RivalCells<'a> {
 
     /// Says who wins on `metric`, or why nobody does.
     pub fn outcome(&self, metric: MetricId) -> MetricOutcome {
-        let Winner { leader, unbeaten, decision, .. } = self.problem.winner(metric, &self.cells);
+        let WinnerResult { leader, unbeaten, decision, .. } =
+            self.problem.winner(metric, &self.cells);
         let (name, cells) = (self.name(leader), &self.problem.data.cells);
         // Both list the rivals that the leader does not beat: as "a and b", and as "a or b".
         let all = self.names(&unbeaten, Verdict::Equivalent);
@@ -105,12 +106,12 @@ impl<'a> RivalCells<'a> {
         let beyond = if is_everyone { "" } else { ", and beats the rest" };
         let plain = |claim: String| MetricOutcome::undecided(claim, String::new());
         match decision {
-            Decision::Cell => self.describe_win(metric, leader),
-            Decision::NoDirection => self.difference(metric),
-            Decision::Split => self.split(metric, leader, &unbeaten),
-            Decision::Alone => plain(format!("{name} has no rival")),
-            Decision::Hopeless => plain("no solver has a result to win with".to_owned()),
-            Decision::Solver => {
+            WinnerDecision::Cell => self.describe_win(metric, leader),
+            WinnerDecision::NoDirection => self.difference(metric),
+            WinnerDecision::Split => self.split(metric, leader, &unbeaten),
+            WinnerDecision::Alone => plain(format!("{name} has no rival")),
+            WinnerDecision::Hopeless => plain("no solver has a result to win with".to_owned()),
+            WinnerDecision::Solver => {
                 let solver = &cells[leader].solver;
                 let claim = format!("{name} beats every solver but {solver} itself");
                 let rival =
@@ -119,23 +120,23 @@ impl<'a> RivalCells<'a> {
                     rival.map(|rival| self.detail(metric, leader, rival)).unwrap_or_default();
                 MetricOutcome::decided(claim, format!("{size}. It is not shown to beat {any}"))
             }
-            Decision::Same if is_everyone => plain("all have the same results".to_owned()),
-            Decision::Same => plain(format!("{name} has the same results as {all}{beyond}")),
-            Decision::Equivalent => {
+            WinnerDecision::Same if is_everyone => plain("all have the same results".to_owned()),
+            WinnerDecision::Same => plain(format!("{name} has the same results as {all}{beyond}")),
+            WinnerDecision::Equivalent => {
                 let size = self.size(metric, leader, unbeaten[0]).map(|size| size.in_brackets());
                 let detail =
                     size.filter(|_| is_everyone && unbeaten.len() == 1).unwrap_or_default();
                 MetricOutcome::decided(format!("{name} is equivalent to {all}{beyond}"), detail)
             }
-            Decision::Untested
+            WinnerDecision::Untested
                 if unbeaten.iter().all(|&cell| !self.problem.reports(cell, metric)) =>
             {
                 plain(format!("there is no winner, as there is no value for {any}"))
             }
-            Decision::Untested => {
+            WinnerDecision::Untested => {
                 plain(format!("{name} stands first, but was not tested against {any}"))
             }
-            Decision::Undecided => MetricOutcome::undecided(
+            WinnerDecision::Undecided => MetricOutcome::undecided(
                 format!("no winner is shown: {name} stands first, but is not shown to beat {any}"),
                 self.undecided_detail(metric, leader, &unbeaten),
             ),
@@ -288,16 +289,17 @@ impl<'a> RivalCells<'a> {
 
     /// The cell or the solver that wins, if one does.
     pub fn credited_winner(&self, metric: MetricId) -> Option<CreditedWinner<'a>> {
-        let Winner { leader, decision, p_adjusted, .. } = self.problem.winner(metric, &self.cells);
+        let WinnerResult { leader, decision, p_adjusted, .. } =
+            self.problem.winner(metric, &self.cells);
         let cells = &self.problem.data.cells;
         let (name, solver) = (self.name(leader), cells[leader].solver.as_str());
         let has_other_solvers = self.cells.iter().any(|&cell| cells[cell].solver != solver);
         match decision {
-            Decision::Cell if has_other_solvers => {
+            WinnerDecision::Cell if has_other_solvers => {
                 Some(CreditedWinner { credited_to: solver, name, p_adjusted })
             }
-            Decision::Cell => Some(CreditedWinner { credited_to: name, name, p_adjusted }),
-            Decision::Solver => {
+            WinnerDecision::Cell => Some(CreditedWinner { credited_to: name, name, p_adjusted }),
+            WinnerDecision::Solver => {
                 Some(CreditedWinner { credited_to: solver, name: solver, p_adjusted })
             }
             _ => None,

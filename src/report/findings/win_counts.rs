@@ -8,7 +8,7 @@
 use super::metric::relevant_metrics;
 use super::phrases::NAMES_LISTED;
 use super::rivals::{CreditedWinner, RivalCells};
-use crate::analysis::across::Ranking;
+use crate::analysis::across::OverallRanking;
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{Analysis, ProblemAnalysis, Scope, Verdict, distinct, group_by};
 use crate::sorting::StableSort;
@@ -94,7 +94,7 @@ fn wins(metric_name: &str, entries: &MetricEntries<'_>, alpha: f64) -> WinCount 
             winners.push((None, RivalCells::whole(problem).credited_winner(metric)));
             continue;
         };
-        for budget in by_budget.budgets.iter().filter(|budget| budget.field().len() > 1) {
+        for budget in by_budget.budgets.iter().filter(|budget| budget.members().len() > 1) {
             let winner = RivalCells::at(problem, budget).credited_winner(metric);
             winners.push((Some(budget.text.as_str()), winner));
         }
@@ -220,7 +220,7 @@ fn against_baseline(metric_name: &str, entries: &MetricEntries<'_>, alpha: f64) 
 
 /// Returns a sentence on the test of mean ranks across the problems, and whether that test shows
 /// the first solver to beat any other.
-fn across(analysis: &Analysis, ranking: &Ranking) -> (String, bool) {
+fn across(analysis: &Analysis, ranking: &OverallRanking) -> (String, bool) {
     let name = analysis.name_of(&ranking.solvers[0].label);
     let (ahead, place, word) = match ranking.has_direction {
         true => (Verdict::A, "stands first", "better"),

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 
 use crate::report::figures::{ReportFigure, TitledChart};
 use crate::report::plot::{self, Canvas, Medium, slug};
-use crate::report::table_layout::Table;
+use crate::report::table_layout::ReportTable;
 
 /// A group with more small charts than this starts collapsed.
 const OPEN_PANELS: usize = 6;
@@ -95,7 +95,7 @@ impl PageBuilder {
         html! { figure { h3 { (title) } figcaption { (caption) } (svg) } }
     }
 
-    pub fn table(&mut self, table: &Table) -> Markup {
+    pub fn table(&mut self, table: &ReportTable) -> Markup {
         html! { h3 id=(self.anchor(&table.title)) { (table.title) } (table.html()) }
     }
 

@@ -7,7 +7,7 @@ use super::page_builder::PageBuilder;
 use super::solutions;
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{ProblemAnalysis, Scheme, Verdict};
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::report::figures::{OPEN_ROWS, ReportFigure, TitledChart, open_rows};
 use crate::report::numbers::p_phrase;
 use crate::report::plot::{Colour, HeatMap, Hue, Tile, shade};
@@ -28,7 +28,7 @@ const FEW_PROBLEMS: usize = 4;
 pub fn section(
     problem: &ProblemAnalysis,
     figures: &[ReportFigure],
-    settings: &Settings,
+    settings: &AnalysisSettings,
     problems: usize,
     builder: &mut PageBuilder,
 ) -> Markup {
@@ -78,7 +78,7 @@ pub fn section(
 /// The ranking of at most `limit` cells, and the tables by budget if there are several budgets.
 fn ranking_tables(
     problem: &ProblemAnalysis,
-    settings: &Settings,
+    settings: &AnalysisSettings,
     limit: usize,
     builder: &mut PageBuilder,
 ) -> Markup {

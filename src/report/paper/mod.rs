@@ -12,7 +12,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::figures::{FigureBuilder, OPEN_ROWS, ReportFigure, TitledChart};
 use super::plot::{Medium, pdf, slug};
-use super::table_layout::{Format, MOST_WAITING_FLOATS, Table, latex};
+use super::table_layout::{MOST_WAITING_FLOATS, ReportTable, TableMarkup, latex};
 use super::{Provenance, findings, result_tables};
 use crate::analysis::Analysis;
 use crate::analysis::names::assign;
@@ -73,7 +73,7 @@ pub fn section(mut analysis: Analysis, provenance: &Provenance) -> PaperSection 
         );
         for table in result_tables::by_budget(problem, &analysis.settings, OPEN_ROWS) {
             let title = format!("{} on {label}", table.title);
-            section.add(&prefix, Some(label), ReportFigure::Table(Table { title, ..table }));
+            section.add(&prefix, Some(label), ReportFigure::Table(ReportTable { title, ..table }));
         }
         for figure in figure_builder.of_problem(problem) {
             section.add(&prefix, Some(label), figure);
@@ -165,13 +165,13 @@ impl PaperSection {
         }
     }
 
-    fn add_table(&mut self, stem: &str, mut table: Table) {
+    fn add_table(&mut self, stem: &str, mut table: ReportTable) {
         if table.rows.is_empty() {
             return;
         }
         let stem = self.unique(&format!("table-{stem}"));
         table.latex_label = stem.replacen("table-", "tab:", 1);
-        self.add_float(&stem, table.render(Format::Latex));
+        self.add_float(&stem, table.render(TableMarkup::Latex));
         self.files
             .push(PaperFile { name: format!("{stem}.csv"), bytes: table.csv().bytes().to_vec() });
         self.tables += 1;

@@ -5,12 +5,14 @@
 
 use crate::analysis::across::PairTest;
 use crate::analysis::dataset::Cell;
-use crate::analysis::{Analysis, ProblemAnalysis, Scale, Scheme, Scope, Test, distinct, group_by};
+use crate::analysis::{
+    Analysis, DifferenceScale, ProblemAnalysis, Scheme, Scope, StatisticalTest, distinct, group_by,
+};
 use crate::model::{Status, Successes};
 use crate::report::findings::{claims, risk};
 use crate::report::numbers::level;
 use crate::report::statistic::SummaryStatistic;
-use crate::report::{Provenance, Setting};
+use crate::report::{Provenance, RunEnvironment};
 use crate::text::{grouped, listed, plural};
 
 /// A longer list is only counted.
@@ -129,7 +131,7 @@ fn budgets(analysis: &Analysis) -> Option<String> {
 }
 
 /// States the software, the hardware and the seed.
-fn running(Setting { seed, processors, cores, packages }: &Setting) -> String {
+fn running(RunEnvironment { seed, processors, cores, packages }: &RunEnvironment) -> String {
     let packages = match packages.is_empty() {
         true => String::new(),
         false => format!(", with {}", listed(packages, "and")),
@@ -200,8 +202,11 @@ fn tests(analysis: &Analysis) -> Option<String> {
     let (problems, first) = (&analysis.problems, analysis.problems.first()?);
     let mut used = Vec::new();
     for problem in problems {
-        let tested =
-            problem.family.comparisons.iter().filter(|pair| pair.contrast.test != Test::None);
+        let tested = problem
+            .family
+            .comparisons
+            .iter()
+            .filter(|pair| pair.contrast.test != StatisticalTest::None);
         used.extend(
             tested.map(|pair| (pair.contrast.test.name(), problem.data.metric_name(pair.metric))),
         );
@@ -249,8 +254,11 @@ fn tests(analysis: &Analysis) -> Option<String> {
     };
     let mut relative = Vec::new();
     for problem in problems {
-        let results =
-            problem.family.results.iter().filter(|result| result.scale.scale == Scale::Relative);
+        let results = problem
+            .family
+            .results
+            .iter()
+            .filter(|result| result.scale.scale == DifferenceScale::Relative);
         relative.extend(results.map(|result| problem.data.metric_name(result.metric)));
     }
     let scale = match distinct(relative) {

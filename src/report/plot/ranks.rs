@@ -7,7 +7,7 @@ use super::canvas::{Anchor, Canvas, FAINT, INK, Medium};
 use super::text::{WrappedLabel, widest};
 use super::{COLOURS, Plot};
 use crate::analysis::Analysis;
-use crate::analysis::across::{PairTest, Ranking};
+use crate::analysis::across::{OverallRanking, PairTest};
 use crate::sorting::StableSort;
 use crate::text::CsvLine;
 
@@ -30,7 +30,7 @@ pub struct MeanRanks {
 }
 
 impl MeanRanks {
-    pub fn of(ranking: &Ranking, analysis: &Analysis) -> Self {
+    pub fn of(ranking: &OverallRanking, analysis: &Analysis) -> Self {
         let all = &ranking.solvers;
         let mut places: Vec<usize> = (0..all.len().min(MOST_SOLVERS)).collect();
         places.stable_sort_by(|&a, &b| all[a].mean_rank.total_cmp(&all[b].mean_rank));
@@ -105,7 +105,7 @@ impl Plot for MeanRanks {
 
 /// Finds the longest runs of `places` in which no solver beats another, as first and last index. If
 /// all solvers were compared with only one (the `hub`), a run must include that one.
-fn indistinguishable_runs(ranking: &Ranking, places: &[usize]) -> Vec<(usize, usize)> {
+fn indistinguishable_runs(ranking: &OverallRanking, places: &[usize]) -> Vec<(usize, usize)> {
     let decided = ranking.pairs.iter().filter(|pair| pair.verdict.is_difference());
     let differing: HashSet<(usize, usize)> =
         decided.flat_map(|pair| [(pair.a, pair.b), (pair.b, pair.a)]).collect();

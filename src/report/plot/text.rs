@@ -2,7 +2,7 @@
 //! labels to fit a width. Widths are in the units of the canvas.
 
 use super::font::text_width;
-use crate::text::broken;
+use crate::text::break_lines;
 
 /// The distance from one line of a label to the next.
 pub const LINE_HEIGHT: f64 = 14.5;
@@ -20,7 +20,7 @@ impl WrappedLabel {
     /// Wraps `text` into lines of at most `width`.
     pub fn within(text: &str, width: f64) -> Self {
         let text = shorten(text, LONGEST);
-        let lines = broken(&text, |line| text_width(line) <= width);
+        let lines = break_lines(&text, |line| text_width(line) <= width);
         let mut lines: Vec<String> = lines.into_iter().map(str::to_owned).collect();
         if lines.len() > MOST_LINES {
             let rest = lines.split_off(MOST_LINES - 1).concat();

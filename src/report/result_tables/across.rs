@@ -12,7 +12,7 @@ use crate::analysis::{Analysis, AxisEffect, ProblemAnalysis, Verdict, distinct, 
 use crate::model::Meter;
 use crate::report::numbers::{Style, estimate, level, rounded};
 use crate::report::statistic::{SummaryStatistic, best_places};
-use crate::report::table_layout::{Column, DAGGER, SummaryRow, Table};
+use crate::report::table_layout::{DAGGER, ReportColumn, ReportTable, SummaryRow};
 use crate::text::plural;
 
 /// The effects of an axis with more values are left to effects.csv.
@@ -26,7 +26,7 @@ fn cell_called(problem: &ProblemAnalysis, label: &str) -> Option<usize> {
 
 /// Returns the columns that name the problems, and each problem's entries in them. These are the
 /// axes that differ, if the problems share a name and up to three axes, and otherwise the labels.
-fn problem_keys(problems: &[&ProblemAnalysis]) -> (Vec<Column>, Vec<Vec<String>>) {
+fn problem_keys(problems: &[&ProblemAnalysis]) -> (Vec<ReportColumn>, Vec<Vec<String>>) {
     let first = &problems[0].data;
     let keys = |problem: &ProblemAnalysis| {
         problem.data.axes.iter().map(|axis| axis.0.clone()).collect::<Vec<_>>()
@@ -40,7 +40,7 @@ fn problem_keys(problems: &[&ProblemAnalysis]) -> (Vec<Column>, Vec<Vec<String>>
     let axes: Vec<usize> = (0..first.axes.len()).filter(|_| is_grid).filter(varies).collect();
     if axes.is_empty() {
         return (
-            vec![Column::text("problem")],
+            vec![ReportColumn::text("problem")],
             problems.iter().map(|problem| vec![problem.data.label.clone()]).collect(),
         );
     }
@@ -48,14 +48,14 @@ fn problem_keys(problems: &[&ProblemAnalysis]) -> (Vec<Column>, Vec<Vec<String>>
         axes.iter().map(|&axis| problem.data.axes[axis].1.clone()).collect()
     };
     (
-        axes.iter().map(|&axis| Column::text(&first.axes[axis].0)).collect(),
+        axes.iter().map(|&axis| ReportColumn::text(&first.axes[axis].0)).collect(),
         problems.iter().map(values).collect(),
     )
 }
 
 /// A table for each metric that several problems have, the primary one first. It has a row for each
 /// of the first `limit` problems, and a column for each solver.
-pub fn problems_by_solvers(analysis: &Analysis, limit: usize) -> Vec<Table> {
+pub fn problems_by_solvers(analysis: &Analysis, limit: usize) -> Vec<ReportTable> {
     let metrics = analysis.problems.iter().flat_map(|problem| {
         problem
             .metrics
@@ -71,7 +71,7 @@ fn on_metric(
     name: &str,
     problems: &[(&ProblemAnalysis, MetricId)],
     limit: usize,
-) -> Table {
+) -> ReportTable {
     let ranking = analysis.rankings.iter().find(|ranking| ranking.metric == name);
     let ranked = ranking
         .into_iter()
@@ -85,12 +85,12 @@ fn on_metric(
     let shown = &problems[..limit.min(problems.len())];
     let (mut columns, rows) = problem_keys(&shown.iter().map(|entry| entry.0).collect::<Vec<_>>());
     let keys = columns.len();
-    columns.extend(solvers.iter().map(|label| Column::number(analysis.name_of(label))));
-    let mut table = Table { columns, keys, rows, ..Table::default() };
+    columns.extend(solvers.iter().map(|label| ReportColumn::number(analysis.name_of(label))));
+    let mut table = ReportTable { columns, keys, rows, ..ReportTable::default() };
     let mut is_partial = false;
     for (row, &(problem, metric)) in shown.iter().enumerate() {
         let statistic = SummaryStatistic::new(problem, metric);
-        let standing = &problem.result(metric).expect("the metric is compared").standing;
+        let standing = &problem.result(metric).expect("the metric is compared").ranking;
         let first = standing.order[0];
         for (place, label) in solvers.iter().enumerate() {
             let Some(cell) = cell_called(problem, label) else {
@@ -151,7 +151,7 @@ fn on_metric(
 
 /// A table for each group of problems that differ only in their axes. It shows what each axis does
 /// to the primary metric, in at most `limit` rows.
-pub fn axis_effects(analysis: &Analysis, limit: usize) -> Vec<Table> {
+pub fn axis_effects(analysis: &Analysis, limit: usize) -> Vec<ReportTable> {
     // The functions of a suite are not values of one quantity, and get separate tables.
     let is_shown = |axis: &&AxisEffect| {
         let is_of_suite = analysis.problems[axis.first].data.suite.is_some();
@@ -191,20 +191,20 @@ pub fn axis_effects(analysis: &Analysis, limit: usize) -> Vec<Table> {
         for row in &mut rows {
             row[0] = analysis.name_of(&row[0]).to_owned();
         }
-        let keys = ["solver", "axis", "change"].map(Column::text);
+        let keys = ["solver", "axis", "change"].map(ReportColumn::text);
         let figures = [
-            Column::number(&format!("change of {metric}")),
-            Column::annotation(),
-            Column::text("design"),
+            ReportColumn::number(&format!("change of {metric}")),
+            ReportColumn::annotation(),
+            ReportColumn::text("design"),
         ];
         let title = format!("Effects of the axes of {problem}");
-        Table {
+        ReportTable {
             title,
             columns: [keys, figures].concat(),
             keys: 3,
             rows,
             footnote,
-            ..Table::default()
+            ..ReportTable::default()
         }
         .without_empty_columns()
     };
@@ -213,7 +213,7 @@ pub fn axis_effects(analysis: &Analysis, limit: usize) -> Vec<Table> {
 
 /// The ERTs on a suite in one dimension, with a row for each function, and for each of `cells` a
 /// column for each of a few targets.
-pub fn suite_erts(title: &str, problems: &[&ProblemAnalysis], cells: &[&Cell]) -> Table {
+pub fn suite_erts(title: &str, problems: &[&ProblemAnalysis], cells: &[&Cell]) -> ReportTable {
     let labels: Vec<&str> = cells.iter().map(|cell| cell.label.as_str()).collect();
     let named: Vec<(&str, f64)> = problems[0].data.targets.named().collect();
     let mut targets = spread_out(named.len(), SUITE_TARGETS + 1);
@@ -230,12 +230,16 @@ pub fn suite_erts(title: &str, problems: &[&ProblemAnalysis], cells: &[&Cell]) -
         }
         targets.dedup();
     }
-    let mut table = Table { columns: vec![Column::text("function")], keys: 1, ..Table::default() };
+    let mut table = ReportTable {
+        columns: vec![ReportColumn::text("function")],
+        keys: 1,
+        ..ReportTable::default()
+    };
     for cell in cells {
         table.columns.extend(
             targets
                 .iter()
-                .map(|&target| Column::number(&target_text(named[target])).under(&cell.name)),
+                .map(|&target| ReportColumn::number(&target_text(named[target])).under(&cell.name)),
         );
     }
     for (row, problem) in problems.iter().enumerate() {

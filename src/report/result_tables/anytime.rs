@@ -5,13 +5,13 @@
 
 use super::ShownCells;
 use crate::analysis::anytime::{AnytimeAnalysis, BudgetSummary};
-use crate::analysis::{ProblemAnalysis, Scale};
-use crate::experiment::Settings;
+use crate::analysis::{DifferenceScale, ProblemAnalysis};
+use crate::experiment::AnalysisSettings;
 use crate::model::Meter;
 use crate::model::metric::GAP;
 use crate::report::numbers::{Style, estimate, level, rounded};
 use crate::report::statistic::best_places;
-use crate::report::table_layout::{Column, Table};
+use crate::report::table_layout::{ReportColumn, ReportTable};
 use crate::stats::Estimate;
 use crate::text::{grouped, plural};
 
@@ -43,14 +43,19 @@ pub fn target_text((metric, target): (&str, f64)) -> String {
 pub fn targets(
     problem: &ProblemAnalysis,
     anytime: &AnytimeAnalysis,
-    settings: &Settings,
-) -> Option<Table> {
+    settings: &AnalysisSettings,
+) -> Option<ReportTable> {
     let data = &problem.data;
     let named: Vec<(&str, f64)> = data.targets.named().collect();
     let ShownCells { cells, note } = ShownCells::of(problem, |_| true);
-    let mut table = Table { columns: vec![Column::text("target")], keys: 1, ..Table::default() };
+    let mut table = ReportTable {
+        columns: vec![ReportColumn::text("target")],
+        keys: 1,
+        ..ReportTable::default()
+    };
     for &cell in &cells {
-        let columns = [Column::number("ERT"), Column::annotation(), Column::number("hits")];
+        let columns =
+            [ReportColumn::number("ERT"), ReportColumn::annotation(), ReportColumn::number("hits")];
         table.columns.extend(columns.map(|column| column.under(&data.cells[cell].name)));
     }
     for (row, target) in spread_out(named.len(), TARGETS_SHOWN).into_iter().enumerate() {
@@ -96,7 +101,9 @@ impl BudgetMeasure {
         match data.known_instances.iter().all(|instance| instance.best_known.is_some()) {
             true => Self::Gap,
             // A suite's costs are distances from the optimum already.
-            false if problem.cost_scale == Scale::Relative && data.suite.is_none() => Self::Ratio,
+            false if problem.cost_scale == DifferenceScale::Relative && data.suite.is_none() => {
+                Self::Ratio
+            }
             false => Self::Cost,
         }
     }
@@ -114,8 +121,8 @@ impl BudgetMeasure {
 pub fn budgets(
     problem: &ProblemAnalysis,
     anytime: &AnytimeAnalysis,
-    settings: &Settings,
-) -> Option<Table> {
+    settings: &AnalysisSettings,
+) -> Option<ReportTable> {
     let (data, shown) = (&problem.data, BudgetMeasure::of(problem));
     let ShownCells { cells, note } =
         ShownCells::of(problem, |cell| anytime.cells[cell].is_measured);
@@ -124,10 +131,15 @@ pub fn budgets(
         BudgetMeasure::Gap => ("Mean gap", Style::Gap),
         BudgetMeasure::Ratio => ("Mean ratio to the best cost", Style::Ratio),
     };
-    let mut table =
-        Table { columns: vec![Column::number(anytime.meter.name())], keys: 1, ..Table::default() };
+    let mut table = ReportTable {
+        columns: vec![ReportColumn::number(anytime.meter.name())],
+        keys: 1,
+        ..ReportTable::default()
+    };
     for &cell in &cells {
-        table.columns.extend([Column::number(&data.cells[cell].name), Column::annotation()]);
+        table
+            .columns
+            .extend([ReportColumn::number(&data.cells[cell].name), ReportColumn::annotation()]);
     }
     for (place, &budget) in anytime.fixed_budgets.iter().enumerate() {
         let mut badnesses = Vec::new();

@@ -10,11 +10,11 @@ use std::collections::{HashMap, HashSet};
 use super::CHOSEN;
 use super::parameters::Parameters;
 use crate::analysis::dataset::MetricId;
-use crate::analysis::{ByBudget, Decision, ProblemAnalysis, Scheme, Verdict, Winner};
-use crate::experiment::Settings;
+use crate::analysis::{ByBudget, ProblemAnalysis, Scheme, Verdict, WinnerDecision, WinnerResult};
+use crate::experiment::AnalysisSettings;
 use crate::report::numbers::level;
 use crate::report::statistic::SummaryStatistic;
-use crate::report::table_layout::{Column, ColumnRole, DAGGER, SummaryRow, Table};
+use crate::report::table_layout::{ColumnPriority, DAGGER, ReportColumn, ReportTable, SummaryRow};
 use crate::sorting::StableSort;
 use crate::text::plural;
 
@@ -26,7 +26,11 @@ const ONLY_AGAINST_BASELINE: &str =
 
 /// A table for each of the first metrics, or none if there is only one budget. A table lists the
 /// best `limit` configurations, and any other that leads at some budget.
-pub fn by_budget(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> Vec<Table> {
+pub fn by_budget(
+    problem: &ProblemAnalysis,
+    settings: &AnalysisSettings,
+    limit: usize,
+) -> Vec<ReportTable> {
     let Some(grid) = &problem.by_budget else { return Vec::new() };
     let metrics = problem.metrics.iter().filter(|&&metric| !problem.is_outranked_estimate(metric));
     let table = |&metric: &MetricId| on_metric(problem, grid, metric, settings, limit);
@@ -37,7 +41,7 @@ pub fn by_budget(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -
 /// at the next largest, and so on.
 pub fn ranked_configurations(problem: &ProblemAnalysis, grid: &ByBudget) -> Vec<usize> {
     let places: HashMap<usize, usize> = problem.order.iter().copied().zip(0..).collect();
-    let mut ranked: Vec<usize> = (0..grid.entrants.len()).collect();
+    let mut ranked: Vec<usize> = (0..grid.configurations.len()).collect();
     ranked.stable_sort_by_key(|&configuration| {
         let cells = grid.budgets.iter().rev().map(|budget| budget.cells[configuration]);
         Vec::from_iter(cells.map(|cell| cell.map_or(usize::MAX, |cell| places[&cell])))
@@ -49,12 +53,12 @@ fn on_metric(
     problem: &ProblemAnalysis,
     grid: &ByBudget,
     metric: MetricId,
-    settings: &Settings,
+    settings: &AnalysisSettings,
     limit: usize,
-) -> Table {
+) -> ReportTable {
     let (cells, statistic) = (&problem.data.cells, SummaryStatistic::new(problem, metric));
-    let winners: Vec<Winner> =
-        grid.budgets.iter().map(|budget| problem.winner(metric, &budget.field())).collect();
+    let winners: Vec<WinnerResult> =
+        grid.budgets.iter().map(|budget| problem.winner(metric, &budget.members())).collect();
     let leads = |configuration: usize| {
         let mut contests = grid.budgets.iter().zip(&winners);
         contests.any(|(budget, winner)| budget.cells[configuration] == Some(winner.leader))
@@ -64,10 +68,11 @@ fn on_metric(
         .filter(|&(place, index)| place < limit || leads(index))
         .map(|(_, index)| index)
         .collect();
-    let example_cell = |&configuration: &usize| &cells[grid.entrants[configuration]];
+    let example_cell = |&configuration: &usize| &cells[grid.configurations[configuration]];
     let parameters = Parameters::of(shown.iter().map(example_cell), Some(grid.axis.key));
 
-    let mut table = Table { columns: vec![Column::number("#")], keys: 2, ..Table::default() };
+    let mut table =
+        ReportTable { columns: vec![ReportColumn::number("#")], keys: 2, ..ReportTable::default() };
     table.columns.extend(parameters.columns(&problem.data.abbreviations));
     for (number, configuration) in (1..).zip(&shown) {
         let texts = parameters.texts(example_cell(configuration));
@@ -80,7 +85,7 @@ fn on_metric(
         let unbeaten: HashSet<usize> = winner.unbeaten.iter().copied().collect();
         let is_contest = !matches!(
             winner.decision,
-            Decision::Alone | Decision::Hopeless | Decision::NoDirection
+            WinnerDecision::Alone | WinnerDecision::Hopeless | WinnerDecision::NoDirection
         );
         let mut leading_row = 0;
         for (row, &configuration) in shown.iter().enumerate() {
@@ -103,8 +108,10 @@ fn on_metric(
             }
             table.rows[row].extend([value, interval]);
         }
-        let interval = Column::annotation().with(ColumnRole::Detail);
-        table.columns.extend([Column::number(&budget.text).with(ColumnRole::Answer), interval]);
+        let interval = ReportColumn::annotation().with(ColumnPriority::Detail);
+        table
+            .columns
+            .extend([ReportColumn::number(&budget.text).with(ColumnPriority::Answer), interval]);
         named_winners.push(winner_text(problem, winner, leading_row));
     }
     table.summary_rows.push(SummaryRow { caption: "winner".to_owned(), texts: named_winners });
@@ -117,10 +124,10 @@ fn on_metric(
     let dagger =
         format!("{DAGGER} marks those not shown to be worse than the first at that budget.");
     let has_daggers = table.rows.iter().flatten().any(|text| text.ends_with(DAGGER));
-    let left_out = grid.entrants.len() - shown.len();
+    let left_out = grid.configurations.len() - shown.len();
     let more = format!("summary.csv has {}.", plural(left_out, "more row"));
     let baseline_prevents_tests = matches!(problem.family.rivals.scheme, Scheme::Baseline(_))
-        && winners.iter().any(|winner| winner.decision == Decision::Untested);
+        && winners.iter().any(|winner| winner.decision == WinnerDecision::Untested);
     let sentences = [
         baseline_prevents_tests.then_some(ONLY_AGAINST_BASELINE),
         has_daggers.then_some(dagger.as_str()),
@@ -134,19 +141,19 @@ fn on_metric(
 
 /// The entry in the row of winners: a name, or the reason why there is no winner. `row` is the
 /// number of the leading cell's row.
-fn winner_text(problem: &ProblemAnalysis, winner: &Winner, row: usize) -> String {
+fn winner_text(problem: &ProblemAnalysis, winner: &WinnerResult, row: usize) -> String {
     let leader = &problem.data.cells[winner.leader];
     let name = match winner.decision {
-        Decision::Cell => leader.name.without_budget(),
-        Decision::Solver => &leader.solver,
-        Decision::Same => "a tie",
-        Decision::Equivalent => "equivalent",
-        Decision::Alone => "no rival",
-        Decision::Hopeless => "none",
-        Decision::Untested => "not tested",
-        Decision::Undecided => "undecided",
-        Decision::Split => "split",
-        Decision::NoDirection => "no direction",
+        WinnerDecision::Cell => leader.name.without_budget(),
+        WinnerDecision::Solver => &leader.solver,
+        WinnerDecision::Same => "a tie",
+        WinnerDecision::Equivalent => "equivalent",
+        WinnerDecision::Alone => "no rival",
+        WinnerDecision::Hopeless => "none",
+        WinnerDecision::Untested => "not tested",
+        WinnerDecision::Undecided => "undecided",
+        WinnerDecision::Split => "split",
+        WinnerDecision::NoDirection => "no direction",
     };
     if name.chars().count() <= LONGEST_NAME { name.to_owned() } else { format!("row {row}") }
 }

@@ -5,7 +5,7 @@
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{Class, ProblemAnalysis};
 use crate::report::numbers::Style;
-use crate::report::table_layout::{Column, Table};
+use crate::report::table_layout::{ReportColumn, ReportTable};
 use crate::stats::mean::average;
 
 const MOST_ROWS: usize = 40;
@@ -13,7 +13,7 @@ const MOST_ROWS: usize = 40;
 const LEVELS_SHOWN: usize = 8;
 
 /// Returns `None` if there is no varied parameter to show.
-pub fn effects(problem: &ProblemAnalysis) -> Option<Table> {
+pub fn effects(problem: &ProblemAnalysis) -> Option<ReportTable> {
     let mut rows = Vec::new();
     for importance in problem.shown_importances() {
         let metric = importance.metric;
@@ -40,13 +40,15 @@ pub fn effects(problem: &ProblemAnalysis) -> Option<Table> {
     let notes =
         problem.shown_importances().map(|importance| note_on_losses(problem, importance.metric));
     let losses = notes.max().unwrap_or_default();
-    (!rows.is_empty()).then(|| Table {
+    (!rows.is_empty()).then(|| ReportTable {
         title: format!("Effects of the parameters on {}", problem.data.label),
-        columns: ["solver", "parameter", "metric", "mean at each value"].map(Column::text).into(),
+        columns: ["solver", "parameter", "metric", "mean at each value"]
+            .map(ReportColumn::text)
+            .into(),
         keys: 2,
         rows,
         footnote: format!("These describe the cells and are no verdicts.{losses}"),
-        ..Table::default()
+        ..ReportTable::default()
     })
 }
 

@@ -10,13 +10,15 @@ use std::ops::Range;
 use super::ShownCells;
 use crate::analysis::ProblemAnalysis;
 use crate::analysis::dataset::{Cell, MetricId};
-use crate::analysis::instances::{Entry, Figures, InstanceTable, Mark, Score};
-use crate::experiment::Settings;
+use crate::analysis::instances::{
+    InstanceEntry, InstanceMark, InstanceTable, TrialStatistics, WinTieLoss,
+};
+use crate::experiment::AnalysisSettings;
 use crate::model::Clock;
 use crate::report::findings::risk;
 use crate::report::numbers::{Style, rounded, seconds};
 use crate::report::statistic::{StatisticKind, SummaryStatistic};
-use crate::report::table_layout::{Column, DAGGER, SummaryRow, Table};
+use crate::report::table_layout::{DAGGER, ReportColumn, ReportTable, SummaryRow};
 use crate::text::grouped;
 
 /// A problem with more instances gets no table, since every instance needs separate tests.
@@ -24,7 +26,11 @@ const MOST_INSTANCES: usize = 5_000;
 
 /// Lists the first `limit` instances, but counts wins and losses over all. Returns `None` if there
 /// is only one instance or too many, or if the metric has no direction.
-pub fn instances(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> Option<Table> {
+pub fn instances(
+    problem: &ProblemAnalysis,
+    settings: &AnalysisSettings,
+    limit: usize,
+) -> Option<ReportTable> {
     let metric =
         problem.instance_metric().filter(|_| (2..=MOST_INSTANCES).contains(&problem.instances))?;
     // Marking the best and counting wins both need to know whether lower or higher is better.
@@ -34,23 +40,23 @@ pub fn instances(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -
     cells.insert(0, problem.reference());
     let found = InstanceTable::of(problem, metric, cells, settings);
     let (data, writer) = (&problem.data, InstanceTexts::new(problem, &found));
-    let mut table = Table {
+    let mut table = ReportTable {
         title: format!("{} on each instance of {}", data.metric_name(metric), data.label),
-        columns: vec![Column::text("instance")],
+        columns: vec![ReportColumn::text("instance")],
         keys: 1,
         footnote: writer.footnote(settings) + note,
-        ..Table::default()
+        ..ReportTable::default()
     };
     let headers = writer.headers();
     for cell in found.cells.iter().map(|&cell| &data.cells[cell]) {
-        table.columns.extend(headers.map(|header| Column::number(header).under(&cell.name)));
+        table.columns.extend(headers.map(|header| ReportColumn::number(header).under(&cell.name)));
     }
     let names: Vec<&str> = found.rows.iter().map(|row| data.instance_name(row.0)).collect();
     for (name, (_, entries)) in shortened(&names).into_iter().zip(&found.rows).take(limit) {
         let mut row = vec![name.to_owned()];
         for (&cell, entry) in found.cells.iter().zip(entries) {
             if found.cells.len() > 1
-                && entry.as_ref().is_some_and(|entry| entry.mark == Some(Mark::Best))
+                && entry.as_ref().is_some_and(|entry| entry.mark == Some(InstanceMark::Best))
             {
                 table.bold.insert((table.rows.len(), row.len()));
             }
@@ -77,8 +83,8 @@ pub fn instances(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -
 }
 
 /// A row of wins, ties and losses. The first cell gets no entry, as the counts are against it.
-fn summary_row(caption: &str, scores: &[Score]) -> SummaryRow {
-    let text = |Score { wins, ties, losses }: &Score| format!("{wins}/{ties}/{losses}");
+fn summary_row(caption: &str, scores: &[WinTieLoss]) -> SummaryRow {
+    let text = |WinTieLoss { wins, ties, losses }: &WinTieLoss| format!("{wins}/{ties}/{losses}");
     let texts = [String::new()].into_iter().chain(scores[1..].iter().map(text)).collect();
     SummaryRow { caption: caption.to_owned(), texts }
 }
@@ -136,9 +142,13 @@ impl<'a> InstanceTexts<'a> {
     }
 
     /// The entries of `cell` on one instance, in the order of `headers`.
-    fn texts(&self, cell: &Cell, Entry { trials, mark, .. }: &Entry) -> [String; 6] {
+    fn texts(
+        &self,
+        cell: &Cell,
+        InstanceEntry { trials, mark, .. }: &InstanceEntry,
+    ) -> [String; 6] {
         let (data, metric) = (&self.problem.data, self.found.metric);
-        let of = |metric: MetricId| Figures::of(data, cell, metric, trials.clone());
+        let of = |metric: MetricId| TrialStatistics::of(data, cell, metric, trials.clone());
         let (results, style) = (of(metric), Style::of(data, metric));
         let is_time = self.problem.time(metric).is_some();
         let show = |value: f64| if is_time { seconds(value) } else { style.show(value) };
@@ -150,7 +160,7 @@ impl<'a> InstanceTexts<'a> {
         if results.trials < trials.len() && results.trials > 0 {
             mean.push('*');
         }
-        if *mark == Some(Mark::NotShownWorse) && self.found.can_decide {
+        if *mark == Some(InstanceMark::NotShownWorse) && self.found.can_decide {
             mean.push(DAGGER);
         }
         let has_spread = trials.len() > 1 && !metric.is_rate() && mark.is_some();
@@ -176,7 +186,7 @@ impl<'a> InstanceTexts<'a> {
         trials.filter(|&trial| self.problem.data.is_in_time(cell, trial)).count()
     }
 
-    fn footnote(&self, settings: &Settings) -> String {
+    fn footnote(&self, settings: &AnalysisSettings) -> String {
         let (found, data) = (self.found, &self.problem.data);
         let mut sentences = Vec::new();
         if found.cells.len() > 1 {
@@ -209,8 +219,8 @@ impl<'a> InstanceTexts<'a> {
             let lacking = if is_time { "success" } else { "result" };
             sentences.push(format!("A dash stands for no {lacking}."));
         }
-        let is_partial = |(cell, entry): (&Cell, &Entry)| {
-            let valued = Figures::of(data, cell, found.metric, entry.trials.clone()).trials;
+        let is_partial = |(cell, entry): (&Cell, &InstanceEntry)| {
+            let valued = TrialStatistics::of(data, cell, found.metric, entry.trials.clone()).trials;
             (1..entry.trials.len()).contains(&valued)
         };
         if entries().any(is_partial) {

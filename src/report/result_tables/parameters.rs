@@ -5,7 +5,7 @@
 use crate::analysis::dataset::Cell;
 use crate::analysis::distinct;
 use crate::analysis::names::Abbreviation;
-use crate::report::table_layout::{Column, ColumnRole};
+use crate::report::table_layout::{ColumnPriority, ReportColumn};
 
 /// The parameters that get columns.
 pub struct Parameters<'a> {
@@ -19,15 +19,18 @@ impl<'a> Parameters<'a> {
         Self { keys: distinct(keys.filter(|&key| Some(key) != unwanted)) }
     }
 
-    pub fn columns(&self, abbreviations: &[Abbreviation]) -> impl Iterator<Item = Column> {
+    pub fn columns(&self, abbreviations: &[Abbreviation]) -> impl Iterator<Item = ReportColumn> {
         let parameters = self.keys.iter().map(|key| {
             let short = abbreviations
                 .iter()
                 .find(|known| known.key == *key)
                 .map(|known| known.short.clone());
-            Column { short_header: short, ..Column::text(key).with(ColumnRole::Parameter) }
+            ReportColumn {
+                short_header: short,
+                ..ReportColumn::text(key).with(ColumnPriority::Parameter)
+            }
         });
-        [Column::text("solver")].into_iter().chain(parameters)
+        [ReportColumn::text("solver")].into_iter().chain(parameters)
     }
 
     /// The entries of `cell`, in the order of `columns`.

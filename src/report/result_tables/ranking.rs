@@ -6,13 +6,13 @@ use std::collections::{HashMap, HashSet};
 use super::CHOSEN;
 use super::parameters::Parameters;
 use crate::analysis::dataset::{Cell, MetricId};
-use crate::analysis::{Comparison, ProblemAnalysis, Scheme, Test, Verdict, distinct};
-use crate::experiment::Settings;
+use crate::analysis::{Comparison, ProblemAnalysis, Scheme, StatisticalTest, Verdict, distinct};
+use crate::experiment::AnalysisSettings;
 use crate::model::{Clock, Status};
 use crate::report::findings::title;
 use crate::report::numbers::{Style, duration, estimate, level, p_value, percent, rounded};
 use crate::report::statistic::SummaryStatistic;
-use crate::report::table_layout::{Column, ColumnRole, Table};
+use crate::report::table_layout::{ColumnPriority, ReportColumn, ReportTable};
 use crate::stats::rounding::tied;
 use crate::text::{grouped, plural};
 
@@ -21,7 +21,11 @@ const SET_APART: [Status; 3] = [Status::Timeout, Status::Unsolvable, Status::Fai
 
 /// The first `limit` cells in order, each with its estimates and its verdicts against the first
 /// cell or the baseline.
-pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> Table {
+pub fn ranking(
+    problem: &ProblemAnalysis,
+    settings: &AnalysisSettings,
+    limit: usize,
+) -> ReportTable {
     let data = &problem.data;
     let (reference, against) = match problem.family.rivals.scheme {
         Scheme::Baseline(baseline) => (baseline, "against the baseline"),
@@ -30,7 +34,11 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
     // For each cell, its verdicts against the reference, turned so that `A` means the cell is
     // better.
     let mut verdicts: HashMap<usize, Vec<(MetricId, Verdict)>> = HashMap::new();
-    let tested = problem.family.comparisons.iter().filter(|pair| pair.contrast.test != Test::None);
+    let tested = problem
+        .family
+        .comparisons
+        .iter()
+        .filter(|pair| pair.contrast.test != StatisticalTest::None);
     for Comparison { metric, a, b, verdict, .. } in tested {
         match (*a == reference, *b == reference) {
             (true, _) => verdicts.entry(*b).or_default().push((*metric, verdict.reversed())),
@@ -41,13 +49,13 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
     let cells = &problem.order[..limit.min(problem.order.len())];
     let shown_cells = || cells.iter().map(|&cell| &data.cells[cell]);
     let parameters = Parameters::of(shown_cells(), None);
-    let mut columns = vec![Column::number("#")];
+    let mut columns = vec![ReportColumn::number("#")];
     columns.extend(parameters.columns(&data.abbreviations));
     let are_equally_many = distinct(data.cells.iter().map(Cell::trials)).len() == 1;
-    columns.push(Column::number("trials").with(if are_equally_many {
-        ColumnRole::Extra
+    columns.push(ReportColumn::number("trials").with(if are_equally_many {
+        ColumnPriority::Extra
     } else {
-        ColumnRole::Usual
+        ColumnPriority::Usual
     }));
     // Crashes have a column of counts anyway.
     let shown = problem.metrics.iter().filter(|&&metric| metric != MetricId::Failed);
@@ -61,19 +69,19 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
         // then not be dropped for width.
         let is_marked = cells.iter().any(|&cell| statistic.partial(cell).is_some());
         let (value, interval) = match place {
-            0 if is_marked => (ColumnRole::Answer, ColumnRole::Answer),
-            0 => (ColumnRole::Answer, ColumnRole::Support),
-            _ if is_marked => (ColumnRole::Usual, ColumnRole::Usual),
-            _ => (ColumnRole::Usual, ColumnRole::Detail),
+            0 if is_marked => (ColumnPriority::Answer, ColumnPriority::Answer),
+            0 => (ColumnPriority::Answer, ColumnPriority::Support),
+            _ if is_marked => (ColumnPriority::Usual, ColumnPriority::Usual),
+            _ => (ColumnPriority::Usual, ColumnPriority::Detail),
         };
-        columns.push(Column::number(&statistic.name()).with(value));
-        columns.push(Column::annotation().with(interval));
+        columns.push(ReportColumn::number(&statistic.name()).with(value));
+        columns.push(ReportColumn::annotation().with(interval));
     }
-    columns.extend(SET_APART.map(|status| Column::number(status.name())));
+    columns.extend(SET_APART.map(|status| ReportColumn::number(status.name())));
     let time = if data.time_column.is_some() { "time/trial" } else { "CPU/trial" };
     columns.extend([
-        Column::number(time).with(ColumnRole::Extra),
-        Column::text(against).with(ColumnRole::Answer),
+        ReportColumn::number(time).with(ColumnPriority::Extra),
+        ReportColumn::text(against).with(ColumnPriority::Answer),
     ]);
     let row = |(place, &index): (usize, &usize)| {
         let cell = &data.cells[index];
@@ -124,8 +132,8 @@ pub fn ranking(problem: &ProblemAnalysis, settings: &Settings, limit: usize) -> 
     }
     let footnote = sentences.join(" ");
     let rows = cells.iter().enumerate().map(row).collect();
-    let table = Table::new(title(problem), columns, rows);
-    Table { keys: 2, bold, interval_note, footnote, ..table }.without_empty_columns()
+    let table = ReportTable::new(title(problem), columns, rows);
+    ReportTable { keys: 2, bold, interval_note, footnote, ..table }.without_empty_columns()
 }
 
 /// Whether, among the first `limit` cells, one shows a better estimate than the one above it.
@@ -162,7 +170,7 @@ fn verdict_summary(problem: &ProblemAnalysis, verdicts: &[(MetricId, Verdict)]) 
 }
 
 /// The first `limit` comparisons, each with its difference, test and verdict.
-pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
+pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> ReportTable {
     let (data, all) = (&problem.data, &problem.family.comparisons);
     let row = |comparison: &Comparison| {
         let Comparison { metric, a, b, contrast, p_adjusted, verdict, improvement } = comparison;
@@ -208,26 +216,26 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> Table {
         footnote += &format!(" comparisons.csv has all {}.", grouped(all.len() as u64));
     }
     let columns = [
-        Column::text("metric"),
-        Column::text("a"),
-        Column::text("b"),
-        Column::number("a - b").with(ColumnRole::Answer),
-        Column::annotation(),
-        Column::number("relative"),
-        Column::text("effect"),
-        Column::number("P(a better)"),
-        Column::text("test"),
-        Column::number("adjusted p").with(ColumnRole::Answer),
-        Column::text("verdict").with(ColumnRole::Answer),
+        ReportColumn::text("metric"),
+        ReportColumn::text("a"),
+        ReportColumn::text("b"),
+        ReportColumn::number("a - b").with(ColumnPriority::Answer),
+        ReportColumn::annotation(),
+        ReportColumn::number("relative"),
+        ReportColumn::text("effect"),
+        ReportColumn::number("P(a better)"),
+        ReportColumn::text("test"),
+        ReportColumn::number("adjusted p").with(ColumnPriority::Answer),
+        ReportColumn::text("verdict").with(ColumnPriority::Answer),
     ];
     let rows = all.iter().take(limit).map(row).collect();
-    Table {
+    ReportTable {
         title: format!("Comparisons on {}", data.label),
         columns: columns.into(),
         rows,
         keys: 3,
         footnote,
-        ..Table::default()
+        ..ReportTable::default()
     }
     .without_empty_columns()
 }

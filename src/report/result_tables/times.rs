@@ -10,14 +10,14 @@ use crate::analysis::{ProblemAnalysis, distinct};
 use crate::model::PeakMemory;
 use crate::report::numbers::{rounded, seconds};
 use crate::report::statistic::best_places;
-use crate::report::table_layout::{Column, Table};
+use crate::report::table_layout::{ReportColumn, ReportTable};
 use crate::text::grouped;
 
 const MEBIBYTE: f64 = (1 << 20) as f64;
 
 /// Lists the best `limit` cells. Returns `None` unless the time is a compared metric.
-pub fn times(problem: &ProblemAnalysis, time: &TimeAnalysis, limit: usize) -> Option<Table> {
-    let (data, order) = (&problem.data, &problem.result(time.metric?)?.standing.order);
+pub fn times(problem: &ProblemAnalysis, time: &TimeAnalysis, limit: usize) -> Option<ReportTable> {
+    let (data, order) = (&problem.data, &problem.result(time.metric?)?.ranking.order);
     let cells = &order[..limit.min(order.len())];
     let has_virtual_best = data.cells.len() > 1 && problem.instances > 1;
     let row = |label: &str, summary: &TimeSummary| {
@@ -35,8 +35,8 @@ pub fn times(problem: &ProblemAnalysis, time: &TimeAnalysis, limit: usize) -> Op
         [row(&cell.name, summary), [unique, memory].map(Option::unwrap_or_default).into()].concat()
     };
     let mut rows: Vec<Vec<String>> = cells.iter().map(of_cell).collect();
-    let headers = ["trials", "solved", "PAR2", "PAR10", "unique", "MiB"].map(Column::number);
-    let columns = [Column::text("solver")].into_iter().chain(headers).collect();
+    let headers = ["trials", "solved", "PAR2", "PAR10", "unique", "MiB"].map(ReportColumn::number);
+    let columns = [ReportColumn::text("solver")].into_iter().chain(headers).collect();
     let best = |column: usize, badness: fn(&TimeSummary) -> f64| {
         let badnesses: Vec<f64> = cells.iter().map(|&cell| badness(&time.cells[cell])).collect();
         best_places(&badnesses).into_iter().map(move |row| (row, column))
@@ -69,7 +69,14 @@ pub fn times(problem: &ProblemAnalysis, time: &TimeAnalysis, limit: usize) -> Op
         footnote += " MiB is the peak memory.";
     }
     let title = format!("{} by {}", data.label, data.clock_name(time.clock));
-    let table =
-        Table { title, columns, keys: 1, rows, bold: bold.collect(), footnote, ..Table::default() };
+    let table = ReportTable {
+        title,
+        columns,
+        keys: 1,
+        rows,
+        bold: bold.collect(),
+        footnote,
+        ..ReportTable::default()
+    };
     Some(table.without_empty_columns())
 }

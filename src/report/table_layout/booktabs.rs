@@ -9,7 +9,7 @@
 use std::ops::Range;
 
 use super::latex::{escape, escape_breakable, line_count, width};
-use super::{Column, ColumnContent, DAGGER, Table};
+use super::{ColumnContent, DAGGER, ReportColumn, ReportTable};
 
 /// The widths of a column and of the whole text in points, as LaTeX's `article` has them. Those of
 /// journals are wider.
@@ -32,7 +32,7 @@ pub const LATEX_OPENING: &str = "% Tables by trialgrid. They need \\usepackage{b
 
 /// A table with the measurements of its columns.
 struct FloatLayout<'a> {
-    table: &'a Table,
+    table: &'a ReportTable,
     columns: Vec<ColumnMetrics>,
 }
 
@@ -73,7 +73,7 @@ impl<'a> Number<'a> {
 }
 
 impl ColumnMetrics {
-    fn of(table: &Table, index: usize) -> Self {
+    fn of(table: &ReportTable, index: usize) -> Self {
         let (column, cells) = (&table.columns[index], || table.rows.iter().map(|row| &*row[index]));
         let is_numeric = column.content == ColumnContent::Number;
         let numbers: Vec<Number<'_>> =
@@ -98,10 +98,10 @@ impl ColumnMetrics {
     }
 }
 
-impl Table {
+impl ReportTable {
     /// Whether a column's header also spans the annotation in the next column.
     fn spans_annotation(&self, index: usize) -> bool {
-        let is_annotation = |next: &Column| next.content == ColumnContent::Annotation;
+        let is_annotation = |next: &ReportColumn| next.content == ColumnContent::Annotation;
         self.columns[index].group.is_empty()
             && self.columns.get(index + 1).is_some_and(is_annotation)
     }
@@ -144,8 +144,8 @@ impl Table {
 }
 
 /// Puts all `tables` into one file for `\input`. Their labels must differ.
-pub fn latex_file(tables: &[Table]) -> String {
-    let floats: Vec<String> = tables.iter().flat_map(Table::latex_floats).collect();
+pub fn latex_file(tables: &[ReportTable]) -> String {
+    let floats: Vec<String> = tables.iter().flat_map(ReportTable::latex_floats).collect();
     let batches: Vec<String> = floats.chunks(MOST_WAITING_FLOATS).map(<[_]>::concat).collect();
     format!("{LATEX_OPENING}{}", batches.join("\\clearpage\n"))
 }
@@ -167,7 +167,7 @@ impl<'a> FloatLayout<'a> {
 
     /// The width of a block, widened if a header or a summary text that spans it needs more.
     fn block_width(&self, (place, block): &(usize, Range<usize>)) -> f64 {
-        let Column { group, header, .. } = &self.table.columns[block.start];
+        let ReportColumn { group, header, .. } = &self.table.columns[block.start];
         let group = width(group).max(width(header)).min(WIDEST_TEXT);
         let sums = self.table.summary_rows.iter().filter_map(|row| row.texts.get(*place));
         let widest = sums.map(|text| width(text)).fold(group, f64::max);
@@ -203,7 +203,7 @@ impl<'a> FloatLayout<'a> {
                 let texts = self.shown_columns(part).map(text);
                 texts.map(|text| line_count(text, WIDEST_TEXT)).max().unwrap_or(1)
             };
-            let Table { columns, rows, summary_rows, .. } = self.table;
+            let ReportTable { columns, rows, summary_rows, .. } = self.table;
             let lines = |row: usize| tallest(&|index| &rows[row][index]);
             let headers =
                 tallest(&|index| &columns[index].group) + tallest(&|index| &columns[index].header);

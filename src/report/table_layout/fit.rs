@@ -2,15 +2,15 @@
 //! cut off. Instead its headers and text are wrapped, the least important columns are left out, and
 //! as a last resort it is divided into *parts* that stand below each other.
 //!
-//! Each column's [`ColumnRole`] says whether it must stay in the first part with the main result
-//! (the *answer*), may move to a later part, or may be left out. Every part repeats the *keys*, the
-//! columns that name the rows. A *block* is a run of columns that stay together.
+//! Each column's [`ColumnPriority`] says whether it must stay in the first part with the main
+//! result (the *answer*), may move to a later part, or may be left out. Every part repeats the
+//! *keys*, the columns that name the rows. A *block* is a run of columns that stay together.
 
 use std::ops::Range;
 
 use console::measure_text_width;
 
-use super::{Column, ColumnContent, ColumnRole, DAGGER, Table};
+use super::{ColumnContent, ColumnPriority, DAGGER, ReportColumn, ReportTable};
 
 /// The space between two columns.
 pub const GAP: usize = 2;
@@ -66,7 +66,7 @@ enum Headers {
 }
 
 impl TableFit {
-    pub fn header<'a>(&self, column: &'a Column) -> &'a str {
+    pub fn header<'a>(&self, column: &'a ReportColumn) -> &'a str {
         match (self.headers, &column.short_header) {
             (Headers::Short, Some(short)) => short,
             _ => &column.header,
@@ -88,7 +88,7 @@ impl TableFit {
     }
 }
 
-impl Table {
+impl ReportTable {
     /// Tries all layouts that leave out no more than `most`, and returns the best for `room`
     /// characters.
     pub(super) fn fit(&self, room: usize, most: Omission) -> TableFit {
@@ -103,7 +103,7 @@ impl Table {
             Omission::ExtrasAndDetails,
             Omission::AllButEssentials,
         ];
-        let is_parameter = |&column: &usize| self.columns[column].role == ColumnRole::Parameter;
+        let is_parameter = |&column: &usize| self.columns[column].role == ColumnPriority::Parameter;
         let mut candidates = Vec::new();
         for text_width in TEXT_WIDTHS {
             for omission in omissions.into_iter().filter(|&omission| omission <= most) {
@@ -146,7 +146,7 @@ impl Table {
         for (index, (column, &natural)) in self.columns.iter().zip(natural).enumerate() {
             let cells = match (column.content, column.role) {
                 // A value that is cut in two reads as two values.
-                (ColumnContent::Text, ColumnRole::Parameter) => natural.min(text.max(READABLE)),
+                (ColumnContent::Text, ColumnPriority::Parameter) => natural.min(text.max(READABLE)),
                 (ColumnContent::Text, _) => natural.min(text),
                 (ColumnContent::Number | ColumnContent::Annotation, _) => natural,
             };
@@ -154,10 +154,12 @@ impl Table {
             fit.widths.push(width);
             fit.wraps.push(natural > width);
             let needed_omission = match column.role {
-                ColumnRole::Extra => Omission::Extras,
-                ColumnRole::Detail => Omission::ExtrasAndDetails,
-                ColumnRole::Support => Omission::AllButEssentials,
-                ColumnRole::Answer | ColumnRole::Parameter | ColumnRole::Usual => continue,
+                ColumnPriority::Extra => Omission::Extras,
+                ColumnPriority::Detail => Omission::ExtrasAndDetails,
+                ColumnPriority::Support => Omission::AllButEssentials,
+                ColumnPriority::Answer | ColumnPriority::Parameter | ColumnPriority::Usual => {
+                    continue;
+                }
             };
             fit.omitted.extend((omission >= needed_omission).then_some(index));
         }
@@ -181,7 +183,7 @@ impl Table {
     fn divided(&self, fit: &TableFit, room: usize) -> Vec<Vec<usize>> {
         let keys: Vec<usize> = (0..self.keys).collect();
         let fits = |part: &[usize], more: &[usize]| fit.width(&[part, more].concat()) <= room;
-        let with_role = |wanted: &[ColumnRole]| -> Vec<Vec<usize>> {
+        let with_role = |wanted: &[ColumnPriority]| -> Vec<Vec<usize>> {
             let blocks = self.blocks().into_iter();
             let blocks = blocks.filter(|block| wanted.contains(&self.columns[block.start].role));
             blocks.map(|block| fit.shown(&block)).filter(|shown| !shown.is_empty()).collect()
@@ -196,8 +198,8 @@ impl Table {
             }
         };
         let mut parts = vec![keys.clone()];
-        add_in_turn(&mut parts, with_role(&[ColumnRole::Answer]), &keys);
-        let parameters = with_role(&[ColumnRole::Parameter]);
+        add_in_turn(&mut parts, with_role(&[ColumnPriority::Answer]), &keys);
+        let parameters = with_role(&[ColumnPriority::Parameter]);
         let with_parameters = [keys.clone(), parameters.concat()].concat();
         let mut apart = Vec::new();
         if fits(&parts[0], &parameters.concat()) {
@@ -205,7 +207,8 @@ impl Table {
         } else {
             add_in_turn(&mut apart, parameters, &keys);
         }
-        let others = with_role(&[ColumnRole::Usual, ColumnRole::Detail, ColumnRole::Extra]);
+        let others =
+            with_role(&[ColumnPriority::Usual, ColumnPriority::Detail, ColumnPriority::Extra]);
         let mut repeating = parts.clone();
         add_in_turn(&mut repeating, others.clone(), &with_parameters);
         add_in_turn(&mut parts, others, &keys);

@@ -7,14 +7,14 @@ use std::ops::Range;
 use maud::{Markup, html};
 
 use super::fit::{GAP, Omission, TableFit};
-use super::{ColumnContent, Table};
+use super::{ColumnContent, ReportTable};
 
 /// The number of characters that fit across the page.
 const ROOM: usize = 141;
 /// The width of a character in pixels, in the widest common font.
 const CHARACTER: f64 = 7.9;
 
-impl Table {
+impl ReportTable {
     pub fn html(&self) -> Markup {
         let fit = self.fit(ROOM, Omission::Nothing);
         let (notes, blocks) = (self.notes(), self.blocks());

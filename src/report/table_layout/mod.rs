@@ -21,8 +21,7 @@ use crate::text::CsvLine;
 pub const DAGGER: char = '†';
 
 #[derive(Clone, Copy)]
-#[deprecated = "rename:TableMarkup"]
-pub enum Format {
+pub enum TableMarkup {
     /// Aligned text for the terminal.
     Text,
     Markdown,
@@ -42,7 +41,7 @@ pub enum ColumnContent {
 
 /// What becomes of a column when its table is too wide.
 #[derive(Clone, Copy, PartialEq)]
-pub enum ColumnRole {
+pub enum ColumnPriority {
     /// The main result, which stays in the first part of a divided table.
     Answer,
     /// A solver's parameter, which stays with the other parameters.
@@ -58,26 +57,25 @@ pub enum ColumnRole {
 }
 
 #[derive(Clone)]
-#[deprecated = "rename:ReportColumn"]
-pub struct Column {
+pub struct ReportColumn {
     pub header: String,
     /// An abbreviation for use if the header is too wide. The reader is told elsewhere what it
     /// means.
     pub short_header: Option<String>,
     pub content: ColumnContent,
-    pub role: ColumnRole,
+    pub role: ColumnPriority,
     /// A second header above this one, which neighbouring columns share. It is empty if there is
     /// none.
     pub group: String,
 }
 
-impl Column {
+impl ReportColumn {
     fn new(header: &str, content: ColumnContent) -> Self {
         Self {
             header: header.to_owned(),
             short_header: None,
             content,
-            role: ColumnRole::Usual,
+            role: ColumnPriority::Usual,
             group: String::new(),
         }
     }
@@ -94,7 +92,7 @@ impl Column {
         Self::new("", ColumnContent::Annotation)
     }
 
-    pub fn with(self, role: ColumnRole) -> Self {
+    pub fn with(self, role: ColumnPriority) -> Self {
         Self { role, ..self }
     }
 
@@ -120,10 +118,9 @@ pub struct SummaryRow {
 }
 
 #[derive(Default)]
-#[deprecated = "rename:ReportTable"]
-pub struct Table {
+pub struct ReportTable {
     pub title: String,
-    pub columns: Vec<Column>,
+    pub columns: Vec<ReportColumn>,
     /// How many of the first columns name a row. Each part of a divided table repeats them.
     pub keys: usize,
     pub rows: Vec<Vec<String>>,
@@ -137,9 +134,9 @@ pub struct Table {
     pub latex_label: String,
 }
 
-impl Table {
+impl ReportTable {
     /// Makes a table whose first column names the rows.
-    pub fn new(title: String, columns: Vec<Column>, rows: Vec<Vec<String>>) -> Self {
+    pub fn new(title: String, columns: Vec<ReportColumn>, rows: Vec<Vec<String>>) -> Self {
         Self { title, columns, rows, keys: 1, ..Self::default() }
     }
 
@@ -181,7 +178,7 @@ impl Table {
     /// The columns after the keys, in runs that belong together: a group, or a number with its
     /// annotations.
     fn blocks(&self) -> Vec<std::ops::Range<usize>> {
-        let together = |a: &Column, b: &Column| match b.group.is_empty() {
+        let together = |a: &ReportColumn, b: &ReportColumn| match b.group.is_empty() {
             true => b.content == ColumnContent::Annotation,
             false => a.group == b.group,
         };
@@ -203,7 +200,7 @@ impl Table {
             }
             line
         };
-        let header = self.columns.iter().map(Column::full_header).collect();
+        let header = self.columns.iter().map(ReportColumn::full_header).collect();
         [header]
             .into_iter()
             .chain(self.rows.clone())
@@ -211,18 +208,18 @@ impl Table {
             .collect()
     }
 
-    pub fn render(&self, format: Format) -> String {
+    pub fn render(&self, format: TableMarkup) -> String {
         match format {
-            Format::Text => self.text_with_new_notes(&mut HashSet::new()),
-            Format::Markdown => self.as_markdown(),
-            Format::Latex => self.latex_floats().concat(),
+            TableMarkup::Text => self.text_with_new_notes(&mut HashSet::new()),
+            TableMarkup::Markdown => self.as_markdown(),
+            TableMarkup::Latex => self.latex_floats().concat(),
         }
     }
 
     fn as_markdown(&self) -> String {
         let escaped = |line: &Vec<String>| line.iter().map(|text| markdown(text)).collect();
         let mut lines: Vec<Vec<String>> = self.lines().iter().map(escaped).collect();
-        let alignment = |column: &Column| match column.content {
+        let alignment = |column: &ReportColumn| match column.content {
             ColumnContent::Number => "--:".to_owned(),
             ColumnContent::Text | ColumnContent::Annotation => ":--".to_owned(),
         };

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use console::{Alignment, pad_str};
 
 use super::fit::{GAP, Omission, TableFit};
-use super::{ColumnContent, DAGGER, Table};
+use super::{ColumnContent, DAGGER, ReportTable};
 use crate::analysis::distinct;
 use crate::text::{TERMINAL_WIDTH, lines_within, listed, wrapped};
 
@@ -28,7 +28,7 @@ enum VerticalAlignment {
     Bottom,
 }
 
-impl Table {
+impl ReportTable {
     /// Renders the table for the terminal. Its notes leave out the sentences that are in `printed`,
     /// and the others are added to that set, so that a series of tables gives each explanation
     /// once.

@@ -1,8 +1,8 @@
 //! A submitted Slurm job: recording it in the results directory, and waiting for its end.
 //!
 //! The record lets a later command find the job, so that it neither submits the trials twice nor
-//! changes the experiment under the job. Each task of the job appends its trials to a journal of its
-//! own, and marks that journal when it ends. Progress is read from those journals.
+//! changes the experiment under the job. Each task of the job appends its trials to a journal of
+//! its own, and marks that journal when it ends. Progress is read from those journals.
 
 use std::collections::HashMap;
 use std::fmt;

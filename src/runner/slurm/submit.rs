@@ -1,7 +1,7 @@
 //! Writes the batch script of a Slurm job array, and hands it to `sbatch`.
 //!
-//! Each task of the array runs the hidden command `trialgrid task` on the results directory. It gets
-//! the name of the stored list of trials, and its own number, from which it finds its share.
+//! Each task of the array runs the hidden command `trialgrid task` on the results directory. It
+//! gets the name of the stored list of trials, and its own number, from which it finds its share.
 
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;

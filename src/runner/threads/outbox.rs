@@ -45,7 +45,7 @@ impl Outbox {
         Self {
             ready: RecordBatch::default(),
             delayed: VecDeque::new(),
-            delay: signals::SPREAD,
+            delay: signals::DELIVERY_TIME,
             longest_trial: Duration::ZERO,
             final_delay_factor,
         }
@@ -61,7 +61,7 @@ impl Outbox {
     /// shorter one. The longest trial decides, because a signal can make any single trial short.
     pub fn shorten_delay(&mut self) {
         let wanted = self.longest_trial * self.final_delay_factor;
-        self.delay = wanted.clamp(SHORTEST_DELAY, signals::SPREAD);
+        self.delay = wanted.clamp(SHORTEST_DELAY, signals::DELIVERY_TIME);
     }
 
     /// Makes the records ready whose delay is over, or drops all if the job is being ended.

@@ -186,7 +186,7 @@ mod tests {
     use std::path::Path;
 
     use super::{Slots, TrialQueue};
-    use crate::experiment::{self, Inputs, Source};
+    use crate::experiment::{self, ExperimentSource, Inputs};
     use crate::registry::Registry;
     use crate::store::Store;
 
@@ -194,7 +194,7 @@ mod tests {
     fn with_queue(slots: Slots<'_>, check: impl FnOnce(&TrialQueue<'_>)) {
         let text = "trials = 100\nproblem.kind = 'lizard'
             solver = { kind = 'annealing', temperature = [1, 2, 3] }";
-        let source = Source { name: "test.toml".into(), text: text.into() };
+        let source = ExperimentSource { name: "test.toml".into(), text: text.into() };
         let inputs = Inputs::relative_to(Path::new(""));
         let plan = experiment::plan(source, inputs, &Registry::builtin()).unwrap();
         let folder = tempfile::tempdir().unwrap();

@@ -1,12 +1,12 @@
 //! What each thread of a local run does: it takes the next trial from the queue, runs and times it,
 //! and puts the record into its outbox.
 //!
-//! A *worker* is a user's program that stays alive and does one trial after another. Handing it very
-//! quick trials one by one would take longer than the trials. So after a quick trial, the thread
-//! reserves the next few and sends them to the worker as a batch. It keeps those that the worker has
-//! started within the batch's time, and gives the others back. Each kept trial then goes the usual
-//! way, in order, and finds its result waiting in the thread's worker pool. If the pool's processes
-//! are stopped meanwhile, those results are forgotten and the trials simply run again.
+//! A *worker* is a user's program that stays alive and does one trial after another. Handing it
+//! very quick trials one by one would take longer than the trials. So after a quick trial, the
+//! thread reserves the next few and sends them to the worker as a batch. It keeps those that the
+//! worker has started within the batch's time, and gives the others back. Each kept trial then goes
+//! the usual way, in order, and finds its result waiting in the thread's worker pool. If the pool's
+//! processes are stopped meanwhile, those results are forgotten and the trials simply run again.
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -20,8 +20,8 @@ use super::queue::{QueuedTrial, TrialQueue};
 use crate::clock::Readings;
 use crate::error::Error;
 use crate::experiment::Series;
-use crate::model::{Assignment, Control, Done, Halt, Spent, Status, Usage};
-use crate::programs::Lead;
+use crate::model::{Control, FinishedTrial, Spent, Status, TrialAbort, TrialAssignment, Usage};
+use crate::programs::BatchProgress;
 use crate::runner::lock;
 use crate::runner::trial::{
     BatchStart, RepeatableTrial, SharedState, SpotChecks, StartMode, ThreadState, execute,
@@ -69,13 +69,13 @@ impl<'a> TrialLoop<'_, 'a> {
             ran = checks.finish(&mut thread);
         }
         self.pass_on_discoveries(&mut checks, outbox, events);
-        if let Err(Halt::Unable(error)) = ran {
+        if let Err(TrialAbort::Fatal(error)) = ran {
             let _ = events.send(ThreadEvent::Error(error));
-            thread.pool.dismiss();
+            thread.pool.shut_down();
         }
         // An idle supervisor reports a signal only when it exits, so stop it now to find out.
         if self.is_ending() {
-            thread.pool.dismiss();
+            thread.pool.shut_down();
         }
     }
 
@@ -89,7 +89,7 @@ impl<'a> TrialLoop<'_, 'a> {
         checks: &mut SpotChecks<'s>,
         outbox: &Mutex<Outbox>,
         events: &Sender<ThreadEvent>,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), TrialAbort> {
         let mut clocks = Readings::now();
         let (mut batch, mut batch_size) = (VecDeque::new(), 0);
         while !self.is_ending() {
@@ -104,7 +104,7 @@ impl<'a> TrialLoop<'_, 'a> {
             let is_program = series.solver.traits.is_external();
             let (done, findings) = if is_program {
                 let start =
-                    batch_start.map_or_else(|| self.start_mode(series, thread), StartMode::InBatch);
+                    batch_start.map_or_else(|| self.start_mode(series, thread), StartMode::Batched);
                 let (done, findings) =
                     run_program(series, &assignment, start, thread, self.shared)?;
                 (done, Some(findings))
@@ -163,7 +163,7 @@ impl<'a> TrialLoop<'_, 'a> {
         Ok(())
     }
 
-    fn assignment(&self, trial: QueuedTrial<'a>) -> Assignment<'_> {
+    fn assignment(&self, trial: QueuedTrial<'a>) -> TrialAssignment<'_> {
         let control = Control { interrupt: self.interrupt, replay: None };
         trial.series.assignment(trial.repetition, control, self.folders)
     }
@@ -172,7 +172,7 @@ impl<'a> TrialLoop<'_, 'a> {
         let (program, programs) = (thread.inputs.program_of(series), &self.shared.programs);
         let is_isolated = series.solver.traits.has_worker()
             && thread.isolation.isolates(series, program, self.expected_per_thread, programs);
-        if is_isolated { StartMode::InNewProcess } else { StartMode::InAnyProcess }
+        if is_isolated { StartMode::NewProcess } else { StartMode::AnyProcess }
     }
 
     /// Stores what the spot checks have found out about programs, and warns the user.
@@ -217,7 +217,7 @@ impl<'a> TrialLoop<'_, 'a> {
             stamps.push(stamps_of_trial);
         }
         let before = Instant::now();
-        let Lead { finished, started } = pool.run_ahead(self.interrupt);
+        let BatchProgress { finished, started } = pool.run_batch(self.interrupt);
         let after = Instant::now();
         let starts = stamps.into_iter().enumerate().map(|(position, stamps)| BatchStart {
             stamps,
@@ -228,7 +228,12 @@ impl<'a> TrialLoop<'_, 'a> {
     }
 
     /// Tells the user of a trial's failure, and of its warnings unless they are repeats.
-    fn send_messages(&self, trial: QueuedTrial<'_>, done: &Done, events: &Sender<ThreadEvent>) {
+    fn send_messages(
+        &self,
+        trial: QueuedTrial<'_>,
+        done: &FinishedTrial,
+        events: &Sender<ThreadEvent>,
+    ) {
         if done.outcome.status == Status::Failed {
             let (trial, error) = (trial.series.describe(trial.repetition), &done.outcome.error);
             let _ = events.send(ThreadEvent::FailedTrial(format!("failed: {trial}: {error}")));

@@ -1,8 +1,8 @@
 //! Calls the solver for one trial, and turns a panic into a failed trial.
 //!
-//! A `Series` is one solver configuration on one instance, and an `Assignment` is one repetition of
-//! it, with its seed and budget. The error `Halt` means that the trial has no result, because the run
-//! was interrupted or cannot go on.
+//! A `Series` is one solver configuration on one instance, and a `TrialAssignment` is one
+//! repetition of it, with its seed and budget. The error `TrialAbort` means that the trial has no
+//! result, because the run was interrupted or cannot go on.
 
 use std::any::Any;
 use std::cell::Cell;
@@ -10,7 +10,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::experiment::Series;
-use crate::model::{Assignment, Done, Halt, Outcome};
+use crate::model::{FinishedTrial, Outcome, TrialAbort, TrialAssignment};
 use crate::programs::WorkerPool;
 
 thread_local! {
@@ -30,9 +30,9 @@ pub fn show_only_the_first_panic() {
 
 pub fn execute(
     series: Series<'_>,
-    assignment: &Assignment<'_>,
+    assignment: &TrialAssignment<'_>,
     pool: &mut WorkerPool,
-) -> Result<Done, Halt> {
+) -> Result<FinishedTrial, TrialAbort> {
     let Series { solver, instance, .. } = series;
     IN_TRIAL.set(true);
     let run = || solver.solver.run(&*instance.problem, assignment, pool);
@@ -49,7 +49,7 @@ pub fn execute(
     Ok(done)
 }
 
-fn failed_trial(payload: &(dyn Any + Send)) -> Done {
+fn failed_trial(payload: &(dyn Any + Send)) -> FinishedTrial {
     let formatted = payload.downcast_ref::<String>().map(String::as_str);
     let message = formatted.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
     Outcome::failed(format!("panicked: {message}")).into()

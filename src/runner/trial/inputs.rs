@@ -1,12 +1,13 @@
 //! Works out the inputs of a trial of a user's program, from what it was seen to open and run.
 //!
-//! The process that supervises the program reports an `Observation` with the paths that the program
-//! has used. This file turns those into an `InputSet`: the files, programs and variables that the
-//! result may depend on, each with a digest. The set is stored with the trial, so that a later edit of
-//! one of them runs the trial again. Files that are phase of the trial's id already are left out.
+//! The process that supervises the program reports a `ProcessObservation` with the paths that the
+//! program has used. This file turns those into an `InputSet`: the files, programs and variables
+//! that the result may depend on, each with a digest. The set is stored with the trial, so that a
+//! later edit of one of them runs the trial again. Files that are phase of the trial's id already
+//! are left out.
 //!
-//! A *worker* is a program that stays alive for many trials. Each of its trials also depends on what
-//! the worker read when it started, and on what earlier trials in the same process have read.
+//! A *worker* is a program that stays alive for many trials. Each of its trials also depends on
+//! what the worker read when it started, and on what earlier trials in the same process have read.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -17,9 +18,10 @@ use std::time::{Duration, Instant};
 use crate::experiment::{Plan, Series};
 use crate::model::InputFile;
 use crate::observed::{
-    Access, Change, Digest, Found, Input, InputSet, Kind, Present, Selection, Unsteady, WriteLog,
+    CurrentInputs, Found, InputDigest, InputKind, InputSelection, InputSet, ObservedInput,
+    PathAccess, PathChange, UnstableInput, WriteLog,
 };
-use crate::programs::{Observation, Seen, is_scratch};
+use crate::programs::{ProcessObservation, SeenPaths, is_scratch};
 use crate::runner::lock;
 use crate::store::Index;
 
@@ -28,8 +30,8 @@ use crate::store::Index;
 #[derive(Default)]
 pub struct FirstVersions {
     /// It looks up the current state of files and variables.
-    present: Present,
-    digests: Mutex<HashMap<(Kind, OsString), Option<Digest>>>,
+    present: CurrentInputs,
+    digests: Mutex<HashMap<(InputKind, OsString), Option<InputDigest>>>,
 }
 
 impl FirstVersions {
@@ -46,9 +48,13 @@ impl FirstVersions {
     }
 
     /// Finds one of `inputs` that differs from its first version, although no trial has changed it.
-    fn first_changed(&self, inputs: &[Input], by_trials: impl Fn(&Path) -> bool) -> Option<Input> {
+    fn first_changed(
+        &self,
+        inputs: &[ObservedInput],
+        by_trials: impl Fn(&Path) -> bool,
+    ) -> Option<ObservedInput> {
         let mut digests = lock(&self.digests);
-        let has_changed = |input: &&Input| {
+        let has_changed = |input: &&ObservedInput| {
             let first = digests.entry((input.kind, input.name.clone())).or_insert(input.digest);
             *first != input.digest
                 && !self.present.place_of(input).is_some_and(|path| by_trials(&path))
@@ -67,9 +73,9 @@ pub struct InputFindings {
     /// The files that the trial itself has overwritten.
     pub overwritten: Vec<PathBuf>,
     /// The input files that were written or touched while the trial ran.
-    pub unsteady: Vec<Unsteady>,
+    pub unsteady: Vec<UnstableInput>,
     /// An input of which earlier trials have had another version.
-    pub changed: Option<Input>,
+    pub changed: Option<ObservedInput>,
     /// Whether the trial itself has read a file of the project, apart from those in its id.
     pub has_read_files: bool,
     /// Warnings for the user. Each continues a sentence that starts with the solver's name.
@@ -122,10 +128,10 @@ impl InputTracker {
     pub fn findings(
         &mut self,
         attempt: &Attempt<'_>,
-        observations: impl Iterator<Item = Observation>,
+        observations: impl Iterator<Item = ProcessObservation>,
     ) -> InputFindings {
         let mut findings = InputFindings::default();
-        for Observation { worker, of_start, of_trial, was_used, renewal } in observations {
+        for ProcessObservation { worker, of_start, of_trial, was_used, renewal } in observations {
             (findings.was_used, findings.renewal) = (was_used, renewal);
             let Some(supervisor) = worker else {
                 let start = attempt.known_beforehand(&of_trial);
@@ -146,7 +152,7 @@ impl InputTracker {
             if !was_used {
                 (worker.of_process, worker.is_marked_as_shared) = (worker.of_start.clone(), false);
             } else if !std::mem::replace(&mut worker.is_marked_as_shared, true) {
-                let mark = vec![Input::mark(Kind::SharedProcess, program)];
+                let mark = vec![ObservedInput::mark(InputKind::SharedProcess, program)];
                 worker.of_process = worker.of_process.clone().extended(mark);
             }
             if !of_trial.accesses.is_empty() {
@@ -169,7 +175,8 @@ const RECENT_SETS: usize = 64;
 /// When a program has used a path.
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
-    /// Before a worker's first trial. Trials of other configurations and instances depend on it too.
+    /// Before a worker's first trial. Trials of other configurations and instances depend on it
+    /// too.
     StartOfWorker,
     Trial,
 }
@@ -183,10 +190,11 @@ impl Attempt<'_> {
     }
 
     /// The inputs that are known without observing: the variables that the command names, and a
-    /// function's interpreter. If observing was incomplete, the variables in the command's files too.
-    fn known_beforehand(&self, seen: &Seen) -> Arc<InputSet> {
+    /// function's interpreter. If observing was incomplete, the variables in the command's files
+    /// too.
+    fn known_beforehand(&self, seen: &SeenPaths) -> Arc<InputSet> {
         let (versions, solver) = (self.first_versions, self.series.solver);
-        let mut selection = Selection::new(&versions.present);
+        let mut selection = InputSelection::new(&versions.present);
         selection.add_variables_in(solver.params.text("command").unwrap_or_default());
         if seen.gap.is_some() {
             for file in self.series.command_files() {
@@ -194,32 +202,40 @@ impl Attempt<'_> {
                     selection.add_variables_of(&file.path, stamp, file.looks_like_code());
                 }
             }
-            selection.inputs.push(versions.present.input(Kind::Unobserved, ""));
+            selection.inputs.push(versions.present.input(InputKind::Unobserved, ""));
         }
         if self.series.solver.is_function() {
             let python = solver.params.text("python").unwrap_or_default();
-            selection.inputs.push(versions.present.input(Kind::Interpreter, python));
+            selection.inputs.push(versions.present.input(InputKind::Interpreter, python));
         }
-        selection.settle_variables(|name| self.has_variable_in_id(name));
+        selection.finish_variables(|name| self.has_variable_in_id(name));
         InputSet::new(None, selection.inputs)
     }
 
     /// Picks the inputs from the paths that were `seen`, and notes in `findings` what is amiss.
-    fn inputs_among(&self, seen: &Seen, phase: Phase, findings: &mut InputFindings) -> Vec<Input> {
+    fn inputs_among(
+        &self,
+        seen: &SeenPaths,
+        phase: Phase,
+        findings: &mut InputFindings,
+    ) -> Vec<ObservedInput> {
         let (versions, series) = (self.first_versions, self.series);
         let present = &versions.present;
-        let is_temporary =
-            |access: &&Access| access.path().starts_with(self.folders) || is_scratch(access.path());
-        let accesses: Vec<&Access> =
+        let is_temporary = |access: &&PathAccess| {
+            access.path().starts_with(self.folders) || is_scratch(access.path())
+        };
+        let accesses: Vec<&PathAccess> =
             seen.accesses.iter().filter(|access| !is_temporary(access)).collect();
 
         // `changes` holds a lock. It is dropped before files are digested, which may take minutes.
         let changes = self.write_log.after_trial_of(self.thread);
         for access in accesses.iter().filter(|access| !present.is_cache(access.path())) {
-            if access.is_read && changes.disturb(access.path(), self.thread, self.started) {
+            if access.is_read
+                && changes.was_overwritten_concurrently(access.path(), self.thread, self.started)
+            {
                 findings.disturbed.push(access.path().to_owned());
             }
-            let is_overwritten = access.change == Some(Change::Overwritten);
+            let is_overwritten = access.change == Some(PathChange::Overwritten);
             findings.overwritten.extend(is_overwritten.then(|| access.path().to_owned()));
         }
         drop(changes);
@@ -228,29 +244,33 @@ impl Attempt<'_> {
         let instance = series.instance.file.as_ref().or(series.instance.origin.as_ref());
         let is_covered = |file: &&InputFile| phase == Phase::Trial || file.looks_like_code();
         let in_id = series.files().chain(series.instance.origin.as_deref()).filter(is_covered);
-        let in_id: Vec<PathBuf> = in_id.map(|file| present.name_of_named(&file.path)).collect();
+        let in_id: Vec<PathBuf> =
+            in_id.map(|file| present.name_of_unresolved(&file.path)).collect();
         let is_left_out = |name: &Path| {
             in_id.iter().any(|path| path == name)
                 || series.solver.solver.ignores(&name.to_string_lossy())
         };
-        let mut selection = Selection::new(present);
+        let mut selection = InputSelection::new(present);
         selection.add_accesses(&accesses, is_left_out, by_trials);
         if let Some(file) = instance.filter(|_| phase == Phase::Trial) {
-            selection
-                .add_name_of_instance(series.instance.seed_key, &present.name_of_named(&file.path));
+            selection.add_name_of_instance(
+                series.instance.seed_key,
+                &present.name_of_unresolved(&file.path),
+            );
         }
-        selection.settle_variables(|name| self.has_variable_in_id(name));
-        let Selection { mut inputs, unsteady, rewritten, .. } = selection;
+        selection.finish_variables(|name| self.has_variable_in_id(name));
+        let InputSelection { mut inputs, unsteady, rewritten, .. } = selection;
         if self.series.solver.is_function() && phase == Phase::StartOfWorker {
             // `known_beforehand` has added the interpreter, however it was found along PATH.
-            inputs.retain(|input| input.kind != Kind::Program);
+            inputs.retain(|input| input.kind != InputKind::Program);
         }
 
         if unsteady.iter().all(|file| file.is_only_touched) && findings.changed.is_none() {
             findings.changed = versions.first_changed(&inputs, by_trials);
         }
         findings.unsteady.extend(unsteady);
-        findings.has_read_files |= phase == Phase::Trial && inputs.iter().any(Input::is_of_project);
+        findings.has_read_files |=
+            phase == Phase::Trial && inputs.iter().any(ObservedInput::is_of_project);
         findings.remarks.extend(rewritten.first().map(|name| {
             format!(
                 "reads {} and then changes it, so that file counts as no input, and a result that \
@@ -259,7 +279,7 @@ impl Attempt<'_> {
             )
         }));
         let of_other_checkout =
-            |input: &Input| Some((input.shown(), present.own_version_of(input)?));
+            |input: &ObservedInput| Some((input.shown(), present.local_version_of(input)?));
         findings.remarks.extend(inputs.iter().find_map(of_other_checkout).map(|(used, local)| {
             format!(
                 "uses {used} from another checkout, and not this one's {}. If `pip install -e` has \

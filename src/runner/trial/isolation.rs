@@ -1,10 +1,10 @@
 //! Decides which trials of a worker get a new process.
 //!
-//! A *worker* is a user's program that stays alive and does one trial after another. If trials share a
-//! process, state that one leaves behind can change the next one's result. So each trial of a Python
-//! function gets a new process, unless that would cost much time, as it does for many short trials.
-//! Those share a process, as the trials of a worker that the user has written always do.
-//! [Spot checks](super::spot_checks) then test whether sharing changes a result.
+//! A *worker* is a user's program that stays alive and does one trial after another. If trials
+//! share a process, state that one leaves behind can change the next one's result. So each trial of
+//! a Python function gets a new process, unless that would cost much time, as it does for many
+//! short trials. Those share a process, as the trials of a worker that the user has written always
+//! do. [Spot checks](super::spot_checks) then test whether sharing changes a result.
 //!
 //! A program is identified by a key, which is the same for all configurations of one solver.
 

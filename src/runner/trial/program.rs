@@ -2,8 +2,8 @@
 //!
 //! A trial is stored with the digests of its input files, so it must have read those very versions.
 //! The files are stamped (size, times and inode) before and after the trial. If one was written in
-//! between, or if another trial overwrote a file that this one read, the trial runs again. If an input
-//! has changed for good, the run stops, since its results would mix two experiments.
+//! between, or if another trial overwrote a file that this one read, the trial runs again. If an
+//! input has changed for good, the run stops, since its results would mix two experiments.
 
 use std::path::Path;
 use std::sync::atomic::Ordering;
@@ -15,9 +15,10 @@ use super::state::{SharedState, ThreadState};
 use crate::error::{Error, Result};
 use crate::experiment::Series;
 use crate::model::{
-    Assignment, Control, Done, Halt, InputFile, Stamp, has_ending_of_code, remove_folder,
+    Control, FileStamp, FinishedTrial, InputFile, TrialAbort, TrialAssignment, has_ending_of_code,
+    remove_folder,
 };
-use crate::observed::{Input, Kind, Unsteady};
+use crate::observed::{InputKind, ObservedInput, UnstableInput};
 use crate::programs::NextTrial;
 use crate::runner::lock;
 
@@ -33,7 +34,7 @@ const INTERRUPTED_CALL: &str = "Interrupted system call";
 /// What is known of a trial that a worker has started ahead of its turn, in a batch.
 pub struct BatchStart {
     /// The stamps of the trial's files from before the batch.
-    pub stamps: Vec<Stamp>,
+    pub stamps: Vec<FileStamp>,
     pub started: Instant,
     /// A moment after the trial's end, if it has ended. All trials of the batch have the same, so
     /// each file is checked only once for all of them.
@@ -43,26 +44,26 @@ pub struct BatchStart {
 /// How a trial is to start.
 pub enum StartMode {
     /// It has started already.
-    InBatch(BatchStart),
+    Batched(BatchStart),
     /// A worker may do it in a process that has done other trials.
-    InAnyProcess,
-    InNewProcess,
+    AnyProcess,
+    NewProcess,
 }
 
 impl StartMode {
     /// The quickest way to repeat a trial: in a used process, if its solver allows that.
     pub fn cheapest_for(series: Series<'_>) -> Self {
-        if series.solver.traits.keeps_state() { Self::InAnyProcess } else { Self::InNewProcess }
+        if series.solver.traits.keeps_state() { Self::AnyProcess } else { Self::NewProcess }
     }
 }
 
 /// Stamps the files of a trial that is about to start. Fails if one differs from its digest.
-pub fn stamps_before(series: Series<'_>) -> Result<Vec<Stamp>> {
+pub fn stamps_before(series: Series<'_>) -> Result<Vec<FileStamp>> {
     stamps_since(series, Instant::now().checked_sub(RECENT).unwrap_or_else(Instant::now))
 }
 
 /// Stamps the trial's files as they are at `moment` or later.
-fn stamps_since(series: Series<'_>, moment: Instant) -> Result<Vec<Stamp>> {
+fn stamps_since(series: Series<'_>, moment: Instant) -> Result<Vec<FileStamp>> {
     let gone_or_changed = |file: &InputFile| {
         let is_argument = series.command_files().skip(1).any(|named| named.name == file.name);
         let may_be_ignored = (is_argument && !file.looks_like_code()).then_some(&*file.name);
@@ -75,17 +76,19 @@ fn stamps_since(series: Series<'_>, moment: Instant) -> Result<Vec<Stamp>> {
 /// Runs the trial until an attempt is undisturbed. Fails if one of its inputs has changed for good.
 pub fn run_program(
     series: Series<'_>,
-    assignment: &Assignment<'_>,
+    assignment: &TrialAssignment<'_>,
     start: StartMode,
     thread: &mut ThreadState,
     shared: &SharedState,
-) -> Result<(Done, InputFindings), Halt> {
+) -> Result<(FinishedTrial, InputFindings), TrialAbort> {
     let ThreadState { pool, inputs: tracker, .. } = thread;
     let program = tracker.program_of(series);
-    let is_isolated = matches!(start, StartMode::InNewProcess);
+    let is_isolated = matches!(start, StartMode::NewProcess);
     // If the pool's processes were stopped since the batch began, the trial starts anew.
     let mut batch_start = match start {
-        StartMode::InBatch(batch_start) if pool.is_ahead_with(assignment.id) => Some(batch_start),
+        StartMode::Batched(batch_start) if pool.is_next_in_batch(assignment.id) => {
+            Some(batch_start)
+        }
         _ => None,
     };
     let mut was_disturbed = false;
@@ -117,7 +120,7 @@ pub fn run_program(
         // A file that was changed and changed back may have been read in between.
         let differing =
             stamps.iter().zip(&after).zip(series.files()).filter(|((old, new), _)| old != new);
-        findings.unsteady.extend(differing.map(|((old, new), file)| Unsteady {
+        findings.unsteady.extend(differing.map(|((old, new), file)| UnstableInput {
             name: file.shown().into(),
             is_only_touched: new.is_only_touched_since(*old),
         }));
@@ -139,7 +142,7 @@ pub fn run_program(
             return Ok((done, findings));
         }
         // A worker may have read the file in between, and would go on with that version.
-        pool.dismiss();
+        pool.shut_down();
     }
     unreachable!("the attempts never run out")
 }
@@ -152,7 +155,7 @@ pub fn run_program_again(
     start: StartMode,
     thread: &mut ThreadState,
     shared: &SharedState,
-) -> Result<(Done, InputFindings), Halt> {
+) -> Result<(FinishedTrial, InputFindings), TrialAbort> {
     let folders = shared.scratch_folders()?;
     let assignment = series.assignment(repetition, control, folders);
     let result = run_program(series, &assignment, start, thread, shared);
@@ -164,7 +167,7 @@ pub fn run_program_again(
 ///
 /// A file that was written means another attempt. So does one that was only touched, until that has
 /// happened so often that the program itself must be doing it.
-fn can_be_stored(unsteady: &[Unsteady], attempt: usize, shared: &SharedState) -> Result<bool> {
+fn can_be_stored(unsteady: &[UnstableInput], attempt: usize, shared: &SharedState) -> Result<bool> {
     let is_last = attempt >= ATTEMPTS;
     match unsteady.iter().find(|file| !file.is_only_touched) {
         Some(file) if is_last => Err(rewritten(&file.name)),
@@ -182,15 +185,16 @@ fn warning_of_shared_file(file: &Path) -> String {
     )
 }
 
-fn changed_input(input: &Input) -> Error {
+fn changed_input(input: &ObservedInput) -> Error {
     let name = input.name.to_string_lossy();
     let is_data = input.is_of_project()
-        && input.kind != Kind::Matches
+        && input.kind != InputKind::Matches
         && !has_ending_of_code(Path::new(&*name));
     changed(&input.shown(), input.digest.is_some(), is_data.then_some(&name))
 }
 
-/// The error for an input that has changed. `may_be_ignored` names the file if it could be an output.
+/// The error for an input that has changed. `may_be_ignored` names the file if it could be an
+/// output.
 fn changed(what: &str, exists: bool, may_be_ignored: Option<&str>) -> Error {
     Error::Input(format!(
         "{what} {} during the run, so the run stops. The trials from before that are kept.\nUndo \

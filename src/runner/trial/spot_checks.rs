@@ -1,18 +1,18 @@
 //! Runs a few trials of a worker twice, to find state that passes from one trial to the next, and
 //! code whose result depends on more than its seed.
 //!
-//! A *worker* is a user's program that stays alive for many trials; Python functions run on one too. A
-//! *cell* is one configuration of a solver. Three kinds of trial are repeated:
+//! A *worker* is a user's program that stays alive for many trials; Python functions run on one
+//! too. A *cell* is one configuration of a solver. Three kinds of trial are repeated:
 //!
 //! - An early trial of each cell of a function is repeated at once, in the same process.
 //! - While trials share a process, the first of them is repeated there at growing intervals, and
 //!   after the last.
 //! - At the end, the last shared trial of each cell of a function is repeated in a new process.
 //!
-//! If two results differ, further runs in new processes tell the two causes apart. The finding becomes
-//! a mark in the journal. For a program that keeps state, the store then no longer counts the trials
-//! that shared a process, and the sweep starts again from the store. So stopping rules and searches
-//! need no way of their own to take a result back.
+//! If two results differ, further runs in new processes tell the two causes apart. The finding
+//! becomes a mark in the journal. For a program that keeps state, the store then no longer counts
+//! the trials that shared a process, and the sweep starts again from the store. So stopping rules
+//! and searches need no way of their own to take a result back.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -24,8 +24,8 @@ use super::program::{StartMode, run_program_again};
 use super::state::{SharedState, ThreadState};
 use crate::experiment::Series;
 use crate::model::metric_name::names_time;
-use crate::model::{Control, Done, Halt, Outcome, Spent, Status};
-use crate::observed::{Input, InputSet, Kind};
+use crate::model::{Control, FinishedTrial, Outcome, Spent, Status, TrialAbort};
+use crate::observed::{InputKind, InputSet, ObservedInput};
 use crate::store::result_bytes;
 
 /// On each thread, the checks of a program may take this long plus `SHARE_OF_TIME` of the time of
@@ -88,7 +88,7 @@ impl<'a> SpotChecks<'a> {
         findings: &InputFindings,
         is_idle: bool,
         thread: &mut ThreadState,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), TrialAbort> {
         let program = thread.inputs.program_of(trial.series);
         let costs = thread.isolation.costs_of(program);
         (costs.trials, costs.work) = (costs.trials.saturating_add(1), costs.work + trial.wall);
@@ -114,21 +114,21 @@ impl<'a> SpotChecks<'a> {
         if is_idle && candidates.shared_trials >= GROWTH * candidates.checked_trials.max(1) {
             candidates.checked_trials = candidates.shared_trials;
             let first = candidates.first.clone();
-            self.check_if_affordable(&first, StartMode::InAnyProcess, 1, thread)?;
+            self.check_if_affordable(&first, StartMode::AnyProcess, 1, thread)?;
         }
         Ok(())
     }
 
     /// Makes the checks that are due after the thread's last trial.
-    pub fn finish(&mut self, thread: &mut ThreadState) -> Result<(), Halt> {
+    pub fn finish(&mut self, thread: &mut ThreadState) -> Result<(), TrialAbort> {
         for (_, candidates) in std::mem::take(&mut self.by_program) {
             if candidates.shared_trials > candidates.checked_trials {
-                self.check_if_affordable(&candidates.first, StartMode::InAnyProcess, 2, thread)?;
+                self.check_if_affordable(&candidates.first, StartMode::AnyProcess, 2, thread)?;
             }
             for trial in
                 candidates.last_shared.values().filter(|trial| trial.series.solver.is_function())
             {
-                self.check_if_affordable(trial, StartMode::InNewProcess, 2, thread)?;
+                self.check_if_affordable(trial, StartMode::NewProcess, 2, thread)?;
             }
         }
         Ok(())
@@ -141,7 +141,7 @@ impl<'a> SpotChecks<'a> {
         trial: &RepeatableTrial<'_>,
         program: u64,
         thread: &mut ThreadState,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), TrialAbort> {
         let is_affordable = is_affordable(trial.wall, program, 1, thread);
         let is_due = self.shared.programs.with(program, |known| {
             let is_first = known.repeated_cells.is_empty() && trial.wall <= LONGEST_FIRST_CHECK;
@@ -170,7 +170,7 @@ impl<'a> SpotChecks<'a> {
         start: StartMode,
         allowances: u32,
         thread: &mut ThreadState,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), TrialAbort> {
         let program = thread.inputs.program_of(trial.series);
         let costs = thread.isolation.costs_of(program);
         let is_first = costs.checks.is_zero() && trial.wall <= LONGEST_FIRST_CHECK;
@@ -179,7 +179,7 @@ impl<'a> SpotChecks<'a> {
             .programs
             .with(program, |known| (known.varies || known.keeps_state, known.warm_up));
         let cost = match start {
-            StartMode::InNewProcess => trial.wall + warm_up + costs.renewal.unwrap_or_default(),
+            StartMode::NewProcess => trial.wall + warm_up + costs.renewal.unwrap_or_default(),
             _ => trial.wall.saturating_sub(warm_up),
         };
         if !is_settled && (is_first || is_affordable(cost, program, allowances, thread)) {
@@ -193,7 +193,7 @@ impl<'a> SpotChecks<'a> {
         trial: &RepeatableTrial<'_>,
         start: StartMode,
         thread: &mut ThreadState,
-    ) -> Result<(Done, InputFindings), Halt> {
+    ) -> Result<(FinishedTrial, InputFindings), TrialAbort> {
         let (program, started) = (thread.inputs.program_of(trial.series), Instant::now());
         let (done, findings) = self.run_again(trial, start, thread)?;
         thread.isolation.costs_of(program).checks += started.elapsed();
@@ -210,16 +210,19 @@ impl<'a> SpotChecks<'a> {
         trial: &RepeatableTrial<'_>,
         program: u64,
         thread: &mut ThreadState,
-    ) -> Result<(), Halt> {
-        let (first, findings) = self.run_again(trial, StartMode::InNewProcess, thread)?;
+    ) -> Result<(), TrialAbort> {
+        let (first, findings) = self.run_again(trial, StartMode::NewProcess, thread)?;
         let is_cheap = trial.wall < QUICK_TRIAL && trial.series.solver.is_function();
         let repeats = if is_cheap { 6 } else { 1 };
         for _ in 0..repeats {
-            let (other, _) = self.run_again(trial, StartMode::InNewProcess, thread)?;
+            let (other, _) = self.run_again(trial, StartMode::NewProcess, thread)?;
             if differ(&first.outcome, &other.outcome) {
                 self.shared.programs.with(program, |known| known.varies = true);
                 thread.isolation.costs_of(program).is_shared = false;
-                let mark = InputSet::new(findings.inputs, vec![Input::mark(Kind::Varies, program)]);
+                let mark = InputSet::new(
+                    findings.inputs,
+                    vec![ObservedInput::mark(InputKind::Varies, program)],
+                );
                 self.discoveries.push(Discovery { mark, warning: None });
                 return Ok(());
             }
@@ -232,7 +235,7 @@ impl<'a> SpotChecks<'a> {
                 trial.series.solver.name
             )
         });
-        let mark = InputSet::new(None, vec![Input::mark(Kind::KeepsState, program)]);
+        let mark = InputSet::new(None, vec![ObservedInput::mark(InputKind::KeepsState, program)]);
         self.discoveries.push(Discovery { mark, warning });
         Ok(())
     }
@@ -242,7 +245,7 @@ impl<'a> SpotChecks<'a> {
         trial: &RepeatableTrial<'_>,
         start: StartMode,
         thread: &mut ThreadState,
-    ) -> Result<(Done, InputFindings), Halt> {
+    ) -> Result<(FinishedTrial, InputFindings), TrialAbort> {
         let control = Control { interrupt: self.interrupt, replay: None };
         run_program_again(trial.series, trial.repetition, control, start, thread, self.shared)
     }

@@ -109,6 +109,6 @@ impl SharedState {
 impl Drop for SharedState {
     /// Tells all workers to end before any is waited for, so that they end at the same time.
     fn drop(&mut self) {
-        (0..self.thread_count()).for_each(|number| self.thread(number).pool.give_notice());
+        (0..self.thread_count()).for_each(|number| self.thread(number).pool.request_exit());
     }
 }

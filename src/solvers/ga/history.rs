@@ -19,7 +19,7 @@ pub fn record<'g, P: Breeding>(
 ) where
     P::Gene: 'g,
 {
-    let Some(generation) = trial.recorder.moment() else { return };
+    let Some(generation) = trial.recorder.tick() else { return };
     let size = costs.len();
     // The order of the individuals means nothing, so comparing each with one other gives a fair
     // sample of all pairs.

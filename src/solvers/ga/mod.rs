@@ -26,7 +26,9 @@ mod selection;
 use population::Population;
 use selection::ParentSelection;
 
-use crate::model::{Breeding, Energy, Invalid, Kind, Param, Params, Solver, Traits, Trial, Work};
+use crate::model::{
+    Breeding, BudgetUse, Energy, Invalid, Kind, Param, Params, Solver, SolverTraits, Trial,
+};
 use crate::rng::Chance;
 
 /// The most genes in a population: beyond it, memory runs out before the first generation ends.
@@ -152,11 +154,15 @@ impl<P: Breeding> Solver<P> for Ga {
         Ok(())
     }
 
-    fn traits(&self) -> Traits {
-        Traits {
-            work: if self.energy == Energy::Sampled { Work::Samples } else { Work::Evaluations },
+    fn traits(&self) -> SolverTraits {
+        SolverTraits {
+            work: if self.energy == Energy::Sampled {
+                BudgetUse::Samples
+            } else {
+                BudgetUse::Evaluations
+            },
             records: self.records,
-            ..Traits::default()
+            ..SolverTraits::default()
         }
     }
 

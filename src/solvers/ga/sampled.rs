@@ -144,7 +144,7 @@ fn breed<P: Breeding>(
                 // whenever the coarse clock has ticked.
                 if beat != clock::beats() {
                     beat = clock::beats();
-                    if alarm.rings() {
+                    if alarm.should_stop() {
                         return None;
                     }
                 }

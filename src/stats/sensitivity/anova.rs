@@ -5,11 +5,11 @@
 //! their levels (Fisher, 1925). From each sum of squares it subtracts what noise alone would have
 //! contributed, as in Kelley's (1935) epsilon squared.
 
-use super::{Factor, Noise, Source, VarianceFit, VarianceTerm, pairs};
+use super::{Noise, VarianceFactor, VarianceFit, VarianceSource, VarianceTerm, pairs};
 use crate::math::dot;
 
 /// Returns whether each combination of levels occurs exactly once among the `count` observations.
-pub fn is_complete(factors: &[Factor], count: usize) -> bool {
+pub fn is_complete(factors: &[VarianceFactor], count: usize) -> bool {
     let combinations = factors.iter().try_fold(1usize, |all, factor| all.checked_mul(factor.count));
     if combinations != Some(count) {
         return false;
@@ -24,25 +24,26 @@ pub fn is_complete(factors: &[Factor], count: usize) -> bool {
 
 /// The sum of squares of one factor or pair, with its degrees of freedom.
 struct Squares {
-    source: Source,
+    source: VarianceSource,
     sum: f64,
     freedom: f64,
 }
 
 /// Estimates the variance that each factor and pair explains. `values` must have a mean of zero.
-pub fn fit(factors: &[Factor], values: &[f64], noise: Option<Noise>) -> VarianceFit {
+pub fn fit(factors: &[VarianceFactor], values: &[f64], noise: Option<Noise>) -> VarianceFit {
     // The sum of squares between the combinations of levels of the `chosen` factors.
-    let between = |chosen: &[&Factor]| {
+    let between = |chosen: &[&VarianceFactor]| {
         let mut sums = vec![0.0; chosen.iter().map(|factor| factor.count).product()];
         for (row, value) in values.iter().enumerate() {
-            let place =
-                |at: usize, factor: &&Factor| at * factor.count + factor.levels[row].unwrap_or(0);
+            let place = |at: usize, factor: &&VarianceFactor| {
+                at * factor.count + factor.levels[row].unwrap_or(0)
+            };
             sums[chosen.iter().fold(0, place)] += value;
         }
         dot(&sums, &sums) * sums.len() as f64 / values.len() as f64
     };
-    let alone = |(place, factor): (usize, &Factor)| Squares {
-        source: Source::Alone(place),
+    let alone = |(place, factor): (usize, &VarianceFactor)| Squares {
+        source: VarianceSource::Alone(place),
         sum: between(&[factor]),
         freedom: factor.count as f64 - 1.0,
     };
@@ -50,7 +51,7 @@ pub fn fit(factors: &[Factor], values: &[f64], noise: Option<Noise>) -> Variance
     for (a, b) in pairs(factors.len()) {
         let sum = between(&[&factors[a], &factors[b]]) - all[a].sum - all[b].sum;
         all.push(Squares {
-            source: Source::Pair(a, b),
+            source: VarianceSource::Pair(a, b),
             sum,
             freedom: all[a].freedom * all[b].freedom,
         });

@@ -6,7 +6,7 @@
 //! the luckiest of that many irrelevant terms would (Foster and George, 1994). So an irrelevant
 //! factor usually gets a share of exactly zero.
 
-use super::{FEW_LEVELS, Factor, Source, VarianceFit, VarianceTerm, pairs};
+use super::{FEW_LEVELS, VarianceFactor, VarianceFit, VarianceSource, VarianceTerm, pairs};
 use crate::math::{dot, ln};
 use crate::sorting::StableSort;
 use crate::stats::mean::deviation;
@@ -27,21 +27,25 @@ const BATCH: usize = 12;
 /// A candidate term: a basis function of one factor, or the product of one for each of two.
 #[derive(Clone, Copy, PartialEq)]
 struct BasisTerm {
-    source: Source,
+    source: VarianceSource,
     /// The index of the basis function for each factor. The second is unused for a single factor.
     numbers: [usize; 2],
 }
 
 /// Selects the terms, and returns the variance that each factor and pair explains. `values` must
 /// have a mean of zero.
-pub fn fit(factors: &[Factor], values: Vec<f64>) -> VarianceFit {
+pub fn fit(factors: &[VarianceFactor], values: Vec<f64>) -> VarianceFit {
     let bases: Vec<Vec<Vec<f64>>> = factors.iter().map(basis).collect();
     let (alone, products) = (terms_of_factors(&bases), terms_of_pairs(factors, &bases));
     // The value of a term at each observation.
     let column = |BasisTerm { source, numbers: [i, j] }| match source {
-        Source::Pair(a, b) => bases[a][i].iter().zip(&bases[b][j]).map(|(x, y)| x * y).collect(),
-        Source::Alone(a) => bases[a][i].clone(),
-        Source::Noise | Source::Rest => unreachable!("these sources have no basis functions"),
+        VarianceSource::Pair(a, b) => {
+            bases[a][i].iter().zip(&bases[b][j]).map(|(x, y)| x * y).collect()
+        }
+        VarianceSource::Alone(a) => bases[a][i].clone(),
+        VarianceSource::Noise | VarianceSource::Rest => {
+            unreachable!("these sources have no basis functions")
+        }
     };
     let count = values.len();
     let mut regression = Regression::new(values);
@@ -49,8 +53,7 @@ pub fn fit(factors: &[Factor], values: Vec<f64>) -> VarianceFit {
     let mut chosen: Vec<BasisTerm> = Vec::new();
     // A factor with few levels needs no selection, so all its terms enter if there is room.
     let has_few_levels = |index: usize| factors[index].count <= FEW_LEVELS;
-    let is_whole =
-        |candidate: &&BasisTerm| matches!(candidate.source, Source::Alone(i) if has_few_levels(i));
+    let is_whole = |candidate: &&BasisTerm| matches!(candidate.source, VarianceSource::Alone(i) if has_few_levels(i));
     if alone.iter().filter(is_whole).count() <= MOST_TERMS.min(count.saturating_sub(2)) {
         let enters = |candidate: &&BasisTerm| regression.add(column(**candidate), 0.0);
         chosen.extend(alone.iter().filter(is_whole).filter(enters));
@@ -82,9 +85,9 @@ pub fn fit(factors: &[Factor], values: Vec<f64>) -> VarianceFit {
     }
 
     let (error_variance, coefficients) = (regression.error_variance(), regression.coefficients());
-    let sources = (0..factors.len()).map(Source::Alone);
-    let sources = sources.chain(pairs(factors.len()).map(|(a, b)| Source::Pair(a, b)));
-    let component = |source: Source| {
+    let sources = (0..factors.len()).map(VarianceSource::Alone);
+    let sources = sources.chain(pairs(factors.len()).map(|(a, b)| VarianceSource::Pair(a, b)));
+    let component = |source: VarianceSource| {
         let of_source =
             chosen.iter().zip(&coefficients).filter(|(candidate, _)| candidate.source == source);
         let (mut sum, mut terms) = (Vec::new(), 0.0);
@@ -113,7 +116,7 @@ pub fn fit(factors: &[Factor], values: Vec<f64>) -> VarianceFit {
 
 /// The part of the fit that belongs to one factor or pair.
 struct Component {
-    source: Source,
+    source: VarianceSource,
     /// The square of its contribution to each observation. It is empty if no term was selected.
     squares: Vec<f64>,
     variance: f64,
@@ -147,19 +150,20 @@ fn with_design_errors(
 /// Lists the candidate terms of single factors.
 fn terms_of_factors(bases: &[Vec<Vec<f64>>]) -> Vec<BasisTerm> {
     let of_one = |(place, basis): (usize, &Vec<Vec<f64>>)| {
-        (0..basis.len()).map(move |i| BasisTerm { source: Source::Alone(place), numbers: [i, 0] })
+        (0..basis.len())
+            .map(move |i| BasisTerm { source: VarianceSource::Alone(place), numbers: [i, 0] })
     };
     bases.iter().enumerate().flat_map(of_one).collect()
 }
 
 /// Lists the candidate terms of pairs of factors.
-fn terms_of_pairs(factors: &[Factor], bases: &[Vec<Vec<f64>>]) -> Vec<BasisTerm> {
+fn terms_of_pairs(factors: &[VarianceFactor], bases: &[Vec<Vec<f64>>]) -> Vec<BasisTerm> {
     let each = MOST_PRODUCTS / pairs(factors.len()).count().max(1);
     let degree = each.isqrt().min(HIGHEST_DEGREE_IN_PAIRS);
     let mut products = Vec::new();
     for (a, b) in pairs(factors.len()).filter(|&(a, b)| vary_together(&factors[a], &factors[b])) {
         for i in 0..bases[a].len().min(degree) {
-            let candidate = |j| BasisTerm { source: Source::Pair(a, b), numbers: [i, j] };
+            let candidate = |j| BasisTerm { source: VarianceSource::Pair(a, b), numbers: [i, j] };
             products.extend((0..bases[b].len().min(degree)).map(candidate));
         }
     }
@@ -168,7 +172,7 @@ fn terms_of_pairs(factors: &[Factor], bases: &[Vec<Vec<f64>>]) -> Vec<BasisTerm>
 
 /// Returns whether both factors vary among the observations that have both. That is not so for a
 /// conditional parameter and the choice that it depends on.
-fn vary_together(first: &Factor, second: &Factor) -> bool {
+fn vary_together(first: &VarianceFactor, second: &VarianceFactor) -> bool {
     let mut both = first.levels.iter().zip(&second.levels).filter_map(|(a, b)| a.zip(*b));
     both.next().is_some_and(|(a, b)| {
         both.clone().any(|levels| levels.0 != a) && both.any(|levels| levels.1 != b)
@@ -180,7 +184,7 @@ fn vary_together(first: &Factor, second: &Factor) -> bool {
 ///
 /// An ordered factor gets orthogonal polynomials in the rank of its level, so its scale does not
 /// matter. An unordered one gets orthogonalised indicators. Step functions come last.
-fn basis(factor: &Factor) -> Vec<Vec<f64>> {
+fn basis(factor: &VarianceFactor) -> Vec<Vec<f64>> {
     let of_level = |function: &dyn Fn(usize) -> f64| -> Vec<f64> {
         factor.levels.iter().map(|level| level.map_or(0.0, function)).collect()
     };

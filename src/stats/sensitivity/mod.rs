@@ -17,8 +17,7 @@ use crate::math::dot;
 /// An ordered factor with more levels than this is taken to be continuous.
 pub const FEW_LEVELS: usize = 12;
 
-#[deprecated = "rename:VarianceFactor"]
-pub struct Factor {
+pub struct VarianceFactor {
     /// The index of the level in each observation, or `None` where the factor has no value.
     pub levels: Vec<Option<usize>>,
     /// The number of levels.
@@ -27,7 +26,7 @@ pub struct Factor {
     pub is_ordered: bool,
 }
 
-impl Factor {
+impl VarianceFactor {
     pub fn is_continuous(&self) -> bool {
         self.is_ordered && self.count > FEW_LEVELS
     }
@@ -35,8 +34,7 @@ impl Factor {
 
 /// What a part of the variance comes from. Factors are given by their indices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[deprecated = "rename:VarianceSource"]
-pub enum Source {
+pub enum VarianceSource {
     /// The main effect of one factor.
     Alone(usize),
     /// The interaction of two factors, beyond their main effects.
@@ -48,9 +46,8 @@ pub enum Source {
 }
 
 /// The share of the total variance, from 0 to 1, that one source explains.
-#[deprecated = "rename:VarianceShare"]
-pub struct Share {
-    pub source: Source,
+pub struct VarianceShare {
+    pub source: VarianceSource,
     pub value: f64,
     pub interval: Interval,
 }
@@ -70,7 +67,7 @@ struct VarianceFit {
 
 /// The variance that one factor or pair explains.
 struct VarianceTerm {
-    source: Source,
+    source: VarianceSource,
     variance: f64,
     /// The standard error of the term's share that is due to the design being a random sample.
     design_error: f64,
@@ -86,7 +83,12 @@ pub struct Noise {
 /// Returns the share of each factor, of each pair, of the `noise` if it is given, and of the rest.
 /// The shares add up to 1, unless there are too few values, which leaves those of the factors and
 /// pairs NaN. The list is empty if `values` do not vary.
-pub fn shares(factors: &[Factor], values: &[f64], noise: Option<Noise>, alpha: f64) -> Vec<Share> {
+pub fn shares(
+    factors: &[VarianceFactor],
+    values: &[f64],
+    noise: Option<Noise>,
+    alpha: f64,
+) -> Vec<VarianceShare> {
     let centre = average(values);
     let centred: Vec<f64> = values.iter().map(|value| value - centre).collect();
     let (count, squares) = (values.len() as f64, dot(&centred, &centred));
@@ -95,7 +97,7 @@ pub fn shares(factors: &[Factor], values: &[f64], noise: Option<Noise>, alpha: f
     }
     // Without repetitions, only smoothness tells the effect of a continuous factor from noise, so
     // even a complete grid needs the expansion.
-    let is_smooth = noise.is_none() && factors.iter().any(Factor::is_continuous);
+    let is_smooth = noise.is_none() && factors.iter().any(VarianceFactor::is_continuous);
     let fit = match anova::is_complete(factors, values.len()) && !is_smooth {
         true => anova::fit(factors, &centred, noise),
         false => expansion::fit(factors, centred),
@@ -115,19 +117,22 @@ pub fn shares(factors: &[Factor], values: &[f64], noise: Option<Noise>, alpha: f
         let interval =
             Interval { low: value - widen(value - low * low / total), high: value + above };
         let interval = if error.is_nan() { Interval::UNKNOWN } else { interval.clamped(0.0, 1.0) };
-        Share { source: term.source, value, interval }
+        VarianceShare { source: term.source, value, interval }
     };
-    let mut all: Vec<Share> = fit.terms.iter().map(share).collect();
+    let mut all: Vec<VarianceShare> = fit.terms.iter().map(share).collect();
     // If every term may explain anything from nothing to most of the variance, an estimate would
     // mislead.
     if all.iter().all(|share| share.interval.low == 0.0 && share.interval.high > 0.5) {
         all.iter_mut().for_each(|share| share.value = f64::NAN);
     }
     let known_noise = noise.map_or(0.0, |noise| noise.variance.min(fit.residual));
-    let plain =
-        |source, value: f64| Share { source, value: value / total, interval: Interval::UNKNOWN };
-    all.extend(noise.map(|_| plain(Source::Noise, known_noise)));
-    all.push(plain(Source::Rest, fit.residual - known_noise));
+    let plain = |source, value: f64| VarianceShare {
+        source,
+        value: value / total,
+        interval: Interval::UNKNOWN,
+    };
+    all.extend(noise.map(|_| plain(VarianceSource::Noise, known_noise)));
+    all.push(plain(VarianceSource::Rest, fit.residual - known_noise));
     all
 }
 

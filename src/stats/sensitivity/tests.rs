@@ -3,20 +3,25 @@
 
 use std::f64::consts::PI;
 
-use super::{Factor, Noise, Share, Source, shares};
+use super::{Noise, VarianceFactor, VarianceShare, VarianceSource, shares};
 use crate::rng::Rng;
 
 /// Makes an ordered factor whose levels are the ranks of `values`.
-fn continuous(values: &[f64]) -> Factor {
+fn continuous(values: &[f64]) -> VarianceFactor {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
     let levels = values.iter().map(|value| Some(sorted.partition_point(|other| other < value)));
-    Factor { levels: levels.collect(), count: values.len(), is_ordered: true }
+    VarianceFactor { levels: levels.collect(), count: values.len(), is_ordered: true }
 }
 
 /// Estimates the shares of `function` from `count` random points with five coordinates between -pi
 /// and pi. Normal noise with the standard deviation `deviation` is added to its values.
-fn on_draws(seed: u64, count: usize, deviation: f64, function: fn(&[f64]) -> f64) -> Vec<Share> {
+fn on_draws(
+    seed: u64,
+    count: usize,
+    deviation: f64,
+    function: fn(&[f64]) -> f64,
+) -> Vec<VarianceShare> {
     let mut rng = Rng::new(seed);
     let mut draw = |_| Vec::from_iter((0..5).map(|_| PI * (2.0 * rng.unit() - 1.0)));
     let points: Vec<Vec<f64>> = (0..count).map(&mut draw).collect();
@@ -32,11 +37,11 @@ fn ishigami(x: &[f64]) -> f64 {
 }
 
 /// Returns a source's true variance in Ishigami and Homma's (1990) function. The total is 13.8446.
-fn ishigami_variance(source: Source) -> f64 {
+fn ishigami_variance(source: VarianceSource) -> f64 {
     match source {
-        Source::Alone(0) => 4.3459,
-        Source::Alone(1) => 6.125,
-        Source::Pair(0, 2) => 3.3737,
+        VarianceSource::Alone(0) => 4.3459,
+        VarianceSource::Alone(1) => 6.125,
+        VarianceSource::Pair(0, 2) => 3.3737,
         _ => 0.0,
     }
 }
@@ -44,7 +49,7 @@ fn ishigami_variance(source: Source) -> f64 {
 #[test]
 fn ishigamis_shares_are_found_from_a_thousand_draws() {
     for seed in 0..10 {
-        for Share { source, value, .. } in on_draws(seed, 1000, 0.0, ishigami) {
+        for VarianceShare { source, value, .. } in on_draws(seed, 1000, 0.0, ishigami) {
             let expected = ishigami_variance(source) / 13.8446;
             assert!((value - expected).abs() < 0.05, "seed {seed}, {source:?}: {value}");
         }
@@ -55,7 +60,7 @@ fn ishigamis_shares_are_found_from_a_thousand_draws() {
 fn intervals_cover_the_true_shares_under_noise() {
     let (mut covered, mut real, mut false_claims) = (0, 0, 0);
     for seed in 0..60 {
-        for Share { source, interval, .. } in on_draws(seed, 400, 2.0, ishigami) {
+        for VarianceShare { source, interval, .. } in on_draws(seed, 400, 2.0, ishigami) {
             let truth = ishigami_variance(source) / (13.8446 + 4.0);
             real += u32::from(truth > 0.0);
             covered += u32::from(truth > 0.0 && interval.low <= truth && truth <= interval.high);
@@ -75,7 +80,7 @@ fn pure_noise_is_left_unexplained() {
 #[test]
 fn a_grid_has_the_sums_of_squares_of_the_textbook() {
     // 2a + b + ab on a, b = -1 and 1 has variances 4, 1 and 1.
-    let factor = |levels: [usize; 4]| Factor {
+    let factor = |levels: [usize; 4]| VarianceFactor {
         levels: levels.map(Some).into(),
         count: 2,
         is_ordered: false,
@@ -100,7 +105,7 @@ fn a_threshold_gets_its_whole_share() {
 
 #[test]
 fn few_draws_claim_little() {
-    let is_wrong = |share: &Share| {
+    let is_wrong = |share: &VarianceShare| {
         let truth = ishigami_variance(share.source) / 13.8446;
         share.interval.low > truth || share.interval.high < truth
     };

@@ -18,7 +18,8 @@ const SUFFIX: &str = ".draft";
 /// A directory is searched for abandoned drafts at most once in this time. Otherwise, to write
 /// thousands of files would list it thousands of times.
 const SEARCH_PERIOD: Duration = Duration::from_secs(1);
-/// A shared file system may hide other machines' locks, so their drafts are removed only at this age.
+/// A shared file system may hide other machines' locks, so their drafts are removed only at this
+/// age.
 const FOREIGN_AGE: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// How the names of this machine's drafts begin.

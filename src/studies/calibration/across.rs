@@ -4,10 +4,10 @@
 
 use super::verdicts::{ADVANTAGE, only};
 use super::world::{PAIRED, World};
-use super::{Share, Table, experiments, shares};
+use super::{EventRate, StudyTable, experiments, shares};
 use crate::analysis::dataset::Dataset;
 use crate::analysis::{Verdict, analyse};
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::rng::Rng;
 
 /// The shape of a simulated experiment on several problems.
@@ -31,9 +31,9 @@ fn design(solvers: usize, problems: usize) -> AcrossDesign {
 
 impl AcrossDesign {
     /// Returns the share of experiments with any verdict, if the first solver has this `advantage`.
-    fn verdicts(self, name: &str, advantage: f64, experiments: usize) -> Share {
+    fn verdicts(self, name: &str, advantage: f64, experiments: usize) -> EventRate {
         let settings =
-            Settings { baseline: self.has_baseline.then(|| "s0".to_owned()), ..only("ev") };
+            AnalysisSettings { baseline: self.has_baseline.then(|| "s0".to_owned()), ..only("ev") };
         let problem = |number: usize, rng: &mut Rng| {
             let first_seed = if self.repeats_seeds { 0 } else { number * self.world.repetitions };
             let world = World { advantage, first_seed: first_seed as u32, ..self.world };
@@ -66,7 +66,7 @@ impl AcrossDesign {
 fn across_problems() {
     let against_first =
         |solvers, problems| AcrossDesign { has_baseline: true, ..design(solvers, problems) };
-    let mut table = Table::new(&["design", "false", "power"]);
+    let mut table = StudyTable::new(&["design", "false", "power"]);
     for (name, design) in [
         ("2 solvers, 8 problems", against_first(2, 8)),
         ("2 solvers, 17 problems", against_first(2, 17)),

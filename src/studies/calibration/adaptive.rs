@@ -2,13 +2,13 @@
 //! many trials it saves, and how much a race overrates its winner. A *cell* is one simulated
 //! solver.
 
-use super::{ALPHA, Table, experiments, shares};
-use crate::analysis::Unit;
+use super::{ALPHA, StudyTable, experiments, shares};
+use crate::analysis::SamplingUnit;
 use crate::analysis::Verdict;
 use crate::analysis::adaptive::Race;
 use crate::analysis::monitor::{Monitor, MonitorSetup};
 use crate::analysis::rivals::all_pairs;
-use crate::experiment::Rule;
+use crate::experiment::StopRule;
 use crate::rng::Rng;
 use crate::stats::mean::Mean;
 use crate::stats::power::trials_for_rates;
@@ -25,13 +25,13 @@ fn monitored(
     rng: &mut Rng,
 ) -> (Monitor, usize) {
     let mut monitor = Monitor::new(MonitorSetup {
-        rule: Rule::Decided { margin: 0.05 },
+        rule: StopRule::Decided { margin: 0.05 },
         alpha: ALPHA,
         is_of_rates,
         cells,
         pairs: all_pairs(&Vec::from_iter(0..cells)),
         wants_all_pairs: true,
-        unit: Unit::Trial,
+        unit: SamplingUnit::Trial,
         trials_in_unit: 1,
         first_look: None,
         ceiling,
@@ -52,7 +52,7 @@ fn monitored(
 }
 
 fn false_winners(experiments: usize) {
-    let mut table = Table::new(&[
+    let mut table = StudyTable::new(&[
         "design",
         "false winner, independent",
         "correlated",

@@ -5,14 +5,14 @@
 use super::coverage::covers;
 use super::times::row;
 use super::world::{BUDGET, INSTANCES, PAIRED, UNPAIRED, World};
-use super::{ALPHA, Table, experiments, shares};
+use super::{ALPHA, StudyTable, experiments, shares};
 use crate::analysis::anytime::score;
 use crate::analysis::dataset::{Cell, ProblemData};
 use crate::math::exp;
 use crate::model::{Meter, Metric, Status};
 use crate::rng::Rng;
 use crate::stats::Estimate;
-use crate::stats::ert::{Sums, Yield};
+use crate::stats::ert::{EffortAndSuccesses, Sums};
 
 const TARGETS: u32 = 51;
 
@@ -42,7 +42,7 @@ fn scored(world: World, rng: &mut Rng) -> ProblemData {
 
 #[test]
 fn anytime_scores() {
-    let mut table = Table::new(&["design", "false", "power, 0.8", "power, 1.6"]);
+    let mut table = StudyTable::new(&["design", "false", "power, 0.8", "power, 1.6"]);
     let suite = World { instances: 15, repetitions: 1, ..INSTANCES };
     for (name, world) in [
         ("15 instances × 1", suite),
@@ -66,14 +66,14 @@ fn sums(cell: &Cell, trials_per_unit: usize) -> Sums {
     for start in (0..cell.trials()).step_by(trials_per_unit) {
         let unit = start..start + trials_per_unit;
         let effort = cell.evaluations[unit.clone()].iter().sum();
-        sums.add(Yield { effort, successes: cell.successes(unit) as f64 });
+        sums.add(EffortAndSuccesses { effort, successes: cell.successes(unit) as f64 });
     }
     sums
 }
 
 #[test]
 fn intervals_of_a_target() {
-    let mut table = Table::new(&["design", "ERT", "success"]);
+    let mut table = StudyTable::new(&["design", "ERT", "success"]);
     let alone = |world| World { solvers: 1, ..world };
     for (name, world) in [
         ("30 trials", alone(PAIRED)),

@@ -3,7 +3,7 @@
 //! world. A *contrast* is the estimated difference of the two solvers.
 
 use super::world::{INSTANCES, PAIRED, UNPAIRED, World};
-use super::{Share, Table, experiments, shares};
+use super::{EventRate, StudyTable, experiments, shares};
 use crate::analysis::ProblemAnalysis;
 use crate::analysis::dataset::{Cell, MetricId};
 use crate::model::Status;
@@ -72,7 +72,7 @@ pub fn covers(estimate: Estimate, truth: f64) -> bool {
     estimate.interval.low <= truth && truth <= estimate.interval.high
 }
 
-fn coverage(name: &str, world: World) -> [Share; 8] {
+fn coverage(name: &str, world: World) -> [EventRate; 8] {
     let world = World { advantage: 0.4, ..world };
     let truth = truth(world);
     shares(name, experiments(), |rng| {
@@ -83,7 +83,7 @@ fn coverage(name: &str, world: World) -> [Share; 8] {
 
 #[test]
 fn intervals() {
-    let mut table = Table::new(&[&["design"], &INTERVALS[..]].concat());
+    let mut table = StudyTable::new(&[&["design"], &INTERVALS[..]].concat());
     let correlated = World { correlation: 0.5, ..PAIRED };
     for (name, world) in [
         ("30 trials, paired, independent", PAIRED),

@@ -4,9 +4,9 @@
 
 use super::verdicts::ADVANTAGE;
 use super::world::{INSTANCES, PAIRED, UNPAIRED, World};
-use super::{ALPHA, Table, experiments, shares};
-use crate::analysis::dataset::{Dataset, Version};
-use crate::analysis::diff::{Diff, Finding, Margin, Margins};
+use super::{ALPHA, StudyTable, experiments, shares};
+use crate::analysis::dataset::{Dataset, DiffSide};
+use crate::analysis::diff::{DiffFinding, Margin, Margins, VersionDiff};
 use crate::rng::Rng;
 
 /// Simulates `cells` cells, each on a problem of its own, and returns whether the diff shows a
@@ -16,18 +16,18 @@ fn fails(world: World, cells: usize, margins: &Margins, rng: &mut Rng) -> bool {
         let advantage = if cell == 0 { world.advantage } else { 0.0 };
         let mut problem = World { advantage, ..world }.problem(rng);
         problem.known_instances.resize(world.instances, Default::default());
-        for (cell, version) in problem.cells.iter_mut().zip([Version::Old, Version::New]) {
+        for (cell, version) in problem.cells.iter_mut().zip([DiffSide::Old, DiffSide::New]) {
             (cell.label, cell.version) = ("solver".to_owned(), version);
         }
         problem
     };
     let dataset = Dataset { problems: (0..cells).map(problem).collect(), ..Dataset::default() };
-    Diff::of(dataset, margins).with(Finding::Regression).next().is_some()
+    VersionDiff::of(dataset, margins).with(DiffFinding::Regression).next().is_some()
 }
 
 #[test]
 fn regressions() {
-    let mut table = Table::new(&["design", "unchanged", "one cell worse by 0.8"]);
+    let mut table = StudyTable::new(&["design", "unchanged", "one cell worse by 0.8"]);
     let few = World { instances: 3, repetitions: 10, ..INSTANCES };
     let troubled = World { timeouts: true, crashes: 0.03, absences: 0.1, ..INSTANCES };
     for (name, world, cells) in [

@@ -15,5 +15,5 @@ mod times;
 mod verdicts;
 mod world;
 
-use self::study::{ALPHA, Share, Table, experiments, shares};
+use self::study::{ALPHA, EventRate, StudyTable, experiments, shares};
 use crate::rng::Rng;

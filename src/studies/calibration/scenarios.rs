@@ -6,8 +6,8 @@ use super::shares;
 use super::verdicts::{false_verdicts, power};
 use super::world::{INSTANCES, PAIRED, UNPAIRED, World, analysed, empty_cell};
 use crate::analysis::dataset::{Cell, MetricId, NO_SEED, ProblemData};
-use crate::analysis::{ProblemAnalysis, Scheme, Test, Unit, Verdict};
-use crate::experiment::Settings;
+use crate::analysis::{ProblemAnalysis, SamplingUnit, Scheme, StatisticalTest, Verdict};
+use crate::experiment::AnalysisSettings;
 use crate::model::Status::{self, Exhausted, Failed, Solved};
 use crate::rng::Rng;
 use crate::stats::Estimate;
@@ -30,7 +30,7 @@ fn cell(solver: usize, groups: &[(usize, Status, f64, f64)]) -> Cell {
 }
 
 fn of_cells(cells: Vec<Cell>) -> ProblemAnalysis {
-    analysed(ProblemData { cells, ..PAIRED.problem(&mut Rng::new(0)) }, Settings::default())
+    analysed(ProblemData { cells, ..PAIRED.problem(&mut Rng::new(0)) }, AnalysisSettings::default())
 }
 
 #[test]
@@ -55,10 +55,10 @@ fn ert_charges_a_failure_what_it_spent() {
 fn a_repeated_deterministic_solver_is_a_known_constant() {
     let fixed = Cell { deterministic: true, ..cell(0, &[(1000, Solved, 50.0, 2.0)]) };
     let problem = of_cells(vec![fixed, cell(1, &[(4, Solved, 90.0, 3.0)])]);
-    assert_eq!(problem.summaries[0].unit, Unit::Constant);
+    assert_eq!(problem.summaries[0].unit, SamplingUnit::Constant);
     let (verdict, comparison) = problem.verdict(MetricId::Measure(0), 0, 1).unwrap();
     assert_eq!((verdict, comparison.contrast.p), (Verdict::Undecided, 0.125));
-    assert_eq!(comparison.contrast.test, Test::Sign);
+    assert_eq!(comparison.contrast.test, StatisticalTest::Sign);
     assert!(comparison.contrast.design.contains("known constant"));
 }
 
@@ -99,7 +99,8 @@ fn success_on_unequal_instances_is_covered_where_pooling_fails() {
 fn the_best_of_a_hundred_equal_cells_is_no_winner() {
     let world = World { solvers: 100, counted: false, ..UNPAIRED };
     assert!(world.analysed(&mut Rng::new(0)).family.rivals.scheme == Scheme::BestAgainstRest);
-    let settings = Settings { metrics: vec!["ev".to_owned()], ..Settings::default() };
+    let settings =
+        AnalysisSettings { metrics: vec!["ev".to_owned()], ..AnalysisSettings::default() };
     let wrong = false_verdicts("equal cells", world, &settings, 150);
     let found = power("one better cell", World { advantage: 1.5, ..world }, &settings, 20);
     assert!(wrong.within_alpha() && found.rate() > 0.9, "{wrong} {found}");

@@ -22,13 +22,12 @@ pub fn experiments() -> usize {
 
 /// How often something happened in repeated experiments.
 #[derive(Clone, Copy)]
-#[deprecated = "rename:EventRate"]
-pub struct Share {
+pub struct EventRate {
     pub hits: usize,
     pub experiments: usize,
 }
 
-impl Share {
+impl EventRate {
     pub fn rate(self) -> f64 {
         self.hits as f64 / self.experiments as f64
     }
@@ -57,7 +56,7 @@ impl Share {
     }
 }
 
-impl fmt::Display for Share {
+impl fmt::Display for EventRate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:.1}%", 100.0 * self.rate())
     }
@@ -69,32 +68,31 @@ pub fn shares<const N: usize>(
     name: &str,
     experiments: usize,
     experiment: impl Fn(&mut Rng) -> [bool; N] + Sync,
-) -> [Share; N] {
+) -> [EventRate; N] {
     let base = u64::from(crc32fast::hash(name.as_bytes())) << 32;
     let run = |index: usize| experiment(&mut Rng::new(base | index as u64));
     let events: Vec<[bool; N]> = (0..experiments).into_par_iter().map(run).collect();
-    std::array::from_fn(|event| Share {
+    std::array::from_fn(|event| EventRate {
         hits: events.iter().filter(|events| events[event]).count(),
         experiments,
     })
 }
 
 /// A Markdown table. It is printed whole before a row that breaks its bound fails the test.
-#[deprecated = "rename:StudyTable"]
-pub struct Table {
+pub struct StudyTable {
     lines: Vec<String>,
     broken: Vec<String>,
 }
 
-impl Table {
+impl StudyTable {
     pub fn new(header: &[&str]) -> Self {
         let rule = format!("|---|{}", "--:|".repeat(header.len() - 1));
         Self { lines: vec![format!("| {} |", header.join(" | ")), rule], broken: Vec::new() }
     }
 
     /// Adds a row. `holds` says whether its rates are within their bounds.
-    pub fn row(&mut self, name: &str, shares: &[Share], holds: bool) {
-        let cells: Vec<String> = shares.iter().map(Share::to_string).collect();
+    pub fn row(&mut self, name: &str, shares: &[EventRate], holds: bool) {
+        let cells: Vec<String> = shares.iter().map(EventRate::to_string).collect();
         self.lines.push(format!("| {name} | {} |", cells.join(" | ")));
         if !holds {
             self.broken.push(name.to_owned());

@@ -4,7 +4,7 @@
 use super::study::is_full;
 use super::verdicts::{ADVANTAGE, only};
 use super::world::{INSTANCES, PAIRED, UNPAIRED, World, analysed, normals};
-use super::{ALPHA, Table, experiments, shares};
+use super::{ALPHA, StudyTable, experiments, shares};
 use crate::analysis::dataset::ProblemData;
 use crate::analysis::{Comparison, Verdict, times};
 use crate::math::exp;
@@ -45,7 +45,7 @@ fn timed(world: World, first_limit: f64, rng: &mut Rng) -> ProblemData {
 /// Adds a row with the rate of false verdicts and the power. `problem` simulates a problem in which
 /// the first solver has the given advantage.
 pub fn row(
-    table: &mut Table,
+    table: &mut StudyTable,
     name: &str,
     metric: &str,
     problem: impl Fn(f64, &mut Rng) -> ProblemData + Sync,
@@ -69,7 +69,7 @@ pub fn row(
 
 #[test]
 fn censored_times() {
-    let mut table = Table::new(&["design", "false", "power, 0.8", "power, 1.6"]);
+    let mut table = StudyTable::new(&["design", "false", "power, 0.8", "power, 1.6"]);
     let single = World { instances: 40, repetitions: 1, ..INSTANCES };
     for (name, world, first_limit) in [
         ("40 instances × 1", single, LIMIT),

@@ -3,10 +3,10 @@
 //! docs/calibration.md.
 
 use super::world::{INSTANCES, PAIRED, UNEVEN, UNPAIRED, World, analysed};
-use super::{Share, Table, experiments, shares};
+use super::{EventRate, StudyTable, experiments, shares};
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{Comparison, Verdict};
-use crate::experiment::{ScaleSetting, Settings};
+use crate::experiment::{AnalysisSettings, ScaleSetting};
 use crate::stats::distribution::normal_tail;
 
 const CORRELATION: f64 = 0.5;
@@ -15,13 +15,18 @@ const CORRELATION: f64 = 0.5;
 pub const ADVANTAGE: f64 = 0.8;
 
 /// Returns settings that compare only `metric`.
-pub fn only(metric: &str) -> Settings {
-    Settings { metrics: vec![metric.to_owned()], ..Settings::default() }
+pub fn only(metric: &str) -> AnalysisSettings {
+    AnalysisSettings { metrics: vec![metric.to_owned()], ..AnalysisSettings::default() }
 }
 
 /// Returns the share of experiments with any verdict, all of which are false if the solvers are
 /// equal.
-pub fn false_verdicts(name: &str, world: World, settings: &Settings, experiments: usize) -> Share {
+pub fn false_verdicts(
+    name: &str,
+    world: World,
+    settings: &AnalysisSettings,
+    experiments: usize,
+) -> EventRate {
     shares(name, experiments, |rng| {
         let family = analysed(world.problem(rng), settings.clone()).family;
         assert!(!family.comparisons.is_empty());
@@ -30,7 +35,12 @@ pub fn false_verdicts(name: &str, world: World, settings: &Settings, experiments
 }
 
 /// The share of experiments in which the first solver beats another on some metric.
-pub fn power(name: &str, world: World, settings: &Settings, experiments: usize) -> Share {
+pub fn power(
+    name: &str,
+    world: World,
+    settings: &AnalysisSettings,
+    experiments: usize,
+) -> EventRate {
     let won =
         |c: &Comparison| c.a == 0 && c.verdict == Verdict::A || c.b == 0 && c.verdict == Verdict::B;
     shares(name, experiments, |rng| {
@@ -39,8 +49,8 @@ pub fn power(name: &str, world: World, settings: &Settings, experiments: usize) 
 }
 
 /// Prints a row for each design, and fails if one has too many false verdicts or too little power.
-fn study(designs: &[(&str, World, Settings)]) {
-    let mut table = Table::new(&[
+fn study(designs: &[(&str, World, AnalysisSettings)]) {
+    let mut table = StudyTable::new(&[
         "design",
         "false, independent",
         "false, correlated",
@@ -63,7 +73,7 @@ fn study(designs: &[(&str, World, Settings)]) {
 
 #[test]
 fn two_solvers() {
-    let all = Settings::default;
+    let all = AnalysisSettings::default;
     let censored = |world| World { timeouts: true, crashes: 0.03, ..world };
     study(&[
         ("30 trials, paired", PAIRED, all()),
@@ -90,12 +100,13 @@ fn two_solvers() {
 
 #[test]
 fn many_solvers() {
-    let all = Settings::default;
+    let all = AnalysisSettings::default;
     let ten = |world| World { solvers: 10, ..world };
     let hundred = |world| World { solvers: 100, counted: false, ..world };
     let few_first =
         |ease| World { first_repetitions: Some(5), repetitions: 40, ease, ..ten(UNPAIRED) };
-    let against_first = |metric| Settings { baseline: Some("s0".to_owned()), ..only(metric) };
+    let against_first =
+        |metric| AnalysisSettings { baseline: Some("s0".to_owned()), ..only(metric) };
     let effort = World { solvers: 100, repetitions: 20, ease: 1.0, timeouts: true, ..UNPAIRED };
     study(&[
         ("10 solvers, 30 trials, paired", ten(PAIRED), all()),
@@ -118,11 +129,11 @@ fn many_solvers() {
 
 #[test]
 fn ragged_results() {
-    let all = Settings::default;
+    let all = AnalysisSettings::default;
     let gappy = |world| World { absences: 0.1, ..world };
     let unequal =
         World { instances: 30, repetitions: 2, decades: 5.0, counted: false, ..INSTANCES };
-    let absolute = Settings { scale: ScaleSetting::Absolute, ..only("cost") };
+    let absolute = AnalysisSettings { scale: ScaleSetting::Absolute, ..only("cost") };
     let crashing =
         World { instances: 30, repetitions: 50, crashes: 0.03, counted: false, ..INSTANCES };
     study(&[
@@ -154,7 +165,8 @@ fn ragged_results() {
 /// Success rates that differ by exactly the margin must not be called equivalent.
 #[test]
 fn equivalence() {
-    let mut table = Table::new(&["design", "equivalent, at the margin", "equivalent, when equal"]);
+    let mut table =
+        StudyTable::new(&["design", "equivalent, at the margin", "equivalent, when equal"]);
     for (name, world) in [
         ("200 trials, paired", World { repetitions: 200, correlation: CORRELATION, ..PAIRED }),
         ("200 trials, unpaired", World { repetitions: 200, ..UNPAIRED }),
@@ -164,7 +176,7 @@ fn equivalence() {
         // that as luck.
         let spread = (1.0 + world.difficulty * world.difficulty * 17.0 / 16.0).sqrt();
         let margins = vec![("success".to_owned(), 0.5 - normal_tail(0.4))];
-        let settings = Settings { margins, ..only("success") };
+        let settings = AnalysisSettings { margins, ..only("success") };
         let [wrong, right] = [0.4 * spread, 0.0].map(|advantage| {
             let world = World { advantage, counted: false, ..world };
             shares(name, experiments(), |rng| {

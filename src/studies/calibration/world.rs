@@ -9,7 +9,7 @@ use std::f64::consts::TAU;
 
 use crate::analysis::dataset::{Cell, Dataset, NO_SEED, ProblemData};
 use crate::analysis::{ProblemAnalysis, analyse};
-use crate::experiment::Settings;
+use crate::experiment::AnalysisSettings;
 use crate::math::{exp, ln, pow};
 use crate::model::{Metric, Status};
 use crate::rng::Rng;
@@ -150,7 +150,7 @@ impl World {
     }
 
     pub fn analysed(&self, rng: &mut Rng) -> ProblemAnalysis {
-        analysed(self.problem(rng), Settings::default())
+        analysed(self.problem(rng), AnalysisSettings::default())
     }
 }
 
@@ -165,6 +165,6 @@ pub fn empty_cell(solver: usize) -> Cell {
     }
 }
 
-pub fn analysed(problem: ProblemData, settings: Settings) -> ProblemAnalysis {
+pub fn analysed(problem: ProblemData, settings: AnalysisSettings) -> ProblemAnalysis {
     analyse(Dataset { problems: vec![problem], settings, ..Dataset::default() }).problems.remove(0)
 }

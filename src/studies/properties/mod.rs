@@ -11,9 +11,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::prelude::*;
 
 use self::ragged::{RaggedResults, RaggedRow};
-use crate::analysis::{Analysis, Scale, Verdict};
+use crate::analysis::{Analysis, DifferenceScale, Verdict};
 use crate::experiment::ScaleSetting;
-use crate::model::metric::Method;
+use crate::model::metric::CompareBy;
 use crate::rng::Rng;
 
 const NO_SEEDS: [u64; 0] = [];
@@ -50,7 +50,7 @@ fn no_cell_stands_above_one_that_beats_it() {
         let within = analysis.problems.iter().any(|problem| {
             problem.family.results.iter().any(|result| {
                 let place =
-                    |cell| result.standing.order.iter().position(|&other| other == cell).unwrap();
+                    |cell| result.ranking.order.iter().position(|&other| other == cell).unwrap();
                 let mut comparisons = problem.comparisons(result.metric);
                 comparisons.any(|c| contradicts(c.verdict, place(c.a), place(c.b)))
                     != problem.circle(result).is_some()
@@ -113,8 +113,8 @@ fn is_exception(results: &RaggedResults, victim: &RaggedRow, analyses: [&Analysi
     hides_extreme
         || ties_with_a_rival
         || before.scale.scale != after.scale.scale
-        || before.standing.cycles != after.standing.cycles
-        || before.scale.scale == Scale::Relative && others_before != others_after
+        || before.ranking.cycles != after.ranking.cycles
+        || before.scale.scale == DifferenceScale::Relative && others_before != others_after
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn losing_a_result_never_improves_a_place() {
         let mut changes = before.into_iter().zip(after);
         let has_improved = changes.any(|(before, after)| after.is_some() && after < before);
         if has_improved && is_exception(&results, row, analyses) {
-            let exceptions = if results.method == Method::Mean { &by_mean } else { &by_ranks };
+            let exceptions = if results.method == CompareBy::Mean { &by_mean } else { &by_ranks };
             exceptions.fetch_add(1, Ordering::Relaxed);
             return false;
         }

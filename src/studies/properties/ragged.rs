@@ -3,11 +3,11 @@
 //! a CSV file as `trialgrid compare` would.
 
 use crate::analysis::{Analysis, analyse};
-use crate::experiment::{ScaleSetting, Settings};
-use crate::import::{Importer, Options};
+use crate::experiment::{AnalysisSettings, ScaleSetting};
+use crate::import::{ImportOptions, Importer};
 use crate::math::{exp, pow};
 use crate::model::Status;
-use crate::model::metric::{Direction, Method};
+use crate::model::metric::{CompareBy, Direction};
 use crate::rng::Rng;
 
 /// One trial, which is one row of the file.
@@ -33,7 +33,7 @@ pub struct RaggedResults {
     pub has_unequal_scales: bool,
     pub metric: &'static str,
     pub direction: Direction,
-    pub method: Method,
+    pub method: CompareBy,
     pub scale: ScaleSetting,
     pub baseline: Option<usize>,
     /// The metrics to compare; empty for all.
@@ -116,7 +116,10 @@ impl RaggedResults {
             scale: pick(&[ScaleSetting::Auto, ScaleSetting::Absolute, ScaleSetting::Relative], rng),
             baseline: rows.last().map(|row| row.solver).filter(|_| rng.unit() < 0.15),
             chosen: if has_target && rng.unit() < 0.3 { vec!["evaluations"] } else { Vec::new() },
-            method: pick(&[Method::Ranks, Method::Ranks, Method::Ranks, Method::Mean], rng),
+            method: pick(
+                &[CompareBy::Ranks, CompareBy::Ranks, CompareBy::Ranks, CompareBy::Mean],
+                rng,
+            ),
             rows,
         }
     }
@@ -144,17 +147,19 @@ impl RaggedResults {
     /// Analyses the results as `compare` does. Returns `None` if that refuses them, as it does
     /// where none has a value.
     pub fn analysed(&self) -> Option<Analysis> {
-        let options = Options {
+        let options = ImportOptions {
             measures: vec![self.metric.to_owned()],
             directions: vec![(self.metric.to_owned(), self.direction)],
-            ..Options::default()
+            ..ImportOptions::default()
         };
-        let settings = Settings {
-            by_mean: Vec::from_iter((self.method == Method::Mean).then(|| self.metric.to_owned())),
+        let settings = AnalysisSettings {
+            by_mean: Vec::from_iter(
+                (self.method == CompareBy::Mean).then(|| self.metric.to_owned()),
+            ),
             scale: self.scale,
             baseline: self.baseline.map(|solver| self.solver_names[solver].clone()),
             metrics: self.chosen.iter().map(|&name| name.to_owned()).collect(),
-            ..Settings::default()
+            ..AnalysisSettings::default()
         };
         let mut importer = Importer::new(&options);
         importer

@@ -1,8 +1,8 @@
 //! Lists what differs between a part of an earlier experiment and its counterpart today.
 //!
-//! A *cell* is one solver configuration on one problem, and a *series* is a cell on one instance. Each
-//! difference gets a text for the user and an impact: harmless, unknown or decisive. For a parameter,
-//! the impact is part of its declaration.
+//! A *cell* is one solver configuration on one problem, and a *series* is a cell on one instance.
+//! Each difference gets a text for the user and an impact: harmless, unknown or decisive. For a
+//! parameter, the impact is part of its declaration.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
@@ -155,7 +155,7 @@ fn of_params(params: OldAndNew<&Params>, declared: &[Param]) -> Vec<ExperimentCh
             }
             // The old value may be a secret, and must not be shown.
             (old, Some(Value::Text(new))) if has_placeholder(new) => {
-                let old = old.map(Value::spelt).unwrap_or_default();
+                let old = old.map(Value::to_argument).unwrap_or_default();
                 if old == **new {
                     return None;
                 } else if is_hidden_form(new, &old) {
@@ -165,7 +165,7 @@ fn of_params(params: OldAndNew<&Params>, declared: &[Param]) -> Vec<ExperimentCh
                 format!("`{name}`")
             }
             _ => {
-                let texts = values.map(|value| value.map(Value::spelt));
+                let texts = values.map(|value| value.map(Value::to_argument));
                 let OldAndNew { old, new } = (texts.old != texts.new).then(|| texts.map(shown))?;
                 format!("`{name}` (was {old}, is {new})")
             }

@@ -1,7 +1,8 @@
-//! Finds, for each problem, solver and instance of an experiment, its counterpart in an earlier one.
+//! Finds, for each problem, solver and instance of an experiment, its counterpart in an earlier
+//! one.
 //!
-//! An edit may have changed a part's name or its content, so both are tried. An instance's content is
-//! known by its `seed_key`, the hash from which the seeds of its trials derive.
+//! An edit may have changed a part's name or its content, so both are tried. An instance's content
+//! is known by its `seed_key`, the hash from which the seeds of its trials derive.
 
 use std::collections::HashMap;
 

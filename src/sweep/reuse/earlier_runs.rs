@@ -1,9 +1,9 @@
-//! Looks through a directory's earlier experiments, the latest first, for trials that the current one
-//! lacks.
+//! Looks through a directory's earlier experiments, the latest first, for trials that the current
+//! one lacks.
 //!
-//! Each earlier experiment is planned again, and each of its *series* (one solver configuration on one
-//! instance) is paired with the series that it has become. The differences between the two decide
-//! whether the old trials can be adopted. A *slot* is a trial's number in an index.
+//! Each earlier experiment is planned again, and each of its *series* (one solver configuration on
+//! one instance) is paired with the series that it has become. The differences between the two
+//! decide whether the old trials can be adopted. A *slot* is a trial's number in an index.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -17,13 +17,14 @@ use crate::experiment::Series;
 use crate::model::Impact;
 use crate::older_formats::Tracking;
 use crate::registry::Registry;
-use crate::store::{Adoption, Index, Reason, Standard, Store};
+use crate::store::{Adoption, AdoptionReason, Index, InputCheck, Store};
 
 pub struct EarlierRuns<'r> {
     context: changes::ChangeContext<'r>,
     edits: Edits,
     /// The impacts of the changes that were found in the experiments so far. `--keep` and the
-    /// messages are about the last edit only, so from older experiments only harmless changes count.
+    /// messages are about the last edit only, so from older experiments only harmless changes
+    /// count.
     met: BTreeSet<Impact>,
     reuse: Reuse,
 }
@@ -43,7 +44,7 @@ impl<'r> EarlierRuns<'r> {
     ) -> Result<Reuse> {
         if index.done() < index.slots() && index.outdated_records > 0 {
             let (all, fingerprint) =
-                (store.index_by(Standard::Any, index.plan)?, index.plan.fingerprint());
+                (store.index_by(InputCheck::Any, index.plan)?, index.plan.fingerprint());
             let group = outdated::group(&all, index, &index.plan.present());
             if !group.slots.is_empty() {
                 let explanation =
@@ -52,7 +53,11 @@ impl<'r> EarlierRuns<'r> {
             }
             if !group.slots.is_empty() && self.edits == Edits::Keep {
                 self.reuse.adopted.extend(group.slots.iter().map(|slot| slot.new));
-                adopt(&all, group.adoption(Reason::Keep, &fingerprint, &fingerprint), &group)?;
+                adopt(
+                    &all,
+                    group.adoption(AdoptionReason::Keep, &fingerprint, &fingerprint),
+                    &group,
+                )?;
             }
         }
         if index.done() < index.slots() && !index.spare_series.is_empty() {
@@ -81,11 +86,12 @@ impl<'r> EarlierRuns<'r> {
             if !old_plan.series().any(|series| index.spare_series.contains(&series.key())) {
                 continue;
             }
-            let old = store.index_by(Standard::Any, &old_plan)?;
+            let old = store.index_by(InputCheck::Any, &old_plan)?;
             let mut groups = self.compare(OldAndNew { old: &old, new: index });
             if old_plan.has_commands() {
                 let present = index.plan.present();
-                let current = store.index_by(Standard::Present(index.plan.present()), &old_plan)?;
+                let current =
+                    store.index_by(InputCheck::Present(index.plan.present()), &old_plan)?;
                 let no_longer_harmless = outdated::add_to(&mut groups, &old, &current, &present);
                 for slot in no_longer_harmless.iter().filter(|_| self.edits == Edits::RunAgain) {
                     self.reuse.adopted.remove(&slot.new);
@@ -99,7 +105,8 @@ impl<'r> EarlierRuns<'r> {
                 self.reuse.explanations.push(message::of_group(&group, impact, self.edits, source));
                 if self.edits.adopts(impact) {
                     let is_harmless = impact == Impact::Harmless;
-                    let reason = if is_harmless { Reason::Harmless } else { Reason::Keep };
+                    let reason =
+                        if is_harmless { AdoptionReason::Harmless } else { AdoptionReason::Keep };
                     adopt(&old, group.adoption(reason, &stored.fingerprint, &fingerprint), &group)?;
                 }
             }
@@ -122,7 +129,8 @@ impl<'r> EarlierRuns<'r> {
             let of_cell = changes::of_cell(plans, cells, self.context);
             let old_slots = cell.iter().flat_map(|series| indexes.old.slots_of(series.old));
             let mut stored = old_slots.filter(|&slot| indexes.old.has(slot)).peekable();
-            // A version whose trials all crashed was a mistake, and does not count as the last edit.
+            // A version whose trials all crashed was a mistake, and does not count as the last
+            // edit.
             let only_crashed =
                 stored.peek().is_some() && stored.all(|slot| indexes.old.has_failed(slot));
             for &series in &cell {

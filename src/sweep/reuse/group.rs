@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use super::changes::{ExperimentChange, OldAndNew};
-use crate::store::{Adoption, Reason};
+use crate::store::{Adoption, AdoptionReason};
 
 #[derive(Default)]
 pub struct AffectedTrials {
@@ -15,14 +15,15 @@ pub struct AffectedTrials {
     /// The old and the new key of each series (one solver configuration on one instance), whether
     /// it has trials or not.
     pub keys: Vec<OldAndNew<u64>>,
-    /// For each trial that only the earlier experiment has, its number in the old and the new index.
+    /// For each trial that only the earlier experiment has, its number in the old and the new
+    /// index.
     pub slots: Vec<OldAndNew<usize>>,
 }
 
 impl AffectedTrials {
     /// The manifest's entry for adopting these trials. `from` and `into` are the fingerprints of
     /// the two experiments.
-    pub fn adoption(&self, reason: Reason, from: &str, into: &str) -> Adoption {
+    pub fn adoption(&self, reason: AdoptionReason, from: &str, into: &str) -> Adoption {
         let changes = self.changes.iter().map(|change| change.text.clone()).collect();
         let (trials, from, into) = (self.slots.len() as u64, from.to_owned(), into.to_owned());
         Adoption { trials, reason, changes, from, into }

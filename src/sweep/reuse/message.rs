@@ -1,7 +1,8 @@
 //! Tells the user why stored trials no longer match the experiment, and what becomes of them.
 //!
 //! The gravest change of a group of trials is its *impact*. After a harmless change, the trials are
-//! adopted. After one of unknown impact, `--keep` adopts them. After a decisive one, they never are.
+//! adopted. After one of unknown impact, `--keep` adopts them. After a decisive one, they never
+//! are.
 
 use std::path::{Path, PathBuf};
 

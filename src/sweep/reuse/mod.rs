@@ -1,14 +1,15 @@
-//! Finds the stored trials that no longer match after an edit of the experiment, says why, and takes
-//! them over where the edit is harmless.
+//! Finds the stored trials that no longer match after an edit of the experiment, says why, and
+//! takes them over where the edit is harmless.
 //!
-//! A trial's id is a hash of its solver, parameters, instance and files, so almost any edit changes it.
-//! Each change has an *impact*: harmless (it cannot alter a result), unknown (as for an edited script),
-//! or decisive. Trials are *adopted* after a harmless change, and with `--keep` after an unknown one:
-//! their records are stored again under the new ids. The results then have the bytes that a run of the
-//! edited experiment in an empty directory would give.
+//! A trial's id is a hash of its solver, parameters, instance and files, so almost any edit changes
+//! it. Each change has an *impact*: harmless (it cannot alter a result), unknown (as for an edited
+//! script), or decisive. Trials are *adopted* after a harmless change, and with `--keep` after an
+//! unknown one: their records are stored again under the new ids. The results then have the bytes
+//! that a run of the edited experiment in an empty directory would give.
 //!
-//! Read `earlier_runs.rs` first. It uses `counterparts` to pair the old experiment's parts with the new
-//! one's, `changes` to list their differences, and `outdated` for changes of observed input files.
+//! Read `earlier_runs.rs` first. It uses `counterparts` to pair the old experiment's parts with the
+//! new one's, `changes` to list their differences, and `outdated` for changes of observed input
+//! files.
 
 mod changes;
 mod counterparts;

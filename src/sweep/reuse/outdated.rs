@@ -1,9 +1,9 @@
 //! Handles the stored trials whose observed input files have changed since they ran.
 //!
-//! Such a trial keeps its id, but no longer counts. The functions here take two indexes of one plan:
-//! `all` has every stored trial, and `current` only those whose inputs agree with the `present` files.
-//! The impact of such a change is always unknown. `--keep` adopts the trials, by storing them again
-//! with today's digests of their inputs.
+//! Such a trial keeps its id, but no longer counts. The functions here take two indexes of one
+//! plan: `all` has every stored trial, and `current` only those whose inputs agree with the
+//! `present` files. The impact of such a change is always unknown. `--keep` adopts the trials, by
+//! storing them again with today's digests of their inputs.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -11,11 +11,11 @@ use std::sync::Arc;
 use super::changes::{ExperimentChange, OldAndNew};
 use super::group::AffectedTrials;
 use crate::model::Impact;
-use crate::observed::{InputSet, Present};
+use crate::observed::{CurrentInputs, InputSet};
 use crate::store::Index;
 
 /// Groups the trials that `all` has and `current` lacks.
-pub fn group(all: &Index<'_>, current: &Index<'_>, present: &Present) -> AffectedTrials {
+pub fn group(all: &Index<'_>, current: &Index<'_>, present: &CurrentInputs) -> AffectedTrials {
     let is_outdated = |&slot: &usize| all.has(slot) && !current.has(slot);
     let slots: Vec<usize> = (0..all.slots()).filter(is_outdated).collect();
     let slots: Vec<_> = slots.into_iter().map(|slot| OldAndNew { old: slot, new: slot }).collect();
@@ -23,12 +23,13 @@ pub fn group(all: &Index<'_>, current: &Index<'_>, present: &Present) -> Affecte
 }
 
 /// Adds the changes of observed inputs to the `groups` of an earlier experiment, of which `all` and
-/// `current` are the two indexes. Returns the trials whose changes are therefore no longer harmless.
+/// `current` are the two indexes. Returns the trials whose changes are therefore no longer
+/// harmless.
 pub fn add_to(
     groups: &mut BTreeMap<Impact, AffectedTrials>,
     all: &Index<'_>,
     current: &Index<'_>,
-    present: &Present,
+    present: &CurrentInputs,
 ) -> Vec<OldAndNew<usize>> {
     let is_outdated = |slot: &OldAndNew<usize>| !current.has(slot.old);
     let (mut moved, mut keys) = (Vec::new(), Vec::new());
@@ -48,7 +49,7 @@ pub fn add_to(
 fn changes(
     all: &Index<'_>,
     slots: &[OldAndNew<usize>],
-    present: &Present,
+    present: &CurrentInputs,
 ) -> BTreeSet<ExperimentChange> {
     let inputs = all.input_sets.inputs_of(slots.iter().filter_map(|slot| all.inputs_id(slot.old)));
     let mut names: Vec<String> =
@@ -61,13 +62,13 @@ fn changes(
 
 /// Makes the sets that trials would have if they had read today's versions of their inputs.
 pub struct Updater<'p> {
-    present: &'p Present,
+    present: &'p CurrentInputs,
     /// By the id of the old set.
     updated: HashMap<u64, Arc<InputSet>>,
 }
 
 impl<'p> Updater<'p> {
-    pub fn new(present: &'p Present) -> Self {
+    pub fn new(present: &'p CurrentInputs) -> Self {
         Self { present, updated: HashMap::new() }
     }
 

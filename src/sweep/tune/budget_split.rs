@@ -1,24 +1,24 @@
 //! Divides the budget of a tuning with a model between its searches and its confirmation.
 //!
-//! Each tuned solver has one search. The confirmation then measures a few *cells* (configurations) on
-//! held-out instances: each winner, each default, and any solver that is not tuned. The budget is
-//! either a number of trials or a CPU time.
+//! Each tuned solver has one search. The confirmation then measures a few *cells* (configurations)
+//! on held-out instances: each winner, each default, and any solver that is not tuned. The budget
+//! is either a number of trials or a CPU time.
 
 use crate::error::{Error, Result};
-use crate::experiment::{Allowance, Confirmation, HeldOut, MOST_SEARCHED};
+use crate::experiment::{Confirmation, HeldOut, MOST_SEARCHED, TuningBudget};
 use crate::text::grouped;
 
 /// The budget if the user gives none.
-pub const USUAL: Allowance = Allowance::Trials(1000);
+pub const USUAL: TuningBudget = TuningBudget::Trials(1000);
 /// The confirmation gets the budget divided by this.
 const CONFIRMATION_DIVISOR: usize = 10;
-/// Fewer trials than this for each cell seldom show anything. To reach it, the confirmation may take
-/// as much as the budget divided by `SMALL_DIVISOR`.
+/// Fewer trials than this for each cell seldom show anything. To reach it, the confirmation may
+/// take as much as the budget divided by `SMALL_DIVISOR`.
 const ENOUGH_EACH: usize = 10;
 const SMALL_DIVISOR: usize = 3;
 
 pub struct BudgetSplit {
-    whole: Allowance,
+    whole: TuningBudget,
     held_out: HeldOut,
     searches: usize,
     /// The cells that will be confirmed, at most.
@@ -33,30 +33,36 @@ struct TrialSpread {
 }
 
 impl BudgetSplit {
-    pub fn new(whole: Allowance, held_out: HeldOut, searches: usize, cells: usize) -> Result<Self> {
+    pub fn new(
+        whole: TuningBudget,
+        held_out: HeldOut,
+        searches: usize,
+        cells: usize,
+    ) -> Result<Self> {
         let least = searches + cells;
         match whole {
-            Allowance::Trials(count) if count < least => Err(Error::Input(format!(
+            TuningBudget::Trials(count) if count < least => Err(Error::Input(format!(
                 "searching and confirming take at least {least} trials; raise --budget"
             ))),
-            Allowance::Trials(count) if count as u64 > MOST_SEARCHED => Err(Error::Input(format!(
-                "a search has at most {} trials; lower --budget",
-                grouped(MOST_SEARCHED)
-            ))),
+            TuningBudget::Trials(count) if count as u64 > MOST_SEARCHED => Err(Error::Input(
+                format!("a search has at most {} trials; lower --budget", grouped(MOST_SEARCHED)),
+            )),
             _ => Ok(Self { whole, held_out, searches, cells }),
         }
     }
 
     /// What search number `number` may spend.
-    pub fn of_search(&self, number: usize) -> Allowance {
+    pub fn of_search(&self, number: usize) -> TuningBudget {
         match self.whole {
-            Allowance::Trials(count) => {
+            TuningBudget::Trials(count) => {
                 let all = count - self.confirmation_trials(count);
-                Allowance::Trials(all / self.searches + usize::from(number < all % self.searches))
+                TuningBudget::Trials(
+                    all / self.searches + usize::from(number < all % self.searches),
+                )
             }
-            Allowance::CpuSeconds(seconds) => {
+            TuningBudget::CpuSeconds(seconds) => {
                 let all = seconds - seconds / CONFIRMATION_DIVISOR as f64;
-                Allowance::CpuSeconds(all / self.searches as f64)
+                TuningBudget::CpuSeconds(all / self.searches as f64)
             }
         }
     }
@@ -78,8 +84,8 @@ impl BudgetSplit {
     /// There are fewer cells than planned if a default has won, and each then gets more trials.
     pub fn confirmation(&self, seconds: &[f64]) -> Confirmation {
         let each = match self.whole {
-            Allowance::Trials(count) => self.confirmation_trials(count) / seconds.len(),
-            Allowance::CpuSeconds(all) => {
+            TuningBudget::Trials(count) => self.confirmation_trials(count) / seconds.len(),
+            TuningBudget::CpuSeconds(all) => {
                 let each = all / CONFIRMATION_DIVISOR as f64 / seconds.iter().sum::<f64>();
                 (each as usize).min(MOST_SEARCHED as usize / CONFIRMATION_DIVISOR)
             }

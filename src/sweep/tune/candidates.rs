@@ -1,11 +1,11 @@
 //! Turns the candidates that searches propose into cells and trials that can run.
 //!
-//! A search proposes points in a unit cube. A `Candidate` has the parameter values at such a point, and
-//! its *cell* is the solver configured with them. A *unit* is one instance with one seed: units go
-//! through all instances of all problems, and then start over with the next repetition.
+//! A search proposes points in a unit cube. A `Candidate` has the parameter values at such a point,
+//! and its *cell* is the solver configured with them. A *unit* is one instance with one seed: units
+//! go through all instances of all problems, and then start over with the next repetition.
 //!
-//! Every candidate that gets a trial is also listed in the plan of the directory `race/`. That makes it
-//! an ordinary results directory for `verify`, `--keep` and the tasks of a cluster job.
+//! Every candidate that gets a trial is also listed in the plan of the directory `race/`. That
+//! makes it an ordinary results directory for `verify`, `--keep` and the tasks of a cluster job.
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,9 +13,10 @@ use typed_arena::Arena;
 
 use crate::error::Result;
 use crate::experiment::{
-    Candidate, Cutoff, Plan, ProblemCell, Searched, Series, SolverCell, Spaces, Station, stations,
+    Cutoff, InstanceIndex, Plan, ProblemCell, Searched, SearchedCandidate, Series, SolverCell,
+    TuningSpace, tuning_order,
 };
-use crate::search::{self, Dimension, Position};
+use crate::search::{self, Dimension, SpacePosition};
 
 /// A trial: its series (a cell on an instance), and its repetition.
 pub type TrialOfSearch<'a> = (Series<'a>, u32);
@@ -30,11 +31,11 @@ pub struct Arenas {
 /// The candidates of all searches of one tuning.
 pub struct CandidateCells<'a, 's> {
     /// The parameter space of each solver.
-    pub spaces: Spaces<'s>,
+    pub spaces: TuningSpace<'s>,
     /// The experiment with one cell for each solver, which has the problems and the settings.
     pub plan: &'a Plan,
     /// The instances, in the order in which the units use them.
-    pub instances: Vec<Station>,
+    pub instances: Vec<InstanceIndex>,
     arenas: &'a Arenas,
     /// The candidates that have been given trials, and how many instances and repetitions they use.
     searched: Searched,
@@ -46,17 +47,17 @@ pub struct CandidateCells<'a, 's> {
 
 #[derive(Clone)]
 pub struct CandidateCell<'a> {
-    pub candidate: Candidate,
+    pub candidate: SearchedCandidate,
     pub cell: &'a SolverCell,
 }
 
 impl<'a, 's> CandidateCells<'a, 's> {
-    pub fn new(spaces: Spaces<'s>, plan: &'a Plan, arenas: &'a Arenas) -> Self {
+    pub fn new(spaces: TuningSpace<'s>, plan: &'a Plan, arenas: &'a Arenas) -> Self {
         let (searched, entered, problems) = Default::default();
         Self {
             spaces,
             plan,
-            instances: stations(&plan.problems),
+            instances: tuning_order(&plan.problems),
             arenas,
             searched,
             entered,
@@ -64,7 +65,7 @@ impl<'a, 's> CandidateCells<'a, 's> {
         }
     }
 
-    pub fn keep(&self, candidate: Candidate, cell: SolverCell) -> CandidateCell<'a> {
+    pub fn keep(&self, candidate: SearchedCandidate, cell: SolverCell) -> CandidateCell<'a> {
         CandidateCell { candidate, cell: self.arenas.cells.alloc(cell) }
     }
 
@@ -74,12 +75,13 @@ impl<'a, 's> CandidateCells<'a, 's> {
         candidate_cell: &CandidateCell<'a>,
         cutoff: Cutoff,
     ) -> Result<CandidateCell<'a>> {
-        let candidate = Candidate { cutoff: Some(cutoff), ..candidate_cell.candidate.clone() };
+        let candidate =
+            SearchedCandidate { cutoff: Some(cutoff), ..candidate_cell.candidate.clone() };
         let cell = self.spaces.cell(&candidate)?.expect("only its limit is new");
         Ok(self.keep(candidate, cell))
     }
 
-    pub fn instance_of(&self, unit: usize) -> Station {
+    pub fn instance_of(&self, unit: usize) -> InstanceIndex {
         self.instances[unit % self.instances.len()]
     }
 
@@ -89,7 +91,8 @@ impl<'a, 's> CandidateCells<'a, 's> {
         candidate_cell: &CandidateCell<'a>,
         unit: usize,
     ) -> TrialOfSearch<'a> {
-        let (Station { problem, instance }, solver) = (self.instance_of(unit), candidate_cell.cell);
+        let (InstanceIndex { problem, instance }, solver) =
+            (self.instance_of(unit), candidate_cell.cell);
         let repetition = (unit / self.instances.len()) as u32 + 1;
         if self.entered.insert(solver.key) {
             self.searched.candidates.push(candidate_cell.candidate.clone());
@@ -127,7 +130,7 @@ impl<'a> SolverCandidates<'a> {
     /// Adds a candidate. Returns false if an earlier one has the same cell.
     pub fn add(
         &mut self,
-        candidate: Candidate,
+        candidate: SearchedCandidate,
         cell: SolverCell,
         all_cells: &CandidateCells<'a, '_>,
     ) -> bool {
@@ -145,18 +148,18 @@ pub struct SolverSpace<'f, 'a, 's> {
     pub candidates: &'f mut SolverCandidates<'a>,
 }
 
-impl search::Space for SolverSpace<'_, '_, '_> {
+impl search::CandidateSpace for SolverSpace<'_, '_, '_> {
     type Error = crate::Error;
 
     fn dimensions(&self) -> &[Dimension] {
         &self.candidates.dimensions
     }
 
-    fn snap(&mut self, coordinates: &[f64]) -> Position {
+    fn snap(&mut self, coordinates: &[f64]) -> SpacePosition {
         self.all_cells.spaces.snap(self.candidates.table, coordinates)
     }
 
-    fn admit(&mut self, position: &Position) -> Result<bool> {
+    fn admit(&mut self, position: &SpacePosition) -> Result<bool> {
         let spaces = &mut self.all_cells.spaces;
         let Some(candidate) = spaces.candidate_at(self.candidates.table, position) else {
             return Ok(false);

@@ -1,8 +1,9 @@
 //! Connects one search to the back end that runs trials.
 //!
-//! The back end polls this controller for trials. The controller asks the search for the trials that
-//! can start, answers it at once with those that are stored already, and hands the others to the
-//! back end. So a search that is resumed simply runs again, and finds its earlier trials stored.
+//! The back end polls this controller for trials. The controller asks the search for the trials
+//! that can start, answers it at once with those that are stored already, and hands the others to
+//! the back end. So a search that is resumed simply runs again, and finds its earlier trials
+//! stored.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};

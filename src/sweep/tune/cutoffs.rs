@@ -1,12 +1,13 @@
 //! Time limits that cut hopeless trials short, in a search whose metric is the running time.
 //!
-//! The idea is known as adaptive capping. The search reports each trial's time here, and asks for the limit
-//! of the next trial on that instance.
+//! The idea is known as adaptive capping. The search reports each trial's time here, and asks for
+//! the limit of the next trial on that instance.
 
 use std::collections::HashMap;
 
 /// A new candidate's trial is hopeless after this many times the lower quartile of the times on its
-/// instance. Leading candidates get more, as a limit that they often met would hide how they differ.
+/// instance. Leading candidates get more, as a limit that they often met would hide how they
+/// differ.
 const NEWCOMER_FACTOR: f64 = 4.0;
 const LEADER_FACTOR: f64 = 16.0;
 /// The shortest limit, in seconds. Starting and ending a program blurs shorter times.

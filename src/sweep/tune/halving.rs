@@ -1,8 +1,9 @@
 //! Tunes a grid by successive halving.
 //!
-//! Each solver's *cells* (configurations) race against each other: all get a few trials, the worse half
-//! drops out, and so on until one is left. This file divides the budget between the solvers' races and
-//! the confirmation, in which the winners are measured on fresh seeds and on held-out instances.
+//! Each solver's *cells* (configurations) race against each other: all get a few trials, the worse
+//! half drops out, and so on until one is left. This file divides the budget between the solvers'
+//! races and the confirmation, in which the winners are measured on fresh seeds and on held-out
+//! instances.
 
 use std::path::Path;
 
@@ -13,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::experiment::{Confirmation, HeldOut, Plan};
 use crate::store::Intent;
 use crate::sweep::prepare::reusable_trials;
-use crate::sweep::{Names, RunOptions, publish};
+use crate::sweep::{MetricNameCheck, RunOptions, publish};
 use crate::text::{grouped, plural, say};
 
 /// The default budget is the number of trials of the full grid, divided by this.
@@ -65,18 +66,18 @@ impl Halving {
         self.race_budget >= self.raced_cells
     }
 
-    /// Races the cells of each solver in `folder`/race, and confirms the winners in `folder`. `None`
-    /// if the race was interrupted.
+    /// Races the cells of each solver in `folder`/race, and confirms the winners in `folder`.
+    /// `None` if the race was interrupted.
     pub fn tune(&self, folder: &Path, options: &RunOptions<'_>) -> Result<Option<Tuned>> {
         let &Self { ref plan, ref solvers, held_out, full_grid, raced_cells, race_budget, trials } =
             self;
-        let (mut names, cells) = (Names::of(plan)?, &plan.problems[0].solvers);
+        let (mut names, cells) = (MetricNameCheck::of(plan)?, &plan.problems[0].solvers);
         if raced_cells == 0 {
             return Err(super::nothing_to_tune());
         } else if !self.is_affordable() {
             return Err(Error::Input(format!(
-                "halving cannot race {raced_cells} cells and confirm the winners on this budget; raise \
-                 --budget to {}, or use --method model",
+                "halving cannot race {raced_cells} cells and confirm the winners on this budget; \
+                 raise --budget to {}, or use --method model",
                 2 * (raced_cells + held_out.instances * solvers.len())
             )));
         }

@@ -1,9 +1,11 @@
-//! `trialgrid tune` and `run --confirm`: choosing the best parameter values, and measuring them again.
+//! `trialgrid tune` and `run --confirm`: choosing the best parameter values, and measuring them
+//! again.
 //!
-//! A *cell* is one configuration of a solver. A tuning first searches the cells of each solver, in the
-//! directory `race/` inside its results directory. It then writes the winners to an experiment file,
-//! and runs that as the *confirmation*, on seeds and instances that had no part in the choice. The
-//! figures of the search itself flatter the winner, so only those of the confirmation are shown.
+//! A *cell* is one configuration of a solver. A tuning first searches the cells of each solver, in
+//! the directory `race/` inside its results directory. It then writes the winners to an experiment
+//! file, and runs that as the *confirmation*, on seeds and instances that had no part in the
+//! choice. The figures of the search itself flatter the winner, so only those of the confirmation
+//! are shown.
 //!
 //! There are two methods. `halving` races all cells of a grid, with `race` for each solver. `model`
 //! learns where to look, with `search_run` for each solver, and is the file to read first.
@@ -25,10 +27,12 @@ pub use model::tune as with_model;
 
 use super::prepare::{Jobs, wait_for_earlier_job};
 use super::run::run_checking;
-use super::{CONFIRMATION, Names, Published, RACE, RunOptions};
+use super::{CONFIRMATION, MetricNameCheck, Published, RACE, RunOptions};
 use crate::analysis::{ProblemAnalysis, group_by, refuse_to_choose};
 use crate::error::{Error, Result};
-use crate::experiment::{self, Confirmation, Inputs, Plan, SolverCell, Source, winners_file};
+use crate::experiment::{
+    self, Confirmation, ExperimentSource, Inputs, Plan, SolverCell, winners_file,
+};
 use crate::store::{Store, StoredExperiment, atomic};
 
 /// The experiment files that hold the winners of a tuning, and the best cells of a sweep.
@@ -122,7 +126,11 @@ fn measure(
     atomic::write(&folder.join(name), &text)?;
     let inputs = Inputs::relative_to(folder).continuing(&super::earlier_listings(folder));
     let inputs = inputs.with_secrets(source.secrets.clone());
-    let plan = experiment::plan(Source { name: name.to_owned(), text }, inputs, options.registry)?;
+    let plan = experiment::plan(
+        ExperimentSource { name: name.to_owned(), text },
+        inputs,
+        options.registry,
+    )?;
     // The winners need not report every metric that the losers did.
-    run_checking(&plan, folder, None, &mut Names::default(), options)
+    run_checking(&plan, folder, None, &mut MetricNameCheck::default(), options)
 }

@@ -1,8 +1,8 @@
 //! Tunes with a model: runs a search for each solver, and then confirms the winners.
 //!
-//! Each `[[solver]]` table that has a range or a list of values is searched in the directory `race/`.
-//! The winning *cell* (configuration) of each is then measured on fresh seeds and held-out instances,
-//! beside the solver's default configuration and the solvers that have nothing to tune.
+//! Each `[[solver]]` table that has a range or a list of values is searched in the directory
+//! `race/`. The winning *cell* (configuration) of each is then measured on fresh seeds and held-out
+//! instances, beside the solver's default configuration and the solvers that have nothing to tune.
 
 use std::path::Path;
 
@@ -12,15 +12,15 @@ use super::search_run::SearchRun;
 use super::{Tuned, WINNERS, WinnerAndDefault, check, controller, measure, open_race};
 use crate::analysis::adaptive::Objective;
 use crate::error::{Error, Result};
-use crate::experiment::{Allowance, DefaultCell, Plan, SolverCell, Spaces};
+use crate::experiment::{DefaultCell, Plan, SolverCell, TuningBudget, TuningSpace};
 use crate::model::Clock;
 use crate::report::duration;
 use crate::rng::derive;
 use crate::runner::Capacity;
-use crate::search::{Course, Search};
+use crate::search::{ParameterSearch, SearchSetup};
 use crate::store::{Intent, Manifest, Store};
 use crate::sweep::prepare::reusable_trials;
-use crate::sweep::{Names, RunOptions, publish};
+use crate::sweep::{MetricNameCheck, RunOptions, publish};
 use crate::text::{grouped, plural, say, warn};
 
 /// The number of trials in a round of a search, unless `[tune]` sets `round`.
@@ -37,14 +37,14 @@ struct Finalists {
 
 /// Returns `None` if the tuning was interrupted.
 pub fn tune(
-    mut spaces: Spaces<'_>,
+    mut spaces: TuningSpace<'_>,
     folder: &Path,
-    budget: Allowance,
+    budget: TuningBudget,
     options: &RunOptions<'_>,
 ) -> Result<Option<Tuned>> {
     let (plan, arenas, held_out) = (spaces.plan.clone(), Arenas::default(), *spaces.held_out());
     check(&plan)?;
-    let mut names = Names::of(&plan)?;
+    let mut names = MetricNameCheck::of(&plan)?;
     let tables = 0..spaces.table_count();
     let is_tuned = |table: &usize| !spaces.dimensions(*table).is_empty();
     let tuned: Vec<usize> = tables.clone().filter(is_tuned).collect();
@@ -130,11 +130,12 @@ fn never_varies(cell: &SolverCell, plan: &Plan) -> bool {
     cell.traits.is_external() && cell.traits.deterministic && !is_timed
 }
 
-fn default_of(spaces: &mut Spaces<'_>, table: usize) -> Result<Option<DefaultCell>> {
+fn default_of(spaces: &mut TuningSpace<'_>, table: usize) -> Result<Option<DefaultCell>> {
     let default = spaces.default_cell(table)?;
     if let Err(why) = default {
         say(&format!(
-            "{}: no default configuration takes part, as {why}; name one with `default = {{ ... }}`",
+            "{}: no default configuration takes part, as {why}; name one with \
+             `default = {{ ... }}`",
             spaces.name(table)
         ));
     }
@@ -145,7 +146,7 @@ fn default_of(spaces: &mut Spaces<'_>, table: usize) -> Result<Option<DefaultCel
 struct SolverToSearch {
     table: usize,
     default: Option<DefaultCell>,
-    allowance: Allowance,
+    allowance: TuningBudget,
 }
 
 impl SolverToSearch {
@@ -153,18 +154,18 @@ impl SolverToSearch {
         self,
         all_cells: &mut CandidateCells<'_, '_>,
         store: &Store,
-        names: &mut Names,
+        names: &mut MetricNameCheck,
         options: &RunOptions<'_>,
     ) -> Result<Option<Finalists>> {
         let (plan, instances) = (all_cells.plan, all_cells.instances.len());
         let is_deterministic = never_varies(&plan.problems[0].solvers[self.table], plan);
-        let course = Course {
+        let course = SearchSetup {
             instances,
             units: if is_deterministic { instances } else { usize::MAX },
             round: plan.tuning.round.unwrap_or(USUAL_ROUND),
         };
         let mut candidates = SolverCandidates::new(self.table, all_cells);
-        let mut search = Search::new(&candidates.dimensions, course, derive(plan.seed, 0));
+        let mut search = ParameterSearch::new(&candidates.dimensions, course, derive(plan.seed, 0));
         let has_default = self.default.is_some();
         if let Some(DefaultCell { candidate, cell, position }) = self.default {
             search.start_from(position, &candidates.dimensions);

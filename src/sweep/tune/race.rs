@@ -1,18 +1,19 @@
 //! Runs the rounds of one solver's race, for successive halving.
 //!
-//! A *unit* is one instance with one seed. In each round, all surviving *cells* (configurations) run
-//! the same next units. They are then ranked on all their units so far, and the worse half drops out.
+//! A *unit* is one instance with one seed. In each round, all surviving *cells* (configurations)
+//! run the same next units. They are then ranked on all their units so far, and the worse half
+//! drops out.
 
 use std::collections::HashSet;
 
-use crate::analysis::adaptive::{Course, Race, Runners};
+use crate::analysis::adaptive::{Race, RaceResults, RaceScope};
 use crate::analysis::refuse_to_choose;
 use crate::error::{Error, Result};
 use crate::experiment::{InstanceCell, Plan, ProblemCell, Series};
 use crate::runner::Slots;
 use crate::sorting::StableSort;
 use crate::store::{Index, Store};
-use crate::sweep::{Names, RunOptions};
+use crate::sweep::{MetricNameCheck, RunOptions};
 
 pub struct RaceWinner {
     pub cell: usize,
@@ -26,12 +27,13 @@ pub fn run(
     index: &mut Index<'_>,
     cells: &[usize],
     budget: usize,
-    names: &mut Names,
+    names: &mut MetricNameCheck,
     options: &RunOptions<'_>,
 ) -> Result<Option<RaceWinner>> {
     let plan = index.plan;
     let instances = instances_in_turn(plan);
-    let course = if instances.len() > 1 { Course::SeveralInstances } else { Course::OneInstance };
+    let course =
+        if instances.len() > 1 { RaceScope::SeveralInstances } else { RaceScope::OneInstance };
     let mut race = Race::new(cells, budget, instances.len() * plan.repetitions as usize);
     let mut spent = 0;
     while let Some(round) = race.next_round() {
@@ -52,7 +54,7 @@ pub fn run(
         if options.is_interrupted() {
             return Ok(None);
         }
-        let runners = Runners::gather(index, &slots, course)?;
+        let runners = RaceResults::gather(index, &slots, course)?;
         if let Some(metric) = runners.primary_without_direction(&plan.analysis) {
             return Err(refuse_to_choose(plan, metric));
         }

@@ -1,11 +1,12 @@
 //! One search while it runs: turns its rounds into trials, and their results into observations.
 //!
 //! The module `search` decides, round by round, which candidate (configuration) runs on which unit
-//! (instance and seed). Each round is decided from the results of all rounds but the three before it,
-//! which may still be running. So no thread waits for a round to end, and yet the sequence of trials
-//! does not depend on which trial ends first. The budget only says where that sequence ends.
+//! (instance and seed). Each round is decided from the results of all rounds but the three before
+//! it, which may still be running. So no thread waits for a round to end, and yet the sequence of
+//! trials does not depend on which trial ends first. The budget only says where that sequence ends.
 //!
-//! The caller takes trials with `next_trial`, and returns their records with `finish`, in any order.
+//! The caller takes trials with `next_trial`, and returns their records with `finish`, in any
+//! order.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -16,9 +17,9 @@ use super::cutoffs::{CandidateRole, Cutoffs};
 use crate::analysis::adaptive::Objective;
 use crate::analysis::times::PAR2;
 use crate::error::{Error, Result};
-use crate::experiment::{Allowance, Cutoff, MOST_SEARCHED};
+use crate::experiment::{Cutoff, MOST_SEARCHED, TuningBudget};
 use crate::model::Status;
-use crate::search::{Search, Task};
+use crate::search::{ParameterSearch, SearchTask};
 use crate::store::Record;
 use crate::text::plural;
 
@@ -27,7 +28,7 @@ const ROUNDS_UNDER_WAY: usize = 4;
 const MOST_WITHOUT_VALUE: usize = 100;
 
 struct DecidedTrial<'a> {
-    task: Task,
+    task: SearchTask,
     trial: TrialOfSearch<'a>,
     cutoff: Option<Cutoff>,
     /// The result, from when the trial has finished until the search has seen it.
@@ -54,9 +55,9 @@ impl Spending {
 }
 
 pub struct SearchRun<'a> {
-    search: Search,
+    search: ParameterSearch,
     pub candidates: SolverCandidates<'a>,
-    budget: Allowance,
+    budget: TuningBudget,
     /// What is optimised. It is known only once a trial has reported its metrics.
     pub objective: Option<Objective<'a>>,
     cutoffs: Cutoffs,
@@ -83,7 +84,11 @@ pub struct SearchRun<'a> {
 }
 
 impl<'a> SearchRun<'a> {
-    pub fn new(search: Search, candidates: SolverCandidates<'a>, budget: Allowance) -> Self {
+    pub fn new(
+        search: ParameterSearch,
+        candidates: SolverCandidates<'a>,
+        budget: TuningBudget,
+    ) -> Self {
         Self {
             search,
             candidates,
@@ -106,14 +111,14 @@ impl<'a> SearchRun<'a> {
 
     fn most_trials(&self) -> usize {
         match self.budget {
-            Allowance::Trials(count) => count,
-            Allowance::CpuSeconds(_) => MOST_SEARCHED as usize,
+            TuningBudget::Trials(count) => count,
+            TuningBudget::CpuSeconds(_) => MOST_SEARCHED as usize,
         }
     }
 
     pub fn is_spent(&self) -> bool {
         self.spent.trials >= self.most_trials()
-            || matches!(self.budget, Allowance::CpuSeconds(all) if self.spent.cpu_seconds >= all)
+            || matches!(self.budget, TuningBudget::CpuSeconds(all) if self.spent.cpu_seconds >= all)
     }
 
     pub fn is_over(&self) -> bool {
@@ -123,11 +128,11 @@ impl<'a> SearchRun<'a> {
     /// About how many trials the budget pays for in all.
     fn affordable(&self) -> Option<usize> {
         match self.budget {
-            Allowance::Trials(count) => Some(count),
-            Allowance::CpuSeconds(all) if self.finished.trials > 0 => {
+            TuningBudget::Trials(count) => Some(count),
+            TuningBudget::CpuSeconds(all) if self.finished.trials > 0 => {
                 Some(((all / self.finished.mean_seconds()).ceil() as usize).min(self.most_trials()))
             }
-            Allowance::CpuSeconds(_) => None,
+            TuningBudget::CpuSeconds(_) => None,
         }
     }
 

@@ -10,8 +10,7 @@ use crate::text::number::{is_number, is_value};
 const TITLE_LINES: usize = 50;
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 
-#[deprecated = "rename:SheetHeader"]
-pub struct Header {
+pub struct SheetHeader {
     pub delimiter: u8,
     /// The byte in the text at which the table starts.
     pub offset: usize,
@@ -20,7 +19,7 @@ pub struct Header {
     pub titles: Vec<String>,
 }
 
-impl Header {
+impl SheetHeader {
     /// Returns the first line whose keys satisfy `is_header`.
     pub fn find(text: &str, is_header: impl Fn(&[String]) -> bool) -> Option<Self> {
         Self::search(text, |keys, _| is_header(keys))
@@ -127,8 +126,7 @@ impl Header {
     }
 
     /// Returns the error for a file `name` in which no header was found.
-    #[deprecated = "rename:not_found_message"]
-    pub fn lack(name: &str, text: &str, example: &str) -> String {
+    pub fn not_found_message(name: &str, text: &str, example: &str) -> String {
         match text.lines().find(|line| !line.trim().is_empty()) {
             None => format!("{name} is empty; start it with a header such as `{example}`"),
             Some(first) => format!(

@@ -15,8 +15,8 @@ use std::ops::ControlFlow;
 
 use csv::StringRecord;
 
-pub use header::Header;
-pub use row::{CellNumber, Row};
+pub use header::SheetHeader;
+pub use row::{CellNumber, SheetRow};
 
 use super::number::{DecimalMark, mean_before_spread};
 use super::{decode, plural, unescape_formula};
@@ -55,14 +55,14 @@ impl<'a> Sheet<'a> {
         is_header: impl Fn(&[String]) -> bool,
     ) -> Result<Self, String> {
         let text = decode(name, bytes)?;
-        match Header::find(&text, is_header) {
+        match SheetHeader::find(&text, is_header) {
             Some(header) => Ok(Self::new(name, text, header)),
-            None => Err(Header::lack(name, &text, example)),
+            None => Err(SheetHeader::not_found_message(name, &text, example)),
         }
     }
 
-    pub fn new(name: &'a str, text: Cow<'a, str>, header: Header) -> Self {
-        let Header { delimiter, offset, skipped_lines, titles } = header;
+    pub fn new(name: &'a str, text: Cow<'a, str>, header: SheetHeader) -> Self {
+        let SheetHeader { delimiter, offset, skipped_lines, titles } = header;
         let keys: Vec<String> = titles.iter().map(|title| Self::key(title)).collect();
         let mut places = HashMap::<String, Vec<usize>>::new();
         for (column, key) in keys.iter().enumerate() {
@@ -128,7 +128,7 @@ impl<'a> Sheet<'a> {
     /// Visits the rows below the header, except empty ones, comments and repeats of the header.
     pub fn for_each_row(
         &self,
-        mut visit: impl FnMut(&Row<'_>) -> Result<(), String>,
+        mut visit: impl FnMut(&SheetRow<'_>) -> Result<(), String>,
     ) -> Result<(), String> {
         self.scan(|row| visit(row).map(ControlFlow::Continue))
     }
@@ -136,10 +136,10 @@ impl<'a> Sheet<'a> {
     /// Like [`Sheet::for_each_row`], but `visit` can stop early.
     pub fn scan(
         &self,
-        mut visit: impl FnMut(&Row<'_>) -> Result<ControlFlow<()>, String>,
+        mut visit: impl FnMut(&SheetRow<'_>) -> Result<ControlFlow<()>, String>,
     ) -> Result<(), String> {
         let mut records = reader(&self.text[self.offset..], self.delimiter);
-        let mut row = Row { sheet: self, record: StringRecord::new(), shift: 0 };
+        let mut row = SheetRow { sheet: self, record: StringRecord::new(), shift: 0 };
         let width = self.titles.len();
         let filled_width = header::extent(&self.titles);
         let mut first = true;

@@ -8,8 +8,7 @@ use csv::StringRecord;
 use super::{OptionalColumn, Sheet, clean};
 use crate::text::number::{DecimalMark, is_missing, mean_before_spread};
 
-#[deprecated = "rename:SheetRow"]
-pub struct Row<'a> {
+pub struct SheetRow<'a> {
     pub(super) sheet: &'a Sheet<'a>,
     pub(super) record: StringRecord,
     /// 1 if each row starts with a name in a column without a title, as R writes it, and else 0.
@@ -24,7 +23,7 @@ pub enum CellNumber {
     Mean(f64),
 }
 
-impl Row<'_> {
+impl SheetRow<'_> {
     /// Returns the number of the row in the user's file.
     pub fn line(&self) -> u64 {
         let Some(position) = self.record.position() else { return 0 };

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::study::{Share, Table, experiments, shares};
+use super::study::{EventRate, StudyTable, experiments, shares};
 use super::{Rng, has_verdict, share_of_problems};
 use crate::support::{Compared, Row, Sandbox, number, unwrapped};
 
@@ -87,7 +87,7 @@ fn two(seeds: [usize; 2], rng: &mut Rng, cost: impl Fn(usize, &mut Rng) -> f64) 
 
 #[test]
 fn equal_solvers_on_ordinary_data() {
-    let mut table = Table::new(&["design", "false"]);
+    let mut table = StudyTable::new(&["design", "false"]);
     let mut row =
         |name: &str, header: &str, flags: &str, rows: &dyn Fn(&mut Rng) -> Vec<String>| {
             let found = compare(header, flags, experiments(), rows);
@@ -139,7 +139,7 @@ fn equal_solvers_on_ordinary_data() {
 
 #[test]
 fn counts_of_wins_on_equal_solvers() {
-    let mut table = Table::new(&["design", "a count of wins", "a winner across them"]);
+    let mut table = StudyTable::new(&["design", "a count of wins", "a winner across them"]);
     let mut row = |name: &str, luck: f64| {
         let wrong = shares(name, experiments(), |rng| {
             let mut text = "problem,solver,seed,cost\n".to_owned();
@@ -169,7 +169,7 @@ fn counts_of_wins_on_equal_solvers() {
 #[test]
 fn equivalence_with_rare_bad_runs() {
     let mut table =
-        Table::new(&["trials", "equivalent, at 1.5 margins", "equivalent, without bad runs"]);
+        StudyTable::new(&["trials", "equivalent, at 1.5 margins", "equivalent, without bad runs"]);
     for trials in [10, 30, 60, 80, 120, 300] {
         // One run in twenty is worse by 30 margins.
         let [wrong, right] = [0.05, 0.0].map(|share| {
@@ -193,7 +193,7 @@ fn is_true(row: &Row, column: &str) -> bool {
 
 /// How often `s0` wins, another cell does, `s0` could be best, and the interval of the cell that
 /// stands first holds its true mean.
-fn who_is_best(means: &[f64], seeds: usize) -> [Share; 4] {
+fn who_is_best(means: &[f64], seeds: usize) -> [EventRate; 4] {
     let count = if means.len() > 20 { experiments() / 2 } else { experiments() };
     let found = compare("solver,seed,cost", "", count, |rng| grid(means, seeds, rng));
     let is_first = |row: &Row| row["solver"] == "s0";
@@ -216,7 +216,7 @@ fn who_is_best(means: &[f64], seeds: usize) -> [Share; 4] {
 fn the_best_of_many_cells() {
     let header =
         ["cells × seeds, true lead", "it wins", "another wins", "it could be best", "coverage"];
-    let mut table = Table::new(&header);
+    let mut table = StudyTable::new(&header);
     for (cells, seeds, lead, target) in [
         (100, 30, 1.2, 0.7),
         (20, 30, 1.0, 0.6),
@@ -238,14 +238,14 @@ fn the_best_of_many_cells() {
     }
     // Two cells that share the first place are the hardest case for a winner.
     let found @ [wins, loses, ..] = who_is_best(&[-5.0, -5.0, 0.0, 0.0, 0.0], 30);
-    let either = Share { hits: wins.hits + loses.hits, ..wins };
+    let either = EventRate { hits: wins.hits + loses.hits, ..wins };
     table.row("5 × 30, two equal cells lead by 5 SD", &found, either.within_alpha());
     table.finish();
 }
 
 #[test]
 fn few_instances_and_few_models() {
-    let mut table = Table::new(&["design", "false", "power"]);
+    let mut table = StudyTable::new(&["design", "false", "power"]);
     for (name, tasks, seeds, lead) in [
         ("3 instances × 30 seeds, a lead of 0.5 SD", 3, 30, 0.5),
         ("20 tasks × 5 models without luck, a lead of 0.8 SD", 20, 5, 0.8),

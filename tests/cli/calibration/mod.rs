@@ -10,17 +10,17 @@ use std::collections::BTreeMap;
 
 use trialgrid::Rng;
 
-use self::study::Share;
+use self::study::EventRate;
 use crate::support::Row;
 
 /// Where each problem is one experiment: the share of them for whose rows something `holds`.
-fn share_of_problems(rows: &[Row], holds: impl Fn(&[&Row]) -> bool) -> Share {
+fn share_of_problems(rows: &[Row], holds: impl Fn(&[&Row]) -> bool) -> EventRate {
     let mut problems: BTreeMap<&str, Vec<&Row>> = BTreeMap::new();
     for row in rows {
         problems.entry(&row["problem"]).or_default().push(row);
     }
     let hits = problems.values().filter(|rows| holds(rows)).count();
-    Share { hits, experiments: problems.len() }
+    EventRate { hits, experiments: problems.len() }
 }
 
 fn has_verdict(comparisons: &[&Row]) -> bool {

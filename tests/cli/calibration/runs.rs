@@ -1,6 +1,6 @@
 //! Simulated solvers, run by `run`.
 
-use super::study::{Share, Table, experiments, is_full, shares};
+use super::study::{EventRate, StudyTable, experiments, is_full, shares};
 use super::{Rng, has_difference, share_of_problems};
 use crate::support::{Row, Sandbox};
 
@@ -52,7 +52,7 @@ fn one_program_under_two_names_by_time() {
     let simulated = "protocol = 'worker'\ncommand = 'sh worker.sh times cpu_seconds'";
     let real =
         "command = \"awk 'BEGIN {{ while (i < 200000) i++; print 1 }}' {name} {seed} {instance}\"";
-    let mut table = Table::new(&["times of", "in one run", "the second name in a later run"]);
+    let mut table = StudyTable::new(&["times of", "in one run", "the second name in a later run"]);
     let designs = [&["[1, 2]"][..], &["[1]", "[1, 2]"]];
     let wrong = designs.map(|runs| {
         let experiment = |rng: &mut Rng| {
@@ -66,7 +66,7 @@ fn one_program_under_two_names_by_time() {
         let wrong = designs.map(|runs| {
             let has_verdict =
                 |&seed: &u64| gets_verdict_by_time(real, runs, "time_comparisons.csv", seed);
-            Share { hits: (0..400).filter(has_verdict).count(), experiments: 400 }
+            EventRate { hits: (0..400).filter(has_verdict).count(), experiments: 400 }
         });
         table.row("the real clock", &wrong, wrong.iter().all(|share| share.within_alpha()));
     }
@@ -75,7 +75,7 @@ fn one_program_under_two_names_by_time() {
 
 /// The share of experiments with a difference at the first look, on 10 trials, or after
 /// `--until-decided`.
-fn until_decided(behaviour: &str) -> Share {
+fn until_decided(behaviour: &str) -> EventRate {
     let sandbox = with_worker();
     sandbox.run(&many_problems(behaviour, 10, ""), "out");
     let first: Vec<Row> = sandbox.rows("out/comparisons.csv");
@@ -86,7 +86,7 @@ fn until_decided(behaviour: &str) -> Share {
 #[test]
 fn going_on_until_decided() {
     let (wrong, right) = (until_decided("equal"), until_decided("better"));
-    let mut table = Table::new(&["design", "false", "power, 0.5 SD"]);
+    let mut table = StudyTable::new(&["design", "false", "power, 0.5 SD"]);
     let name = "a look at 10 trials, and then `--until-decided=300`";
     table.row(name, &[wrong, right], wrong.is_at_most(0.065) && right.rate() > 0.9);
 

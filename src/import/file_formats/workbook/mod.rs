@@ -10,9 +10,9 @@ use calamine::{Data, DataRef, Dimensions, Error, Reader, SheetType, SheetVisible
 use self::lines::SheetText;
 use super::{FileTable, find_header};
 use crate::error::suggest;
-use crate::import::Options;
+use crate::import::ImportOptions;
 use crate::sorting::StableSort;
-use crate::text::{Header, Sheet, listed, shell_word};
+use crate::text::{Sheet, SheetHeader, listed, shell_word};
 
 pub type Workbook<'a> = Sheets<Cursor<&'a [u8]>>;
 
@@ -25,7 +25,7 @@ pub fn open(bytes: &[u8]) -> Option<Workbook<'_>> {
 pub fn read<'a>(
     name: &'a str,
     mut workbook: Workbook<'_>,
-    options: &Options,
+    options: &ImportOptions,
 ) -> Result<FileTable<'a>, String> {
     let damaged = |error: Error| {
         format!("{name} cannot be read as a workbook ({error}); save it again, or as CSV")
@@ -62,7 +62,7 @@ pub fn read<'a>(
     })?;
     // A remark beside the table makes rows wider than the header. The last row is padded to the
     // widest one, so it gives the width.
-    let width = Header::at_start(text.rsplit('\n').next().unwrap_or_default()).titles.len();
+    let width = SheetHeader::at_start(text.rsplit('\n').next().unwrap_or_default()).titles.len();
     header.titles.resize(width.max(header.titles.len()), String::new());
     let header_line = header.skipped_lines + 1;
     let sheet = Sheet::new(name, text.into(), header).with_places("row", header_line);

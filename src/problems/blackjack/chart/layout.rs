@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use super::labels::{HandKind, Legend, card, normalise};
 use crate::problems::blackjack::hand::{COLUMNS, Hand};
 use crate::problems::blackjack::rules::{Rules, rank_place};
-use crate::text::{Header, Sheet, decode};
+use crate::text::{Sheet, SheetHeader, decode};
 
 /// A line is a header if at least this many of its cells name a card or hand of the dealer.
 const LEAST_COLUMNS: usize = 5;
@@ -46,14 +46,14 @@ pub fn open<'a>(name: &'a str, bytes: &'a [u8]) -> Result<Sheet<'a>, String> {
         DealerShows::OneCard.fits(titles) || DealerShows::BothCards.fits(titles)
     };
     let text = decode(name, bytes)?;
-    if let Some(header) = Header::find(&text, is_header) {
+    if let Some(header) = SheetHeader::find(&text, is_header) {
         return Ok(Sheet::new(name, text, header));
     }
     let as_csv = with_commas(&text);
-    if let Some(header) = Header::find(&as_csv, is_header) {
+    if let Some(header) = SheetHeader::find(&as_csv, is_header) {
         return Ok(Sheet::new(name, Cow::Owned(as_csv), header));
     }
-    let lack = Header::lack(name, &text, "hand,2,3,4,5,6,7,8,9,10,A");
+    let lack = SheetHeader::not_found_message(name, &text, "hand,2,3,4,5,6,7,8,9,10,A");
     if text.trim().is_empty() {
         return Err(lack);
     }

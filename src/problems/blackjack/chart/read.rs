@@ -14,7 +14,7 @@ use crate::problems::blackjack::hand::ROWS;
 use crate::problems::blackjack::rules::{Rules, card_at};
 use crate::problems::blackjack::table::{TableAction, hand_of};
 use crate::problems::blackjack::{Blackjack, DecisionTable};
-use crate::text::{Row, Sheet, listed};
+use crate::text::{Sheet, SheetRow, listed};
 
 const PAIRS: usize = 10;
 
@@ -107,7 +107,7 @@ impl<'a> ChartReader<'a> {
     fn for_each_hand(
         &self,
         kind: HandKind,
-        mut visit: impl FnMut(&Row<'_>, HandLabel) -> Result<(), String>,
+        mut visit: impl FnMut(&SheetRow<'_>, HandLabel) -> Result<(), String>,
     ) -> Result<(), String> {
         let mut section = HandKind::mentioned_in(&self.sheet.titles[self.labels]).unwrap_or(kind);
         self.sheet.for_each_row(|line| {
@@ -130,7 +130,12 @@ impl<'a> ChartReader<'a> {
 
     /// Parses the cells of `line` in the file's columns `indices`, which must agree. `row` is the
     /// table's row for that line.
-    fn entry(&self, line: &Row<'_>, row: usize, indices: &[usize]) -> Result<ChartEntry, String> {
+    fn entry(
+        &self,
+        line: &SheetRow<'_>,
+        row: usize,
+        indices: &[usize],
+    ) -> Result<ChartEntry, String> {
         let mut found: Option<ChartEntry> = None;
         for &index in indices {
             let refuse = |advice: &str| Err(line.error(Some(index), advice));

@@ -121,7 +121,7 @@ fn play_column(
     let mut planes = [0u64; 64];
     for (row, &count) in starts.iter().enumerate() {
         for number in 0..count {
-            if number % Alarm::STRIDE == 0 && alarm.rings() {
+            if number % Alarm::STRIDE == 0 && alarm.should_stop() {
                 return None;
             }
             let to_beat = dealer.dealer_result(|| draw(rng));

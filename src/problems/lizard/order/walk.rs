@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use super::random_order;
 use crate::math::count_ones;
-use crate::operators::sequence::{Moves, Shape};
+use crate::operators::sequence::{MoveShape, Moves};
 use crate::problems::lizard::ring::{Ring, advance};
 use crate::rng::{Rng, scale};
 
@@ -31,7 +31,7 @@ pub struct OrderWalk {
     /// The presses that the proposed move rearranges.
     stretch: Range<usize>,
     /// How the proposed move rearranges them.
-    shape: Shape,
+    shape: MoveShape,
     /// The landings inside the stretch after the proposed move.
     proposed: Vec<u32>,
 }
@@ -53,7 +53,7 @@ impl OrderWalk {
             positions,
             landings,
             stretch: 0..0,
-            shape: Shape::Swap,
+            shape: MoveShape::Swap,
             proposed: Vec::new(),
         }
     }

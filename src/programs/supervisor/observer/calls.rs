@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use libc::c_long;
 
 use super::{Use, observer};
-use crate::observed::{Change, is_of_system};
+use crate::observed::{PathChange, is_of_system};
 
 /// A program that creates a file with one of these extensions or with none, and opens it for
 /// reading too, is assumed to read it back.
@@ -155,10 +155,12 @@ impl Syscall {
             LinkTo => Use { reads: true, ..Use::default() },
             Resolve => Use { resolves: true, ..Use::default() },
             MakeLink => {
-                Use { change: Some(Change::Coordinated), makes_link: true, ..Use::default() }
+                Use { change: Some(PathChange::Coordinated), makes_link: true, ..Use::default() }
             }
-            Replace => Use { change: Some(Change::Overwritten), discards: true, ..Use::default() },
-            Make => Use { change: Some(Change::Coordinated), ..Use::default() },
+            Replace => {
+                Use { change: Some(PathChange::Overwritten), discards: true, ..Use::default() }
+            }
+            Make => Use { change: Some(PathChange::Coordinated), ..Use::default() },
         };
         let given = self.text_at(self.arguments[position])?;
         // Most calls of a quick program end here, as it looks for its libraries and its locale.
@@ -216,9 +218,9 @@ fn opening(flags: i32) -> Use {
     let (mode, discards) = (flags & libc::O_ACCMODE, has(libc::O_TRUNC) || has(libc::O_EXCL));
     let change = match mode {
         _ if has(libc::O_PATH) || has(libc::O_TMPFILE) => return Use::default(),
-        libc::O_RDONLY => has(libc::O_CREAT).then_some(Change::Coordinated),
-        libc::O_RDWR if !discards && !has(libc::O_APPEND) => Some(Change::Coordinated),
-        _ => Some(Change::Overwritten),
+        libc::O_RDONLY => has(libc::O_CREAT).then_some(PathChange::Coordinated),
+        libc::O_RDWR if !discards && !has(libc::O_APPEND) => Some(PathChange::Coordinated),
+        _ => Some(PathChange::Overwritten),
     };
     let reads = mode == libc::O_RDONLY || mode == libc::O_RDWR && !has(libc::O_APPEND);
     Use { reads, change, discards, ..Use::default() }

@@ -18,9 +18,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::messages::Seen;
+use super::messages::SeenPaths;
 use crate::observed::{
-    Access, Change, Found, is_of_system, note_change, source_of_bytecode, without_steps_up,
+    Found, PathAccess, PathChange, is_of_system, note_change, source_of_bytecode, without_steps_up,
 };
 
 /// Programs that have their work done by a service, in a container or on another machine, where it
@@ -38,7 +38,7 @@ struct Use {
     /// The call reads the target of a symbolic link.
     resolves: bool,
     makes_link: bool,
-    change: Option<Change>,
+    change: Option<PathChange>,
     /// Whatever the file held before is lost.
     discards: bool,
 }
@@ -48,7 +48,7 @@ struct Observer {
     /// The log of changed paths that all supervisors share, and this supervisor's number in it.
     log: Option<(File, u32)>,
     is_of_worker: bool,
-    accesses: HashMap<PathBuf, Access>,
+    accesses: HashMap<PathBuf, PathAccess>,
     /// The folders that each process has listed. A worker and its forks count as one.
     listed: HashSet<(u32, PathBuf)>,
     /// Why nothing is observed at all.
@@ -90,10 +90,10 @@ pub fn reset() {
 }
 
 /// Returns the accesses since the last call, and forgets them.
-pub fn take() -> Seen {
+pub fn take() -> SeenPaths {
     let mut observer = observer();
     let accesses = std::mem::take(&mut observer.accesses).into_values().collect();
-    Seen { accesses, gap: observer.gap.take().or_else(|| observer.failure.clone()) }
+    SeenPaths { accesses, gap: observer.gap.take().or_else(|| observer.failure.clone()) }
 }
 
 /// Returns why the program cannot work while it is observed, once that has been detected.
@@ -131,7 +131,7 @@ impl Observer {
         if is_of_system(&path) {
             return;
         }
-        let access = self.accesses.entry(path.clone()).or_insert_with(|| Access {
+        let access = self.accesses.entry(path.clone()).or_insert_with(|| PathAccess {
             found: found_when_settled(&path, used),
             path: path.clone().into(),
             is_read: false,
@@ -144,7 +144,7 @@ impl Observer {
         });
         // Creating a folder that already exists changes nothing.
         let is_folder = matches!(access.found, Found::Folder(_));
-        let change = used.change.filter(|&kind| !is_folder || kind == Change::Overwritten);
+        let change = used.change.filter(|&kind| !is_folder || kind == PathChange::Overwritten);
         access.is_read_first |= used.reads && !used.discards && access.change.is_none();
         access.is_read |= used.reads;
         access.is_run |= used.runs;
