@@ -15,7 +15,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parent.parent / "src"
-# The modules of one row do not import each other. docs/architecture.md has the same table.
+# The modules of one row do not import each other. docs/architecture.md describes them.
 LAYERS = [
     ["error", "math", "clock", "sorting", "testing"],
     ["rng", "signals", "text"],

@@ -3,7 +3,7 @@
 # With --check it writes nothing, and fails if a trial differs from the reference. An unoptimised
 # build then verifies a sample too, so that the two builds must agree, and the paper-* studies are
 # compiled. Either way each report is checked in Chromium; without --check, its pictures go to
-# target/pictures. Needs the packages that .ci/run installs.
+# target/pictures. Needs the packages that .ci/run and scripts/release.sh install.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 cargo build --locked --quiet --release

@@ -1,4 +1,4 @@
-"""Each test runs in an empty folder, with the package and the program that are installed."""
+"""Each test runs in an empty folder, with the installed package and its program, or that on PATH."""
 
 import subprocess
 import sys

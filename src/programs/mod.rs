@@ -1,6 +1,6 @@
 //! Runs solvers that are other programs: commands, workers and Python functions.
 //!
-//! In comes a trial (an [`Assignment`]: an instance, a seed and a budget). Out comes its result,
+//! In comes a trial (a [`TrialAssignment`]: an instance, a seed and a budget). Out comes its result,
 //! along with the files that the program was seen to use. A command is started once for each trial.
 //! A worker stays alive and gets its trials as JSON lines, and a Python function runs on a worker
 //! that trialgrid supplies. Each runs under a supervisor, a helper process that enforces the

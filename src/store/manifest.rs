@@ -233,7 +233,7 @@ impl Manifest {
 /// earlier machines.
 fn damaged(path: &Path, cause: &serde_json::Error) -> Error {
     Error::Input(format!(
-        "{} cannot be read ({cause}); mend it, or delete it and run the experiment again, which \
+        "{} cannot be read ({cause}); fix it, or delete it and run the experiment again, which \
          reuses its trials",
         path.display()
     ))

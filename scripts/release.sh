@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Everything that must hold before a release: .ci/run, and then the checks that are too slow for it.
+# Needs what .ci/run needs, and root or sudo. Arguments name the steps to run; the default is all.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source .ci/common.sh
+trialgrid=target/release/trialgrid
+
+check_ci() { .ci/run; }
+
+# Every shipped experiment in full, its report in Chromium, and the papers in pdflatex.
+check_reference() { scripts/reference.sh --check; }
+
+# Published instances and values, and a billion hands of blackjack for each strategy.
+check_studies() {
+    [ ! -d ../shared/data ] || python scripts/check_standard.py "$trialgrid" ../shared/data
+    python scripts/check_blackjack.py "$trialgrid"
+}
+
+check_slurm() { as_root scripts/with_slurm.sh scripts/check_slurm.sh "$trialgrid"; }
+
+check_accidents() { python scripts/kill_and_resume.py "$trialgrid"; }
+
+check_installs() { scripts/check_install.sh; }
+
+check_calibration() { CALIBRATION=full cargo test --locked calibration -- --nocapture; }
+
+steps=("$@")
+[ $# -gt 0 ] || steps=(ci reference studies slurm accidents installs calibration)
+for step in "${steps[@]}"; do
+    declare -F "check_$step" > /dev/null || { echo "there is no step \`$step\`" >&2 && exit 2; }
+done
+install_packages slurm-wlm munge texlive-latex-base texlive-latex-recommended poppler-utils chromium
+cargo build --locked --release
+for step in "${steps[@]}"; do
+    timed "check_$step"
+done
