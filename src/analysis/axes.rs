@@ -41,7 +41,7 @@ pub struct LevelDifference {
 /// One cell's metric on one problem.
 struct CellOnProblem<'a> {
     /// The index of the problem in the analysis.
-    place: usize,
+    problem_index: usize,
     problem: &'a ProblemAnalysis,
     cell: usize,
     metric: MetricId,
@@ -50,14 +50,15 @@ struct CellOnProblem<'a> {
 /// Returns one effect for each cell label, metric and axis that has several values.
 pub fn effects(problems: &[ProblemAnalysis], alpha: f64) -> Vec<AxisEffect> {
     let mut observations = Vec::new();
-    for (place, problem) in
+    for (problem_index, problem) in
         problems.iter().enumerate().filter(|numbered| !numbered.1.data.axes.is_empty())
     {
         for &metric in &problem.metrics {
             for (cell, cell_data) in problem.data.cells.iter().enumerate() {
                 let subject =
                     (&problem.data.name, problem.data.metric_name(metric), &cell_data.label);
-                observations.push((subject, CellOnProblem { place, problem, cell, metric }));
+                observations
+                    .push((subject, CellOnProblem { problem_index, problem, cell, metric }));
             }
         }
     }
@@ -68,7 +69,7 @@ pub fn effects(problems: &[ProblemAnalysis], alpha: f64) -> Vec<AxisEffect> {
 /// Returns the effect of each axis. All `observations` are of one cell label and one metric, on the
 /// problems of one name.
 fn of_cell(observations: &[CellOnProblem<'_>], alpha: f64) -> Vec<AxisEffect> {
-    let CellOnProblem { place, problem, cell, metric } = observations[0];
+    let CellOnProblem { problem_index, problem, cell, metric } = observations[0];
     let samples: Vec<Option<UnitSample>> = observations.iter().map(CellOnProblem::sample).collect();
     let values = observations.iter().enumerate().flat_map(|(number, observation)| {
         observation.problem.data.axes.iter().map(move |(key, value)| (key, (value, number)))
@@ -99,7 +100,7 @@ fn of_cell(observations: &[CellOnProblem<'_>], alpha: f64) -> Vec<AxisEffect> {
             metric: problem.data.metric_name(metric).to_owned(),
             is_timed: problem.data.is_timed(metric),
             is_primary: problem.metrics.first() == Some(&metric),
-            first: place,
+            first: problem_index,
             differences: (1..levels.len()).map(difference).collect(),
             effect,
         })
@@ -116,8 +117,8 @@ impl CellOnProblem<'_> {
     /// is no plain mean or has no interval.
     fn sample(&self) -> Option<UnitSample> {
         let (data, cell): (&ProblemData, _) = (&self.problem.data, self.cell());
-        let is_charged = self.problem.result(self.metric)?.charged_means.is_some();
-        if self.metric == MetricId::Effort || data.monitor.is_some() || is_charged {
+        let has_penalties = self.problem.result(self.metric)?.charged_means.is_some();
+        if self.metric == MetricId::Effort || data.monitor.is_some() || has_penalties {
             return None;
         }
         let unit =
@@ -148,9 +149,11 @@ fn difference(value: f64, terms: Vec<DifferenceTerm<'_>>, alpha: f64) -> LevelDi
         };
         let is_pairable =
             sample.keys.len() == sample.values.len() && !term.seeds.contains(&NO_SEED);
-        let alone = (!is_pairable).then_some(number);
+        // A term that cannot be paired gets a key that no other term has.
+        let own_group = (!is_pairable).then_some(number);
+        // A known constant adds no variance.
         if sample.unit != SamplingUnit::Constant {
-            keyed.push(((alone, term.seeds, &sample.keys), (term.weight, &sample.values)));
+            keyed.push(((own_group, term.seeds, &sample.keys), (term.weight, &sample.values)));
         }
     }
     let (mut total, mut is_paired) = (None, false);
@@ -158,6 +161,7 @@ fn difference(value: f64, terms: Vec<DifferenceTerm<'_>>, alpha: f64) -> LevelDi
         is_paired |= group.iter().any(|term| term.0 > 0.0) && group.iter().any(|term| term.0 < 0.0);
         let sum = |unit: usize| group.iter().map(|(weight, values)| weight * values[unit]).sum();
         let mean = Mean::of(&(0..group[0].1.len()).map(sum).collect::<Vec<f64>>());
+        // Only the error of the total is used, and that of a difference is that of a sum.
         total = Some(total.map_or(mean, |others: Mean| others.minus(mean)));
     }
     let estimate = match total {

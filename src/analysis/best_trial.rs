@@ -37,11 +37,11 @@ pub fn best_trial(index: &Index<'_>) -> Result<Option<BestTrial>> {
     let slots = series.flat_map(|series| index.slots_of(series));
     let slots: Vec<usize> = slots.filter(|&slot| index.has(slot)).collect();
     let mut reader = index.reader();
-    let mut sample: Vec<Record> = Vec::new();
+    let mut sampled_records: Vec<Record> = Vec::new();
     for &slot in slots.iter().step_by(slots.len() / RECORDS_SAMPLED + 1) {
-        sample.extend(reader.get(slot)?);
+        sampled_records.extend(reader.get(slot)?);
     }
-    let Some(objective) = Objective::of(index.plan, &Vec::from_iter(&sample)) else {
+    let Some(objective) = Objective::of(index.plan, &Vec::from_iter(&sampled_records)) else {
         return Ok(None);
     };
     let mut objective = objective.with_direction()?;
@@ -50,7 +50,7 @@ pub fn best_trial(index: &Index<'_>) -> Result<Option<BestTrial>> {
     let exact = primary.filter(|metric| metric.name == objective.name).and_then(|metric| {
         let name = metric.exact_form?.value;
         let field = OutcomeField::of(name, &problem.metrics);
-        let is_known = sample.iter().all(|record| !field.read(&record.outcome).is_nan());
+        let is_known = sampled_records.iter().all(|record| !field.read(&record.outcome).is_nan());
         is_known.then_some((name, field, metric.direction))
     });
 
@@ -65,7 +65,8 @@ pub fn best_trial(index: &Index<'_>) -> Result<Option<BestTrial>> {
             tie_break: observed.tie_break,
         };
         if let Some((_, field, direction)) = &exact {
-            // Exact values of equally good solutions can differ in their last bits.
+            // Exact values of equally good solutions can differ in their last bits, so they are
+            // rounded to 13 decimals.
             merit.badness = (direction.badness(field.read(&record.outcome)) * 1e13).round();
             merit.tie_break = 0.0;
         }

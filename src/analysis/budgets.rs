@@ -54,6 +54,7 @@ impl BudgetAxis {
             (2..=MOST_BUDGETS).contains(&values.len())
                 && values.iter().all(|value| amount(value).is_some())
         };
+        // Where solutions are scored on random samples, the number of those is a budget too.
         let mut keys = problem.samples.map(Samples::noun).into_iter().chain(KEYS);
         keys.find(is_budget).map(|key| Self { key })
     }
@@ -88,27 +89,29 @@ impl ByBudget {
     pub fn of(problem: &ProblemData) -> Option<Self> {
         let axis = BudgetAxis::of(problem)?;
         let mut values = distinct(problem.cells.iter().filter_map(|cell| cell.axis(axis.key)));
-        let size = |value: &&str| amount(value).expect("that makes the axis a budget");
-        values.stable_sort_by(|a, b| size(a).total_cmp(&size(b)));
-        let placed = problem.cells.iter().enumerate().filter_map(|(place, cell)| {
+        let amount_of = |value: &&str| amount(value).expect("that makes the axis a budget");
+        values.stable_sort_by(|a, b| amount_of(a).total_cmp(&amount_of(b)));
+        let keyed_cells = problem.cells.iter().enumerate().filter_map(|(index, cell)| {
             let others: Vec<_> = cell.axes.iter().filter(|(key, _)| key != axis.key).collect();
-            Some(((&cell.solver, others), (cell.axis(axis.key)?, place)))
+            Some(((&cell.solver, others), (cell.axis(axis.key)?, index)))
         });
-        let rows = group_by(placed);
+        let rows = group_by(keyed_cells);
         let budget = |value: &&str| {
             let cell = |(_, members): &(_, Vec<(&str, usize)>)| {
-                members.iter().find(|(budget, _)| budget == value).map(|&(_, place)| place)
+                members.iter().find(|(budget, _)| budget == value).map(|&(_, index)| index)
             };
             let text = value.parse().map_or_else(|_| (*value).to_owned(), grouped);
-            BudgetGroup { amount: size(value), text, cells: rows.iter().map(cell).collect() }
+            BudgetGroup { amount: amount_of(value), text, cells: rows.iter().map(cell).collect() }
         };
         let budgets: Vec<BudgetGroup> = values.iter().map(budget).collect();
-        let with_rivals = budgets.iter().filter(|budget| budget.members().len() > 1).count();
+        let budgets_with_rivals =
+            budgets.iter().filter(|budget| budget.members().len() > 1).count();
         let rows = rows.iter().map(|(_, members)| members[0].1).collect();
-        (with_rivals > 1).then_some(Self { axis, budgets, configurations: rows })
+        (budgets_with_rivals > 1).then_some(Self { axis, budgets, configurations: rows })
     }
 
-    /// Whether some cells have no value on the budget axis, as a fixed strategy has none.
+    /// Whether some cells have no value on the budget axis, like one that only scores a given
+    /// solution.
     pub fn has_cells_without_budget(&self, problem: &ProblemData) -> bool {
         problem.cells.iter().any(|cell| cell.axis(self.axis.key).is_none())
     }

@@ -33,6 +33,7 @@ impl Comparison {
 
     /// Returns the cell that the test favours, whether or not the difference is significant.
     pub fn favoured(&self, problem: &ProblemData) -> Option<usize> {
+        // The lean is positive if a's values are larger. As a badness it is positive if a is worse.
         let badness = problem.direction(self.metric).badness(self.contrast.lean);
         (badness != 0.0).then_some(if badness < 0.0 { self.a } else { self.b })
     }
@@ -41,8 +42,8 @@ impl Comparison {
     /// are not shown to be equivalent.
     pub fn ahead(&self, problem: &ProblemData, settings: &AnalysisSettings) -> Option<usize> {
         let margin = settings.margin(problem.metric_name(self.metric));
-        let is_plain = !self.contrast.is_split && !self.contrast.is_inside(margin);
-        self.favoured(problem).filter(|_| is_plain)
+        let is_clear = !self.contrast.is_split && !self.contrast.is_inside(margin);
+        self.favoured(problem).filter(|_| is_clear)
     }
 
     /// Returns the other cell of the comparison, if `cell` is one of its two.

@@ -18,12 +18,12 @@ const SLACK: f64 = 0.1;
 pub fn warnings(dataset: &Dataset) -> Vec<String> {
     let cells = || dataset.problems.iter().flat_map(|problem| &problem.cells);
     let measures = || dataset.problems.iter().flat_map(|problem| &problem.measures);
-    let is_compared = measures().any(|measure| measure.is_timed());
-    if !is_compared && !cells().any(|cell| cell.statuses.contains(&Status::Timeout)) {
+    let compares_times = measures().any(|measure| measure.is_timed());
+    if !compares_times && !cells().any(|cell| cell.statuses.contains(&Status::Timeout)) {
         return Vec::new();
     }
-    let waiting = is_compared.then(|| waiting(cells())).flatten();
-    [dataset.machines.mixture(), dataset.machines.crowding(), waiting]
+    let waiting_warning = compares_times.then(|| waiting_warning(cells())).flatten();
+    [dataset.machines.mixture(), dataset.machines.crowding(), waiting_warning]
         .into_iter()
         .flatten()
         .collect()
@@ -31,8 +31,9 @@ pub fn warnings(dataset: &Dataset) -> Vec<String> {
 
 /// Returns a warning about the solver that spent the largest share of its wall time waiting, if any
 /// solver waited too long.
-fn waiting<'a>(cells: impl Iterator<Item = &'a Cell>) -> Option<String> {
-    let timed = |(solver, cells): (&'a String, Vec<&Cell>)| {
+fn waiting_warning<'a>(cells: impl Iterator<Item = &'a Cell>) -> Option<String> {
+    let cpu_share_if_low = |(solver, cells): (&'a String, Vec<&Cell>)| {
+        // The wall time that is not CPU time counts as waiting.
         let both = cells.iter().flat_map(|cell| cell.times.cpu.iter().zip(&cell.times.wall));
         let both = both.filter(|(cpu, wall)| cpu.is_finite() && wall.is_finite());
         let (mut all_cpu, mut all_wall, mut slack) = (0.0, 0.0, SLACK);
@@ -43,7 +44,7 @@ fn waiting<'a>(cells: impl Iterator<Item = &'a Cell>) -> Option<String> {
     };
     let solvers = super::group_by(cells.map(|cell| (&cell.solver, cell)));
     let (solver, share) =
-        solvers.into_iter().filter_map(timed).min_by(|a, b| a.1.total_cmp(&b.1))?;
+        solvers.into_iter().filter_map(cpu_share_if_low).min_by(|a, b| a.1.total_cmp(&b.1))?;
     Some(format!(
         "{solver} had a processor for only {:.0}% of its wall time. Unless it waits by design, the \
          machine was busy, which inflates wall times and, less so, processor times.",

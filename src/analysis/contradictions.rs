@@ -20,8 +20,9 @@ const CLAIM_IS_FALSE: &str =
 
 /// Returns a note on each of the first few contradictions, and one on how many more there are.
 pub fn notes(problems: &[ProblemData]) -> Vec<String> {
-    let distinct = problems.iter().filter(|problem| !problem.repeats);
-    let mut notes: Vec<String> = distinct.flat_map(of_problem).collect();
+    // A problem `repeats` if an earlier one has the very same trials.
+    let unrepeated = problems.iter().filter(|problem| !problem.repeats);
+    let mut notes: Vec<String> = unrepeated.flat_map(of_problem).collect();
     if let Some(more @ 1..) = notes.len().checked_sub(MOST_NAMED) {
         notes.truncate(MOST_NAMED);
         notes.push(format!("The trials have {}.", plural(more, "more contradiction")));
@@ -33,11 +34,11 @@ fn of_problem(problem: &ProblemData) -> Vec<String> {
     let mut clashes = refuted_proofs(problem);
     clashes.append(&mut refuted_optima(problem));
     let note = |(instance, clash): (u32, String)| {
-        let place = match problem.instance_name(instance) {
+        let location = match problem.instance_name(instance) {
             "" => problem.label.clone(),
             name => format!("{name} of {}", problem.label),
         };
-        format!("Contradiction on {place}: {clash}.")
+        format!("Contradiction on {location}: {clash}.")
     };
     clashes.into_iter().map(note).collect()
 }
@@ -51,34 +52,37 @@ fn trials(problem: &ProblemData) -> impl Iterator<Item = (&Cell, usize, u32)> {
 
 /// Describes, for each instance, a trial that solved it although another called it unsolvable.
 fn refuted_proofs(problem: &ProblemData) -> BTreeMap<u32, String> {
-    let with =
+    let with_status =
         |status| trials(problem).filter(move |(cell, trial, _)| cell.statuses[*trial] == status);
     let provers: BTreeMap<u32, &Cell> =
-        with(Status::Unsolvable).map(|(cell, _, instance)| (instance, cell)).collect();
+        with_status(Status::Unsolvable).map(|(cell, _, instance)| (instance, cell)).collect();
     // Results that name no instance may be from any number of them.
     let is_named = |instance| !problem.instance_name(instance).is_empty();
     let clash = |(solver, _, instance): (&Cell, usize, u32)| {
+        // A solver that can prove runs inside trialgrid, so its solutions are trusted too.
         let is_checked = solver.claims.can_prove || solver.claims.has_checked_solutions;
-        let upshot = if is_checked { CLAIM_IS_FALSE } else { EITHER_IS_WRONG };
+        let blame = if is_checked { CLAIM_IS_FALSE } else { EITHER_IS_WRONG };
         let (solver, prover) = (&solver.label, &provers.get(&instance)?.label);
         let clash =
-            format!("{solver} has solved it, but {prover} says that it is unsolvable. {upshot}");
+            format!("{solver} has solved it, but {prover} says that it is unsolvable. {blame}");
         is_named(instance).then_some((instance, clash))
     };
-    with(Status::Solved).take_while(|_| !provers.is_empty()).filter_map(clash).collect()
+    with_status(Status::Solved).take_while(|_| !provers.is_empty()).filter_map(clash).collect()
 }
 
 /// Describes, for each instance, a trial that beat a cost which another claimed to be optimal. The
 /// cost is measure 0, and `badness` turns it so that lower is better.
 fn refuted_optima(problem: &ProblemData) -> BTreeMap<u32, String> {
-    let Some(proofs) = problem.measures.iter().position(|measure| measure.name == PROVED_OPTIMAL)
+    let Some(optimality_column) =
+        problem.measures.iter().position(|measure| measure.name == PROVED_OPTIMAL)
     else {
         return BTreeMap::new();
     };
     let badness = |cost: f64| problem.measures[0].direction.badness(cost);
+    // For each instance, the worst cost that was called optimal, which is the easiest to refute.
     let mut worst_optima: BTreeMap<u32, (&Cell, f64)> = BTreeMap::new();
     let claims_optimum =
-        |&(cell, trial, _): &(&Cell, usize, u32)| cell.values[proofs][trial] == 1.0;
+        |&(cell, trial, _): &(&Cell, usize, u32)| cell.values[optimality_column][trial] == 1.0;
     for (cell, trial, instance) in trials(problem).filter(claims_optimum) {
         let cost = cell.values[0][trial];
         if worst_optima.get(&instance).is_none_or(|other| badness(cost) > badness(other.1)) {

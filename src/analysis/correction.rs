@@ -3,7 +3,8 @@
 //! widens the cells' intervals. A *cell* is one configuration of a solver on one problem, and is
 //! given by its index in the problem.
 //!
-//! Two questions are asked, and each may be answered wrongly with a chance of `alpha`.
+//! Two questions are asked, and each may be answered wrongly with a chance of `alpha`, the
+//! significance level.
 //!
 //! *Who is best?* The cell that is ranked first wins if it beats each of its rivals in a two-sided
 //! test without any correction for their number. Having to beat them all makes up for its being
@@ -38,6 +39,7 @@ pub struct Correction {
 
 impl Correction {
     pub fn new(problem: &ProblemData, metrics: &[MetricId], rivals: &Rivals) -> Self {
+        // Measure 0 is the cost.
         let is_twin = |&metric: &MetricId| metric == MetricId::Measure(0) || problem.is_gap(metric);
         let twins: Vec<MetricId> = metrics.iter().copied().filter(is_twin).collect();
         let twins: Option<[MetricId; 2]> = twins.try_into().ok();
@@ -61,9 +63,9 @@ impl Correction {
 }
 
 /// Finds the index of a comparison by its metric and its two cells, the lower cell first.
-struct Places(HashMap<(MetricId, usize, usize), usize>);
+struct ComparisonIndex(HashMap<(MetricId, usize, usize), usize>);
 
-impl Places {
+impl ComparisonIndex {
     fn of(comparisons: &[Comparison]) -> Self {
         let key = |pair: &Comparison| (pair.metric, pair.a.min(pair.b), pair.a.max(pair.b));
         Self(comparisons.iter().map(key).zip(0..).collect())
@@ -94,7 +96,8 @@ impl Correction {
         }
     }
 
-    /// Lowers the adjusted p-values of a cell that beats all of its rivals.
+    /// Lowers the adjusted p-values of a cell that beats all of its rivals. Its *rivals* are the
+    /// other cells of its group, and there is a group for each budget.
     fn verify_winners(
         self,
         comparisons: &mut [Comparison],
@@ -103,7 +106,7 @@ impl Correction {
         problem: &ProblemData,
         settings: &AnalysisSettings,
     ) {
-        let places = Places::of(comparisons);
+        let indices = ComparisonIndex::of(comparisons);
         // Each claim lists the comparisons of one group's first cell, if it is ahead in all of
         // them.
         let mut claims: Vec<Vec<usize>> = Vec::new();
@@ -115,21 +118,22 @@ impl Correction {
             for group in rivals.groups.iter().filter(|group| group.len() > 1) {
                 let group = in_order(group, &result.ranking.order);
                 let is_ahead =
-                    |&place: &usize| comparisons[place].ahead(problem, settings) == Some(group[0]);
-                let against = |&rival: &usize| places.get(metric, group[0], rival).filter(is_ahead);
+                    |&index: &usize| comparisons[index].ahead(problem, settings) == Some(group[0]);
+                let against =
+                    |&rival: &usize| indices.get(metric, group[0], rival).filter(is_ahead);
                 claims.extend(group[1..].iter().map(against).collect::<Option<Vec<usize>>>());
             }
         }
-        let weakest = |claim: &Vec<usize>| {
-            claim.iter().map(|&place| comparisons[place].contrast.p).fold(0.0, f64::max)
+        let largest_p = |claim: &Vec<usize>| {
+            claim.iter().map(|&index| comparisons[index].contrast.p).fold(0.0, f64::max)
         };
         // A metric that one cell alone reports has no test, and no winner is sought on it.
-        claims.retain(|claim| weakest(claim) < 1.0);
-        let p: Vec<f64> = claims.iter().map(weakest).collect();
+        claims.retain(|claim| largest_p(claim) < 1.0);
+        let p: Vec<f64> = claims.iter().map(largest_p).collect();
         for (claim, p_adjusted) in claims.into_iter().zip(holm(&p, self.winners)) {
-            for place in claim {
-                let known = &mut comparisons[place].p_adjusted;
-                *known = known.min(p_adjusted);
+            for index in claim {
+                let lowest_p = &mut comparisons[index].p_adjusted;
+                *lowest_p = lowest_p.min(p_adjusted);
             }
         }
     }
@@ -138,15 +142,15 @@ impl Correction {
     /// raw p-value if that is larger. If the two favour different cells, it gets 1.
     fn follow_first_twin(self, comparisons: &mut [Comparison], problem: &ProblemData) {
         let Some([first, second]) = self.twins else { return };
-        let places = Places::of(comparisons);
-        for place in 0..comparisons.len() {
-            let follower = &comparisons[place];
+        let indices = ComparisonIndex::of(comparisons);
+        for index in 0..comparisons.len() {
+            let follower = &comparisons[index];
             if follower.metric != second {
                 continue;
             }
-            let twin = places.get(first, follower.a, follower.b).map(|twin| &comparisons[twin]);
+            let twin = indices.get(first, follower.a, follower.b).map(|twin| &comparisons[twin]);
             let twin = twin.filter(|twin| twin.favoured(problem) == follower.favoured(problem));
-            comparisons[place].p_adjusted =
+            comparisons[index].p_adjusted =
                 twin.map_or(1.0, |twin| twin.p_adjusted.max(follower.contrast.p));
         }
     }

@@ -142,6 +142,7 @@ pub struct Cell {
     pub solver: String,
     /// The name that the experiment file gives the solver for display.
     pub display: Option<String>,
+    /// In a diff, whether this is the old or the new version of the cell.
     pub version: DiffSide,
     /// A key of the solver's parameters, where several results directories are read together. It
     /// identifies the cell whatever its label is.
@@ -158,7 +159,10 @@ pub struct Cell {
     pub budget: Option<f64>,
     /// The budgets of single instances, where they differ from `budget`.
     pub instance_budgets: HashMap<u32, f64>,
+    /// The number of each trial's instance, which indexes [`ProblemData::known_instances`].
     pub instances: Vec<u32>,
+    /// Trials of two cells are paired if they have the same instance and the same number here,
+    /// unless it is [`NO_SEED`].
     pub seeds: Vec<u32>,
     pub statuses: Vec<Status>,
     /// Here and in `values`, NaN is a missing value.
@@ -176,6 +180,7 @@ pub struct Cell {
     /// What the traces say about targets and budgets, once for evaluations and once for seconds.
     pub attainments: Vec<Attainment>,
     pub example: Option<Example>,
+    /// What the trials claim beyond what trialgrid could check.
     pub claims: Claims,
 }
 
@@ -272,7 +277,7 @@ impl ProblemData {
     }
 
     /// Returns the metric that gives the sampled `metric` exactly, if every trial with a value has
-    /// it. The exact loss is preferred to the exact value.
+    /// it. An exact form has two metrics, a value and a loss, and the loss is preferred.
     pub fn exact_form(&self, metric: MetricId) -> Option<MetricId> {
         let MetricId::Measure(sampled) = metric else { return None };
         let form = self.measures[sampled].exact_form?;
@@ -344,15 +349,17 @@ impl ProblemData {
 
     /// Whether some trial has a value of `metric`.
     pub fn has(&self, metric: MetricId) -> bool {
-        let any = |column: &[f64]| column.iter().any(|value| !value.is_nan());
-        let is_counted = || self.cells.iter().any(|cell| any(&cell.evaluations));
+        let has_value = |column: &[f64]| column.iter().any(|value| !value.is_nan());
+        let is_counted = || self.cells.iter().any(|cell| has_value(&cell.evaluations));
         match metric {
             MetricId::Success => self.has_success,
             MetricId::Effort => self.has_success && is_counted(),
             MetricId::Spent => !self.has_success && is_counted(),
             // If a file has a column called `failed`, that takes the place of the built-in metric.
             MetricId::Failed => self.measures.iter().all(|measure| measure.name != "failed"),
-            MetricId::Measure(index) => self.cells.iter().any(|cell| any(&cell.values[index])),
+            MetricId::Measure(index) => {
+                self.cells.iter().any(|cell| has_value(&cell.values[index]))
+            }
         }
     }
 
@@ -393,16 +400,17 @@ impl ProblemData {
                 MetricId::Measure(index) => self.measures[index].role,
             };
             metrics.retain(|metric| role(metric) != MetricRole::Recorded);
+            // The role sorts first, with primary before compared. Primary metrics keep their order.
             let precedence = |&metric: &MetricId| self.measure(metric).map_or(0, precedence);
             metrics.stable_sort_by_key(|metric| {
                 (role(metric), (role(metric) == MetricRole::Compared).then(|| precedence(metric)))
             });
         } else {
-            let place = |&metric: &MetricId| {
+            let position = |&metric: &MetricId| {
                 chosen.iter().position(|name| name == self.metric_name(metric))
             };
-            metrics.retain(|metric| place(metric).is_some());
-            metrics.stable_sort_by_key(place);
+            metrics.retain(|metric| position(metric).is_some());
+            metrics.stable_sort_by_key(position);
         }
         metrics
     }
@@ -435,7 +443,8 @@ impl Cell {
         trials.filter(|&trial| self.succeeds(trial)).count() as u64
     }
 
-    /// Copies the given `trials` into a new cell, with only the columns that a test needs.
+    /// Copies the given `trials` into a new cell, with only the columns that a test needs. The copy
+    /// has no budgets of evaluations, and is not marked as deterministic.
     pub fn only(&self, trials: &[usize]) -> Self {
         fn pick<T: Copy>(column: &[T], trials: &[usize]) -> Vec<T> {
             trials.iter().map(|&trial| column[trial]).collect()
@@ -464,7 +473,7 @@ impl Cell {
         }
     }
 
-    /// Whether some trial says that it was, or was not, solved.
+    /// Whether some trial says that it was, or was not, solved. `Exhausted` says the latter.
     pub fn tells_success(&self) -> bool {
         let tells = |status| matches!(status, Status::Solved | Status::Exhausted);
         self.statuses.iter().any(|&status| tells(status) || self.success.include(status))
@@ -484,14 +493,15 @@ impl Cell {
     }
 
     pub fn has_several_instances(&self) -> bool {
+        // The trials are sorted by instance.
         self.instances.first() != self.instances.last()
     }
 
     /// Whether the solver finds the same solution every time: it is deterministic, and no trial
     /// timed out or crashed.
     pub fn is_fixed(&self) -> bool {
-        let spoils = |status: &Status| matches!(status, Status::Timeout | Status::Failed);
-        self.deterministic && !self.statuses.iter().any(spoils)
+        let may_vary = |status: &Status| matches!(status, Status::Timeout | Status::Failed);
+        self.deterministic && !self.statuses.iter().any(may_vary)
     }
 
     /// Whether `values`, one for each trial, are a known constant. A fixed strategy's score on
@@ -501,9 +511,12 @@ impl Cell {
         measure: Option<&Metric>,
         mut values: impl Iterator<Item = f64>,
     ) -> bool {
-        let sampled = measure.is_some_and(Metric::varies_by_itself);
+        let varies_by_itself = measure.is_some_and(Metric::varies_by_itself);
         let first = values.next();
-        self.is_fixed() && !sampled && first.is_some() && values.all(|value| Some(value) == first)
+        self.is_fixed()
+            && !varies_by_itself
+            && first.is_some()
+            && values.all(|value| Some(value) == first)
     }
 }
 

@@ -39,8 +39,8 @@ pub fn effects(
     let mut effects = Vec::new();
     for result in results {
         let metric = result.metric;
-        let observations = problem.cells.iter().enumerate().flat_map(|(place, cell)| {
-            let observed = result.effect_figure(place, summaries);
+        let observations = problem.cells.iter().enumerate().flat_map(|(index, cell)| {
+            let observed = result.effect_figure(index, summaries);
             cell.axes.iter().map(move |(key, value)| ((&cell.solver, key), (value, observed)))
         });
         for ((solver, parameter), observations) in group_by(observations) {
@@ -49,9 +49,9 @@ pub fn effects(
             // Values that hardly repeat, such as random draws, would explain all the variance
             // whatever they do. So they get no share if the solver has other axes.
             let is_drawn = |effect: &&mut Effect| effect.levels.len() > FEW_LEVELS.max(cells / 2);
-            let has_others = |cell: &Cell| cell.solver == *solver && cell.axes.len() > 1;
+            let has_other_axes = |cell: &Cell| cell.solver == *solver && cell.axes.len() > 1;
             if let Some(drawn) = effect.as_mut().filter(is_drawn)
-                && problem.cells.iter().any(has_others)
+                && problem.cells.iter().any(has_other_axes)
             {
                 drawn.share = f64::NAN;
             }
@@ -79,8 +79,9 @@ impl Effect {
         let levels: Vec<EffectLevel> = group_by(observations).into_iter().map(level).collect();
         let centre = average(&all);
         let square = |value: f64| (value - centre) * (value - centre);
-        let between: f64 = levels.iter().map(|level| level.cells as f64 * square(level.mean)).sum();
-        let share = (between / all.into_iter().map(square).sum::<f64>()).clamp(0.0, 1.0);
+        let between_levels: f64 =
+            levels.iter().map(|level| level.cells as f64 * square(level.mean)).sum();
+        let share = (between_levels / all.into_iter().map(square).sum::<f64>()).clamp(0.0, 1.0);
         let (solver, parameter) = (solver.to_owned(), parameter.to_owned());
         (levels.len() > 1).then_some(Self { solver, parameter, metric, levels, share })
     }

@@ -79,6 +79,7 @@ pub fn compare(
     for is_timed in [false, true] {
         let is_in_part = |metric: &MetricId| problem.is_timed(*metric) == is_timed;
         let mut part = ComparisonFamily::new(problem, &metrics, family.rivals.clone(), settings);
+        // The first metric of the part ranks the cells, and the others break its ties.
         let tie_breakers: Vec<MetricId> =
             chosen.iter().copied().filter(is_in_part).skip(1).collect();
         for metric in metrics.iter().copied().filter(is_in_part) {
@@ -94,11 +95,11 @@ pub fn compare(
         family.comparisons.append(&mut part.comparisons);
         family.results.append(&mut part.results);
     }
-    let places: HashMap<MetricId, usize> = metrics.iter().copied().zip(0..).collect();
-    let place = |metric: MetricId| places[&metric];
-    family.results.stable_sort_by_key(|result| place(result.metric));
-    if !family.comparisons.is_sorted_by_key(|comparison| place(comparison.metric)) {
-        family.comparisons.stable_sort_by_key(|comparison| place(comparison.metric));
+    let positions: HashMap<MetricId, usize> = metrics.iter().copied().zip(0..).collect();
+    let position = |metric: MetricId| positions[&metric];
+    family.results.stable_sort_by_key(|result| position(result.metric));
+    if !family.comparisons.is_sorted_by_key(|comparison| position(comparison.metric)) {
+        family.comparisons.stable_sort_by_key(|comparison| position(comparison.metric));
     }
     family
 }
@@ -112,6 +113,7 @@ fn chosen_metrics(problem: &ProblemData, settings: &AnalysisSettings) -> Vec<Met
     if let Some(gap) = gap.filter(|_| settings.metrics.is_empty() && chosen[0] == cost)
         && MetricValues::of(problem, cost, settings).scale.scale == DifferenceScale::Relative
     {
+        // This moves the gap to the front.
         chosen[..=gap].rotate_right(1);
     }
     let primary = chosen.first().filter(|_| settings.metrics.is_empty());
@@ -141,6 +143,7 @@ impl ComparisonFamily {
         rivals: Rivals,
         settings: &AnalysisSettings,
     ) -> Self {
+        // A metric that only one cell reports has no test, and needs no share of `alpha`.
         let mut comparable = metrics.to_vec();
         comparable.retain(|&metric| problem.has_several_reporters(metric));
         let correction = Correction::new(problem, &comparable, &rivals);
@@ -177,8 +180,8 @@ impl ComparisonFamily {
         tie_breakers: &[MetricId],
         settings: &AnalysisSettings,
     ) {
-        let overall = self.results.first().map(|primary| &primary.ranking.order);
-        let tie_order = || match overall {
+        let primary_order = self.results.first().map(|primary| &primary.ranking.order);
+        let tie_order = || match primary_order {
             Some(order) => order.clone(),
             // Solutions of the same exact value differ on other metrics by luck alone.
             None if problem.is_exact_form(metric) => fixed_first(problem),
@@ -189,31 +192,31 @@ impl ComparisonFamily {
             (metric_values.scale, means_with_losses(problem, &metric_values));
         // The expected running time and the gap can be combined over any instances, and need no
         // ratios.
-        let has_own_figure = metric == MetricId::Effort || problem.is_gap(metric);
+        let is_comparable_as_it_is = metric == MetricId::Effort || problem.is_gap(metric);
         // A suite's instances are variants of one function. Its costs differ by how far the solvers
         // get, and a ratio to a cost of nearly zero says less than the cost does.
-        let has_one_unit = problem.suite.is_some() && metric == MetricId::Measure(0);
+        let has_comparable_costs = problem.suite.is_some() && metric == MetricId::Measure(0);
         let has_ratios = scale.scale == DifferenceScale::Relative && problem.has_direction(metric);
-        let ratios = (has_ratios && !has_own_figure && !has_one_unit)
+        let ratios = (has_ratios && !is_comparable_as_it_is && !has_comparable_costs)
             .then(|| ratios::to_best(problem, &metric_values.cells, settings.alpha))
             .flatten();
         let spec = self.spec(problem, metric, settings);
         let mut tests = PairwiseTests::new(spec, metric_values, settings, &self.rivals, tie_order);
-        let mut ranked = tests.run();
+        let mut ranking = tests.run();
         if self.rivals.scheme == Scheme::BestAgainstRest {
             // The table compares the first cell with the others on every metric, and the report
             // compares the best cells of the solvers.
-            let order = overall.unwrap_or(&ranked.order);
+            let order = primary_order.unwrap_or(&ranking.order);
             let mut pairs = self.rivals.pairs(order);
             for group in &self.rivals.groups {
                 let leaders = leaders(problem, &in_order(group, order));
                 pairs.extend(all_pairs(&leaders[..leaders.len().min(LEADERS)]));
             }
             tests.compare(pairs);
-            ranked = tests.run();
+            ranking = tests.run();
         }
         self.comparisons.append(&mut tests.comparisons);
-        self.results.push(MetricResult { metric, scale, ranking: ranked, ratios, charged_means });
+        self.results.push(MetricResult { metric, scale, ranking, ratios, charged_means });
     }
 
     /// Whether some pair has enough crashes for a verdict, had they all fallen to one side.
@@ -224,6 +227,8 @@ impl ComparisonFamily {
             return false;
         }
         let mut order: Vec<usize> = (0..problem.cells.len()).collect();
+        // Where only the first cell is compared with the rest, the one with the most crashes has
+        // the best chance of a verdict.
         order.stable_sort_by_key(|&cell| {
             std::cmp::Reverse(problem.cells[cell].count(Status::Failed))
         });

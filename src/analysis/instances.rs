@@ -114,9 +114,9 @@ pub struct InstanceTable {
     pub cells: Vec<usize>,
     /// Each instance, with an entry for each of `cells` that has run on it.
     pub rows: Vec<(u32, Vec<Option<InstanceEntry>>)>,
-    /// The reference's score against each of `cells`, by their means alone.
+    /// The reference's wins, ties and losses against each of `cells`, by their means alone.
     pub by_means: Vec<WinTieLoss>,
-    /// The reference's score against each of `cells`, where only significant differences count.
+    /// The same counts, where only significant differences count.
     pub by_tests: Vec<WinTieLoss>,
     /// Whether some test has had enough repetitions to reach a verdict at all.
     pub can_decide: bool,
@@ -143,7 +143,8 @@ impl InstanceTable {
             cells[1..].iter().all(|&cell| times(cell).took_turns_with(times(cells[0])));
         let tester =
             InstanceTester { problem: &problem.data, metric, cells: &cells, settings, took_turns };
-        let decisive: Vec<bool> = rows.par_iter_mut().map(|row| tester.mark(&mut row.1)).collect();
+        let can_decide_by_row: Vec<bool> =
+            rows.par_iter_mut().map(|row| tester.mark_row(&mut row.1)).collect();
         let [mut by_means, mut by_tests] =
             [(); 2].map(|()| vec![WinTieLoss::default(); cells.len()]);
         for column in 0..cells.len() {
@@ -158,7 +159,14 @@ impl InstanceTable {
                 by_tests[column].add(if holds { outcome.by_test } else { Verdict::Undecided });
             }
         }
-        Self { metric, cells, rows, by_means, by_tests, can_decide: decisive.contains(&true) }
+        Self {
+            metric,
+            cells,
+            rows,
+            by_means,
+            by_tests,
+            can_decide: can_decide_by_row.contains(&true),
+        }
     }
 }
 
@@ -189,6 +197,7 @@ struct ColumnTrials {
 
 impl ColumnTrials {
     /// Compares without a test: by the share of lost results, and then by the mean of the others.
+    /// The means are negated where higher is better, so lower is always better.
     fn against(&self, other: &Self) -> Verdict {
         let key = |side: &Self| [side.summary.lost_share(), side.summary.mean.value];
         match key(self).into_iter().zip(key(other)).find(|&(a, b)| !tied(a, b)) {
@@ -202,7 +211,7 @@ impl ColumnTrials {
 impl InstanceTester<'_> {
     /// Fills in the marks and outcomes of one row. Returns whether some test could have reached a
     /// verdict.
-    fn mark(&self, row: &mut [Option<InstanceEntry>]) -> bool {
+    fn mark_row(&self, row: &mut [Option<InstanceEntry>]) -> bool {
         let columns: Vec<ColumnTrials> = (0..row.len())
             .filter_map(|column| self.column_trials(column, row[column].as_ref()?))
             .collect();
@@ -212,6 +221,7 @@ impl InstanceTester<'_> {
         };
         let Some(best) = (0..columns.len()).reduce(better) else { return false };
         let has_reference = columns[0].column == 0;
+        // The marks need the tests of the best cell, and the counts of wins those of the reference.
         let hubs = [Some(best), (has_reference && best != 0).then_some(0)];
         let Tested { comparisons, can_decide } = self.compare(&columns, hubs.into_iter().flatten());
         let verdict = |a: usize, b: usize| {
@@ -225,19 +235,19 @@ impl InstanceTester<'_> {
         // The time of a trial without success is only a penalty, with which no cell can be the
         // best.
         let timing = self.problem.measure(self.metric).and_then(|measure| measure.timing());
-        let worthless = timing.map_or(LOST, |timing| PAR2 * timing.limit);
-        for (place, column_trials) in columns.iter().enumerate() {
+        let penalty = timing.map_or(LOST, |timing| PAR2 * timing.limit);
+        for (index, column_trials) in columns.iter().enumerate() {
             let entry =
                 row[column_trials.column].as_mut().expect("a contender comes from an entry");
-            entry.mark = (column_trials.summary.mean.value < worthless).then(|| {
-                match (columns[best].against(column_trials), verdict(best, place)) {
+            entry.mark = (column_trials.summary.mean.value < penalty).then(|| {
+                match (columns[best].against(column_trials), verdict(best, index)) {
                     (Verdict::Undecided, _) => InstanceMark::Best,
                     (_, Some((Verdict::A, _))) => InstanceMark::Worse,
                     _ => InstanceMark::NotShownWorse,
                 }
             });
             entry.outcome =
-                verdict(0, place).filter(|_| has_reference).map(|(by_test, p_adjusted)| {
+                verdict(0, index).filter(|_| has_reference).map(|(by_test, p_adjusted)| {
                     AgainstReference {
                         by_mean: columns[0].against(column_trials),
                         by_test,
@@ -260,29 +270,29 @@ impl InstanceTester<'_> {
         })
     }
 
-    /// Tests each of `hubs`, which are indices in `contenders`, against all others.
+    /// Tests each of `hubs`, which are indices in `columns`, against all others.
     fn compare(&self, columns: &[ColumnTrials], hubs: impl Iterator<Item = usize>) -> Tested {
         let Self { problem, metric, settings, .. } = *self;
         let mut spec = ContrastSpec::new(problem, metric, SamplingUnit::Trial, settings);
         spec.allows_for_drift &= !self.took_turns;
         let sides: Vec<_> = columns.iter().map(|column| spec.side(&column.trials)).collect();
-        let (mut comparisons, mut done) = (Vec::new(), Vec::new());
+        let (mut comparisons, mut earlier_hubs) = (Vec::new(), Vec::new());
         for a in hubs {
-            done.push(a);
-            for b in (0..sides.len()).filter(|other| !done.contains(other)) {
+            earlier_hubs.push(a);
+            for b in (0..sides.len()).filter(|other| !earlier_hubs.contains(other)) {
                 let contrast = spec.contrast(&sides[a], &sides[b]);
                 comparisons.push(Comparison::open(metric, a, b, contrast));
             }
         }
         // The best and the columns were picked from the data, so all pairs of cells count.
-        let size = Scheme::AllPairs.size(problem.cells.len());
-        correct_pairs(comparisons.iter_mut(), size);
+        let pair_count = Scheme::AllPairs.size(problem.cells.len());
+        correct_pairs(comparisons.iter_mut(), pair_count);
         for comparison in &mut comparisons {
             comparison.verdict = verdict(comparison, problem, settings);
         }
         let could_pass = |pair: &Comparison| {
             let is_enough = pair.contrast.units > 1 || pair.contrast.unit == SamplingUnit::Constant;
-            is_enough && pair.contrast.least_p * size <= settings.alpha
+            is_enough && pair.contrast.least_p * pair_count <= settings.alpha
         };
         let can_decide = comparisons.iter().any(could_pass);
         Tested { comparisons, can_decide }

@@ -92,10 +92,12 @@ impl ProblemAnalysis {
             if units < 2.0 {
                 continue;
             }
+            // The one worse end gets `alpha` over the number of close cells. `t_critical` takes a
+            // two-sided level, which is twice that.
             let level = 2.0 * settings.alpha / close.len() as f64;
             let factor = t_critical(level, units - 1.0) / t_critical(settings.alpha, units - 1.0);
-            for figure in [EstimateKind::Summary, EstimateKind::Par2, EstimateKind::Ratio] {
-                self.move_worse_end(figure, metric, &close, factor);
+            for kind in [EstimateKind::Summary, EstimateKind::Par2, EstimateKind::Ratio] {
+                self.move_worse_end(kind, metric, &close, factor);
             }
             self.chosen.push((metric, leader));
         }
@@ -128,27 +130,31 @@ impl ProblemAnalysis {
     /// estimate. The other `cells` show how far that end should have been in the first place.
     fn move_worse_end(
         &mut self,
-        figure: EstimateKind,
+        kind: EstimateKind,
         metric: MetricId,
         cells: &[usize],
         factor: f64,
     ) {
-        let is_logarithmic = figure == EstimateKind::Ratio || metric == MetricId::Effort;
+        let is_logarithmic = kind == EstimateKind::Ratio || metric == MetricId::Effort;
         let is_upper =
-            figure == EstimateKind::Ratio || self.data.direction(metric) == Direction::Lower;
+            kind == EstimateKind::Ratio || self.data.direction(metric) == Direction::Lower;
+        // A cell's reach is the distance from its estimate to the worse end of its interval.
         let reach = |&cell: &usize| {
-            let Estimate { value, interval } = *self.figure_mut(figure, metric, cell)?;
+            let Estimate { value, interval } = *self.estimate_mut_of(kind, metric, cell)?;
             let end = if is_upper { interval.high } else { interval.low };
             Some(if is_logarithmic { ln(end / value) } else { (end - value).abs() })
         };
         let reaches: Vec<Option<f64>> = cells.iter().map(reach).collect();
-        let Some(first) = reaches[0].filter(|reach| reach.is_finite()) else { return };
-        // A lucky sample lacks the worst runs, and so understates its spread too.
+        let Some(leader_reach) = reaches[0].filter(|reach| reach.is_finite()) else { return };
+        // A lucky sample lacks the worst runs, and so understates its spread too. So the median
+        // reach is taken, within limits.
         let mut all: Vec<f64> =
             reaches.into_iter().flatten().filter(|reach| reach.is_finite()).collect();
         all.sort_unstable_by(f64::total_cmp);
-        let reach = factor * quantile(&all, 0.5).min(MOST_UNDERSTATED * first).max(first);
-        let Some(Estimate { value, interval }) = self.figure_mut(figure, metric, cells[0]) else {
+        let reach =
+            factor * quantile(&all, 0.5).min(MOST_UNDERSTATED * leader_reach).max(leader_reach);
+        let Some(Estimate { value, interval }) = self.estimate_mut_of(kind, metric, cells[0])
+        else {
             return;
         };
         match (is_logarithmic, is_upper) {
@@ -158,13 +164,13 @@ impl ProblemAnalysis {
         }
     }
 
-    fn figure_mut(
+    fn estimate_mut_of(
         &mut self,
-        figure: EstimateKind,
+        kind: EstimateKind,
         metric: MetricId,
         cell: usize,
     ) -> Option<&mut Estimate> {
-        Some(match figure {
+        Some(match kind {
             EstimateKind::Summary => self.summaries[cell].estimate_mut(metric),
             EstimateKind::Par2 => {
                 let time = self.times.iter_mut().find(|time| time.metric == Some(metric))?;
@@ -198,11 +204,12 @@ impl ProblemAnalysis {
         };
         let measure = &self.data.measures[index];
         let quantiles = || self.summaries.iter().map(|summary| summary.measures[index].quantiles);
+        // Quantile 0 is a cell's minimum, and quantile 4 its maximum.
         let lowest = quantiles().map(|of_cell| of_cell[0]).fold(0.0, f64::min);
         let highest = quantiles().map(|of_cell| of_cell[4]).fold(0.0, f64::max);
         let is_share = names_share(&measure.name);
         // An expected value may well be negative though every sample of it was not.
-        if lowest < 0.0 || measure.is_sampled && !is_share {
+        if lowest < 0.0 || (measure.is_sampled && !is_share) {
             return Interval { low: f64::NEG_INFINITY, high: f64::INFINITY };
         }
         // Values up to 1 of which more may be better are scores, whatever they are called.

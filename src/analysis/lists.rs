@@ -7,14 +7,14 @@ use std::collections::{HashMap, HashSet};
 pub fn group_by<K: Clone + Eq + std::hash::Hash, T>(
     items: impl IntoIterator<Item = (K, T)>,
 ) -> Vec<(K, Vec<T>)> {
-    let mut places = HashMap::new();
+    let mut group_indices = HashMap::new();
     let mut groups: Vec<(K, Vec<T>)> = Vec::new();
     for (key, item) in items {
-        let place = *places.entry(key.clone()).or_insert(groups.len());
-        if place == groups.len() {
+        let index = *group_indices.entry(key.clone()).or_insert(groups.len());
+        if index == groups.len() {
             groups.push((key, Vec::new()));
         }
-        groups[place].1.push(item);
+        groups[index].1.push(item);
     }
     groups
 }

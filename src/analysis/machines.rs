@@ -25,6 +25,8 @@ impl Machines {
         let recorded: BTreeSet<u32> =
             self.of_trials.iter().map(|machine| machine.processor).collect();
         let count = recorded.len().max(self.processors.len());
+        // The records tell processors apart only by a number, and the manifests may not name them
+        // all.
         let names = match self.processors.len() == count {
             true => format!(" ({})", listed(&Vec::from_iter(&self.processors), "and")),
             false => String::new(),

@@ -3,8 +3,9 @@
 //!
 //! A problem declares its metrics once, in `model::metric`. This file adds what the user has
 //! declared and what the trials turned out to report, so that `gather`, the importer, stopping
-//! rules and searches all agree. A metric's `DirectionSource` says where its direction comes from.
-//! The first metric of a problem is always its cost.
+//! rules and searches all agree. A metric's `DirectionSource` says where its direction comes from:
+//! a declaration, a guess from its name, or its being a program's only metric. The first metric of
+//! a problem is always its cost.
 
 use super::dataset::{MetricId, ProblemData};
 use super::distinct;
@@ -78,16 +79,17 @@ pub fn assign_roles(problem: &mut ProblemData) {
     }
     let has_cost = problem.has(MetricId::Measure(0));
     let Some((cost, others)) = problem.measures.split_first_mut() else { return };
-    let ranks = |metric: &Metric| {
+    let is_declared_primary = |metric: &Metric| {
         metric.role == MetricRole::Primary && metric.authority != DirectionSource::Name
     };
-    if !others.iter().any(ranks) {
+    if !others.iter().any(is_declared_primary) {
         cost.role = MetricRole::Primary;
     }
     // Without a cost, the other metrics say whether a deterministic solver's result is a constant.
     cost.is_sampled |= !has_cost && others.iter().any(|metric| metric.is_sampled);
     // These metrics are not trialgrid's own, so their names are no reason to leave them uncompared.
     for metric in others.iter_mut().filter(|metric| metric.authority == DirectionSource::Name) {
+        // Roles are ordered from primary over compared to recorded, so this raises a recorded one.
         metric.role = metric.role.min(MetricRole::Compared);
     }
 }
@@ -109,9 +111,9 @@ pub enum Declaration {
 }
 
 /// Tells the user how to give the metric `name` a direction.
-fn advice(name: &str, place: Declaration) -> String {
+fn advice(name: &str, declared_in: Declaration) -> String {
     let word = shell_word(name);
-    match place {
+    match declared_in {
         Declaration::ExperimentFile => {
             format!("add `maximize = [{name:?}]` or `minimize = [{name:?}]` to [analysis]")
         }
@@ -120,8 +122,8 @@ fn advice(name: &str, place: Declaration) -> String {
 }
 
 /// Returns the message of a command that cannot go on until the metrics `names` have a direction.
-pub fn ask_direction(names: &[&str], place: Declaration) -> String {
-    let (all, advice) = (listed(names, "or"), advice(names[0], place));
+pub fn ask_direction(names: &[&str], declared_in: Declaration) -> String {
+    let (all, advice) = (listed(names, "or"), advice(names[0], declared_in));
     format!("nothing says whether higher or lower is better for {all}; {advice}")
 }
 
@@ -129,7 +131,7 @@ pub fn ask_direction(names: &[&str], place: Declaration) -> String {
 pub fn direction_note(
     problems: &[ProblemData],
     settings: &AnalysisSettings,
-    place: Declaration,
+    declared_in: Declaration,
 ) -> Option<String> {
     let mut names = Vec::new();
     for problem in problems {
@@ -144,7 +146,7 @@ pub fn direction_note(
         "Nothing says whether higher or lower is better for {}, so no solver is called better \
          there. To say which, {}.",
         listed(&names, "or"),
-        advice(names.first()?, place)
+        advice(names.first()?, declared_in)
     ))
 }
 

@@ -33,14 +33,14 @@ pub fn analysed_extras(index: &Index<'_>, limit: MetricLimit) -> Result<Analysed
     if index.extras.len() <= MOST_METRICS || limit == MetricLimit::Unlimited {
         return Ok(AnalysedExtras { names: index.extras.clone(), note: None });
     }
-    let mut solvers: HashMap<String, BTreeSet<u64>> = HashMap::new();
+    let mut reporting_solvers: HashMap<String, BTreeSet<u64>> = HashMap::new();
     let mut reader = index.reader();
     for slot in 0..index.slots() {
         for (name, _) in reader.get(slot)?.into_iter().flat_map(|record| record.outcome.extras) {
-            solvers.entry(name).or_default().insert(index.trial(slot).0.solver.key);
+            reporting_solvers.entry(name).or_default().insert(index.trial(slot).0.solver.key);
         }
     }
-    let reporters = |name: &String| solvers.get(name).map_or(0, BTreeSet::len);
+    let reporters = |name: &String| reporting_solvers.get(name).map_or(0, BTreeSet::len);
     let plan = index.plan;
     let is_named = |name: &String| {
         plan.analysis.mentions.iter().any(|mention| mention.name == *name)

@@ -45,6 +45,8 @@ pub fn means_with_losses(problem: &ProblemData, metric_values: &MetricValues) ->
     if !has_lost || metric_values.metric == MetricId::Effort {
         return None;
     }
+    // The values are negated where higher is better, and a lost one is infinite. `badness` negates
+    // the means back at the end.
     let direction = problem.direction(metric_values.metric);
     let mut means = vec![Vec::new(); metric_values.cells.len()];
     for instance in instances(&entries(&metric_values.cells)) {
@@ -52,7 +54,7 @@ pub fn means_with_losses(problem: &ProblemData, metric_values: &MetricValues) ->
         let best = all.clone().copied().fold(f64::NAN, f64::min);
         let worst = all.copied().fold(f64::NAN, f64::max);
         let mut charge = beyond_worst(best, worst);
-        // An accuracy does not fall below zero.
+        // A score that is never negative, such as an accuracy, is not charged below zero.
         if direction == Direction::Higher && worst <= 0.0 {
             charge = charge.min(0.0);
         }

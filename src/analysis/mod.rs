@@ -151,19 +151,21 @@ pub fn analyse(dataset: Dataset) -> Analysis {
     } = dataset;
     names::assign(&mut Vec::from_iter(&mut problems));
     let contradictions = contradictions::notes(&problems);
+    // Only the first ten warnings reach the report.
     notes.extend(warnings.into_iter().take(10));
     let problems: Vec<_> =
         problems.into_par_iter().map(|data| ProblemAnalysis::of(data, &settings)).collect();
     for name in settings.metrics.iter().filter(|_| !problems.is_empty()) {
-        let compares = |problem: &ProblemAnalysis| {
+        let compares_it = |problem: &ProblemAnalysis| {
             problem.metrics.iter().any(|&id| problem.data.metric_name(id) == name)
         };
-        if !problems.iter().any(compares) {
+        if !problems.iter().any(compares_it) {
             notes.push(format!("No trial has a value of `{name}`, so it is not compared."));
         }
     }
     let rankings = match &problems[..] {
-        // Published comparisons on data sets are read by their mean ranks.
+        // Only imported results have interpretations. With one problem, they are ranked over its
+        // instances, as published comparisons on data sets are.
         [only] if !interpretations.is_empty() => across::on_instances(only, &settings),
         _ => across::rankings(&problems, &settings),
     };

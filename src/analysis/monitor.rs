@@ -64,7 +64,7 @@ pub struct Monitor {
     /// The direction of the metric. It must be set before the first look.
     pub direction: Direction,
     /// The number of units up to the latest look.
-    seen: usize,
+    units_run: usize,
     /// The value of each unit of each cell so far; NaN where a unit has none.
     values: Vec<Vec<f64>>,
     /// For each cell, whether it runs in the next round.
@@ -76,14 +76,15 @@ pub struct Monitor {
 
 impl Monitor {
     pub fn new(setup: MonitorSetup) -> Self {
-        // Any of a cell's rivals may be the one with the bad runs.
+        // Any of a cell's rivals may be the one with the bad runs, so they share the risk.
         let risk = SHARE_FOR_UNSEEN * setup.alpha / (setup.cells.max(2) - 1) as f64;
         let unbounded = Prior::Unbounded {
             least_values: rare::least_trials(risk).div_ceil(setup.trials_in_unit),
-            // If all values are equal, the other rules go on to their ceiling. Their stored results
-            // depend on that.
+            // If all values are equal, the other rules go on to their ceiling. A rule is replayed
+            // on stored trials, so changing that would change stored results.
             needs_spread: !matches!(setup.rule, StopRule::Winner { .. }),
         };
+        // A rate lies between 0 and 1, and a difference of rates between -1 and 1.
         let sequence = |low| {
             Sequence::new(if setup.is_of_rates { Prior::Bounded(low, 1.0) } else { unbounded })
         };
@@ -97,7 +98,7 @@ impl Monitor {
         };
         Self {
             direction: Direction::Higher,
-            seen: 0,
+            units_run: 0,
             values: vec![Vec::new(); setup.cells],
             active: vec![true; setup.cells],
             cells: vec![sequence(0.0); setup.cells],
@@ -112,13 +113,14 @@ impl Monitor {
     }
 
     /// Whether a unit without a value counts as a defeat. Under the other rules it is left out, and
-    /// the cell with more such units cannot win. Their stored runs depend on that.
+    /// the cell with more such units cannot win. A rule is replayed on stored trials, so changing
+    /// that would change stored results.
     pub fn charges_losses(&self) -> bool {
         matches!(self.setup.rule, StopRule::Winner { .. })
     }
 
     pub fn has_looked(&self) -> bool {
-        self.seen > 0
+        self.units_run > 0
     }
 
     /// Returns the trials that each cell needs before the rule can decide, if the ceiling is lower.
@@ -130,21 +132,22 @@ impl Monitor {
     /// Returns the units that the active cells run before the next look, or `None` if the rule has
     /// ended. Each round adds a tenth to the units so far, and at least four.
     pub fn next_round(&self) -> Option<Range<usize>> {
-        let usual = (self.seen + (self.seen / 10).max(4)).max(FIRST_LOOK);
-        let end = self.setup.first_look.filter(|_| self.seen == 0).unwrap_or(usual);
+        let default_end = (self.units_run + (self.units_run / 10).max(4)).max(FIRST_LOOK);
+        let end = self.setup.first_look.filter(|_| self.units_run == 0).unwrap_or(default_end);
         let end = end.min(self.setup.ceiling);
-        (end > self.seen && self.active.contains(&true)).then_some(self.seen..end)
+        (end > self.units_run && self.active.contains(&true)).then_some(self.units_run..end)
     }
 
     /// Adds a round, updates the verdicts, and stops the cells that are no longer needed. The
     /// round's values are `values[cell][unit]`, with an empty list for a stopped cell. `may_drift`
     /// says whether two cells have times from trials that were not interleaved.
     pub fn look(&mut self, values: &[Vec<f64>], may_drift: impl Fn(usize, usize) -> bool) {
-        self.seen = self.next_round().map_or(self.seen, |round| round.end);
+        self.units_run = self.next_round().map_or(self.units_run, |round| round.end);
         for ((cell, so_far), values) in self.cells.iter_mut().zip(&mut self.values).zip(values) {
             so_far.extend(values);
             values.iter().for_each(|&value| cell.add(value));
         }
+        // Each pair has an equal share of `alpha` (Bonferroni's correction).
         let level = self.setup.alpha / self.pairs.len() as f64;
         let margin = match self.setup.rule {
             StopRule::Decided { margin } | StopRule::Winner { margin } => margin,
@@ -170,14 +173,17 @@ impl Monitor {
                 // The instances of the units are not known here, so all count as one.
                 let times = times.map(|(&a, &b)| (0, [a, b]));
                 let drift = drift_between(times) * pair.means[0].min(pair.means[1]);
+                // The null hypothesis is the difference within the drift that lies closest to the
+                // one seen.
                 pair.tested = drift.min(mean.abs()).copysign(mean);
             }
             let refutes = |mean: f64| differences.p(mean) <= level;
-            // The mean leaves out trials without a value, which must not favour who has more.
-            let [a, b] = cells.map(Sequence::size);
+            // The mean leaves out units without a value, which must not favour the cell that has
+            // more of them.
+            let [known_a, known_b] = cells.map(Sequence::size);
             let a_leads = (mean > 0.0) == (self.direction == Direction::Higher);
-            let loses_no_more = if a_leads { a >= b } else { b >= a };
-            if mean.abs() < margin && a == b && refutes(margin) && refutes(-margin) {
+            let loses_no_more = if a_leads { known_a >= known_b } else { known_b >= known_a };
+            if mean.abs() < margin && known_a == known_b && refutes(margin) && refutes(-margin) {
                 pair.verdict = Verdict::Equivalent;
             } else if refutes(pair.tested) && (charges_losses || loses_no_more) {
                 pair.verdict = if a_leads { Verdict::A } else { Verdict::B };
@@ -196,6 +202,7 @@ impl Monitor {
             };
             return self.cells.iter().map(is_wide).collect();
         }
+        // In the search for a winner, an undecided pair of two beaten cells no longer matters.
         let mut is_beaten = vec![false; self.cells.len()];
         for pair in &self.pairs {
             is_beaten[pair.a] |= pair.verdict == Verdict::B;

@@ -57,6 +57,7 @@ pub fn break_ties(
     settings: &AnalysisSettings,
     order: &mut [usize],
 ) {
+    // The sorts are stable, so the most important metric goes last.
     for &metric in metrics.iter().rev() {
         let metric_values = MetricValues::of(problem, metric, settings);
         sort_by_estimates(order, &metric_values.cells, metric_values.basis);
@@ -133,6 +134,7 @@ impl<'a> PairwiseTests<'a> {
         let first_new = self.comparisons.len();
         self.comparisons.par_extend(pairs.into_par_iter().map(|(a, b)| {
             let contrast = spec.contrast(side(a), side(b));
+            // This is the chance that a trial of a is better than one of b.
             let mut improvement = Estimate::NONE;
             if spec.problem.has_direction(spec.metric) && contrast.test != StatisticalTest::None {
                 improvement = values[a].improvement_over(&values[b], spec.levels.alpha);
@@ -148,7 +150,8 @@ impl<'a> PairwiseTests<'a> {
         pool_seed_effects(&mut self.comparisons[first_new..]);
     }
 
-    /// Returns the ranking that follows from the estimates and from the comparisons so far.
+    /// Returns the ranking that follows from the estimates and from the comparisons so far. A cell
+    /// is put above another that it beats before any correction for multiple comparisons.
     pub fn ranking(&self) -> CellRanking {
         let lead = |comparison: &Comparison| {
             let (p, problem) = (comparison.contrast.p, self.spec.problem);

@@ -89,15 +89,15 @@ impl ProblemAnalysis {
             Some(primary) => primary.ranking.order.clone(),
             None => family::by_label(&data),
         };
-        // The times in a file are the same at every reading.
-        let is_measured = |&&primary: &&MetricId| data.is_timed(primary) && !data.is_imported;
-        let untimed_order = metrics.first().filter(is_measured).map(|_| {
+        // Imported times are the same at every reading of their file, so they need no second order.
+        let is_measured_time = |&&primary: &&MetricId| data.is_timed(primary) && !data.is_imported;
+        let untimed_order = metrics.first().filter(is_measured_time).map(|_| {
             match family.results.iter().find(|result| !data.is_timed(result.metric)) {
                 Some(untimed) => untimed.ranking.order.clone(),
                 None => {
-                    let mut usual = data.metrics(&[]);
-                    usual.retain(|&metric| !data.is_timed(metric));
-                    family::by_estimates(&data, &usual, settings)
+                    let mut default_metrics = data.metrics(&[]);
+                    default_metrics.retain(|&metric| !data.is_timed(metric));
+                    family::by_estimates(&data, &default_metrics, settings)
                 }
             }
         });
@@ -143,14 +143,14 @@ impl ProblemAnalysis {
     /// Returns each solver's importances on the first metric that has any. A solver whose only
     /// parameter is the budget is left out, as the tables by budget show its effect.
     pub fn shown_importances(&self) -> impl Iterator<Item = &Importance> {
-        let budget = self.by_budget.as_ref().map(|grid| grid.axis.key);
-        let is_news = move |importance: &&Importance| {
+        let budget = self.by_budget.as_ref().map(|by_budget| by_budget.axis.key);
+        let has_other_parameter = move |importance: &&Importance| {
             importance.parameters.iter().any(|parameter| Some(&*parameter.name) != budget)
         };
         self.importances
             .chunk_by(|a, b| a.solver == b.solver)
             .map(|of_solver| &of_solver[0])
-            .filter(is_news)
+            .filter(has_other_parameter)
     }
 
     /// Whether `metric` is estimated from samples, while the cells are ranked by an exact value.
@@ -166,7 +166,7 @@ impl ProblemAnalysis {
             && self
                 .by_budget
                 .as_ref()
-                .is_some_and(|grid| !grid.has_cells_without_budget(&self.data))
+                .is_some_and(|by_budget| !by_budget.has_cells_without_budget(&self.data))
     }
 
     pub fn result(&self, metric: MetricId) -> Option<&MetricResult> {
@@ -226,6 +226,7 @@ impl ProblemAnalysis {
         self.data.has_direction(metric).then_some(())?;
         let values = |&cell: &usize| CellValues::of(&self.data, &self.data.cells[cell], metric);
         let timing = self.data.measure(metric).and_then(Metric::timing);
+        // A time as large as the penalty for a timeout stands for a trial without success.
         let lost_from = timing.map_or(LOST, |timing| PAR2 * timing.limit);
         Profile::of(&cells.iter().map(values).collect::<Vec<_>>(), lost_from)
     }
@@ -259,6 +260,6 @@ impl ProblemAnalysis {
             self.verdict(result.metric, a, b).is_some_and(|found| found.0 == Verdict::A)
         };
         let mut cycles = result.ranking.cycles.iter().map(Vec::as_slice);
-        cycles.find(|circle| circle.iter().zip(circle.iter().cycle().skip(1)).all(beats))
+        cycles.find(|cycle| cycle.iter().zip(cycle.iter().cycle().skip(1)).all(beats))
     }
 }

@@ -43,8 +43,8 @@ impl Profile {
             ratios.into_iter().for_each(|(cell, ratio)| profile.ratios[cell].push(ratio));
         }
         profile.ratios.iter_mut().for_each(|ratios| ratios.sort_unstable_by(f64::total_cmp));
-        let least = instances(&entries).count().div_ceil(2).max(2);
-        (profile.instances >= least).then_some(profile)
+        let least_instances = instances(&entries).count().div_ceil(2).max(2);
+        (profile.instances >= least_instances).then_some(profile)
     }
 }
 
@@ -75,6 +75,7 @@ pub fn to_best(problem: &ProblemData, cells: &[CellValues], alpha: f64) -> Optio
         let logarithms: Vec<f64> = ratios.iter().copied().map(ln).collect();
         let Interval { low, high } = match problem.monitor {
             Some(_) => Interval::UNKNOWN,
+            // No ratio is below 1, so no logarithm is below 0.
             None => skewed_interval(&logarithms, alpha).clamped(0.0, f64::INFINITY),
         };
         let interval = Interval { low: exp(low), high: exp(high) };

@@ -58,7 +58,7 @@ impl Scheme {
 pub struct Rivals {
     pub scheme: Scheme,
     /// The groups of cells within which a winner is sought: one for each budget, and then one of
-    /// all cells, unless every cell has a value on the budget axis.
+    /// all cells, unless every cell has one of those budgets.
     pub groups: Vec<Vec<usize>>,
     /// The number of cells of the problem.
     cells: usize,
@@ -71,9 +71,9 @@ impl Rivals {
         by_budget: Option<&ByBudget>,
     ) -> Self {
         let cells = problem.cells.len();
-        let budgets = by_budget.into_iter().flat_map(|grid| &grid.budgets);
+        let budgets = by_budget.into_iter().flat_map(|by_budget| &by_budget.budgets);
         let mut groups: Vec<Vec<usize>> = budgets.map(BudgetGroup::members).collect();
-        if by_budget.is_none_or(|grid| grid.has_cells_without_budget(problem)) {
+        if by_budget.is_none_or(|by_budget| by_budget.has_cells_without_budget(problem)) {
             groups.push((0..cells).collect());
         }
         let largest = groups.iter().map(Vec::len).max().unwrap_or(0);
@@ -82,6 +82,7 @@ impl Rivals {
 
     /// The number of pairs that a correction must allow for.
     pub fn pair_count(&self) -> f64 {
+        // A group of all cells comes last. Without one, only pairs within a budget are compared.
         match self.groups.last() {
             Some(last) if last.len() < self.cells && self.scheme.baseline().is_none() => {
                 self.groups.iter().map(|group| self.scheme.size(group.len())).sum()

@@ -30,7 +30,8 @@ pub struct UnitSample {
 
 /// Returns a trial's evaluations as a possibly censored run, or `None` for a success without a
 /// count. A crash, or an answer that counts as no success, would never have succeeded, so its
-/// effort is infinite and not censored where it stopped.
+/// effort is infinite and not censored where it stopped. *Censored* means that only a lower bound
+/// is known.
 pub fn run(cell: &Cell, trial: usize) -> Option<CensoredRun> {
     let (status, effort) = (cell.statuses[trial], cell.evaluations[trial]);
     match status {
@@ -61,6 +62,8 @@ impl UnitSample {
                 summaries.iter().map(|summary| direction.badness(summary.mean.value)).collect();
             return Self { unit, keys, values, summaries: Some((summaries, direction)) };
         }
+        // A badness is negated where higher is better, and infinite if lost. `direction.badness`
+        // negates it back.
         let value = |trial| direction.badness(badness(problem, cell, metric, trial));
         match metric {
             _ if !reports(cell, metric) => Self::of_varying_trials(cell, |_| f64::NAN),
@@ -108,6 +111,7 @@ impl UnitSample {
                     values.push(value);
                 }
                 _ => {
+                    // They are sorted by value, so that the order of a file's rows decides nothing.
                     trials.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
                     unpairable.extend(trials.iter().map(|trial| trial.1));
                 }

@@ -49,22 +49,26 @@ impl ProblemAnalysis {
         let (contrast, level) = (&comparison.contrast, alpha / self.family.correction.pairs);
         // A stopping rule may bar a cell with missing results from winning, whatever the number of
         // trials.
-        let bars_losers = self.data.monitor.as_ref().is_some_and(|rule| !rule.charges_losses());
-        if bars_losers && contrast.has_lost {
+        let bars_cells_with_losses =
+            self.data.monitor.as_ref().is_some_and(|rule| !rule.charges_losses());
+        if bars_cells_with_losses && contrast.has_lost {
             return None;
         }
         let (present, noun) = match contrast.unit {
             // Repeating a known constant adds nothing.
             SamplingUnit::Constant => return None,
+            // Blocks of samples come with trials, which are what the user can add.
             SamplingUnit::Block => {
                 let trials = |cell: usize| self.data.cells[cell].trials();
                 (trials(comparison.a).min(trials(comparison.b)), SamplingUnit::Trial.noun())
             }
             unit => (contrast.units, unit.noun()),
         };
-        let by_means = |seen: Estimate| {
-            let error = (seen.interval.high - seen.interval.low) / (2.0 * normal_critical(alpha));
-            units_for_difference(present, error, difference.unwrap_or(seen.value), level, power)
+        let by_means = |observed: Estimate| {
+            // The standard error is recovered from the width of the interval.
+            let error =
+                (observed.interval.high - observed.interval.low) / (2.0 * normal_critical(alpha));
+            units_for_difference(present, error, difference.unwrap_or(observed.value), level, power)
         };
         // The test's own evidence, in standard errors, grows with the root of the units.
         let by_evidence =
@@ -72,6 +76,9 @@ impl ProblemAnalysis {
         let by_ranks = contrast.test.is_by_ranks();
         // Every unit agrees, so the test has shown all that it can.
         let is_unanimous = contrast.least_p < 1.0 && contrast.p <= contrast.least_p * (1.0 + 1e-9);
+        // Means say little about a test of ranks, or where results are lost, so the p-value is used
+        // there. If that cannot serve either, a unanimous test needs only the `least_units` below,
+        // and for any other there is no estimate.
         let estimate = match difference {
             Some(_) => by_means(contrast.difference),
             None if by_ranks && !is_unanimous && contrast.least_p < 1.0 => by_evidence(),
@@ -126,6 +133,7 @@ fn least_units(contrast: &Contrast, level: f64) -> f64 {
         PValueFloor::None => 0.0,
         PValueFloor::Groups => first_passing(level, |units| least_p_of_groups(units, units)) as f64,
         PValueFloor::Pairs => {
+            // The test's least p-value tells how many of its pairs do not tie.
             let untied = first_passing(contrast.least_p, least_p_of_pairs);
             let needed = first_passing(level, least_p_of_pairs);
             if needed > untied { (needed * contrast.units).div_ceil(untied) as f64 } else { 0.0 }

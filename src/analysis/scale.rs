@@ -13,8 +13,8 @@ use crate::model::metric::{CompareBy, Direction};
 
 /// `auto` chooses the relative scale if the magnitudes of the instances differ by this factor.
 const UNEQUAL: f64 = 10.0;
-/// The factor for values that may be accuracies, which never reach it, and for the evaluations
-/// until success, which do not reach it by luck alone.
+/// The larger factor that is asked of values that may be accuracies or error rates, which share one
+/// scale, and of the evaluations until success, which can differ tenfold by luck alone.
 const VASTLY_UNEQUAL: f64 = 1_000.0;
 
 /// How a difference on one instance is measured.
@@ -69,12 +69,12 @@ impl ScaleChoice {
         }
         let timing = problem.measure(metric).and_then(Metric::timing);
         // A mean, a margin and a limit on time are all in the metric's own unit.
-        let asks_for_units = problem.method(metric) == CompareBy::Mean
+        let needs_absolute = problem.method(metric) == CompareBy::Mean
             || timing.is_some_and(|timing| timing.limit.is_finite())
             || settings.margin(problem.metric_name(metric)).is_some();
         match settings.scale {
             ScaleSetting::Relative => Self { scale: DifferenceScale::Relative, spread: None },
-            ScaleSetting::Auto if !asks_for_units => {
+            ScaleSetting::Auto if !needs_absolute => {
                 Self::auto(cells, metric, problem.direction(metric))
             }
             ScaleSetting::Auto | ScaleSetting::Absolute => Self::ABSOLUTE,
@@ -89,6 +89,7 @@ impl ScaleChoice {
         let values = badnesses.map(|&badness| direction.badness(badness));
         let (lowest, highest) =
             (values.clone().fold(f64::MAX, f64::min), values.fold(f64::MIN, f64::max));
+        // An accuracy may be in percent, while an error rate is taken to be at most 1.
         let full_marks = if direction == Direction::Higher { 100.0 } else { 1.0 };
         let may_be_accuracies = lowest >= 0.0 && highest <= full_marks;
         let limit =
@@ -106,7 +107,7 @@ impl ScaleChoice {
 /// end. An instance's size is the median magnitude of its values. The result is 1 if a tenth of the
 /// instances have values on both sides of zero or at it, where a share of a value says nothing.
 fn spread_of_sizes(cells: &[CellValues]) -> f64 {
-    let (mut sizes, mut around_zero, mut pooled) = (Vec::new(), 0, Vec::new());
+    let (mut sizes, mut around_zero, mut magnitudes) = (Vec::new(), 0, Vec::new());
     for instance in instances(&entries(cells)) {
         let values =
             instance.iter().flat_map(|entry| entry.values).filter(|value| value.is_finite());
@@ -115,10 +116,10 @@ fn spread_of_sizes(cells: &[CellValues]) -> f64 {
         } else if values.clone().all(|&value| value > 0.0)
             || values.clone().all(|&value| value < 0.0)
         {
-            pooled.clear();
-            pooled.extend(values.map(|value| value.abs()));
-            let middle = pooled.len() / 2;
-            sizes.push(*pooled.select_nth_unstable_by(middle, f64::total_cmp).1);
+            magnitudes.clear();
+            magnitudes.extend(values.map(|value| value.abs()));
+            let middle = magnitudes.len() / 2;
+            sizes.push(*magnitudes.select_nth_unstable_by(middle, f64::total_cmp).1);
         } else {
             around_zero += 1;
         }

@@ -59,12 +59,14 @@ pub fn family(
     mut rivals: Rivals,
     settings: &AnalysisSettings,
 ) -> ComparisonFamily {
+    // A stopping rule follows all pairs, however many cells there are.
     if rivals.scheme == Scheme::BestAgainstRest {
         rivals.scheme = Scheme::AllPairs;
     }
     let unit = monitor.setup.unit;
-    let is_listed = unit == SamplingUnit::Trial && problem.has_several_instances();
-    let scope = if is_listed { Scope::TheseInstances } else { Scope::SuchInstances };
+    // If each round repeats the same instances, the verdicts are about those alone.
+    let repeats_all_instances = unit == SamplingUnit::Trial && problem.has_several_instances();
+    let scope = if repeats_all_instances { Scope::TheseInstances } else { Scope::SuchInstances };
     let correction = Correction::of_equal_shares(monitor.pairs.len());
     let mut family = ComparisonFamily {
         rivals,
@@ -102,18 +104,12 @@ pub fn family(
     let metric_values = MetricValues::of(problem, metric, settings);
     let preliminary =
         PreliminaryRanking::new(&metric_values.cells, metric_values.basis, || by_label(problem));
-    let ranked = preliminary.ranking(comparisons.iter().filter_map(lead));
+    let ranking = preliminary.ranking(comparisons.iter().filter_map(lead));
     if !problem.has_direction(metric) {
         comparisons.iter_mut().for_each(|pair| pair.verdict = pair.verdict.without_direction());
     }
     let (scale, charged_means) = (metric_values.scale, means_with_losses(problem, &metric_values));
-    family.results.push(MetricResult {
-        metric,
-        scale,
-        ranking: ranked,
-        ratios: None,
-        charged_means,
-    });
+    family.results.push(MetricResult { metric, scale, ranking, ratios: None, charged_means });
     ComparisonFamily { comparisons, ..family }
 }
 

@@ -61,13 +61,13 @@ pub struct CellSummary {
 
 impl CellSummary {
     pub fn of(problem: &ProblemData, cell: &Cell, alpha: f64) -> Self {
-        let outcomes = cell.statuses.iter().map(|&status| f64::from(status as u8));
+        let statuses = cell.statuses.iter().map(|&status| f64::from(status as u8));
         let unit = match cell.has_several_instances() {
             true => SamplingUnit::Instance,
             false if UnitSample::of_blocks(cell, MetricId::Measure(0)).is_some() => {
                 SamplingUnit::Block
             }
-            false if !problem.measures[0].is_sampled && cell.is_constant(None, outcomes) => {
+            false if !problem.measures[0].is_sampled && cell.is_constant(None, statuses) => {
                 SamplingUnit::Constant
             }
             false => SamplingUnit::Trial,
@@ -81,8 +81,10 @@ impl CellSummary {
             let lost = (0..cell.trials()).filter(is_lost).count();
             spread(cell, Some(measure), values, blocks, lost, alpha)
         };
-        let counted = problem.has_success && cell.evaluations.iter().any(|count| !count.is_nan());
-        let Effort { ert, par10 } = if counted { effort(cell, unit, alpha) } else { Effort::NONE };
+        let has_efforts =
+            problem.has_success && cell.evaluations.iter().any(|count| !count.is_nan());
+        let Effort { ert, par10 } =
+            if has_efforts { effort(cell, unit, alpha) } else { Effort::NONE };
         Self {
             unit,
             success: if problem.has_success {
@@ -149,9 +151,10 @@ fn rate(cell: &Cell, counts: impl Fn(Status) -> bool, unit: SamplingUnit, alpha:
             .wilson(alpha),
         false => clustered_interval(Mean::of(&rates), count.total, alpha),
     };
-    let balanced =
+    // With equal repetitions both are the same rate, and the count has less rounding.
+    let is_balanced =
         cell.by_instance().all(|(_, trials)| trials.len() * rates.len() == cell.trials());
-    Estimate { value: if balanced { count.rate() } else { average(&rates) }, interval }
+    Estimate { value: if is_balanced { count.rate() } else { average(&rates) }, interval }
 }
 
 struct Effort {
@@ -166,7 +169,7 @@ impl Effort {
 /// Returns a function that gives a trial's evaluations and success, and its budget. A trial without
 /// a count, such as a crash, is charged the budget. If the budget is not known, the cell's largest
 /// count stands in for it.
-fn yields(cell: &Cell) -> impl Fn(usize) -> (EffortAndSuccesses, f64) {
+fn effort_and_budget(cell: &Cell) -> impl Fn(usize) -> (EffortAndSuccesses, f64) {
     let largest =
         cell.budget.unwrap_or_else(|| cell.evaluations.iter().copied().fold(0.0, f64::max));
     move |trial| {
@@ -178,16 +181,16 @@ fn yields(cell: &Cell) -> impl Fn(usize) -> (EffortAndSuccesses, f64) {
 }
 
 pub fn expected_running_time(cell: &Cell) -> f64 {
-    let of_trial = yields(cell);
+    let of_trial = effort_and_budget(cell);
     ert::ert(&[EffortAndSuccesses::total((0..cell.trials()).map(|trial| of_trial(trial).0))])
 }
 
 fn effort(cell: &Cell, unit: SamplingUnit, alpha: f64) -> Effort {
-    let with_budget = yields(cell);
+    let with_budget = effort_and_budget(cell);
     let trial = |index: usize| with_budget(index).0;
     let trials = || (0..cell.trials()).map(trial);
-    let penalised = (0..cell.trials()).map(&with_budget).map(|(gained, budget)| {
-        if gained.successes > 0.0 { gained.effort } else { PENALTY * budget }
+    let penalised = (0..cell.trials()).map(&with_budget).map(|(result, budget)| {
+        if result.successes > 0.0 { result.effort } else { PENALTY * budget }
     });
     let par10 = penalised.sum::<f64>() / cell.trials() as f64;
     let sum = |trials: Range<usize>| EffortAndSuccesses::total(trials.map(trial));
@@ -215,18 +218,18 @@ pub fn spread(
     alpha: f64,
 ) -> Spread {
     let mut known: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
-    let of =
+    let mean_of =
         |units: &[f64]| Estimate { value: average(units), interval: skewed_interval(units, alpha) };
     let mean = match blocks {
         Some(UnitSample { values, .. }) => {
             let value = average(&known);
             Estimate { value, interval: Mean { value, ..Mean::of(&values) }.interval(alpha) }
         }
-        _ if cell.has_several_instances() => {
-            of(&UnitSample::of_instances(cell, |trials| average(&finite(&values[trials]))).values)
-        }
+        _ if cell.has_several_instances() => mean_of(
+            &UnitSample::of_instances(cell, |trials| average(&finite(&values[trials]))).values,
+        ),
         _ if cell.is_constant(measure, known.iter().copied()) => Estimate::exact(average(&known)),
-        _ => of(&known),
+        _ => mean_of(&known),
     };
     let deviation = deviation(&known);
     known.sort_unstable_by(f64::total_cmp);
@@ -237,6 +240,8 @@ pub fn spread(
         instances: cell.by_instance().filter(has_value).count(),
     };
     let quantiles = [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| quantile(&known, share));
+    // Lost results take the worst end of the sorted values as NaNs. The interquartile mean is then
+    // NaN if they reach into the middle half.
     known.resize(known.len() + lost, f64::NAN);
     if measure.is_some_and(|measure| measure.direction == Direction::Higher) {
         known.rotate_right(lost);

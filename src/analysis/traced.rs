@@ -61,20 +61,20 @@ impl<'a> Traced<'a> {
         costs.enumerate().filter(|&(_, cost)| self.is_backed(cost))
     }
 
-    /// Returns the evaluations at the point with the index `place`, if they are known.
-    pub fn evaluations_at(&self, place: usize) -> Option<u64> {
-        self.is_counted.then(|| self.outcome.trace[place].0)
+    /// Returns the evaluations at the point with the index `index`, if they are known.
+    pub fn evaluations_at(&self, index: usize) -> Option<u64> {
+        self.is_counted.then(|| self.outcome.trace[index].0)
     }
 
     /// Lists the evaluations and the cost of each backed point. It is empty if the trace has no
     /// counts.
     pub fn by_evaluations(&self) -> impl Iterator<Item = (u64, f64)> {
-        self.costs().filter_map(|(place, cost)| Some((self.evaluations_at(place)?, cost)))
+        self.costs().filter_map(|(index, cost)| Some((self.evaluations_at(index)?, cost)))
     }
 
     /// The highest count of evaluations that the trial has given, in its answer or in its trace.
     pub fn evaluations(&self) -> Option<u64> {
         let last = self.outcome.trace.len().checked_sub(1);
-        self.outcome.evaluations.max(last.and_then(|place| self.evaluations_at(place)))
+        self.outcome.evaluations.max(last.and_then(|index| self.evaluations_at(index)))
     }
 }

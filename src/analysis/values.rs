@@ -142,6 +142,7 @@ impl CellValues {
                 Estimate { value: mean.value, interval: interval.clamped(-1.0, 1.0) }
             }
         };
+        // Cliff's delta is the chance of being worse minus that of being better.
         let chance = |delta: f64| (1.0 - delta) / 2.0;
         let Interval { low, high } = delta.interval;
         let interval = Interval { low: chance(high), high: chance(low) };
@@ -193,7 +194,8 @@ pub fn instances<'a, 'v>(
 pub struct RepetitionSummary {
     pub trials: usize,
     pub lost: usize,
-    /// The mean of the results that are not lost, or [`LOST`] if all are.
+    /// The mean of the results that are not lost, or [`LOST`] if all are. A `Rounded` also knows
+    /// the size of its terms, so that means which differ only by rounding can tie.
     pub mean: Rounded,
     best: f64,
     worst: f64,
@@ -207,6 +209,8 @@ impl RepetitionSummary {
             [] => Rounded::of(LOST),
             _ => Rounded::mean(kept.iter().copied().map(Rounded::of)),
         };
+        // If all are lost, `best` is infinite and `worst` its negative, so that neither counts in
+        // `charged` beside the results of another cell.
         let (best, worst) = (sorted[0], kept.last().copied().unwrap_or(-LOST));
         Self { trials: sorted.len(), lost: sorted.len() - kept.len(), mean, best, worst }
     }
@@ -240,7 +244,7 @@ impl RepetitionSummary {
 
 /// Returns the badness that lies as far beyond the `worst` as that lies beyond the `best`.
 pub fn beyond_worst(best: f64, worst: f64) -> f64 {
-    // Where all results are alike, any step will do that grows with their unit.
+    // Where all results are alike, any step will do that scales with the values.
     let step = match tied(best, worst) {
         true if worst == 0.0 => 1.0,
         true => worst.abs(),

@@ -116,22 +116,24 @@ impl ProblemAnalysis {
         let beaten: HashSet<usize> =
             self.comparisons(metric).filter(is_inside).filter_map(loser).collect();
         // The first cell always counts, though it is beaten where verdicts form a cycle.
-        let is_open = |&(place, cell): &(usize, usize)| place == 0 || !beaten.contains(&cell);
+        let is_candidate = |&(place, cell): &(usize, usize)| place == 0 || !beaten.contains(&cell);
         self.in_order(metric, group)
             .into_iter()
             .enumerate()
-            .filter(is_open)
+            .filter(is_candidate)
             .map(|(_, cell)| cell)
             .collect()
     }
 
     /// Returns how each cell fares among the cells with its budget, or among all if it has none.
     pub fn prospects(&self, metric: MetricId) -> Vec<CellProspect> {
-        let open = CellProspect { wins: false, could_be_best: false };
-        let mut prospects = vec![open; self.data.cells.len()];
+        let beaten_cell = CellProspect { wins: false, could_be_best: false };
+        let mut prospects = vec![beaten_cell; self.data.cells.len()];
+        // The group of all cells is the last. It goes first here, so that the groups of the budgets
+        // overwrite it.
         for group in self.family.rivals.groups.iter().rev() {
             let WinnerResult { leader, decision, .. } = self.winner(metric, group);
-            group.iter().for_each(|&cell| prospects[cell] = open);
+            group.iter().for_each(|&cell| prospects[cell] = beaten_cell);
             for cell in self.could_be_best(metric, group) {
                 let wins = cell == leader && decision == WinnerDecision::Cell;
                 prospects[cell] = CellProspect { wins, could_be_best: true };
@@ -158,12 +160,12 @@ impl ProblemAnalysis {
     /// Whether no cell of `group` has a success or a value on `metric`.
     fn is_hopeless(&self, metric: MetricId, group: &[usize]) -> bool {
         let is_anytime = self.data.measure(metric).is_some_and(|measure| measure.is_anytime());
-        group.iter().all(|&place| {
+        group.iter().all(|&index| {
             let (cell, value) =
-                (&self.data.cells[place], self.summaries[place].estimate(metric).value);
+                (&self.data.cells[index], self.summaries[index].estimate(metric).value);
             match (metric, self.time(metric)) {
                 (MetricId::Success | MetricId::Effort, _) => cell.successes(0..cell.trials()) == 0,
-                (_, Some(time)) => time.cells[place].solved == 0,
+                (_, Some(time)) => time.cells[index].solved == 0,
                 _ => value.is_nan() || is_anytime && value == 0.0,
             }
         })
@@ -174,7 +176,7 @@ impl ProblemAnalysis {
         let cells = &self.data.cells;
         let of_leader = CellValues::of(&self.data, &cells[leader], metric);
         let is_constant = |values: &[f64]| values.iter().all(|&value| tied(value, values[0]));
-        // Equal counts of successes, say, are a matter of luck, and no tie.
+        // Results that vary can agree by luck, as equal counts of successes do, which is no tie.
         if !of_leader.by_instance().all(|(_, values)| is_constant(values)) {
             return false;
         }

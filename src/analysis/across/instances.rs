@@ -25,15 +25,15 @@ pub fn on_instances(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> V
     }
     let measured =
         problem.family.results.iter().filter(|result| data.measure(result.metric).is_some());
-    let count = measured.clone().count() as f64;
-    measured.filter_map(|result| rank(problem, result, count, settings)).collect()
+    let metric_count = measured.clone().count() as f64;
+    measured.filter_map(|result| rank(problem, result, metric_count, settings)).collect()
 }
 
 /// Ranks the cells on one metric. `metrics` is the number of metrics that share `alpha`.
 fn rank(
     problem: &ProblemAnalysis,
     result: &MetricResult,
-    metrics: f64,
+    metric_count: f64,
     settings: &AnalysisSettings,
 ) -> Option<OverallRanking> {
     let (data, order) = (&problem.data, &result.ranking.order);
@@ -41,6 +41,7 @@ fn rank(
         data.cells.iter().map(|cell| CellValues::of(data, cell, result.metric)).collect();
     let entries = entries(&values);
     let shared = instances(&entries).filter(|instance| instance.len() > 1);
+    // A block of Friedman's test is the grades of all cells on one instance.
     let blocks: Vec<Vec<f64>> =
         shared.clone().filter(|instance| instance.len() == values.len()).map(grades).collect();
     if blocks.len() < 2 || 2 * blocks.len() < shared.count() {
@@ -71,7 +72,8 @@ fn rank(
         missing: Vec::new(),
     };
     // For two solvers Friedman's test is a rough sign test, which errs too often on few instances.
-    let exact =
+    // So the p-value of the exact sign test is a lower bound.
+    let sign_test_p =
         if order.len() == 2 { fair_coin(wins(0, 1) as u64, wins(1, 0) as u64) } else { 0.0 };
     Some(OverallRanking {
         metric: data.metric_name(result.metric).to_owned(),
@@ -82,8 +84,8 @@ fn rank(
         baseline: problem.family.rivals.scheme.baseline().map(|cell| places[cell]),
         statistic: friedman.statistic,
         p: friedman.p,
-        p_adjusted: (friedman.guarded_p().max(exact) * metrics).min(1.0),
-        critical_difference: friedman.critical_difference(settings.alpha / metrics),
+        p_adjusted: (friedman.guarded_p().max(sign_test_p) * metric_count).min(1.0),
+        critical_difference: friedman.critical_difference(settings.alpha / metric_count),
         test: PairTest::OfProblem,
         pairs: pairs.collect(),
         circle: None,
@@ -94,12 +96,14 @@ fn rank(
 /// tests, a lost result has a penalty, and a cell that loses half of its results comes after all
 /// that do not.
 fn grades(instance: &[InstanceValues<'_>]) -> Vec<f64> {
+    // The values ascend, and lower is better, so a lost result is the last.
     let has_lost = instance.iter().any(|entry| entry.values.last() == Some(&LOST));
     let all = has_lost.then(|| {
         let mut all: Vec<f64> = instance.iter().flat_map(|entry| entry.values).copied().collect();
         all.sort_unstable_by(f64::total_cmp);
         RepetitionSummary::of(&all)
     });
+    // Cells are sorted by their lost share if that is a half or more, and then by their mean.
     let key = |entry: &InstanceValues<'_>| {
         let summary = RepetitionSummary::of(entry.values);
         let lost_share = if summary.lost_share() >= 0.5 { summary.lost_share() } else { 0.0 };

@@ -1,6 +1,7 @@
 //! Ranks the solvers across problems, and tests their differences. `analyse` calls [`rankings`]
 //! with the analysed problems. A solver's rank on a problem is its place in that problem's own
 //! ranking. A *solver* here is one configuration, which is matched between problems by its label.
+//! `alpha` is the significance level.
 //!
 //! - `table` collects the rank of each solver on each problem.
 //! - `solver_pair` compares two solvers over the problems that both have.
@@ -74,7 +75,8 @@ impl OverallRanking {
         self.test == PairTest::OfProblem
     }
 
-    /// Returns the solver that all others were compared with, unless all pairs were compared.
+    /// Returns the solver that all others were compared with, unless all pairs were compared. That
+    /// is the baseline, or the first solver where there are too many for all pairs.
     pub fn hub(&self) -> Option<usize> {
         self.baseline.or((self.solvers.len() > ALL_PAIRS_CELLS).then_some(0))
     }
@@ -88,10 +90,11 @@ pub fn rankings(problems: &[ProblemAnalysis], settings: &AnalysisSettings) -> Ve
     if problems.len() < 2 {
         return Vec::new();
     }
-    let is_chosen = |metric: MetricId| metric != MetricId::Failed || !settings.metrics.is_empty();
+    // Unless the user has chosen the metrics, `crashes` below decides whether crashes are ranked.
+    let is_ranked = |metric: MetricId| metric != MetricId::Failed || !settings.metrics.is_empty();
     let mut ranks = Vec::new();
     for &problem in &problems {
-        for &metric in problem.metrics.iter().filter(|&&metric| is_chosen(metric)) {
+        for &metric in problem.metrics.iter().filter(|&&metric| is_ranked(metric)) {
             ranks.push((
                 problem.data.metric_name(metric),
                 ProblemRanks::new(problem, metric, settings),
@@ -108,20 +111,22 @@ pub fn rankings(problems: &[ProblemAnalysis], settings: &AnalysisSettings) -> Ve
     tables.iter().map(|table| rank(table, tables.len() as f64, settings)).collect()
 }
 
-/// Returns the ranks by crashes, if enough problems have crashes for a verdict.
+/// Returns the ranks by crashes, if enough problems have crashes for a verdict. `metric_count` is
+/// the number of metrics that would then share `alpha`.
 fn crashes<'a>(
     problems: &[&'a ProblemAnalysis],
-    metrics: usize,
+    metric_count: usize,
     settings: &AnalysisSettings,
 ) -> Option<RankTable<'a>> {
     let crashed = problems.iter().filter(|problem| problem.data.has_crashes()).count();
+    // A problem lacks the built-in metric if its file has a column of its own called `failed`.
     if crashed < 2 || !problems.iter().all(|problem| problem.data.has(MetricId::Failed)) {
         return None;
     }
     let ranks =
         problems.iter().map(|problem| ProblemRanks::new(problem, MetricId::Failed, settings));
     let table = RankTable::new("failed", ranks.collect())?;
-    let comparisons = scheme(&table, settings).size(table.solvers.len()) * metrics as f64;
+    let comparisons = scheme(&table, settings).size(table.solvers.len()) * metric_count as f64;
     sweep_decides(crashed, comparisons, settings.alpha).then_some(table)
 }
 
@@ -132,15 +137,15 @@ fn scheme(table: &RankTable<'_>, settings: &AnalysisSettings) -> Scheme {
 }
 
 /// Ranks the solvers of one table. `metrics` is the number of tables that share `alpha`.
-fn rank(table: &RankTable<'_>, metrics: f64, settings: &AnalysisSettings) -> OverallRanking {
+fn rank(table: &RankTable<'_>, metric_count: f64, settings: &AnalysisSettings) -> OverallRanking {
     let (scheme, values) = (scheme(table, settings), table.values());
-    let judge = PairTester::new(table, scheme, metrics, settings);
+    let tester = PairTester::new(table, scheme, metric_count, settings);
     let preliminary = PreliminaryRanking::new(&values, Basis::Ranks, || {
         let mut by_label: Vec<usize> = (0..table.solvers.len()).collect();
         by_label.stable_sort_by_key(|&solver| table.solvers[solver].label);
         by_label
     });
-    let (ranking, pairs) = run(&judge, scheme, &preliminary);
+    let (ranking, pairs) = test_and_rank(&tester, scheme, &preliminary);
     let places = places_in(&ranking.order);
     let mut pairs: Vec<RankPair> = pairs.into_iter().map(|pair| pair.by_places(&places)).collect();
     pairs.stable_sort_by_key(|pair| (pair.a, pair.b));
@@ -150,7 +155,7 @@ fn rank(table: &RankTable<'_>, metrics: f64, settings: &AnalysisSettings) -> Ove
         pairs.iter_mut().for_each(|pair| pair.verdict = pair.verdict.without_direction());
     }
     let mean_ranks = mean_ranks(&values);
-    let omnibus = judge.omnibus.as_ref();
+    let omnibus = tester.omnibus.as_ref();
     OverallRanking {
         metric: table.name.to_owned(),
         is_timed: table
@@ -162,16 +167,16 @@ fn rank(table: &RankTable<'_>, metrics: f64, settings: &AnalysisSettings) -> Ove
         solvers: ranking
             .order
             .iter()
-            .map(|&solver| ranked(table, solver, mean_ranks[solver]))
+            .map(|&solver| ranked_solver(table, solver, mean_ranks[solver]))
             .collect(),
         baseline: scheme.baseline().map(|solver| places[solver]),
         statistic: omnibus.map_or(f64::NAN, |omnibus| omnibus.friedman.statistic),
         p: omnibus.map_or(f64::NAN, |omnibus| omnibus.friedman.p),
         p_adjusted: omnibus.map_or(f64::NAN, |omnibus| omnibus.p_adjusted),
         critical_difference: omnibus.map_or(f64::NAN, |omnibus| {
-            omnibus.friedman.critical_difference(settings.alpha / metrics)
+            omnibus.friedman.critical_difference(settings.alpha / metric_count)
         }),
-        test: judge.test,
+        test: tester.test,
         pairs,
         circle: ranking
             .cycles
@@ -189,8 +194,8 @@ fn places_in(order: &[usize]) -> Vec<usize> {
 
 /// Tests the pairs of the scheme, and ranks the solvers. Where only the best is compared with the
 /// rest and the tests put another solver first, that one is tested against the rest too.
-fn run(
-    judge: &PairTester<'_>,
+fn test_and_rank(
+    tester: &PairTester<'_>,
     scheme: Scheme,
     preliminary: &PreliminaryRanking,
 ) -> (CellRanking, Vec<RankPair>) {
@@ -203,7 +208,7 @@ fn run(
         }
     };
     let mut ranking = preliminary.ranking(std::iter::empty());
-    let (mut tested, mut judged) = (BTreeSet::new(), Vec::new());
+    let (mut tested, mut judged_pairs) = (BTreeSet::new(), Vec::new());
     for _ in 0..MOST_ROUNDS {
         let pairs = scheme.pairs(ranking.order.len(), ranking.order[0]);
         let before = tested.len();
@@ -211,13 +216,13 @@ fn run(
         if tested.len() == before {
             break;
         }
-        judged = judge.judge(&tested.iter().copied().collect::<Vec<_>>());
-        ranking = preliminary.ranking(judged.iter().filter_map(lead));
+        judged_pairs = tester.judge(&tested.iter().copied().collect::<Vec<_>>());
+        ranking = preliminary.ranking(judged_pairs.iter().filter_map(lead));
     }
-    (ranking, judged)
+    (ranking, judged_pairs)
 }
 
-fn ranked(table: &RankTable<'_>, solver: usize, mean_rank: f64) -> RankedSolver {
+fn ranked_solver(table: &RankTable<'_>, solver: usize, mean_rank: f64) -> RankedSolver {
     let ranks = &table.solvers[solver];
     let lacks = |&problem: &usize| table.rank(solver, problem).is_none();
     let missing = (0..table.problems.len()).filter(lacks).take(MISSING_NAMED);

@@ -1,6 +1,7 @@
 //! Tests pairs of solvers across problems, on their ranks in a [`RankTable`]. The numbers of
 //! problems and of comparisons choose the test, and no result has a say. [`PairTester::judge`]
-//! returns each pair with its adjusted p-value and its verdict.
+//! returns each pair with its adjusted p-value and its verdict. A *solver* here is one
+//! configuration, and `alpha` is the significance level.
 
 use rayon::prelude::*;
 
@@ -89,7 +90,7 @@ pub struct Omnibus {
 }
 
 impl Omnibus {
-    fn of(table: &RankTable<'_>, metrics: f64) -> Option<Self> {
+    fn of(table: &RankTable<'_>, metric_count: f64) -> Option<Self> {
         let CompletePart { solvers: members, problems } = table.complete_part();
         if members.len() < 2 {
             return None;
@@ -99,8 +100,8 @@ impl Omnibus {
         };
         let friedman = Friedman::test(&problems.iter().map(block).collect::<Vec<_>>());
         // For two solvers Friedman's test is a rough sign test, which errs too often on few
-        // problems.
-        let exact = match members[..] {
+        // problems. So the p-value of the exact sign test is a lower bound.
+        let sign_test_p = match members[..] {
             [a, b] => SolverPair::new(table, a, b).sign_p(),
             _ => 0.0,
         };
@@ -109,7 +110,7 @@ impl Omnibus {
             .iter()
             .zip(&friedman.mean_ranks)
             .for_each(|(&solver, &rank)| ranks[solver] = Some(rank));
-        let p_adjusted = (friedman.guarded_p().max(exact) * metrics).min(1.0);
+        let p_adjusted = (friedman.guarded_p().max(sign_test_p) * metric_count).min(1.0);
         Some(Self { friedman, p_adjusted, ranks })
     }
 }
@@ -119,7 +120,7 @@ pub struct PairTester<'a> {
     table: &'a RankTable<'a>,
     settings: &'a AnalysisSettings,
     /// The number of metrics that share `alpha`.
-    metrics: f64,
+    metric_count: f64,
     /// The number of pairs on this metric that the correction allows for.
     pairs: f64,
     pub test: PairTest,
@@ -135,19 +136,19 @@ impl<'a> PairTester<'a> {
     pub fn new(
         table: &'a RankTable<'a>,
         scheme: Scheme,
-        metrics: f64,
+        metric_count: f64,
         settings: &'a AnalysisSettings,
     ) -> Self {
-        let (pairs, omnibus) = (scheme.size(table.solvers.len()), Omnibus::of(table, metrics));
+        let (pairs, omnibus) = (scheme.size(table.solvers.len()), Omnibus::of(table, metric_count));
         let test = match scheme {
-            _ if sweep_decides(table.problems.len(), pairs * metrics, settings.alpha) => {
+            _ if sweep_decides(table.problems.len(), pairs * metric_count, settings.alpha) => {
                 PairTest::SignedRank
             }
             _ if omnibus.is_none() => PairTest::SignedRank,
             Scheme::Baseline(_) => PairTest::Dunn,
             Scheme::AllPairs | Scheme::BestAgainstRest => PairTest::Nemenyi,
         };
-        Self { table, settings, metrics, pairs, test, omnibus }
+        Self { table, settings, metric_count, pairs, test, omnibus }
     }
 
     /// Tests `pairs`, and gives them their adjusted p-values and verdicts.
@@ -156,18 +157,19 @@ impl<'a> PairTester<'a> {
             pairs.par_iter().map(|&(a, b)| self.compare(a, b)).unzip();
         allow_for_seeds(&mut judged, &seed_tests);
         let p: Vec<f64> = judged.iter().map(|pair| pair.p).collect();
-        let gate = self.omnibus.as_ref().map_or(0.0, |omnibus| omnibus.p_adjusted);
+        // A test of mean ranks counts only if Friedman's test has found a difference too.
+        let omnibus_p = self.omnibus.as_ref().map_or(0.0, |omnibus| omnibus.p_adjusted);
         for (pair, by_holm) in judged.iter_mut().zip(holm(&p, self.pairs)) {
             pair.p_adjusted = match pair.test {
                 // This pair lies outside Friedman's test, and gets Bonferroni's correction. Holm's
                 // steps would let it profit from the small p-values of the tests of mean ranks.
                 PairTest::SignedRank if self.test != PairTest::SignedRank => {
-                    pair.p * self.pairs * self.metrics
+                    pair.p * self.pairs * self.metric_count
                 }
-                PairTest::SignedRank | PairTest::OfProblem => by_holm * self.metrics,
-                PairTest::Dunn => (by_holm * self.metrics).max(gate),
+                PairTest::SignedRank | PairTest::OfProblem => by_holm * self.metric_count,
+                PairTest::Dunn => (by_holm * self.metric_count).max(omnibus_p),
                 // Nemenyi's test allows for all pairs by itself.
-                PairTest::Nemenyi => (pair.p * self.metrics).max(gate),
+                PairTest::Nemenyi => (pair.p * self.metric_count).max(omnibus_p),
             }
             .min(1.0);
             if pair.verdict != Verdict::Equivalent && pair.p_adjusted > self.settings.alpha {
@@ -184,6 +186,7 @@ impl<'a> PairTester<'a> {
             .omnibus
             .as_ref()
             .and_then(|omnibus| Some((&omnibus.friedman, omnibus.ranks[a]? - omnibus.ranks[b]?)));
+        // `lean` is negative if the test finds a's ranks lower, and so better.
         let (test, RankTest { p, lean, .. }) = match (self.test, of_mean_ranks) {
             (PairTest::Nemenyi, Some((friedman, gap))) => {
                 (self.test, RankTest::new(friedman.nemenyi(gap), gap))
@@ -198,7 +201,7 @@ impl<'a> PairTester<'a> {
             ScaleSetting::Relative => DifferenceScale::Relative,
             ScaleSetting::Auto | ScaleSetting::Absolute => DifferenceScale::Absolute,
         };
-        let level = self.settings.alpha / (self.pairs * self.metrics);
+        let level = self.settings.alpha / (self.pairs * self.metric_count);
         let verdict = match self.settings.margin(self.table.name) {
             Some(margin) if pair.is_inside(margin, scale, level) => Verdict::Equivalent,
             // Ranks depend on the other solvers too, which must not outweigh the pair's own record.
@@ -225,6 +228,8 @@ fn allow_for_seeds(pairs: &mut [RankPair], seed_tests: &[Option<SeedTest>]) {
     let pooled =
         pooled_p(&tested.iter().map(|(pair, test)| ([pair.a, pair.b], *test)).collect::<Vec<_>>());
     for ((pair, test), pooled) in tested.into_iter().zip(pooled) {
+        // Both p-values are valid: one from this pair alone, and one that learns from all pairs how
+        // much the seeds matter.
         pair.p = test.strict_p(Scope::SuchInstances).min(pooled);
     }
 }

@@ -2,8 +2,9 @@
 //! each pair, and takes from it the test of their ranks and the checks that may raise its p-value.
 //!
 //! A *meeting* is a problem on which both have a result, and a *placing* is one solver's rank
-//! there. A *cell* holds a solver's trials on one problem. A test's *lean* is the sign of the
-//! difference that it finds. *Drift* is the change in a machine's speed between runs.
+//! there. The first rank is the best. A *cell* holds a solver's trials on one problem. A test's
+//! *lean* is the sign of the difference that it finds. *Drift* is the change in a machine's speed
+//! between runs.
 
 use std::collections::HashSet;
 
@@ -97,9 +98,9 @@ impl<'a> SolverPair<'a> {
     /// Returns a lower bound for the p-value that allows for unequal numbers of trials and for the
     /// drift of times. `lean` is negative if the first solver ranks better.
     pub fn least_p(&self, lean: f64, settings: &AnalysisSettings) -> f64 {
-        self.by_dominance(lean)
+        self.p_by_dominance(lean)
             .into_iter()
-            .chain(self.beyond_drift(lean, settings))
+            .chain(self.p_beyond_drift(lean, settings))
             .fold(0.0, f64::max)
     }
 
@@ -126,12 +127,15 @@ impl<'a> SolverPair<'a> {
             let scale = result.map_or(DifferenceScale::Absolute, |result| result.scale.scale);
             let mut differences = Differences::of(data, problem.metric, cells, scale);
             // Each problem has a unit of measurement of its own, which the division removes.
-            let unit = differences.clip(CompareBy::Ranks);
+            let largest_size = differences.clip(CompareBy::Ranks);
             shares_all_seeds &= differences.lists.len() == 1;
+            // A problem has one list if the two share their seeds there, and else one for the seeds
+            // of each solver. A single list goes into both, and the copy is dropped if no problem
+            // had two.
             for (list, on_problem) in all.lists.iter_mut().zip(differences.lists.iter().cycle()) {
                 list.extend(on_problem.iter().map(|&one| SeededObservation {
                     instance: number,
-                    value: data.direction(problem.metric).badness(one.value) / unit,
+                    value: data.direction(problem.metric).badness(one.value) / largest_size,
                     ..one
                 }));
             }
@@ -146,7 +150,7 @@ impl<'a> SolverPair<'a> {
     /// `None` if none is needed. A solver that ran at another time than its rival may be faster by
     /// the drift on every problem. So it must still be the faster on most of them when it is slowed
     /// down by that.
-    fn beyond_drift(&self, lean: f64, settings: &AnalysisSettings) -> Option<f64> {
+    fn p_beyond_drift(&self, lean: f64, settings: &AnalysisSettings) -> Option<f64> {
         let (mut wins, mut losses, mut is_any_apart) = (0, 0, false);
         for [a, b] in &self.meetings {
             let problem = &self.table.problems[a.problem];
@@ -157,9 +161,11 @@ impl<'a> SolverPair<'a> {
                 |one: &Placing| problem.analysis.summaries[one.cell].estimate(problem.metric).value;
             let drift =
                 || drift(&problem.analysis.data, problem.metric, [self.cell(a), self.cell(b)]);
+            // Times of cells that were not interleaved may differ by the drift alone.
             let is_close = is_apart && (seconds(slower) / seconds(faster) - 1.0).abs() <= drift();
             wins += u64::from(faster.rank < slower.rank && !is_close);
-            losses += u64::from(faster.rank > slower.rank || faster.rank < slower.rank && is_close);
+            let wins_within_drift = faster.rank < slower.rank && is_close;
+            losses += u64::from(faster.rank > slower.rank || wins_within_drift);
             is_any_apart |= is_apart;
         }
         (is_any_apart && losses > 0)
@@ -169,17 +175,17 @@ impl<'a> SolverPair<'a> {
     /// Returns the p-value of a test of single trials (Cliff's delta) that must confirm a verdict,
     /// or `None` if the two have about equally many trials. With more trials, a solver is likelier
     /// to have a crash or an outlier among them, and so to rank below an equal one.
-    fn by_dominance(&self, lean: f64) -> Option<f64> {
+    fn p_by_dominance(&self, lean: f64) -> Option<f64> {
         let cell = |placing: &Placing| self.cell(placing);
-        let random = self
+        let of_random_solvers = self
             .meetings
             .iter()
             .filter(|placings| !placings.iter().any(|placing| cell(placing).is_fixed()));
         let repetitions = |placing: &Placing| {
             cell(placing).trials() as f64 / cell(placing).by_instance().count() as f64
         };
-        let [first, second] =
-            [0, 1].map(|side| random.clone().map(|m| repetitions(&m[side])).sum::<f64>());
+        let [first, second] = [0, 1]
+            .map(|side| of_random_solvers.clone().map(|m| repetitions(&m[side])).sum::<f64>());
         if first.max(second) <= UNEQUAL_TRIALS * first.min(second) {
             return None;
         }
@@ -208,6 +214,8 @@ impl<'a> SolverPair<'a> {
         let trials = |side: usize| {
             self.meetings.iter().map(|one| self.cell(&one[side]).trials()).sum::<usize>()
         };
+        // Equivalence of means needs enough trials to have met rare bad runs. A rate is bounded, so
+        // no single run can move it far.
         let is_rate = self.table.problems[0].metric.is_rate();
         (is_rate || trials(0).min(trials(1)) >= least_trials(alpha))
             && -margin < bounds.low

@@ -61,6 +61,7 @@ impl<'a> ProblemRanks<'a> {
         metric: MetricId,
         settings: &AnalysisSettings,
     ) -> Self {
+        // A cell's step is its position in the problem's ranking, where tied cells share one step.
         let steps = match problem.family.results.iter().find(|result| result.metric == metric) {
             Some(result) => result.ranking.steps.clone(),
             // Crashes that were too few to compare on this problem still count across them.
@@ -80,6 +81,7 @@ impl<'a> ProblemRanks<'a> {
             comparisons
                 .extend(problem.comparisons(metric).map(|c| ((c.a.min(c.b), c.a.max(c.b)), c)));
         }
+        // The midranks cover only the cells that have a step, in the order of the cells.
         let ranks = steps.iter().map(|step| step.and_then(|_| ranks.next())).collect();
         Self { analysis: problem, metric, ranks, comparisons }
     }
@@ -108,8 +110,8 @@ impl<'a> RankTable<'a> {
             .into_iter()
             .map(|(label, placings)| SolverRanks { label, placings })
             .collect();
-        let regulars = solvers.iter().filter(|solver| solver.placings.len() > 1).count();
-        (regulars > 1).then_some(Self { name, problems, solvers })
+        let solvers_on_several = solvers.iter().filter(|solver| solver.placings.len() > 1).count();
+        (solvers_on_several > 1).then_some(Self { name, problems, solvers })
     }
 
     /// Returns each solver's ranks as its values, with the problems in the place of instances.

@@ -61,27 +61,30 @@ impl<'a> Follower<'a> {
     }
 
     /// Shows the monitors every round that is complete, and returns the slots of the rounds that
-    /// are not. A round is complete if `ready` is true for all its slots.
+    /// are not. A round is complete if `is_ready` is true for all its slots.
     pub fn advance(
         &mut self,
         index: &Index<'_>,
-        ready: impl Fn(usize) -> bool,
+        is_ready: impl Fn(usize) -> bool,
     ) -> Result<Vec<usize>> {
-        let (mut reader, mut waiting) = (index.reader(), Vec::new());
-        let is_time = names_time(&self.stop.metric)
+        let (mut reader, mut open_slots) = (index.reader(), Vec::new());
+        // Times of cells that were not interleaved may differ through the drift of the machine's
+        // speed. A margin of zero is how the user turns the allowance for that off.
+        let allows_for_drift = names_time(&self.stop.metric)
             && self.plan.analysis.margin(&self.stop.metric) != Some(0.0);
         let followed = self.monitors.iter_mut().zip(&mut self.metric_readers).zip(&mut self.times);
         for (problem, ((monitor, metric_reader), times)) in self.plan.problems.iter().zip(followed)
         {
             while let Some(round) = monitor.next_round() {
                 let unit_slots = |solver, unit: usize| -> Vec<usize> {
-                    let of = |instance| index.slots_of(Series { problem, solver, instance });
+                    let series_slots =
+                        |instance| index.slots_of(Series { problem, solver, instance });
                     match self.stop.adds_instances {
-                        true => of(&problem.instances[unit]).collect(),
+                        true => series_slots(&problem.instances[unit]).collect(),
                         false => problem
                             .instances
                             .iter()
-                            .map(|instance| of(instance).start + unit)
+                            .map(|instance| series_slots(instance).start + unit)
                             .collect(),
                     }
                 };
@@ -91,28 +94,28 @@ impl<'a> Follower<'a> {
                 // `slots[cell][unit]` lists the slots of one unit. A stopped cell has no units.
                 let slots: Vec<Vec<Vec<usize>>> =
                     problem.solvers.iter().zip(&monitor.active).map(of_cell).collect();
-                let all = || slots.iter().flatten().flatten().copied();
-                if !all().all(&ready) {
-                    waiting.extend(all());
+                let round_slots = || slots.iter().flatten().flatten().copied();
+                if !round_slots().all(&is_ready) {
+                    open_slots.extend(round_slots());
                     break;
                 }
                 let (metric, settings) = (&self.stop.metric, &self.plan.analysis);
                 let metric_reader = match metric_reader {
                     Some(metric_reader) => metric_reader,
                     None => {
-                        let records = all().filter_map(|slot| reader.get(slot).transpose());
+                        let records = round_slots().filter_map(|slot| reader.get(slot).transpose());
                         let first_round: Vec<Outcome> =
                             records.map(|record| Ok(record?.outcome)).collect::<Result<_>>()?;
                         let mut names = first_round.iter().flat_map(Outcome::extra_names);
-                        let new = MetricReader::new(
+                        let new_reader = MetricReader::new(
                             metric,
                             problem,
                             settings,
                             names.any(|name| name == metric),
                         );
                         let declared = || direction(metric, problem, settings, &first_round);
-                        monitor.direction = new.direction().unwrap_or_else(declared);
-                        metric_reader.insert(new)
+                        monitor.direction = new_reader.direction().unwrap_or_else(declared);
+                        metric_reader.insert(new_reader)
                     }
                 };
                 let mut unit_value = |slots: &Vec<usize>| {
@@ -126,32 +129,33 @@ impl<'a> Follower<'a> {
                 let values = slots.iter().map(|units| units.iter().map(&mut unit_value).collect());
                 let values = values.collect::<Result<Vec<Vec<f64>>>>()?;
                 for (TrialTimes { positions, .. }, units) in
-                    times.iter_mut().zip(&slots).filter(|_| is_time)
+                    times.iter_mut().zip(&slots).filter(|_| allows_for_drift)
                 {
                     positions
                         .extend(units.iter().flatten().filter_map(|&slot| index.position(slot)));
                     positions.sort_unstable();
                 }
-                monitor.look(&values, |a, b| is_time && !times[a].took_turns_with(&times[b]));
-                all().for_each(|slot| self.used[slot] = true);
+                monitor
+                    .look(&values, |a, b| allows_for_drift && !times[a].took_turns_with(&times[b]));
+                round_slots().for_each(|slot| self.used[slot] = true);
             }
         }
-        Ok(waiting)
+        Ok(open_slots)
     }
 
     /// Whether the first round of every problem has passed without any value of the metric.
     pub fn has_nothing_to_follow(&self) -> bool {
-        let is_blind = |monitor: &Monitor| {
+        let has_seen_no_value = |monitor: &Monitor| {
             monitor.has_looked() && monitor.cells.iter().all(|cell| cell.size() == 0)
         };
-        self.monitors.iter().all(is_blind)
+        self.monitors.iter().all(has_seen_no_value)
     }
 
     /// Hides the stored trials that the rule, if the plan has one, does not use. On a problem where
     /// the rule has not ended, it may yet use any trial, so none is hidden.
     pub fn restrict(index: &mut Index<'a>) -> Result<()> {
         if let Some(mut follower) = Self::new(index) {
-            let waiting = follower.advance(index, |slot| index.has(slot))?;
+            let open_slots = follower.advance(index, |slot| index.has(slot))?;
             let problems = follower.plan.problems.iter().zip(&follower.monitors);
             for (problem, _) in problems.filter(|(_, monitor)| monitor.next_round().is_some()) {
                 let series = problem.solvers.iter().flat_map(|solver| problem.series(solver));
@@ -159,7 +163,7 @@ impl<'a> Follower<'a> {
             }
             index.keep_only(
                 &follower.used,
-                waiting.iter().filter(|&&slot| !index.has(slot)).count(),
+                open_slots.iter().filter(|&&slot| !index.has(slot)).count(),
             );
         }
         Ok(())
@@ -172,6 +176,8 @@ fn setup(plan: &Plan, stop: &Stop, problem: &ProblemCell) -> MonitorSetup {
     let is_baseline = |solver: &SolverCell| Some(&solver.label) == plan.analysis.baseline.as_ref();
     let baseline = solvers.iter().position(is_baseline);
     let seeks_winner = matches!(stop.rule, StopRule::Winner { .. });
+    // With a count of zero cells the scheme is all pairs, or each against the baseline. It is never
+    // the best against the rest, as no best is known yet.
     let mut pairs = Scheme::new(0, baseline).pairs(solvers.len(), 0);
     if seeks_winner && baseline.is_none() {
         // A winner is sought at each budget, so only cells of one group are compared.
@@ -181,8 +187,10 @@ fn setup(plan: &Plan, stop: &Stop, problem: &ProblemCell) -> MonitorSetup {
             ..Cell::default()
         };
         let cells = solvers.iter().map(cell).collect();
-        let outline = ProblemData { cells, samples: problem.samples, ..ProblemData::default() };
-        let groups = Rivals::new(&outline, None, ByBudget::of(&outline).as_ref()).groups;
+        let without_trials =
+            ProblemData { cells, samples: problem.samples, ..ProblemData::default() };
+        let groups =
+            Rivals::new(&without_trials, None, ByBudget::of(&without_trials).as_ref()).groups;
         pairs.retain(|(a, b)| groups.iter().any(|group| group.contains(a) && group.contains(b)));
     }
     let (unit, trials_in_unit, ceiling) = match stop.adds_instances {

@@ -12,7 +12,7 @@ use crate::store::Record;
 /// Reads one metric from the trials of one problem.
 pub struct MetricReader<'a> {
     settings: &'a AnalysisSettings,
-    kind: MetricSource,
+    source: MetricSource,
 }
 
 /// Where the value of the metric comes from.
@@ -26,7 +26,7 @@ enum MetricSource {
         clock: Clock,
         penalty: f64,
     },
-    /// The anytime score, which is worked out from the trial's trace.
+    /// The anytime score, which says how early the trial's improvements reached the `targets`.
     Anytime {
         scorer: Scorer,
         targets: Targets,
@@ -43,7 +43,7 @@ impl<'a> MetricReader<'a> {
         is_reported: bool,
     ) -> Self {
         let is_taken = is_reported || problem.metrics.iter().any(|metric| metric.name == name);
-        let kind = match (Clock::named(name), Meter::of_score(name)) {
+        let source = match (Clock::named(name), Meter::of_score(name)) {
             _ if name == "success" => MetricSource::Success,
             (Some(clock), _) if !is_taken => {
                 let limit =
@@ -57,12 +57,12 @@ impl<'a> MetricReader<'a> {
             }
             _ => MetricSource::Field(OutcomeField::of(name, &problem.metrics)),
         };
-        Self { settings, kind }
+        Self { settings, source }
     }
 
     /// Returns the metric's direction, or `None` if that depends on what is declared and reported.
     pub fn direction(&self) -> Option<Direction> {
-        match self.kind {
+        match self.source {
             MetricSource::Success | MetricSource::Anytime { .. } => Some(Direction::Higher),
             MetricSource::Time { .. } => Some(Direction::Lower),
             MetricSource::Field(_) => None,
@@ -71,7 +71,7 @@ impl<'a> MetricReader<'a> {
 
     /// Returns the clock, if the metric is a time.
     pub fn clock(&self) -> Option<Clock> {
-        match self.kind {
+        match self.source {
             MetricSource::Time { clock, .. } => Some(clock),
             _ => None,
         }
@@ -81,17 +81,18 @@ impl<'a> MetricReader<'a> {
     pub fn read(&mut self, series: Series<'_>, record: &Record) -> f64 {
         let status = record.outcome.status;
         let succeeds = self.settings.success.include(status);
-        match &mut self.kind {
+        match &mut self.source {
             MetricSource::Success => f64::from(succeeds),
             MetricSource::Field(field) => field.read(&record.outcome),
             MetricSource::Time { clock, penalty } => {
+                // `Finished` is the proper end of a trial that had no target to reach.
                 let is_in_time = succeeds || status == Status::Finished;
                 penalised(record.seconds(*clock), is_in_time, *penalty)
             }
             MetricSource::Anytime { scorer, targets } => {
                 scorer.read(series, record, targets);
-                let milestones = &self.settings.anytime;
-                scorer.score(milestones.horizon(series.problem, series.instance, scorer.meter))
+                let anytime = &self.settings.anytime;
+                scorer.score(anytime.horizon(series.problem, series.instance, scorer.meter))
             }
         }
     }

@@ -20,6 +20,7 @@ use crate::store::Record;
 pub struct Objective<'a> {
     pub name: String,
     /// Whether the search should go by ranks or by means.
+    #[deprecated = "rename:comparison_basis"]
     pub outlook: ComparisonBasis,
     /// The clock, if the metric is a time.
     pub clock: Option<Clock>,
@@ -32,7 +33,8 @@ pub struct Objective<'a> {
     direction: Option<Direction>,
     /// One for each problem.
     metric_readers: Vec<MetricReader<'a>>,
-    /// The metric that orders equal trials without a cost, as where none of them succeeds.
+    /// The metric that breaks ties between trials that report no cost. It is the first other one
+    /// that is compared and has a direction.
     next_metric: Option<Metric>,
 }
 
@@ -40,13 +42,13 @@ impl<'a> Objective<'a> {
     /// Finds the primary metric, which can depend on what programs report in the first `records`.
     /// Returns `None` if none of them has a value of it.
     pub fn of(plan: &'a Plan, records: &[&Record]) -> Option<Self> {
-        let (first, settings) = (&plan.problems[0], &plan.analysis);
+        let (first_problem, settings) = (&plan.problems[0], &plan.analysis);
         let reported: BTreeSet<&String> =
             records.iter().flat_map(|record| record.outcome.extra_names()).collect();
-        let measures = meaning::metrics_of(first, reported.iter().copied());
+        let measures = meaning::metrics_of(first_problem, reported.iter().copied());
         let fields: Vec<OutcomeField> = measures
             .iter()
-            .map(|measure| OutcomeField::of(&measure.name, &first.metrics))
+            .map(|measure| OutcomeField::of(&measure.name, &first_problem.metrics))
             .collect();
         let mut cell = Cell {
             success: settings.success,
@@ -54,7 +56,7 @@ impl<'a> Objective<'a> {
             ..Cell::default()
         };
         records.iter().for_each(|record| cell.push(0, 0, &record.outcome, &fields));
-        let has_success = first.has_target() || cell.tells_success();
+        let has_success = first_problem.has_target() || cell.tells_success();
         let mut data =
             ProblemData { measures, has_success, cells: vec![cell], ..ProblemData::default() };
         meaning::settle_for_run(&mut data, settings);
@@ -67,17 +69,19 @@ impl<'a> Objective<'a> {
         let metric_readers: Vec<MetricReader<'_>> =
             plan.problems.iter().map(metric_reader).collect();
         let measure = metric.and_then(|id| data.measure(id));
-        let authority = measure.map(|measure| measure.authority);
+        let direction_source = measure.map(|measure| measure.authority);
         let direction = match (metric_readers[0].direction(), metric) {
             (Some(direction), _) => Some(direction),
             (None, None) => return None,
+            // Measure 0 is the cost. Like a program's only metric, it follows the direction of each
+            // problem.
             (None, Some(MetricId::Measure(0))) => None,
-            (None, Some(_)) if authority == Some(DirectionSource::Sole) => None,
+            (None, Some(_)) if direction_source == Some(DirectionSource::Sole) => None,
             (None, Some(metric)) => Some(data.direction(metric)),
         };
         let is_by_mean = settings.by_mean.iter().any(|listed| listed == name)
             || measure.is_some_and(|measure| measure.method == CompareBy::Mean);
-        let outlook = match settings.scale {
+        let basis = match settings.scale {
             _ if name == "success" || metric.is_some_and(MetricId::is_rate) => {
                 ComparisonBasis::Ranks
             }
@@ -91,7 +95,7 @@ impl<'a> Objective<'a> {
         Some(Self {
             name: name.to_owned(),
             next_metric: next_metric.cloned(),
-            outlook,
+            outlook: basis,
             clock: metric_readers[0].clock(),
             plan,
             metric,
@@ -141,27 +145,29 @@ impl<'a> Objective<'a> {
         series: Series<'_>,
         record: &Record,
     ) -> TrialObservation {
-        let (outcome, planned) = (&record.outcome, &self.plan.problems[problem]);
+        let (outcome, problem_of_plan) = (&record.outcome, &self.plan.problems[problem]);
         let succeeds = self.plan.analysis.success.include(outcome.status);
         let has_crashed = outcome.status == Status::Failed;
         let value = match self.metric {
             Some(MetricId::Failed) => f64::from(has_crashed),
+            // `Effort` is the evaluations until success, and `Spent` those of a whole trial.
+            // Neither is known for a trial that did not get that far.
             Some(MetricId::Effort) if !succeeds => f64::NAN,
             Some(MetricId::Spent) if outcome.status == Status::Timeout => f64::NAN,
-            _ => self.metric_readers[problem].read(Series { problem: planned, ..series }, record),
+            _ => self.metric_readers[problem]
+                .read(Series { problem: problem_of_plan, ..series }, record),
         };
-        let badness = self.direction.unwrap_or(planned.direction).badness(value);
+        let badness = self.direction.unwrap_or(problem_of_plan.direction).badness(value);
         // Among successes the quicker is better, and among the others the one that came closer.
         let effort = outcome.evaluations.filter(|_| succeeds).map(|count| count as f64);
-        let cost = outcome.cost.map(|cost| planned.direction.badness(cost));
-        let tie_break = effort.or(cost).or_else(|| {
-            let metric = self.next_metric.as_ref()?;
-            Some(
-                metric
-                    .direction
-                    .badness(OutcomeField::of(&metric.name, &planned.metrics).read(outcome)),
-            )
-        });
+        let cost = outcome.cost.map(|cost| problem_of_plan.direction.badness(cost));
+        let tie_break =
+            effort.or(cost).or_else(|| {
+                let metric = self.next_metric.as_ref()?;
+                Some(metric.direction.badness(
+                    OutcomeField::of(&metric.name, &problem_of_plan.metrics).read(outcome),
+                ))
+            });
         TrialObservation {
             badness: if badness.is_nan() || has_crashed { LOST } else { badness },
             tie_break: tie_break.filter(|value| !value.is_nan()).unwrap_or(LOST),

@@ -10,7 +10,7 @@ pub struct Race {
     /// The cells that are left, the best first.
     survivors: Vec<usize>,
     /// The number of units that each survivor has run.
-    seen: usize,
+    units_run: usize,
     /// The trials that are left to spend.
     budget: usize,
     /// The most units that one cell may run.
@@ -20,7 +20,7 @@ pub struct Race {
 impl Race {
     /// Starts a race. `budget` counts trials, and must allow at least one for each cell.
     pub fn new(cells: &[usize], budget: usize, ceiling: usize) -> Self {
-        Self { survivors: cells.to_vec(), seen: 0, budget, ceiling }
+        Self { survivors: cells.to_vec(), units_run: 0, budget, ceiling }
     }
 
     pub fn survivors(&self) -> &[usize] {
@@ -29,17 +29,24 @@ impl Race {
 
     /// Returns the units that each survivor runs next, or `None` once only one survivor is left.
     pub fn next_round(&self) -> Option<Range<usize>> {
-        let count = self.survivors.len();
-        let rounds = count.next_power_of_two().ilog2() as usize;
-        let each = self.budget.checked_div(rounds * count)?.max(1).min(self.budget / count);
-        Some(self.seen..(self.seen + each).min(self.ceiling))
+        let survivor_count = self.survivors.len();
+        // So many halvings leave one survivor. With one left it is zero, and the division gives
+        // `None`.
+        let rounds_left = survivor_count.next_power_of_two().ilog2() as usize;
+        // Each survivor runs at least one unit, as long as the budget allows that.
+        let units_each = self
+            .budget
+            .checked_div(rounds_left * survivor_count)?
+            .max(1)
+            .min(self.budget / survivor_count);
+        Some(self.units_run..(self.units_run + units_each).min(self.ceiling))
     }
 
     /// Ends `round`, and keeps the better half. `order` lists indices in [`Race::survivors`] from
     /// best to worst, without any cells that are ruled out.
     pub fn halve(&mut self, round: Range<usize>, order: &[usize]) {
         self.budget -= round.len() * self.survivors.len();
-        self.seen = round.end;
+        self.units_run = round.end;
         let better_half = &order[..self.survivors.len().div_ceil(2).min(order.len())];
         self.survivors = better_half.iter().map(|&place| self.survivors[place]).collect();
     }

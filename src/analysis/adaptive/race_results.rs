@@ -30,21 +30,24 @@ pub enum RaceScope {
 pub struct RaceResults {
     data: ProblemData,
     scope: RaceScope,
-    /// For each cell, whether one of its trials has ruled it out.
+    /// For each cell, whether one of its trials has rejected its configuration, which rules it out.
     rejected: Vec<bool>,
 }
 
 impl RaceResults {
     /// Reads the trials in `slots[cell][unit]`, which must all be stored.
     pub fn gather(index: &Index<'_>, slots: &[Vec<usize>], scope: RaceScope) -> Result<Self> {
-        let first = &index.plan.problems[0];
-        let measures = meaning::metrics_of(first, index.extras.iter());
+        let first_problem = &index.plan.problems[0];
+        let measures = meaning::metrics_of(first_problem, index.extras.iter());
         let fields: Vec<OutcomeField> = measures
             .iter()
-            .map(|measure| OutcomeField::of(&measure.name, &first.metrics))
+            .map(|measure| OutcomeField::of(&measure.name, &first_problem.metrics))
             .collect();
-        let mut data =
-            ProblemData { measures, has_success: first.has_target(), ..ProblemData::default() };
+        let mut data = ProblemData {
+            measures,
+            has_success: first_problem.has_target(),
+            ..ProblemData::default()
+        };
         let mut reader = index.reader();
         let mut rejected = vec![false; slots.len()];
         let settings = &index.plan.analysis;
@@ -79,7 +82,7 @@ impl RaceResults {
         }
         let mut results = Self { data, scope, rejected };
         for (unit, &slot) in slots[0].iter().enumerate() {
-            if index.trial(slot).0.problem.direction != first.direction {
+            if index.trial(slot).0.problem.direction != first_problem.direction {
                 results.negate_unit(unit);
             }
         }
@@ -87,7 +90,8 @@ impl RaceResults {
     }
 
     /// Negates the metrics that follow the problem's direction in one unit, whose problem has the
-    /// opposite direction to the first problem.
+    /// opposite direction to the first problem. These are the cost, which is measure 0, and a
+    /// program's only metric.
     fn negate_unit(&mut self, unit: usize) {
         for (index, measure) in self.data.measures.iter().enumerate() {
             if index == 0 || measure.authority == DirectionSource::Sole {
@@ -134,13 +138,14 @@ impl RaceResults {
         }
         let tie_order = || {
             let cost = MetricId::Measure(0);
-            let last = if data.has(cost) { &[cost][..] } else { &metrics[1..] };
+            let later_metrics = if data.has(cost) { &[cost][..] } else { &metrics[1..] };
             let absolute = AnalysisSettings { scale: ScaleSetting::Absolute, ..settings.clone() };
             let mut order: Vec<usize> = (0..data.cells.len()).collect();
-            break_ties(data, &[&[MetricId::Spent], last].concat(), &absolute, &mut order);
+            break_ties(data, &[&[MetricId::Spent], later_metrics].concat(), &absolute, &mut order);
             order
         };
-        // A race has no use for equivalence: it must drop half of its cells either way.
+        // A race must drop half of its cells however weak the evidence is. So it makes no test of
+        // equivalence, and no allowance for the drift of times or for resampled data.
         let spec = ContrastSpec::new(data, primary, data.unit(), settings);
         let spec = ContrastSpec { allows_for_drift: false, test_share: 0.0, ..spec };
         let rivals = Rivals::new(data, None, None);
@@ -150,13 +155,13 @@ impl RaceResults {
 
 /// Returns the anytime score of each trial, as `scores[cell][unit]`.
 fn anytime_scores(index: &Index<'_>, slots: &[Vec<usize>], meter: Meter) -> Result<Vec<Vec<f64>>> {
-    let milestones = &index.plan.analysis.anytime;
+    let anytime = &index.plan.analysis.anytime;
     let (mut reader, mut scorer) = (index.reader(), Scorer::new(meter));
     let mut scores = vec![Vec::new(); slots.len()];
-    for (unit, &first) in slots[0].iter().enumerate() {
-        let Series { problem, instance, .. } = index.trial(first).0;
-        let targets = milestones.targets(problem);
-        let horizon = milestones.horizon(problem, instance, meter);
+    for (unit, &slot) in slots[0].iter().enumerate() {
+        let Series { problem, instance, .. } = index.trial(slot).0;
+        let targets = anytime.targets(problem);
+        let horizon = anytime.horizon(problem, instance, meter);
         for (units, of_cell) in slots.iter().zip(&mut scores) {
             let record = reader.get(units[unit])?.expect("the round is complete");
             scorer.read(index.trial(units[unit]).0, &record, &targets);

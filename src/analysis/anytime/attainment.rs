@@ -14,8 +14,8 @@ use std::sync::LazyLock;
 const POINTS_PER_DECADE: u32 = 20;
 const DECADES: u32 = 19;
 
-/// The budgets at which the ECDF is known, in a meter's smallest steps. They are whole numbers,
-/// evenly spread on a logarithmic axis.
+/// The budgets at which the ECDF is known, in a meter's smallest steps (single evaluations or
+/// microseconds). They are whole numbers, evenly spread on a logarithmic axis.
 pub static GRID: LazyLock<Vec<f64>> = LazyLock::new(|| {
     let point = |index: u32| pow(10.0, f64::from(index) / f64::from(POINTS_PER_DECADE)).round();
     let mut grid: Vec<f64> = (0..=POINTS_PER_DECADE * DECADES).map(point).collect();
@@ -42,7 +42,7 @@ pub struct Attainment {
     pub costs: Vec<(f64, Vec<f64>)>,
     /// The anytime score of each trial, until `add_measures` moves them into a metric.
     pub scores: Vec<f64>,
-    /// The most that a trial has spent.
+    /// The most evaluations or seconds that any one trial has spent.
     pub longest: f64,
     /// The number of trials that do not say when they reached their costs.
     pub unmeasured: usize,

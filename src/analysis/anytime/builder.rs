@@ -22,7 +22,7 @@ pub struct AttainmentBuilder {
     /// The fixed budgets at which the costs are recorded.
     budgets: Vec<f64>,
     /// For each target, the effort and the successes of the current unit.
-    open: Vec<Option<EffortAndSuccesses>>,
+    unit_sums: Vec<Option<EffortAndSuccesses>>,
     current_instance: Option<u32>,
 }
 
@@ -31,13 +31,13 @@ impl AttainmentBuilder {
     /// reading.
     pub fn new(
         problem: &ProblemCell,
-        milestones: &AnytimeSettings,
+        anytime: &AnytimeSettings,
         targets: &Targets,
         meter: Meter,
     ) -> Option<Self> {
         let horizons =
-            problem.instances.iter().map(|instance| milestones.horizon(problem, instance, meter));
-        Self::with_horizons(horizons.collect(), milestones.budgets(meter), targets, meter)
+            problem.instances.iter().map(|instance| anytime.horizon(problem, instance, meter));
+        Self::with_horizons(horizons.collect(), anytime.budgets(meter), targets, meter)
     }
 
     /// Like [`Self::new`], but takes the horizon of each instance and the fixed budgets directly.
@@ -52,15 +52,15 @@ impl AttainmentBuilder {
         }
         let mut budgets = budgets.to_vec();
         if budgets.is_empty() {
-            budgets = usual_budgets(meter, horizons.iter().flatten().copied().reduce(f64::max));
+            budgets = default_budgets(meter, horizons.iter().flatten().copied().reduce(f64::max));
         }
-        let (scorer, open) = (Scorer::new(meter), vec![None; targets.len()]);
-        Some(Self { scorer, horizons, budgets, open, current_instance: None })
+        let (scorer, unit_sums) = (Scorer::new(meter), vec![None; targets.len()]);
+        Some(Self { scorer, horizons, budgets, unit_sums, current_instance: None })
     }
 
     /// Returns the empty attainment of the next cell.
     pub fn begin(&self) -> Attainment {
-        Attainment::new(self.scorer.meter, self.open.len(), &self.budgets)
+        Attainment::new(self.scorer.meter, self.unit_sums.len(), &self.budgets)
     }
 
     /// Adds the next trial of a cell, which is on its instance number `instance`.
@@ -72,7 +72,7 @@ impl AttainmentBuilder {
         targets: &Targets,
     ) {
         self.scorer.read(series, record, targets);
-        self.count(attainment, instance);
+        self.add_scored_trial(attainment, instance);
     }
 
     /// Adds the next trial of a cell of imported results.
@@ -83,11 +83,11 @@ impl AttainmentBuilder {
         targets: &Targets,
     ) {
         self.scorer.read_run(run, targets);
-        self.count(attainment, run.cell.instances[run.trial]);
+        self.add_scored_trial(attainment, run.cell.instances[run.trial]);
     }
 
     /// Adds the trial that the scorer has just read.
-    fn count(&mut self, attainment: &mut Attainment, instance: u32) {
+    fn add_scored_trial(&mut self, attainment: &mut Attainment, instance: u32) {
         // The independent unit is the instance, or the trial if there is only one.
         if self.horizons.len() == 1 || self.current_instance.replace(instance) != Some(instance) {
             self.close_unit(attainment);
@@ -96,37 +96,39 @@ impl AttainmentBuilder {
         attainment.scores.push(scorer.score(horizon));
         attainment.unmeasured += usize::from(!scorer.is_measured);
         attainment.costs.iter_mut().for_each(|(budget, costs)| costs.push(scorer.cost_at(*budget)));
-        // Only a trial without any cost says nothing of what it has spent.
+        // Only a trial without any cost says nothing of what it has spent. It is charged the
+        // horizon, or else the most that an earlier trial has spent.
         let spent = scorer.spent.or(horizon).unwrap_or(attainment.longest);
         attainment.longest = attainment.longest.max(spent);
         let steps_per_unit = scorer.meter.steps_per_unit();
+        // A hitting time is NaN where the target is not defined on this instance.
         for (target, &at) in scorer.hitting_times.iter().enumerate().filter(|hit| !hit.1.is_nan()) {
             attainment.trials[target] += 1;
             let EffortAndSuccesses { effort, successes } =
-                self.open[target].get_or_insert_default();
+                self.unit_sums[target].get_or_insert_default();
             if at == NEVER {
                 *effort += spent;
                 continue;
             }
             (*effort, *successes) = (*effort + at, *successes + 1.0);
-            let place = GRID.partition_point(|steps| steps / steps_per_unit < at);
-            attainment.hits.resize(attainment.hits.len().max(place + 1), 0);
-            attainment.hits[place] += 1;
+            let grid_index = GRID.partition_point(|steps| steps / steps_per_unit < at);
+            attainment.hits.resize(attainment.hits.len().max(grid_index + 1), 0);
+            attainment.hits[grid_index] += 1;
         }
     }
 
     /// Adds the current unit to the sums. It must also be called after the last trial of a cell.
     pub fn close_unit(&mut self, attainment: &mut Attainment) {
-        for (sums, unit) in attainment.sums.iter_mut().zip(&mut self.open) {
+        for (sums, unit) in attainment.sums.iter_mut().zip(&mut self.unit_sums) {
             unit.take().into_iter().for_each(|unit| sums.add(unit));
         }
     }
 }
 
 /// Returns the default fixed budgets: powers of ten, up to the horizon if there is one.
-fn usual_budgets(meter: Meter, horizon: Option<f64>) -> Vec<f64> {
+fn default_budgets(meter: Meter, horizon: Option<f64>) -> Vec<f64> {
     // They start at ten evaluations, or at a millisecond.
-    let first = if meter == Meter::Evaluations { 1 } else { 3 };
-    let powers = (first..=10).map(|power| 10u64.pow(power) as f64 / meter.steps_per_unit());
+    let lowest_power = if meter == Meter::Evaluations { 1 } else { 3 };
+    let powers = (lowest_power..=10).map(|power| 10u64.pow(power) as f64 / meter.steps_per_unit());
     powers.filter(|&budget| horizon.is_none_or(|horizon| budget < horizon)).chain(horizon).collect()
 }

@@ -32,6 +32,7 @@ use crate::model::{Meter, Metric};
 pub fn add_measures(problem: &mut ProblemData, settings: &AnalysisSettings) {
     for meter in Meter::ALL {
         let name = meter.score_name();
+        // The score by seconds differs from run to run, so it is added only on request.
         let is_wanted =
             meter == Meter::Evaluations || settings.metrics.iter().any(|chosen| chosen == name);
         let attainments = problem.cells.iter().flat_map(|cell| &cell.attainments);
@@ -42,6 +43,7 @@ pub fn add_measures(problem: &mut ProblemData, settings: &AnalysisSettings) {
         if is_taken || !is_wanted || scores.all(|score| score.is_nan()) {
             continue;
         }
+        // The score is compared by default only if the user has chosen the targets.
         let role =
             if problem.targets.are_chosen { MetricRole::Compared } else { MetricRole::Recorded };
         let mut measure = Metric::anytime(meter);

@@ -29,6 +29,7 @@ pub struct ImportedRun<'a> {
     pub cell: &'a Cell,
     pub trial: usize,
     /// The evaluations and the cost at each improvement.
+    #[deprecated = "rename:trace"]
     pub descent: &'a [(u64, f64)],
 }
 
@@ -53,9 +54,13 @@ impl Scorer {
 
     /// Reads a stored trial.
     pub fn read(&mut self, series: Series<'_>, record: &Record, targets: &Targets) {
-        self.follow(series, record);
+        self.read_improvements(series, record);
         let gap = |cost: f64| series.instance.gap(Some(cost)).unwrap_or(f64::NAN);
-        self.hit_all(targets, series.problem.direction, series.instance.best_known.map(|_| gap));
+        self.find_hitting_times(
+            targets,
+            series.problem.direction,
+            series.instance.best_known.map(|_| gap),
+        );
     }
 
     /// Reads an imported trial.
@@ -65,38 +70,41 @@ impl Scorer {
         self.improvements = descent.iter().map(improvement).collect();
         let (instance, counted) = (cell.instances[trial], cell.evaluations[trial]);
         let budget = || cell.smaller_budget(instance).or(cell.budget);
+        // A trial without a count is taken to have spent its budget, and in any case as much as its
+        // trace shows.
         let spent = (!counted.is_nan()).then_some(counted).or_else(budget);
         self.spent =
             spent.into_iter().chain(descent.last().map(|last| last.0 as f64)).reduce(f64::max);
         let best_known = &problem.known_instances[instance as usize].best_known;
         let gap = best_known.as_ref().map(|_| |cost| problem.gap(instance, cost));
-        self.hit_all(targets, problem.measures[0].direction, gap);
+        self.find_hitting_times(targets, problem.measures[0].direction, gap);
     }
 
     /// Finds all hitting times. `gap` turns a cost into its gap, if the instance has a best known
     /// value.
-    fn hit_all(
+    fn find_hitting_times(
         &mut self,
         targets: &Targets,
         direction: Direction,
         gap: Option<impl Fn(f64) -> f64>,
     ) {
         self.hitting_times.clear();
-        self.hit(&targets.costs, |cost, target| {
+        self.push_hitting_times(&targets.costs, |cost, target| {
             direction.badness(cost) <= direction.badness(target)
         });
         match gap {
-            Some(gap) => self.hit(&targets.gaps, |cost, target| gap(cost) <= target),
+            Some(gap) => self.push_hitting_times(&targets.gaps, |cost, target| gap(cost) <= target),
             None => self.hitting_times.resize(targets.len(), f64::NAN),
         }
     }
 
     /// Sets `spent`, `improvements` and `is_measured` from a stored trial.
-    fn follow(&mut self, series: Series<'_>, record: &Record) {
+    fn read_improvements(&mut self, series: Series<'_>, record: &Record) {
         let Record { outcome, trace_seconds, .. } = record;
         let trace = Traced::of(series, outcome);
         self.spent = match self.meter {
-            // The costs came at counts that nobody knows, and the budget says nothing about those.
+            // The trace has no counts of evaluations, so only the trial's own total is used, and
+            // not its budget.
             Meter::Evaluations if !trace.is_counted => {
                 outcome.evaluations.map(|count| count as f64)
             }
@@ -113,20 +121,21 @@ impl Scorer {
             Meter::Seconds => Some(record.seconds(Clock::Wall)),
         };
         let (end, meter) = (self.spent.unwrap_or(f64::NAN), self.meter);
-        let is_at_end = |place: usize| {
-            outcome.trace.last().is_some_and(|last| last.0 == outcome.trace[place].0)
+        let is_at_end = |index: usize| {
+            outcome.trace.last().is_some_and(|last| last.0 == outcome.trace[index].0)
         };
-        let traced = trace.costs().filter_map(|(place, cost)| {
-            let at = match (meter, trace_seconds.get(place)) {
-                (Meter::Evaluations, _) => trace.evaluations_at(place)? as f64,
+        let traced = trace.costs().filter_map(|(index, cost)| {
+            let at = match (meter, trace_seconds.get(index)) {
+                (Meter::Evaluations, _) => trace.evaluations_at(index)? as f64,
                 // Only a point that came with the reply has no time of its own.
-                (Meter::Seconds, Some(at)) if at.is_nan() && is_at_end(place) => end,
+                (Meter::Seconds, Some(at)) if at.is_nan() && is_at_end(index) => end,
                 (Meter::Seconds, at) => at.copied().unwrap_or(f64::NAN),
             };
             Some(Improvement { at, cost })
         });
         // A program's reply may improve on its last report. A built-in trace ends with the answer.
         let reply = outcome.cost.filter(|_| series.solver.traits.is_external());
+        // `badness` negates a cost where higher is better, so that lower is always better.
         let badness = |point: &Improvement| series.problem.direction.badness(point.cost);
         self.improvements.clear();
         for point in traced.chain(reply.map(|cost| Improvement { at: end, cost })) {
@@ -140,7 +149,7 @@ impl Scorer {
     }
 
     /// Appends the hitting times of `targets`, which go from the easiest to the hardest.
-    fn hit(&mut self, targets: &[f64], meets: impl Fn(f64, f64) -> bool) {
+    fn push_hitting_times(&mut self, targets: &[f64], meets: impl Fn(f64, f64) -> bool) {
         let mut rest = &self.improvements[..];
         for &target in targets {
             let first = rest.iter().position(|point| meets(point.cost, target));

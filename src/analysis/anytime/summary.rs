@@ -60,18 +60,20 @@ impl AnytimeAnalysis {
     pub fn all(problem: &ProblemData, settings: &AnalysisSettings) -> Vec<Self> {
         let count = problem.cells.first().map_or(0, |cell| cell.attainments.len());
         let mut all: Vec<Self> =
-            (0..count).map(|index| Self::of(problem, index, settings)).collect();
+            (0..count).map(|meter_index| Self::of(problem, meter_index, settings)).collect();
         all.retain(|analysis| {
             analysis.meter == Meter::Evaluations || analysis.cells.iter().any(|c| c.is_measured)
         });
         all
     }
 
-    fn of(problem: &ProblemData, index: usize, settings: &AnalysisSettings) -> Self {
-        let attainments = || problem.cells.iter().map(|cell| &cell.attainments[index]);
-        let first = &problem.cells[0].attainments[index];
+    fn of(problem: &ProblemData, meter_index: usize, settings: &AnalysisSettings) -> Self {
+        let attainments = || problem.cells.iter().map(|cell| &cell.attainments[meter_index]);
+        let first = &problem.cells[0].attainments[meter_index];
         let longest = attainments().map(|attainment| attainment.longest).fold(0.0, f64::max);
         let mut fixed_budgets: Vec<f64> = first.costs.iter().map(|entry| entry.0).collect();
+        // Default budgets are cut off where the trials end. Those that the user has chosen all
+        // stay.
         if settings.anytime.budgets(first.meter).is_empty() {
             fixed_budgets = up_to(fixed_budgets.into_iter(), longest);
         }
@@ -79,7 +81,7 @@ impl AnytimeAnalysis {
             true => Vec::new(),
             false => up_to(ecdf_budgets(first.meter), longest),
         };
-        let progress = |attainment: &Attainment| AnytimeSummary {
+        let summarise = |attainment: &Attainment| AnytimeSummary {
             targets: targets(attainment, settings.alpha),
             is_measured: attainment.unmeasured == 0,
             ecdf: if attainment.unmeasured == 0 {
@@ -89,9 +91,9 @@ impl AnytimeAnalysis {
             },
             at_budgets: Vec::new(),
         };
-        let mut cells: Vec<AnytimeSummary> = attainments().map(progress).collect();
+        let mut cells: Vec<AnytimeSummary> = attainments().map(summarise).collect();
         for budget in 0..fixed_budgets.len() {
-            let costs = |cell: &'_ Cell| cell.attainments[index].costs[budget].1.clone();
+            let costs = |cell: &'_ Cell| cell.attainments[meter_index].costs[budget].1.clone();
             let summaries = at_budget(problem, &costs, settings.alpha);
             for (cell, summary) in cells.iter_mut().zip(summaries).filter(|pair| pair.0.is_measured)
             {
@@ -140,10 +142,10 @@ fn targets(attainment: &Attainment, alpha: f64) -> Vec<TargetSummary> {
 }
 
 fn ecdf(attainment: &Attainment, budgets: usize) -> Vec<f64> {
-    let (pairs, mut hits) = (attainment.trials.iter().sum::<u64>() as f64, 0);
-    let share = |place: usize| {
-        hits += attainment.hits.get(place).copied().unwrap_or(0);
-        hits as f64 / pairs
+    let (trial_target_pairs, mut hits) = (attainment.trials.iter().sum::<u64>() as f64, 0);
+    let share = |budget_index: usize| {
+        hits += attainment.hits.get(budget_index).copied().unwrap_or(0);
+        hits as f64 / trial_target_pairs
     };
     (0..budgets).map(share).collect()
 }
@@ -174,6 +176,7 @@ fn at_budget(
             ratio: None,
         });
     }
+    // Quantile 0 is the minimum. If no value is negative, no interval should reach below zero.
     let is_negative = summaries.iter().any(|summary| summary.cost.quantiles[0] < 0.0);
     let mut ratios = ratios::to_best(problem, &values, alpha).into_iter().flatten();
     for summary in &mut summaries {

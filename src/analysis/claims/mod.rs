@@ -70,7 +70,8 @@ impl Claims {
         self.can_prove = !is_program;
         self.has_checked_solutions = is_program && checks_solutions(series);
         // A trial that was cut to its budget may have a cost from its trace, and no solution.
-        let is_checked = !is_program || self.has_checked_solutions && !outcome.solution.is_empty();
+        let is_checked =
+            !is_program || (self.has_checked_solutions && !outcome.solution.is_empty());
         self.add_record(series, outcome, is_checked);
         if !is_program {
             return;
@@ -100,6 +101,8 @@ impl Claims {
         let traced = if checks_solutions(series) { &[][..] } else { &outcome.trace };
         let costs = outcome.cost.into_iter().chain(traced.iter().map(|point| point.1));
         let gaps = costs.filter_map(|cost| series.instance.problem.gap_of(cost, best_known));
+        // A gap is the share by which a cost is worse than the best known one, so a record's is
+        // negative.
         let gain = -gaps.fold(0.0, f64::min);
         if gain > LEAST_GAIN {
             let records =

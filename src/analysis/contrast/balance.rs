@@ -37,6 +37,7 @@ pub fn by_seeds(a: &Cell, b: &Cell, is_known: impl Fn(&Cell, usize) -> bool) -> 
             };
             of_a.retain(|&trial| is_shared(a.seeds[trial]));
             of_b.retain(|&trial| is_shared(b.seeds[trial]));
+            // Trimming must keep at least half of the trials that the smaller side has.
             if 2 * of_a.len() < fewer {
                 return Balance::NoSharedSeeds;
             }

@@ -3,8 +3,10 @@
 //! choose their test from the resulting [`TestDesign`].
 //!
 //! A *cell* is one configuration of a solver on one problem. A *unit* is one independent
-//! observation: a trial, or an instance if there are several. A result is *lost* if its trial
-//! crashed or gave up without a value. Its value is infinite.
+//! observation: a trial, an instance, the one value of a deterministic solver (a *constant*), or a
+//! *block* of the random samples that score a given solution. A result is *lost* if its trial
+//! crashed or gave up without a value. It is then infinitely bad, with the sign that is bad for the
+//! metric.
 
 use crate::analysis::dataset::ProblemData;
 use crate::analysis::lists::finite;
@@ -35,11 +37,13 @@ pub struct TestDesign {
     pub unit: SamplingUnit,
     pub pairing: Pairing,
     pub scale: DifferenceScale,
-    /// The values of the units, side by side unless they are unpaired.
+    /// The values of the units, side by side unless they are unpaired. They have the metric's own
+    /// sign, so higher may be better.
     pub a: Vec<f64>,
     pub b: Vec<f64>,
     /// The values with a penalty for lost results, where the units are instances that may have lost
-    /// only some of their repetitions.
+    /// only some of their repetitions. A lost result counts as the worst result on its instance
+    /// plus the range of the results there.
     charged: Option<[Vec<f64>; 2]>,
     /// The number of trials behind these units whose result is lost, or infinite in either
     /// direction.
@@ -48,10 +52,12 @@ pub struct TestDesign {
     pub unmatched: usize,
     /// Whether one of the two has more repetitions than the other on some instance.
     pub is_uneven: bool,
-    /// Whether the values' unit of measurement must decide nothing, not even through rounding.
+    /// Whether multiplying all values by a factor must change no result. Differences whose sizes
+    /// agree but for rounding then tie. It holds on the relative scale, and the caller sets it
+    /// wherever the user has asked for that scale.
     pub is_unitless: bool,
     /// How many times larger a standard error is than for independent units. It exceeds 1 for
-    /// resamples of one data set.
+    /// resamples of one data set, such as folds, whose training data overlap.
     pub error_factor: f64,
     /// The instance of each pair, where pairs of trials come from several instances. Otherwise it
     /// is empty.
@@ -60,12 +66,13 @@ pub struct TestDesign {
 
 impl TestDesign {
     /// Pairs the two samples if they allow it. Where trials of several instances are the units,
-    /// `pooled` has the instance of each seed. Otherwise it is empty.
+    /// the caller has paired them already, and a trial's key is the index of its pair.
+    /// `pair_instances` then has the instance of each pair. Otherwise it is empty.
     pub fn of(
         first: &UnitSample,
         second: &UnitSample,
         scale: DifferenceScale,
-        pooled: &[u32],
+        pair_instances: &[u32],
     ) -> Self {
         let (pairing, [of_first, of_second]) = pair_up(first, second);
         let mut design = Self {
@@ -83,8 +90,8 @@ impl TestDesign {
             instances: Vec::new(),
         };
         if pairing == Pairing::Paired {
-            let keys = of_first.pick(&first.keys).filter(|_| !pooled.is_empty());
-            design.instances = keys.map(|&seed| pooled[seed as usize]).collect();
+            let keys = of_first.pick(&first.keys).filter(|_| !pair_instances.is_empty());
+            design.instances = keys.map(|&pair| pair_instances[pair as usize]).collect();
             design.unmatched = first.values.len() + second.values.len() - 2 * design.a.len();
         }
         if design.is_paired() {
@@ -92,13 +99,13 @@ impl TestDesign {
             pairs.filter(|(a, b)| tied(**a, **b)).for_each(|(a, b)| *b = *a);
         }
         design.lost = design.a.iter().chain(&design.b).filter(|value| value.is_infinite()).count();
-        design.look_into_instances([first, second], [&of_first, &of_second]);
+        design.allow_for_repetitions([first, second], [&of_first, &of_second]);
         design
     }
 
     /// Looks at the repetitions behind each instance's mean, to count and penalise lost results, to
     /// tie means that differ only by rounding, and to notice unequal repetitions.
-    fn look_into_instances(&mut self, samples: [&UnitSample; 2], units: [&SelectedUnits; 2]) {
+    fn allow_for_repetitions(&mut self, samples: [&UnitSample; 2], units: [&SelectedUnits; 2]) {
         let [Some((first, direction)), Some((second, _))] = samples.map(|s| s.summaries.as_ref())
         else {
             return;
@@ -107,6 +114,8 @@ impl TestDesign {
         let others = units[1].pick(second);
         self.lost =
             self.lost.max(ours.clone().chain(others.clone()).map(|summary| summary.lost).sum());
+        // Summaries are negated where higher is better, and `badness` negates them back. Without a
+        // partner, the penalty comes from the cell's own best and worst results.
         if !self.is_paired() {
             let alone =
                 |summary: &RepetitionSummary| direction.badness(summary.charged(summary).value);
@@ -161,20 +170,21 @@ impl TestDesign {
         differences
     }
 
-    /// Adapts the design to a test of means: an infinite difference, or without pairs an infinite
-    /// value, becomes the most extreme finite one. Returns `None` if half of an unpaired sample is
+    /// Adapts the design to a test of means. An infinite difference becomes the most extreme finite
+    /// one of its sign, but at least as large as their mean size. Without pairs, an infinite value
+    /// becomes the most extreme finite one. Returns `None` if half of an unpaired sample is
     /// infinite, which no mean can stand for.
     pub fn with_finite_values(&self) -> Option<Self> {
         let (a, b) = if self.is_paired() {
             let differences = self.differences();
             let known = finite(&differences);
-            // A lost result must count against its cell even if that wins every other pair. If
-            // all of those tie, any size gives the same t.
-            let usual =
+            // A lost result must count against its cell even if that wins every other pair. If all
+            // other pairs tie, the t statistic is the same for any charge, so 1 will do.
+            let mean_size =
                 average(&known.iter().map(|difference| difference.abs()).collect::<Vec<_>>());
-            let least = if usual > 0.0 { usual } else { 1.0 };
-            let low = known.iter().copied().fold(-least, f64::min);
-            let high = known.iter().copied().fold(least, f64::max);
+            let least_charge = if mean_size > 0.0 { mean_size } else { 1.0 };
+            let low = known.iter().copied().fold(-least_charge, f64::min);
+            let high = known.iter().copied().fold(least_charge, f64::max);
             let clamped = differences.iter().map(|difference| difference.clamp(low, high));
             (clamped.collect(), vec![0.0; self.a.len()])
         } else {
@@ -182,9 +192,9 @@ impl TestDesign {
             if [a, b].iter().any(|values| 2 * finite(values).len() <= values.len()) {
                 return None;
             }
-            let pooled = finite(&[a, b].concat()).into_iter();
+            let of_both = finite(&[a, b].concat()).into_iter();
             let (low, high) =
-                (pooled.clone().fold(f64::MAX, f64::min), pooled.fold(f64::MIN, f64::max));
+                (of_both.clone().fold(f64::MAX, f64::min), of_both.fold(f64::MIN, f64::max));
             let clamped =
                 |values: &[f64]| values.iter().map(|value| value.clamp(low, high)).collect();
             (clamped(a), clamped(b))
@@ -222,13 +232,18 @@ impl TestDesign {
     pub fn least_p_of_gap(&self) -> f64 {
         let [a, b] = self.tested();
         let has_ties = self.is_paired() && a.iter().zip(b).any(|(a, b)| a == b);
-        // An instance may suit one solver just where it does not suit the other.
+        // The bound below needs every value to be an independent draw. The two values on an
+        // instance are not: it may suit one solver just where it does not suit the other.
         if self.unit != SamplingUnit::Trial || self.has_constant() || has_ties {
             return self.least_p();
         }
+        // If a trial falls into one cluster with the chance q, all n trials of one cell do so and
+        // none of the other's m with the chance q^n (1 - q)^m. That is largest for q = n / (n + m).
+        // It is doubled because either cell may be the one.
         let all = (a.len() + b.len()) as f64;
-        let [a, b] = [a, b].map(|values| pow(values.len() as f64 / all, values.len() as f64));
-        (2.0 * a * b).min(self.least_p())
+        let [chance_of_a, chance_of_b] =
+            [a, b].map(|values| pow(values.len() as f64 / all, values.len() as f64));
+        (2.0 * chance_of_a * chance_of_b).min(self.least_p())
     }
 
     /// Whether one side is the larger in every pair, or without pairs in every comparison of two
@@ -286,7 +301,9 @@ impl SelectedUnits {
     }
 }
 
-/// Decides whether two samples are paired, and which units of each take part.
+/// Decides whether two samples are paired, and which units of each take part. Units are paired by
+/// their *keys*, which are seeds, instances or block numbers. The keys ascend, and belong to the
+/// first values of a sample. Any further values have no key.
 fn pair_up(a: &UnitSample, b: &UnitSample) -> (Pairing, [SelectedUnits; 2]) {
     use SelectedUnits::{All, Listed};
     let repeated_for = |sample: &UnitSample| Listed(vec![0; sample.values.len()]);
@@ -308,13 +325,14 @@ fn pair_up(a: &UnitSample, b: &UnitSample) -> (Pairing, [SelectedUnits; 2]) {
         Some((index, others.next_if(|other| other.1 == key)?.0))
     });
     let (in_a, in_b): (Vec<usize>, Vec<usize>) = partners.unzip();
-    let more = a.values.len().max(b.values.len());
+    let larger_size = a.values.len().max(b.values.len());
     let is_paired = match a.unit {
         // Instances differ too much to compare one with another where that can be avoided.
         SamplingUnit::Instance => !in_a.is_empty(),
+        // Blocks are paired only if both cells have the same number of them, as checked above.
         SamplingUnit::Block => false,
         // Pairing must not cost most of the trials.
-        _ => 2 * in_a.len() >= more && in_a.len() >= 2,
+        _ => 2 * in_a.len() >= larger_size && in_a.len() >= 2,
     };
     if is_paired {
         (Pairing::Paired, [Listed(in_a), Listed(in_b)])
@@ -329,7 +347,7 @@ pub fn least_p_of_pairs(unequal: usize) -> f64 {
 }
 
 /// The least two-sided p-value on so many pairs of trials, for a test that also weighs how far
-/// apart the two cells lie.
+/// apart the two cells lie. It is the bound of `least_p_of_gap` for two samples of this size.
 pub fn least_p_of_trials(pairs: usize) -> f64 {
     least_p_of_pairs(2 * pairs)
 }
@@ -337,6 +355,8 @@ pub fn least_p_of_trials(pairs: usize) -> f64 {
 /// The least two-sided p-value of an exact test on two independent groups of these sizes.
 pub fn least_p_of_groups(first: usize, second: usize) -> f64 {
     let (fewer, more) = (first.min(second), first.max(second));
+    // This is one over the number of ways to split the values into the two groups. No factor
+    // exceeds a half, so after 1,100 of them the product has underflowed to zero.
     let one_split: f64 = (1..=fewer.min(1100)).map(|k| k as f64 / (more + k) as f64).product();
     (2.0 * one_split).min(1.0)
 }

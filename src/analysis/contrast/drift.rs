@@ -38,6 +38,7 @@ impl ContrastSpec<'_> {
             let penalty = measure.timing().map_or(LOST, |timing| times::PAR2 * timing.limit);
             for value in handicapped.values[index].iter_mut().filter(|value| value.abs() < penalty)
             {
+                // `badness` gives the amount the sign that is worse for this metric.
                 *value += measure.direction.badness(amount(*value));
             }
         }
@@ -51,13 +52,14 @@ impl ContrastSpec<'_> {
         drift: f64,
         contrast: &mut Contrast,
     ) {
+        // The second cell is the faster if the test finds the first one worse.
         let faster = usize::from(self.problem.direction(self.metric).badness(contrast.lean) > 0.0);
         let slowed = self.handicapped(sides[faster].cell, |seconds| drift * seconds.abs());
         let slowed = self.side(&slowed);
         let mut sides: [&PreparedCell<'_>; 2] = sides;
         sides[faster] = &slowed;
-        let again = self.under_one_limit(sides[0], sides[1]);
-        contrast.confirm_by(again.lean, again.p);
+        let with_handicap = self.contrast_under_one_limit(sides[0], sides[1]);
+        contrast.confirm_by(with_handicap.lean, with_handicap.p);
         contrast.is_within_drift = contrast.p > self.levels.alpha;
         let note = format!("allows {:.0}% for times from different runs", 100.0 * drift);
         contrast.notes.push(note);

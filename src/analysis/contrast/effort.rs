@@ -39,6 +39,8 @@ pub fn contrast(
         return Contrast::untested("one of the two counts no evaluations");
     }
     let (first, second) = (&a.curves[0], &b.curves[0]);
+    // Curve 0 is that of all trials. The cap is the effort up to which both curves are known, but
+    // no later than the longest run.
     let cap = first.horizon().min(second.horizon()).min(first.longest().max(second.longest()));
     let stops_early = |side: &PreparedCell<'_>| {
         (0..side.cell.trials()).any(|trial| {
@@ -46,11 +48,14 @@ pub fn contrast(
             run(side.cell, trial).is_some_and(|run| !run.solved && run.effort < cap)
         })
     };
-    let one_by_one = design.unit == SamplingUnit::Instance
+    // The log-rank test takes all trials to be independent, which repetitions on instances, a
+    // constant and resamples are not. Paired trials are tested as pairs, unless one is censored
+    // below the cap and so has no known capped value.
+    let is_tested_by_units = design.unit == SamplingUnit::Instance
         || design.has_constant()
         || design.error_factor > 1.0
-        || design.is_paired() && !stops_early(a) && !stops_early(b);
-    let mut contrast = if one_by_one {
+        || (design.is_paired() && !stops_early(a) && !stops_early(b));
+    let mut contrast = if is_tested_by_units {
         let mut capped = TestDesign::of(&capped(a, b, cap), &capped(b, a, cap), design.scale, &[]);
         capped.error_factor = design.error_factor;
         described(of_capped_units(&capped, levels), &capped)
@@ -66,6 +71,7 @@ pub fn contrast(
             |alpha| mean.interval(alpha),
             levels,
         );
+        // An interval of no width would show equivalence however few the trials are.
         if mean.error == 0.0 {
             contrast.bounds = Interval::UNKNOWN;
         }

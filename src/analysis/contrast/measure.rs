@@ -52,6 +52,7 @@ pub fn equivalence_bounds(extremes: [Mean; 2], units: usize, alpha: f64) -> Inte
     if extremes[0].error == 0.0 && pow(0.5, units as f64) > alpha {
         return Interval::UNKNOWN;
     }
+    // Each end of a two-sided interval at twice `alpha` is a one-sided bound at `alpha`.
     extremes[0].interval(2.0 * alpha).covering(extremes[1].interval(2.0 * alpha))
 }
 
@@ -85,6 +86,7 @@ fn difference_of_means(design: &TestDesign, levels: Levels) -> (Mean, Contrast) 
         let extremes = if design.is_paired() {
             with_another_extreme(&of_pairs(design.scale))
         } else {
+            // The difference is lowest with a low a and a high b, and highest the other way round.
             let [a, b] = [&design.a, &design.b].map(|values| with_another_extreme(&finite(values)));
             [a[0].minus(b[1]), a[1].minus(b[0])]
         };
@@ -98,7 +100,9 @@ fn by_means(design: &TestDesign, levels: Levels) -> Contrast {
     let TestDesign { a, b, .. } = design;
     let (mean, contrast) = difference_of_means(design, levels);
     let (m, n) = (a.len() as f64, b.len() as f64);
-    let (test, spread, size, df) = if design.is_paired() {
+    // Cohen's d is the difference in standard deviations: of the pairs' differences, which is
+    // recovered from their standard error, or else pooled from both samples.
+    let (test, standard_deviation, effective_size, freedom) = if design.is_paired() {
         let test = if design.has_constant() {
             StatisticalTest::OneSampleT
         } else {
@@ -108,10 +112,11 @@ fn by_means(design: &TestDesign, levels: Levels) -> Contrast {
     } else {
         let squares =
             |values: &[f64]| (values.len() as f64 - 1.0) * deviation(values) * deviation(values);
-        let spread = ((squares(a) + squares(b)) / (m + n - 2.0)).sqrt();
-        (StatisticalTest::WelchT, spread, m * n / (m + n), m + n - 2.0)
+        let standard_deviation = ((squares(a) + squares(b)) / (m + n - 2.0)).sqrt();
+        (StatisticalTest::WelchT, standard_deviation, m * n / (m + n), m + n - 2.0)
     };
-    let mut effect = standardised(mean.value, spread, size, df, levels.alpha);
+    let mut effect =
+        standardised(mean.value, standard_deviation, effective_size, freedom, levels.alpha);
     let test = if design.error_factor > 1.0 {
         effect.stretch(design.error_factor);
         StatisticalTest::ResampledT
@@ -119,14 +124,15 @@ fn by_means(design: &TestDesign, levels: Levels) -> Contrast {
         test
     };
     // A spread that is mere rounding gives t nothing to go by.
-    let flat = mean.error <= 1e-12 * mean.value.abs();
-    let p = if flat { design.least_p_of_gap().max(mean.p()) } else { mean.p() };
+    let is_flat = mean.error <= 1e-12 * mean.value.abs();
+    let p = if is_flat { design.least_p_of_gap().max(mean.p()) } else { mean.p() };
     let effect = Some(("Cohen's d", effect));
     Contrast { test, p, lean: mean.value, effect, ..contrast }
 }
 
 fn by_ranks(design: &TestDesign, levels: Levels) -> Contrast {
     let ([a, b], (mean, estimates)) = (design.tested(), difference_of_means(design, levels));
+    // The `lean` of a test is positive if it finds a's values larger.
     let (test, RankTest { guarded: mut p, lean, .. }, effect) = if design.is_paired() {
         let differences = design.differences();
         let (test, result) = match design.unit {

@@ -1,7 +1,7 @@
 //! Tests two cells on one metric. The result is a [`Contrast`]: their estimated difference with its
 //! p-value, before any correction for multiple comparisons. A *cell* is one configuration of a
-//! solver on one problem. A *unit* is one independent observation: a trial, or an instance if there
-//! are several.
+//! solver on one problem. A *unit* is one independent observation: as a rule a trial, or an
+//! instance if there are several (see [`SamplingUnit`]).
 //!
 //! A [`ContrastSpec`] says what is asked, and the design of the data picks the test.
 //! [`ContrastSpec::contrast`] first tests the units as if they were independent. It then raises the
@@ -150,10 +150,10 @@ impl<'a> ContrastSpec<'a> {
 
     /// Tests `a` against `b`. The difference is a minus b.
     pub fn contrast(&self, a: &PreparedCell<'_>, b: &PreparedCell<'_>) -> Contrast {
-        let mut contrast = self.under_one_limit(a, b);
+        let mut contrast = self.contrast_under_one_limit(a, b);
         if self.allows_for_drift && !a.cell.times.took_turns_with(&b.cell.times) {
-            // Pooling the seed tests could lower the p-value again, as they know nothing of the
-            // drift.
+            // `pairwise` later pools the seed tests of all pairs. That could lower the p-value
+            // again, as they know nothing of the drift.
             contrast.seed_test = None;
             if contrast.p <= self.levels.alpha {
                 let drift = drift(self.problem, self.metric, [a.cell, b.cell]);
@@ -164,7 +164,7 @@ impl<'a> ContrastSpec<'a> {
     }
 
     /// Tests the two cells. If the metric is a time, both are first censored at the smaller limit.
-    fn under_one_limit(&self, a: &PreparedCell<'_>, b: &PreparedCell<'_>) -> Contrast {
+    fn contrast_under_one_limit(&self, a: &PreparedCell<'_>, b: &PreparedCell<'_>) -> Contrast {
         let timing = self.problem.measure(self.metric).and_then(Metric::timing);
         let (Some(timing), MetricId::Measure(index)) = (timing, self.metric) else {
             return self.contrast_values(a, b);
@@ -209,9 +209,10 @@ impl<'a> ContrastSpec<'a> {
         let cells = [a.cell, b.cell];
         let pairs = TrialPairs::of(cells);
         let instances = plural(pairs.instances, "instance");
-        let varies = self.problem.measure(self.metric).is_some_and(Metric::varies_by_itself)
+        // Even a deterministic solver varies in its times, its sampled scores and its crashes.
+        let is_noisy = self.problem.measure(self.metric).is_some_and(Metric::varies_by_itself)
             || self.metric == MetricId::Failed;
-        if pairs.instances > 0 && !varies && cells.iter().all(|cell| cell.is_fixed()) {
+        if pairs.instances > 0 && !is_noisy && cells.iter().all(|cell| cell.is_fixed()) {
             let contrast = self.test_units(a, b);
             if !contrast.has_lost && contrast.test != StatisticalTest::None {
                 let design =
@@ -219,6 +220,7 @@ impl<'a> ContrastSpec<'a> {
                 return Contrast { design, ..contrast.into_exact(self.levels) };
             }
         }
+        // With at most one pair on each instance, the pairs are the instances.
         if pairs.trials.len() <= pairs.instances {
             return self.test_units(a, b);
         }
@@ -233,7 +235,10 @@ impl<'a> ContrastSpec<'a> {
 
     /// Makes the test that takes the units to be independent, unless they are resamples.
     fn test_units(&self, a: &PreparedCell<'_>, b: &PreparedCell<'_>) -> Contrast {
-        let is_pooled = self.unit == SamplingUnit::Trial && a.cell.has_several_instances();
+        // That is so only for the cells from `TrialPairs::pooled`, where a trial's seed is the
+        // index of its pair. The seeds then index `instances`.
+        let has_trials_of_several_instances =
+            self.unit == SamplingUnit::Trial && a.cell.has_several_instances();
         let (first, second) = (a.sample_against(b), b.sample_against(a));
         if first.values.is_empty() || second.values.is_empty() {
             return Contrast::untested("one of the two has no values");
@@ -242,7 +247,7 @@ impl<'a> ContrastSpec<'a> {
             first,
             second,
             self.scale,
-            if is_pooled { &a.cell.instances } else { &[] },
+            if has_trials_of_several_instances { &a.cell.instances } else { &[] },
         );
         design.is_unitless |= self.is_unitless;
         if design.unit == SamplingUnit::Trial {
@@ -267,9 +272,11 @@ impl<'a> ContrastSpec<'a> {
         let counts_crashes = self.metric == MetricId::Failed;
         // One trial of a deterministic solver is as good as any number of them.
         let stands_for_any_number = a.cell.is_fixed() || b.cell.is_fixed();
+        // With more repetitions a cell is likelier to have a crash, and its means scatter less.
+        // Either would let a test of ranks tell equal solvers apart.
         if design.is_uneven
             && (counts_crashes
-                || contrast.test == StatisticalTest::SignedRank && !stands_for_any_number)
+                || (contrast.test == StatisticalTest::SignedRank && !stands_for_any_number))
         {
             self.retest_evenly(a.cell, b.cell, &mut contrast);
         }
@@ -333,6 +340,8 @@ impl<'a> ContrastSpec<'a> {
                 });
                 let strata = a.dominance(&b);
                 let mut mean = strata.mean();
+                // The dominance is positive if a is worse. This gives it the sign of the metric
+                // again.
                 mean.value = self.problem.direction(self.metric).badness(mean.value);
                 let interval = mean.interval(self.levels.alpha).clamped(-1.0, 1.0);
                 contrast.least_p = least_p_of_pairs(strata.uneven);

@@ -2,9 +2,9 @@
 //! the estimated difference and the p-value before the correction for multiple comparisons.
 //!
 //! A *cell* is one configuration of a solver on one problem. A *unit* is one independent
-//! observation: a trial, or an instance if there are several. A result is *lost* if its trial
-//! crashed or gave up without a value. A *margin* is the difference within which the user calls two
-//! cells equivalent.
+//! observation: as a rule a trial, or an instance if there are several. A result is *lost* if its
+//! trial crashed or gave up without a value. A *margin* is the difference within which the user
+//! calls two cells equivalent.
 
 use super::seed_test::SeedTest;
 use crate::analysis::scale::DifferenceScale;
@@ -187,6 +187,7 @@ impl Contrast {
             cap: None,
             scale: DifferenceScale::Absolute,
             relative: Estimate::NONE,
+            // Each end of a two-sided interval at twice `alpha` is a one-sided bound at `alpha`.
             bounds: levels
                 .equivalence_alpha
                 .map_or(Interval::UNKNOWN, |alpha| interval(2.0 * alpha)),
@@ -219,6 +220,7 @@ impl Contrast {
     pub fn of_constants(a: f64, b: f64, levels: Levels) -> Self {
         let difference = DifferenceScale::Absolute.difference(a, b);
         let interval = |_| Interval::around(difference, 0.0);
+        // The p-value is 1 if the constants are equal, and else 0.
         Self::new(StatisticalTest::Constants, f64::from(a == b), difference, interval, levels)
     }
 
@@ -255,6 +257,7 @@ impl Contrast {
     /// Returns the first mean over the second, or the inverse. The ratio's interval is as much
     /// wider than that of independent units as the interval of the difference is.
     pub fn ratio(&self, is_inverted: bool) -> Estimate {
+        // This is the half-width of the difference's interval, in plain standard errors.
         let critical = self.difference.interval.half_width() / self.errors[2];
         let (mut means, mut half_widths) = (self.means, self.errors.map(|error| critical * error));
         if is_inverted {

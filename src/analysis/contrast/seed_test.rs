@@ -39,6 +39,7 @@ impl SeedTest {
 pub fn pooled_p(tests: &[([usize; 2], SeedTest)]) -> Vec<f64> {
     let cells: HashSet<usize> = tests.iter().flat_map(|(cells, _)| *cells).collect();
     let all: Vec<Crossed> = tests.iter().map(|(_, test)| test.crossed).collect();
+    // The bound says how large the effect of the seeds can be, judged by all pairs together.
     let bound = Crossed::ratio_bound(&all, cells.len());
     let is_usable = cells.len() > 2 && bound.is_finite();
     let p = |(_, test): &(_, SeedTest)| {

@@ -56,6 +56,8 @@ impl Differences {
         scale: DifferenceScale,
     ) -> Self {
         let direction = problem.direction(metric);
+        // A badness is negated where higher is better, and infinite if lost. Negating it back gives
+        // the metric's own sign, with a lost result infinitely bad.
         let value = |cell: &Cell, trial| direction.badness(badness(problem, cell, metric, trial));
         let observation = |cell: &Cell, trial: usize, [a, b]: [f64; 2]| SeededObservation {
             instance: cell.instances[trial],
@@ -63,6 +65,7 @@ impl Differences {
             value: scale.difference(a, b),
         };
         let ([a, b], pairs) = (cells, sharing_seeds(cells));
+        // The cells count as sharing their seeds if at least half of the trials have a partner.
         let mut lists: Vec<Vec<SeededObservation>> =
             if 2 * pairs.len() >= a.trials().max(b.trials()) {
                 let of_pair = |&[x, y]: &[usize; 2]| observation(a, x, [value(a, x), value(b, y)]);
@@ -77,6 +80,8 @@ impl Differences {
                     let means: HashMap<u32, f64> = other.by_instance().map(mean).collect();
                     let of_trial = |trial: usize| {
                         let mut values = [value(cell, trial), *means.get(&cell.instances[trial])?];
+                        // The first cell's value must come first, whichever cell the trial belongs
+                        // to.
                         values.rotate_left(side);
                         Some(observation(cell, trial, values))
                     };
@@ -154,6 +159,7 @@ impl ContrastSpec<'_> {
             if let Some(mean) = means(scale) {
                 widen(&mut contrast.relative, mean);
                 let level = self.levels.equivalence_alpha.unwrap_or(self.levels.alpha);
+                // The bounds of equivalence are two one-sided ones, hence twice the level.
                 contrast.bounds = contrast.bounds.covering(mean.interval(2.0 * level));
             }
         }

@@ -26,6 +26,8 @@ pub fn is_split(
     if contrast.lean == 0.0 || contrast.test == StatisticalTest::Constants {
         return false;
     }
+    // The lean is positive if the first cell's values are larger, and `badness` makes it positive
+    // if they are worse. So this is the index of the cell that the test favours.
     let favoured = usize::from(direction.badness(contrast.lean) > 0.0);
     let cells = sides.map(|side| side.cell);
     // Two expected running times (ERTs) are comparable only over the same instances.
@@ -44,7 +46,7 @@ pub fn is_split(
         // solves less cannot be the faster.
         return true;
     }
-    let size = match contrast.scale {
+    let magnitude = match contrast.scale {
         DifferenceScale::Absolute => contrast.means[0].abs().max(contrast.means[1].abs()),
         DifferenceScale::Relative => 1.0,
     };
@@ -54,6 +56,8 @@ pub fn is_split(
         });
         values.any(|value| value.abs() < LOST && value.fract() != 0.0)
     };
+    // This is positive if the means point the same way as the test.
     let advantage = contrast.lean.signum() * contrast.tested_difference().value;
-    advantage <= 0.0 || advantage <= ROUNDING * size && has_fractions()
+    // Sums of whole numbers are exact, so only fractions can give an advantage by rounding.
+    advantage <= 0.0 || (advantage <= ROUNDING * magnitude && has_fractions())
 }

@@ -52,10 +52,10 @@ pub fn contrast(design: &TestDesign, levels: Levels) -> Contrast {
             levels,
         );
     }
-    let only = |winner: &[f64], loser: &[f64]| {
+    let only_in = |winner: &[f64], loser: &[f64]| {
         winner.iter().zip(loser).filter(|(w, l)| w > l).count() as u64
     };
-    let (only_a, only_b) = (only(a, b), only(b, a));
+    let (only_a, only_b) = (only_in(a, b), only_in(b, a));
     let interval = |alpha| paired_difference(only_a, only_b, first.total, alpha);
     Contrast::new(StatisticalTest::McNemar, fair_coin(only_a, only_b), value, interval, levels)
 }
@@ -72,11 +72,11 @@ pub fn of_failures(design: &TestDesign, levels: Levels) -> Contrast {
         // side.
         let (first, second) = (count(&design.a), count(&design.b));
         let crashes = first.hits + second.hits;
-        let all_in = |worse: Count, other: Count| {
+        let p_if_all_in = |worse: Count, other: Count| {
             let hits = crashes.min(worse.total);
             fisher(Count { hits, ..worse }, Count { hits: crashes - hits, ..other })
         };
-        contrast.least_p = all_in(first, second).min(all_in(second, first));
+        contrast.least_p = p_if_all_in(first, second).min(p_if_all_in(second, first));
     }
     contrast
 }
@@ -99,12 +99,14 @@ fn of_rates(rates: &TestDesign, levels: Levels) -> Contrast {
     // The error allows for one made-up instance on which the two differ fully, since agreement on a
     // few instances is no proof of equality.
     let instances = rates.a.len().min(rates.b.len()) as f64;
-    let unseen = 1.0 / (instances * (instances - 1.0));
-    let guarded = Mean { error: (mean.error * mean.error + unseen).sqrt(), ..mean };
+    let variance_of_made_up = 1.0 / (instances * (instances - 1.0));
+    let with_made_up =
+        Mean { error: (mean.error * mean.error + variance_of_made_up).sqrt(), ..mean };
     let interval = |mean: Mean| move |alpha| mean.interval(alpha).clamped(-1.0, 1.0);
-    let shown = if mean.error > 1e-12 { mean } else { guarded };
+    // The interval that is shown has that allowance only if it would otherwise have no width.
+    let shown = if mean.error > 1e-12 { mean } else { with_made_up };
     Contrast {
-        bounds: Contrast::new(test, 1.0, mean.value, interval(guarded), levels).bounds,
+        bounds: Contrast::new(test, 1.0, mean.value, interval(with_made_up), levels).bounds,
         ..Contrast::new(test, mean.p().max(rates.least_p()), mean.value, interval(shown), levels)
     }
 }

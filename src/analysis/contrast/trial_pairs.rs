@@ -30,6 +30,7 @@ impl TrialPairs {
         let of_meeting =
             |meeting| without_seeds(cells, meeting).unwrap_or_else(|| by_seed(cells, meeting));
         let mut trials: Vec<[usize; 2]> = meetings.iter().flat_map(of_meeting).collect();
+        // Pairing by seed must give at least half of the pairs that are possible.
         let are_drawn = 2 * trials.len() < possible;
         if are_drawn {
             trials = drawn(cells, &meetings);
@@ -79,19 +80,20 @@ fn without_seeds([a, b]: [&Cell; 2], [of_a, of_b]: &Meeting) -> Option<Vec<[usiz
 
 /// Pairs the trials on one instance by seed. A seed that a cell has twice there pairs nothing.
 fn by_seed([a, b]: [&Cell; 2], [of_a, of_b]: &Meeting) -> Vec<[usize; 2]> {
-    let once = |cell: &Cell, trials: &Range<usize>| -> Vec<(u32, usize)> {
+    let with_unique_seeds = |cell: &Cell, trials: &Range<usize>| -> Vec<(u32, usize)> {
         let mut seeds: Vec<_> = trials.clone().map(|trial| (cell.seeds[trial], trial)).collect();
         seeds.sort_unstable();
         let lone =
             seeds.chunk_by(|x, y| x.0 == y.0).filter(|run| run.len() == 1 && run[0].0 != NO_SEED);
         lone.map(|run| run[0]).collect()
     };
-    let partners = once(b, of_b);
+    let partners = with_unique_seeds(b, of_b);
     let pair = |(seed, trial): (u32, usize)| {
-        let place = partners.binary_search_by_key(&seed, |partner| partner.0).ok()?;
-        Some([trial, partners[place].1])
+        let position = partners.binary_search_by_key(&seed, |partner| partner.0).ok()?;
+        Some([trial, partners[position].1])
     };
-    let mut pairs: Vec<[usize; 2]> = once(a, of_a).into_iter().filter_map(pair).collect();
+    let mut pairs: Vec<[usize; 2]> =
+        with_unique_seeds(a, of_a).into_iter().filter_map(pair).collect();
     // Sorted by trial, so that the numbers of the seeds do not even change a rounding.
     pairs.sort_unstable();
     pairs
@@ -110,6 +112,7 @@ fn drawn([a, b]: [&Cell; 2], meetings: &[Meeting]) -> Vec<[usize; 2]> {
         if !are_alike {
             let seeds = [draw_seed((a, &of_a), (b, &of_b)), draw_seed((b, &of_b), (a, &of_a))];
             Rng::new(seeds[0]).shuffle(&mut of_a);
+            // Equal seeds would shuffle both alike, and so pair the trials by their ranks.
             Rng::new(seeds[1] ^ u64::from(seeds[0] == seeds[1])).shuffle(&mut of_b);
         }
         pairs.extend(of_a.into_iter().zip(of_b).map(<[usize; 2]>::from));
@@ -120,9 +123,9 @@ fn drawn([a, b]: [&Cell; 2], meetings: &[Meeting]) -> Vec<[usize; 2]> {
 /// Derives a seed for the shuffle from where some sorted trials lie among those of the other cell.
 /// No name, no unit of measurement and no order of instances or solvers has a part in it.
 fn draw_seed((cell, trials): (&Cell, &[usize]), (other, others): (&Cell, &[usize])) -> u64 {
-    let place =
+    let position =
         |&trial: &usize| others.partition_point(|&x| order((other, x), (cell, trial)).is_lt());
-    trials.iter().map(place).fold(0, |seed, place| derive(seed, place as u64))
+    trials.iter().map(position).fold(0, |seed, position| derive(seed, position as u64))
 }
 
 /// Sorts `trials` by their results, so that the order of a file's rows decides nothing.

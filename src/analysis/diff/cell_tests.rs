@@ -90,8 +90,9 @@ impl<'a> VersionPair<'a> {
         let drift = is_time.then(|| drift(self.problem, metric, self.cells()));
         let margin = margins.of(self.problem, metric, self.settings, drift);
         let mut contrast = self.contrast(self.spec(metric), drift.zip(margin));
-        if contrast.p.is_nan() || contrast.units < 2 && contrast.test != StatisticalTest::Constants
-        {
+        // A single pair shows nothing, unless both values are known exactly.
+        let has_too_few = contrast.units < 2 && contrast.test != StatisticalTest::Constants;
+        if contrast.p.is_nan() || has_too_few {
             (contrast.p, contrast.least_p) = (1.0, 1.0);
         }
         let is_identical = self.is_identical(metric);
@@ -115,7 +116,7 @@ impl<'a> VersionPair<'a> {
     /// If the metric is a time, `time` has its drift and its margin. The time must change by more
     /// than the smaller of the two.
     fn contrast(&self, spec: ContrastSpec<'_>, time: Option<(f64, Margin)>) -> Contrast {
-        let ask = |spec: ContrastSpec<'_>| {
+        let test_by = |spec: ContrastSpec<'_>| {
             let [old, new] = self.cells().map(|cell| spec.side(cell));
             let mut contrast = spec.contrast(&new, &old);
             if let Some((drift, margin)) = time.filter(|_| contrast.p <= self.settings.alpha) {
@@ -124,13 +125,15 @@ impl<'a> VersionPair<'a> {
             }
             contrast
         };
-        let by_ranks = ask(spec);
+        let by_ranks = test_by(spec);
         let (direction, is_measured) =
             (self.problem.direction(spec.metric), self.problem.measure(spec.metric).is_some());
         if !is_measured || !by_ranks.test.is_by_ranks() {
             return by_ranks;
         }
-        let mut by_means = ask(ContrastSpec { method: CompareBy::Mean, ..spec });
+        let mut by_means = test_by(ContrastSpec { method: CompareBy::Mean, ..spec });
+        // A t test has no least p-value of its own, and must not find more in a few trials than
+        // their ranks could show.
         by_means.least_p = by_ranks.least_p;
         by_means.is_split = by_ranks.is_split && by_ranks.p <= self.settings.alpha;
         by_means.p = by_means.p.max(by_ranks.least_p);
@@ -149,22 +152,27 @@ impl<'a> VersionPair<'a> {
         let (direction, alpha) =
             (self.problem.direction(change.metric), self.settings.alpha / family as f64);
         let (mut spec, [old, new]) = (self.spec(change.metric), self.cells());
-        let (contrast, allowed) = (&change.contrast, margin.at(change.contrast.means[1]));
+        // A contrast is the new cell minus the old, so `means[1]` is the old mean. `badness` makes
+        // a difference positive if it is for the worse.
+        let (contrast, allowed_amount) = (&change.contrast, margin.at(change.contrast.means[1]));
         let is_worse_only_on_average = direction.badness(contrast.lean) < 0.0;
         if contrast.test == StatisticalTest::Constants || is_worse_only_on_average {
-            return direction.badness(contrast.difference.value) > allowed;
+            return direction.badness(contrast.difference.value) > allowed_amount;
         } else if self.problem.measure(change.metric).is_none() {
+            // Rates and counts of evaluations cannot be handicapped as below. Their whole interval
+            // must lie beyond the margin.
             (spec.scale, spec.levels.alpha) = (DifferenceScale::Absolute, alpha);
             let Interval { low, high } = self.contrast(spec, None).difference.interval;
-            return direction.badness(low) > allowed && direction.badness(high) > allowed;
+            return direction.badness(low) > allowed_amount
+                && direction.badness(high) > allowed_amount;
         }
         // The same tests are made again, against old results that are made worse by the margin.
         let handicapped = spec.handicapped(old, |value| margin.at(value));
         let is_worse = |method: CompareBy| {
             let spec = ContrastSpec { method, ..spec };
-            let again = spec.contrast(&spec.side(new), &spec.side(&handicapped));
-            again.p <= alpha && direction.badness(again.lean) > 0.0
+            let with_margin = spec.contrast(&spec.side(new), &spec.side(&handicapped));
+            with_margin.p <= alpha && direction.badness(with_margin.lean) > 0.0
         };
-        is_worse(spec.method) || spec.method == CompareBy::Ranks && is_worse(CompareBy::Mean)
+        is_worse(spec.method) || (spec.method == CompareBy::Ranks && is_worse(CompareBy::Mean))
     }
 }

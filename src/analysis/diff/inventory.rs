@@ -29,10 +29,11 @@ pub enum InventoryChangeKind {
     Renamed,
 }
 
-/// Things of one kind that only one version has.
+/// Things of one sort, such as solvers, that were all added, removed or renamed.
 pub struct InventoryChange {
+    #[deprecated = "rename:kind"]
     pub novelty: InventoryChangeKind,
-    /// The kind of the things, such as `solver`.
+    /// What the things are, such as `solver`.
     pub noun: &'static str,
     pub names: Vec<String>,
     /// The labels of the problems on which that is so. It is empty if the things are problems.
@@ -41,17 +42,18 @@ pub struct InventoryChange {
 
 impl InventoryChange {
     fn new(
-        novelty: InventoryChangeKind,
+        kind: InventoryChangeKind,
         noun: &'static str,
         name: &str,
         problem: &ProblemData,
     ) -> Self {
         let problems = Vec::from_iter((noun != "problem").then(|| problem.label.clone()));
-        Self { novelty, noun, names: vec![name.to_owned()], problems }
+        Self { novelty: kind, noun, names: vec![name.to_owned()], problems }
     }
 }
 
-fn novelty(cell: &Cell) -> InventoryChangeKind {
+/// Returns what has become of a cell, or of something in it, that only its own version has.
+fn added_or_removed(cell: &Cell) -> InventoryChangeKind {
     if cell.version == DiffSide::Old {
         InventoryChangeKind::Removed
     } else {
@@ -64,6 +66,7 @@ fn novelty(cell: &Cell) -> InventoryChangeKind {
 /// under any label.
 pub fn match_cells(problems: &[ProblemData]) -> (Vec<MatchedCells>, Vec<InventoryChange>) {
     let cells = problems.iter().flat_map(|problem| &problem.cells);
+    // Two distinct pairs of a version and a label are one for the old version and one for the new.
     let has_one_solver = distinct(cells.map(|cell| (cell.version, &cell.label))).len() == 2;
     let (mut matches, mut items) = (Vec::new(), Vec::new());
     for (index, problem) in problems.iter().enumerate() {
@@ -72,7 +75,7 @@ pub fn match_cells(problems: &[ProblemData]) -> (Vec<MatchedCells>, Vec<Inventor
             (0..cells.len()).partition(|&cell| cells[cell].version == DiffSide::Old);
         if old.is_empty() || new.is_empty() {
             items.push(InventoryChange::new(
-                novelty(&cells[0]),
+                added_or_removed(&cells[0]),
                 "problem",
                 &problem.label,
                 problem,
@@ -95,10 +98,10 @@ pub fn match_cells(problems: &[ProblemData]) -> (Vec<MatchedCells>, Vec<Inventor
                 ));
             }
         }
-        let single = old.into_iter().chain(new).map(|cell| &cells[cell]);
-        items.extend(
-            single.map(|cell| InventoryChange::new(novelty(cell), "solver", &cell.label, problem)),
-        );
+        let unmatched = old.into_iter().chain(new).map(|cell| &cells[cell]);
+        items.extend(unmatched.map(|cell| {
+            InventoryChange::new(added_or_removed(cell), "solver", &cell.label, problem)
+        }));
     }
     (matches, items)
 }
@@ -109,9 +112,9 @@ fn take_pairs<K: Eq + std::hash::Hash>(
     new: &mut Vec<usize>,
     key: impl Fn(usize) -> Option<K>,
 ) -> Vec<[usize; 2]> {
-    let mut earlier: HashMap<K, usize> =
+    let mut old_by_key: HashMap<K, usize> =
         old.iter().filter_map(|&cell| Some((key(cell)?, cell))).collect();
-    let pairs = new.iter().filter_map(|&cell| Some([earlier.remove(&key(cell)?)?, cell]));
+    let pairs = new.iter().filter_map(|&cell| Some([old_by_key.remove(&key(cell)?)?, cell]));
     let pairs: Vec<[usize; 2]> = pairs.collect();
     let taken: BTreeSet<usize> = pairs.iter().flatten().copied().collect();
     [old, new].into_iter().for_each(|cells| cells.retain(|cell| !taken.contains(cell)));
@@ -120,10 +123,11 @@ fn take_pairs<K: Eq + std::hash::Hash>(
 
 /// Lists the instances that only one version of a cell has.
 pub fn instances(problem: &ProblemData, matched: MatchedCells) -> Vec<InventoryChange> {
-    let of = |cell: usize| BTreeSet::from_iter(problem.cells[cell].by_instance().map(|run| run.0));
-    let (old, new) = (of(matched.old), of(matched.new));
-    let item = |novelty, &instance: &u32| {
-        InventoryChange::new(novelty, "instance", problem.instance_name(instance), problem)
+    let instances_of =
+        |cell: usize| BTreeSet::from_iter(problem.cells[cell].by_instance().map(|run| run.0));
+    let (old, new) = (instances_of(matched.old), instances_of(matched.new));
+    let item = |kind, &instance: &u32| {
+        InventoryChange::new(kind, "instance", problem.instance_name(instance), problem)
     };
     let removed = old.difference(&new).map(|instance| item(InventoryChangeKind::Removed, instance));
     removed
@@ -143,7 +147,7 @@ pub fn metric(problem: &ProblemData, matched: MatchedCells, metric: MetricId) ->
     let [old, new] = [matched.old, matched.new].map(|cell| &problem.cells[cell]);
     let has = |cell: &Cell| !CellValues::of(problem, cell, metric).is_empty();
     let name = format!("{} of {}", problem.metric_name(metric), new.label);
-    let item = |cell| InventoryChange::new(novelty(cell), "metric", &name, problem);
+    let item = |cell| InventoryChange::new(added_or_removed(cell), "metric", &name, problem);
     let has_crashed = |cell: &Cell| cell.count(Status::Failed) > 0;
     match (has(old), has(new)) {
         _ if metric == MetricId::Failed && !has_crashed(old) && !has_crashed(new) => {
@@ -156,15 +160,16 @@ pub fn metric(problem: &ProblemData, matched: MatchedCells, metric: MetricId) ->
     }
 }
 
-/// Merges the items of one kind that have changed in the same way on the same problems.
+/// Merges the items with one noun that have changed in the same way on the same problems. Each of
+/// `items` has a single name.
 pub fn merged(items: Vec<InventoryChange>) -> Vec<InventoryChange> {
     let things = items
         .into_iter()
         .map(|mut item| ((item.novelty, item.noun, item.names.remove(0)), item.problems));
-    let places = group_by(things).into_iter().map(|((novelty, noun, name), problems)| {
-        ((novelty, noun, distinct(problems.concat())), name)
-    });
+    let by_problems = group_by(things)
+        .into_iter()
+        .map(|((kind, noun, name), problems)| ((kind, noun, distinct(problems.concat())), name));
     let item =
-        |((novelty, noun, problems), names)| InventoryChange { novelty, noun, names, problems };
-    group_by(places).into_iter().map(item).collect()
+        |((kind, noun, problems), names)| InventoryChange { novelty: kind, noun, names, problems };
+    group_by(by_problems).into_iter().map(item).collect()
 }

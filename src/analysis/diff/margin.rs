@@ -52,16 +52,18 @@ impl Margins {
         drift: Option<f64>,
     ) -> Option<Margin> {
         let name = problem.metric_name(metric);
-        let given = |key: Option<&str>| {
+        let from_flag = |key: Option<&str>| {
             self.0.iter().find(|entry| entry.0.as_deref() == key).map(|entry| entry.1)
         };
         let declared = settings.margin(name).map(match settings.scale {
             ScaleSetting::Relative => Margin::Share,
             ScaleSetting::Auto | ScaleSetting::Absolute => Margin::Amount,
         });
-        let margin = given(Some(name)).or(given(None)).or(declared).or(drift.map(Margin::Share));
+        let margin =
+            from_flag(Some(name)).or(from_flag(None)).or(declared).or(drift.map(Margin::Share));
         let is_share_itself = metric.is_rate() || problem.is_gap(metric);
         match margin? {
+            // At a value of 1, an amount and a share are both their own number.
             margin if margin.at(1.0) == 0.0 => None,
             Margin::Share(points) if is_share_itself => Some(Margin::Amount(points)),
             margin => Some(margin),

@@ -78,14 +78,14 @@ impl VersionDiff {
             .par_iter()
             .map(|matched| VersionPair::new(&problems[matched.problem], *matched, settings))
             .collect();
-        let (mut questions, mut vanished) = (Vec::new(), Vec::new());
+        let (mut to_test, mut vanished) = (Vec::new(), Vec::new());
         let compared: Vec<Vec<MetricId>> =
             problems.iter().map(|problem| metrics(problem, settings, margins)).collect();
         for versions in &version_pairs {
             items.extend(inventory::instances(versions.problem, versions.matched));
             for &metric in &compared[versions.matched.problem] {
                 match inventory::metric(versions.problem, versions.matched, metric) {
-                    inventory::MetricPresence::Both => questions.push((versions, metric)),
+                    inventory::MetricPresence::Both => to_test.push((versions, metric)),
                     inventory::MetricPresence::One(item) => {
                         if item.novelty == InventoryChangeKind::Removed {
                             vanished.push(versions.problem.metric_name(metric).to_owned());
@@ -96,12 +96,10 @@ impl VersionDiff {
                 }
             }
         }
-        let mut changes: Vec<MetricChange> = questions
-            .par_iter()
-            .map(|&(versions, metric)| versions.test(metric, margins))
-            .collect();
+        let mut changes: Vec<MetricChange> =
+            to_test.par_iter().map(|&(versions, metric)| versions.test(metric, margins)).collect();
         let family = correct(&mut changes, problems, settings.alpha);
-        changes.par_iter_mut().zip(&questions).for_each(|(change, (versions, _))| {
+        changes.par_iter_mut().zip(&to_test).for_each(|(change, (versions, _))| {
             if change.finding == DiffFinding::Worse && versions.exceeds_margin(change, family) {
                 change.finding = DiffFinding::Regression;
             }
@@ -134,6 +132,7 @@ impl VersionDiff {
         self.changes.iter().find_map(|change| {
             let problem = &self.dataset.problems[change.problem];
             let is_broken = change.metric == MetricId::Failed
+                // All new trials have crashed, and none of the old ones.
                 && change.contrast.means == [1.0, 0.0]
                 && change.finding != DiffFinding::Regression
                 && problem.measures.iter().any(|measure| measure.is_clocked);
@@ -143,15 +142,15 @@ impl VersionDiff {
 
     /// Returns the fewest pairs of trials that would let any of the changes pass the correction.
     pub fn least_pairs(&self) -> usize {
-        let changed = self.changes.len() - self.with(DiffFinding::Identical).count();
+        let changed_count = self.changes.len() - self.with(DiffFinding::Identical).count();
         let weighs_gaps = |change: &MetricChange| change.contrast.test.weighs_gaps();
         let least_p = match self.with(DiffFinding::TooFewTrials).all(weighs_gaps) {
             true => least_p_of_trials,
             false => least_p_of_pairs,
         };
-        let passes =
-            |&pairs: &usize| least_p(pairs) * changed as f64 <= self.dataset.settings.alpha;
-        (1..).find(passes).expect("the least p-value halves with each pair")
+        let is_enough =
+            |&pairs: &usize| least_p(pairs) * changed_count as f64 <= self.dataset.settings.alpha;
+        (1..).find(is_enough).expect("the least p-value halves with each pair")
     }
 }
 
@@ -192,6 +191,9 @@ fn correct(changes: &mut [MetricChange], problems: &[ProblemData], alpha: f64) -
             let problem = &problems[change.problem];
             let by_mean =
                 problem.direction(change.metric).badness(change.contrast.difference.value);
+            // `badness` is positive if the test finds the new cell worse. In a split result the
+            // average disagrees with the test. Where results are lost, and for the evaluations
+            // until success, the plain means do not show that, so the split itself counts.
             let is_worse_on_average = change.contrast.is_split
                 && (by_mean > 0.0 || change.contrast.has_lost || change.metric == MetricId::Effort);
             match badness > 0.0 || is_worse_on_average {

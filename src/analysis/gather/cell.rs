@@ -20,11 +20,13 @@ const TRACES: usize = 30_000;
 pub const TRACES_PER_CELL: usize = 200;
 /// A plot cannot tell evaluations apart that differ by less than one part in so many.
 const TRACE_RESOLUTION: u64 = 25;
+/// For plots, a recorded curve keeps about this many points, and a trial this many curves.
 const CURVE_POINTS: usize = 160;
 const CURVES_PER_TRIAL: usize = 8;
 /// Beyond this many cells the report shows no solutions.
 const CELLS_WITH_EXAMPLES: usize = 5_000;
-/// A fixed strategy with this many trials needs no blocks: its trials are blocks enough.
+/// From this many trials on, a fixed strategy keeps no blocks, as the trials alone are enough
+/// observations for its intervals.
 const TRIALS_WITH_BLOCKS: usize = 10_000;
 
 /// Builds the cells of one problem, one after another.
@@ -38,7 +40,7 @@ pub struct CellBuilder<'a> {
     fields: Vec<OutcomeField>,
     targets: Targets,
     /// Sums of the traces, for each meter (evaluations or seconds) on which they are read.
-    tallies: Vec<AttainmentBuilder>,
+    attainment_builders: Vec<AttainmentBuilder>,
     /// The values of the problem's parameters. One is empty unless all instances agree on it.
     parameters: Vec<String>,
 }
@@ -51,7 +53,7 @@ pub struct PartialCell<'a> {
     /// The trace of one trial in so many is kept for plots. Zero keeps none.
     trace_stride: usize,
     /// For a program that takes a seed: the instance and the outcome of its latest trial.
-    latest: Option<(u32, Outcome)>,
+    latest_trial: Option<(u32, Outcome)>,
     /// False as long as the solver seems to ignore its seed. It turns true once two outcomes on one
     /// instance differ or a trial fails, and is true for a deterministic solver from the start.
     pub varies: bool,
@@ -76,25 +78,34 @@ impl<'a> CellBuilder<'a> {
             .map(|measure| OutcomeField::of(&measure.name, &problem.metrics))
             .collect();
         let targets = data.targets.clone();
-        let tally =
+        let builder =
             |meter| AttainmentBuilder::new(problem, &plan.analysis.anytime, &targets, meter);
-        let tallies = Meter::ALL.into_iter().filter_map(tally).collect();
-        let agreed = |mut agreed: Vec<String>, other: Vec<String>| {
-            agreed
+        let attainment_builders = Meter::ALL.into_iter().filter_map(builder).collect();
+        let common_values = |mut common_values: Vec<String>, other: Vec<String>| {
+            common_values
                 .iter_mut()
                 .zip(other)
                 .filter(|pair| *pair.0 != pair.1)
                 .for_each(|pair| pair.0.clear());
-            agreed
+            common_values
         };
         let values =
             problem.instances.iter().map(|instance| columns.problem_values(problem, instance));
-        let parameters = values.reduce(agreed).unwrap_or_default();
-        Self { plan, cell_count, problem, columns, fields, targets, tallies, parameters }
+        let parameters = values.reduce(common_values).unwrap_or_default();
+        Self {
+            plan,
+            cell_count,
+            problem,
+            columns,
+            fields,
+            targets,
+            attainment_builders,
+            parameters,
+        }
     }
 
     pub fn reads_traces(&self) -> bool {
-        !self.tallies.is_empty()
+        !self.attainment_builders.is_empty()
     }
 
     pub fn begin(&self, solver: &SolverCell, trials: usize) -> PartialCell<'a> {
@@ -130,44 +141,55 @@ impl<'a> CellBuilder<'a> {
                 wall: Vec::with_capacity(trials),
                 ..TrialTimes::under(solver.budget)
             },
-            attainments: self.tallies.iter().map(AttainmentBuilder::begin).collect(),
+            attainments: self.attainment_builders.iter().map(AttainmentBuilder::begin).collect(),
             ..Cell::default()
         };
+        // The measures that are estimated from samples come first.
         let sampled = problem.metrics.iter().take_while(|metric| metric.is_sampled).count();
         let traces = (TRACES / self.cell_count).min(TRACES_PER_CELL);
         PartialCell {
             cell,
             sampled_measures: if trials < TRIALS_WITH_BLOCKS { sampled } else { 0 },
             trace_stride: if traces == 0 { 0 } else { trials.div_ceil(traces) },
-            latest: None,
+            latest_trial: None,
             varies: solver.traits.deterministic,
             shown: None,
             lacks_figure: problem.instances.len() > 1,
         }
     }
 
-    /// Adds one trial. `place` has the number of its instance, and its series.
-    pub fn add(&mut self, partial: &mut PartialCell<'a>, place: (u32, Series<'a>), record: Record) {
-        let ((instance, series), outcome) = (place, &record.outcome);
+    /// Adds one trial. `instance_and_series` has the number of its instance, and its series.
+    pub fn add(
+        &mut self,
+        partial: &mut PartialCell<'a>,
+        instance_and_series: (u32, Series<'a>),
+        record: Record,
+    ) {
+        let ((instance, series), outcome) = (instance_and_series, &record.outcome);
         if partial.cell.trials().checked_rem(partial.trace_stride) == Some(0) {
-            partial.keep_for_plots(place, outcome);
+            partial.keep_for_plots(instance_and_series, outcome);
         }
         let cell = &mut partial.cell;
         cell.push(instance, series.seed(record.repetition), outcome, &self.fields);
         cell.times.push(&record);
         cell.claims.add(series, outcome);
-        for (tally, attainment) in self.tallies.iter_mut().zip(&mut cell.attainments) {
-            tally.add(attainment, place, &record, &self.targets);
+        for (builder, attainment) in self.attainment_builders.iter_mut().zip(&mut cell.attainments)
+        {
+            builder.add(attainment, instance_and_series, &record, &self.targets);
         }
+        // An outcome has the blocks of its sampled measures one after another, equally many of
+        // each.
         if let Some(length @ 1..) = outcome.blocks.len().checked_div(partial.sampled_measures) {
             let blocks = cell.blocks.iter_mut().zip(outcome.blocks.chunks(length));
             blocks.for_each(|(all, of_trial)| all.extend(of_trial));
         }
         if series.solver.traits.takes_seed() && !partial.varies {
-            let differs = |latest: &(u32, Outcome)| latest.0 == instance && latest.1 != *outcome;
+            let differs = |latest_trial: &(u32, Outcome)| {
+                latest_trial.0 == instance && latest_trial.1 != *outcome
+            };
             partial.varies = matches!(outcome.status, Status::Failed | Status::Timeout)
-                || partial.latest.as_ref().is_some_and(differs);
-            partial.latest = Some((instance, outcome.clone()));
+                || partial.latest_trial.as_ref().is_some_and(differs);
+            partial.latest_trial = Some((instance, outcome.clone()));
         }
         if self.cell_count <= CELLS_WITH_EXAMPLES {
             partial.consider_showing(series, record);
@@ -176,8 +198,9 @@ impl<'a> CellBuilder<'a> {
 
     /// Returns the finished cell, or `None` if it has no trials.
     pub fn finish(&mut self, PartialCell { mut cell, shown, .. }: PartialCell<'a>) -> Option<Cell> {
-        for (tally, attainment) in self.tallies.iter_mut().zip(&mut cell.attainments) {
-            tally.close_unit(attainment);
+        for (builder, attainment) in self.attainment_builders.iter_mut().zip(&mut cell.attainments)
+        {
+            builder.close_unit(attainment);
         }
         cell.example = shown.map(|(series, record)| Example {
             trial: series.id(record.repetition).to_string(),
@@ -201,24 +224,27 @@ impl<'a> PartialCell<'a> {
             axis: curve.axis.clone(),
             points: thinned(&curve.means(), CURVE_POINTS),
         };
-        // One count against another is not worth a plot.
-        let is_drawn = |curve: &&RecordedCurve| {
+        // A curve of steps or evaluations shows only one count against another, which is not worth
+        // a plot.
+        let is_plotted = |curve: &&RecordedCurve| {
             curve.points.len() > 1 && !["step", "evaluations"].contains(&curve.name.as_str())
         };
-        let curves = outcome.details.curves.iter().filter(is_drawn);
+        let curves = outcome.details.curves.iter().filter(is_plotted);
         self.cell.curves.extend(curves.take(CURVES_PER_TRIAL).map(thin));
     }
 
     fn consider_showing(&mut self, series: Series<'a>, record: Record) {
         let outcome = &record.outcome;
-        let better = self.shown.as_ref().is_none_or(|(_, shown)| {
+        // `Finished` is the status of a trial without a target. The first of those stays, unless a
+        // later instance is the first that can be drawn.
+        let has_lower_cost = self.shown.as_ref().is_none_or(|(_, shown)| {
             outcome.status != Status::Finished && outcome.cost < shown.outcome.cost
         });
         let is_first_figure = self.lacks_figure
             && (outcome.status, record.repetition) == (Status::Finished, 1)
             && series.instance.problem.draw(&outcome.solution).is_some();
         self.lacks_figure &= !is_first_figure;
-        if (better || is_first_figure) && outcome.cost.is_some() {
+        if (has_lower_cost || is_first_figure) && outcome.cost.is_some() {
             self.shown = Some((series, record));
         }
     }
@@ -234,6 +260,7 @@ fn thinned<T: Copy>(points: &[T], most: usize) -> Vec<T> {
 pub fn coarse(trace: &[(u64, f64)]) -> Vec<(u64, f64)> {
     let mut kept: Vec<(u64, f64)> = Vec::new();
     for &point in trace {
+        // The last point kept is dropped if its two neighbours are too close to tell apart.
         if let [.., before, _] = kept[..]
             && point.0.saturating_sub(before.0) < before.0 / TRACE_RESOLUTION
         {

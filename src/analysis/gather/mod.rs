@@ -3,7 +3,7 @@
 //!
 //! A *cell* is one configuration of a solver on one problem. A *series* is the trials of one cell
 //! on one instance. A *slot* is the position of a trial in the plan. A *round* is one repetition of
-//! every series.
+//! every series. A *monitor* holds the state of the stopping rule on one problem.
 
 mod cell;
 
@@ -38,8 +38,8 @@ pub fn gather<'a>(
     let mut dataset = gather_with(MetricLimit::Limited, index, visit)?;
     dataset.machines.add_manifest(manifest);
     dataset.warnings.splice(0..0, conditions::warnings(&dataset));
-    let place = Declaration::ExperimentFile;
-    let note = meaning::direction_note(&dataset.problems, &dataset.settings, place);
+    let declared_in = Declaration::ExperimentFile;
+    let note = meaning::direction_note(&dataset.problems, &dataset.settings, declared_in);
     dataset.warnings.splice(0..0, note);
     dataset.title = manifest.experiment.file.trim_end_matches(".toml").to_owned();
     Ok(dataset)
@@ -69,15 +69,17 @@ pub fn gather_with<'a>(
         dataset.settings.metrics = vec![stop.metric.clone()];
         dataset.notes.push(stopping_note(stop, &monitors, index));
     }
+    // The order in which trials ended shows whether two cells were interleaved, so that their times
+    // are comparable.
     let keeps_positions = plan.takes_turns() || index.slots() <= MOST_POSITIONS;
-    let (mut monitors, mut thinned) = (monitors.into_iter(), 0);
+    let (mut monitors, mut thinned_count) = (monitors.into_iter(), 0);
     for problem in &plan.problems {
         let mut data = describe(problem, &extras, &plan.analysis);
         // A rule that cannot decide within its ceiling has run a fixed number of trials.
-        let can_stop = |monitor: &Monitor| {
+        let could_stop = |monitor: &Monitor| {
             monitor.needs_more_than_ceiling().is_none() || monitor.next_round().is_some()
         };
-        data.monitor = monitors.next().filter(can_stop);
+        data.monitor = monitors.next().filter(could_stop);
         let mut builder = CellBuilder::new(plan, cell_count, problem, &data, &columns);
         for solver in problem.solvers.iter() {
             let analysed = problem
@@ -91,12 +93,13 @@ pub fn gather_with<'a>(
                     visit(series, &record)?;
                     if record.repetition <= rounds {
                         dataset.machines.of_trials.extend(record.machine);
-                        thinned += usize::from(builder.reads_traces() && !record.has_exact_trace());
+                        thinned_count +=
+                            usize::from(builder.reads_traces() && !record.has_exact_trace());
                         builder.add(&mut cell, (instance, series), record);
                     }
                 }
             }
-            // A search notices an ignored seed by itself.
+            // A parameter search notices an ignored seed by itself.
             let is_searched = plan.listing.searched.is_some();
             if solver.traits.takes_seed() && rounds > 2 && !cell.varies && !is_searched {
                 dataset.warnings.push(format!(
@@ -121,10 +124,11 @@ pub fn gather_with<'a>(
             let followed = data.measures.iter_mut().find(|m| m.name == dataset.settings.metrics[0]);
             followed.into_iter().for_each(|measure| measure.direction = monitor.direction);
         }
+        // A problem is left out until every solver has trials on it.
         dataset.problems.extend((data.cells.len() == problem.solvers.len()).then_some(data));
     }
-    if thinned > 0 {
-        dataset.notes.push(thinned_traces_note(thinned));
+    if thinned_count > 0 {
+        dataset.notes.push(thinned_traces_note(thinned_count));
     }
     if rounds < plan.repetitions {
         dataset.notes.push(partial_results_note(index, rounds));
@@ -132,14 +136,14 @@ pub fn gather_with<'a>(
     Ok(dataset)
 }
 
-fn thinned_traces_note(thinned: usize) -> String {
+fn thinned_traces_note(thinned_count: usize) -> String {
     format!(
         "{} stored with a thinned trace, so its hitting times may be up to 2% of the \
          evaluations late, and its costs at fixed budgets as much behind. `run --fresh` stores \
          traces whole, up to a million points.",
-        match thinned {
+        match thinned_count {
             1 => "One trial is".to_owned(),
-            _ => format!("Each of {} is", plural(thinned, "trial")),
+            _ => format!("Each of {} is", plural(thinned_count, "trial")),
         }
     )
 }
@@ -172,11 +176,11 @@ fn note_on_varying_programs(index: &Index<'_>) -> Option<String> {
 
 /// Warns if a program reports a `gap`, which the gap to the best known value hides.
 fn hidden_gap_warning(index: &Index<'_>) -> Option<String> {
-    let has_table = |problem: &ProblemCell| {
+    let has_best_known = |problem: &ProblemCell| {
         problem.has_commands()
             && problem.instances.iter().any(|instance| instance.best_known.is_some())
     };
-    (index.extras.contains(GAP) && index.plan.problems.iter().any(has_table)).then(|| {
+    (index.extras.contains(GAP) && index.plan.problems.iter().any(has_best_known)).then(|| {
         "A program reports a `gap`, but the column has the one from `best_known`. To see the \
          program's, remove that key; nothing runs again."
             .to_owned()
@@ -215,7 +219,7 @@ fn describe(
     settings: &AnalysisSettings,
 ) -> ProblemData {
     let size = |instance: &InstanceCell| instance.problem.scale();
-    let first = problem.instances.first().and_then(size);
+    let first_size = problem.instances.first().and_then(size);
     let known = |instance: &InstanceCell| KnownInstance {
         name: instance.name.clone(),
         best_known: instance
@@ -225,12 +229,13 @@ fn describe(
     ProblemData {
         label: problem.label.clone(),
         axes: problem.axes.clone(),
-        suite: problem.instances.first().and_then(|first| first.problem.place_in_suite()),
+        suite: problem.instances.first().and_then(|first_size| first_size.problem.place_in_suite()),
         known_instances: problem.instances.iter().map(known).collect(),
         targets: settings.anytime.targets(problem),
         name: problem.name.clone(),
         repeats: problem.repeats,
-        size: first.filter(|_| problem.instances.iter().all(|instance| size(instance) == first)),
+        size: first_size
+            .filter(|_| problem.instances.iter().all(|instance| size(instance) == first_size)),
         has_success: problem.has_target(),
         samples: problem.samples,
         measures: meaning::metrics_of(problem, extras.iter()),

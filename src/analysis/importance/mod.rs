@@ -47,7 +47,7 @@ impl Importance {
     pub fn all(problem: &ProblemData, results: &[MetricResult], alpha: f64) -> Vec<Self> {
         let swept = problem.cells.iter().enumerate().filter(|numbered| !numbered.1.axes.is_empty());
         let mut all = Vec::new();
-        for (solver, mut cells) in group_by(swept.map(|(place, cell)| (&cell.solver, place))) {
+        for (solver, mut cells) in group_by(swept.map(|(index, cell)| (&cell.solver, index))) {
             if cells.len() > MOST_CELLS {
                 Rng::new(0).shuffle(&mut cells);
                 cells.truncate(MOST_CELLS);
@@ -76,6 +76,7 @@ impl Importance {
         let parameters = SweptParameter::all(problem, &response.cells);
         (1..=MOST_PARAMETERS).contains(&parameters.len()).then_some(())?;
         let factors = parameters::inseparable(&parameters);
+        // The first parameter of a factor has the most values, and stands for the others.
         let finest = |group: &Vec<usize>| parameters[group[0]].factor();
         let design: Vec<VarianceFactor> = factors.iter().map(finest).collect();
         let shares = shares(&design, &response.means, response.noise, alpha);
@@ -124,6 +125,7 @@ impl Importance {
 
     /// Whether the cells are too few or too noisy to tell any share.
     pub fn is_unknown(&self) -> bool {
+        // An importance has at least one share.
         self.shares[0].value.is_nan()
     }
 

@@ -48,9 +48,9 @@ impl SweptParameter {
                     number(a).partial_cmp(&number(b)).expect("both are finite")
                 });
             }
-            let places: HashMap<&String, usize> = values.iter().copied().zip(0..).collect();
+            let value_indices: HashMap<&String, usize> = values.iter().copied().zip(0..).collect();
             let mut levels = vec![None; cells.len()];
-            given.iter().for_each(|&(row, value)| levels[row] = Some(places[value]));
+            given.iter().for_each(|&(row, value)| levels[row] = Some(value_indices[value]));
             let numbers = values.iter().map(number).collect();
             Self {
                 name: name.clone(),
@@ -83,6 +83,8 @@ impl SweptParameter {
         let count = self.values.len();
         let classes =
             if self.numbers.is_some() && count > most { CLASSES.min(most) } else { count };
+        // The classes divide the ascending values evenly. This is the index of a class's first
+        // value.
         let first_of = |class: usize| (class * count).div_ceil(classes);
         let class = |class: usize| {
             let (first, last) =
@@ -99,13 +101,15 @@ impl SweptParameter {
 
     /// Whether the cells leave no way to tell this parameter's effect from that of `other`, which
     /// has no more values than this one.
-    fn hides(&self, other: &Self) -> bool {
+    fn is_inseparable_from(&self, other: &Self) -> bool {
         let pairs = || self.levels.iter().zip(&other.levels);
         if pairs().any(|(ours, theirs)| ours.is_some() != theirs.is_some()) {
             return false;
         }
         let both = || pairs().filter_map(|(ours, theirs)| ours.zip(*theirs));
         if !self.is_continuous() {
+            // They are inseparable if each value of this parameter always comes with the same value
+            // of the other.
             let mut implied = vec![None; self.values.len()];
             return both().all(|(ours, theirs)| *implied[ours].get_or_insert(theirs) == theirs);
         }
@@ -130,7 +134,10 @@ pub fn inseparable(parameters: &[SweptParameter]) -> Vec<Vec<usize>> {
     finest_first.stable_sort_by_key(|&index| std::cmp::Reverse(parameters[index].values.len()));
     let mut groups: Vec<Vec<usize>> = Vec::new();
     for index in finest_first {
-        match groups.iter_mut().find(|group| parameters[group[0]].hides(&parameters[index])) {
+        match groups
+            .iter_mut()
+            .find(|group| parameters[group[0]].is_inseparable_from(&parameters[index]))
+        {
             Some(group) => group.push(index),
             None => groups.push(vec![index]),
         }

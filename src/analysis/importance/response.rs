@@ -66,25 +66,25 @@ impl BadnessRange {
         cells: impl Iterator<Item = &'a Cell>,
         metric: MetricId,
     ) -> Self {
-        let mut survey =
+        let mut range =
             Self { worst: HashMap::new(), lost: 0, least: f64::INFINITY, most: f64::NEG_INFINITY };
         for cell in cells {
             for (instance, trials) in cell.by_instance() {
-                let mut worst = survey.worst.get(&instance).copied().unwrap_or(f64::NEG_INFINITY);
+                let mut worst = range.worst.get(&instance).copied().unwrap_or(f64::NEG_INFINITY);
                 for value in trials.map(|trial| badness(problem, cell, metric, trial)) {
-                    survey.lost += usize::from(value == LOST);
+                    range.lost += usize::from(value == LOST);
                     if value.is_finite() {
-                        survey.least = survey.least.min(value);
+                        range.least = range.least.min(value);
                         worst = worst.max(value);
                     }
                 }
                 if worst.is_finite() {
-                    survey.worst.insert(instance, worst);
-                    survey.most = survey.most.max(worst);
+                    range.worst.insert(instance, worst);
+                    range.most = range.most.max(worst);
                 }
             }
         }
-        survey
+        range
     }
 }
 
@@ -100,6 +100,7 @@ impl Response {
             return None;
         }
         let direction = problem.direction(metric);
+        // Logarithms need positive values. `badness` is its own inverse, and gives the values back.
         let is_positive = direction.badness(least) > 0.0 && direction.badness(most) > 0.0;
         // Efforts and times differ by factors, and so do instances of unequal scale.
         let goes_by_ratios = result.scale.scale == DifferenceScale::Relative
@@ -117,35 +118,40 @@ impl Response {
         let first = all().next()?;
         let is_aligned =
             all().all(|cell| cell.seeds == first.seeds && cell.instances == first.instances);
-        let mut common = vec![(0.0, 0.0); if is_aligned { first.trials() } else { 0 }];
+        let mut trial_sums = vec![(0.0, 0.0); if is_aligned { first.trials() } else { 0 }];
         for cell in all().filter(|_| is_aligned) {
-            for ((sum, count), value) in common.iter_mut().zip(reader.values(cell)) {
+            for ((sum, count), value) in trial_sums.iter_mut().zip(reader.values(cell)) {
                 if !value.is_nan() {
                     (*sum, *count) = (*sum + value, *count + 1.0);
                 }
             }
         }
-        let (mut kept, mut means, mut errors, mut freedom) =
+        let (mut kept, mut means, mut variances_of_means, mut freedom) =
             (Vec::new(), Vec::new(), Vec::new(), 0.0);
-        for (&place, cell) in cells.iter().zip(all()) {
+        for (&index, cell) in cells.iter().zip(all()) {
             let mut values = reader.values(cell);
-            values.iter_mut().zip(&common).for_each(|(value, (sum, count))| *value -= sum / count);
+            values
+                .iter_mut()
+                .zip(&trial_sums)
+                .for_each(|(value, (sum, count))| *value -= sum / count);
             values.retain(|value| value.is_finite());
             if values.is_empty() {
                 continue;
             }
             let (mean, count) = (average(&values), values.len() as f64);
             let squares: f64 = values.iter().map(|value| (value - mean) * (value - mean)).sum();
-            errors.extend((count > 1.0).then(|| squares / (count - 1.0) / count));
+            variances_of_means.extend((count > 1.0).then(|| squares / (count - 1.0) / count));
             freedom += count - 1.0;
-            kept.push(place);
+            kept.push(index);
             means.push(mean);
         }
         // Subtracting those means has taken one cell's share of the variance and the degrees of
         // freedom.
-        let others = if is_aligned { 1.0 - 1.0 / kept.len() as f64 } else { 1.0 };
-        let noise = (!errors.is_empty())
-            .then(|| Noise { variance: average(&errors) / others, freedom: freedom * others });
+        let share_left = if is_aligned { 1.0 - 1.0 / kept.len() as f64 } else { 1.0 };
+        let noise = (!variances_of_means.is_empty()).then(|| Noise {
+            variance: average(&variances_of_means) / share_left,
+            freedom: freedom * share_left,
+        });
         let is_of_logarithms = reader.is_logarithmic;
         (kept.len() > 1).then_some(Self { cells: kept, means, noise, is_of_logarithms, lost })
     }

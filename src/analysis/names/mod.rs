@@ -77,22 +77,24 @@ impl SolverNames {
             };
             return Self { names: vec![CellName::plain(text)], abbreviations: Vec::new() };
         }
-        let mut differences = differences(cells);
+        let mut varying_axes = varying_axes(cells);
         let budget =
-            budget.filter(|axis| differences.iter().any(|varying| varying.key == axis.key));
-        differences.retain(|varying| budget.is_none_or(|axis| varying.key != axis.key));
-        let spell = |differences: &[VaryingAxis<'_>]| -> Vec<String> {
-            cells.iter().map(|cell| spelt(solver, cell, differences)).collect()
+            budget.filter(|axis| varying_axes.iter().any(|varying| varying.key == axis.key));
+        varying_axes.retain(|varying| budget.is_none_or(|axis| varying.key != axis.key));
+        let spell = |varying_axes: &[VaryingAxis<'_>]| -> Vec<String> {
+            cells.iter().map(|cell| spelt(solver, cell, varying_axes)).collect()
         };
+        // A stem is a name without its budget. Only the part after the solver counts for its
+        // length.
         let longest =
             |stems: &[String]| stems.iter().map(|stem| stem[solver.len()..].chars().count()).max();
 
-        let (mut stems, mut abbreviations) = (spell(&differences), Vec::new());
+        let (mut stems, mut abbreviations) = (spell(&varying_axes), Vec::new());
         if longest(&stems) > Some(LONGEST_UNABBREVIATED) {
-            abbreviations = abbreviate(&mut differences, keys);
-            stems = spell(&differences);
+            abbreviations = abbreviate(&mut varying_axes, keys);
+            stems = spell(&varying_axes);
         }
-        let is_numbered = longest(&stems) > Some(LONGEST) && differences.len() > 1;
+        let is_numbered = longest(&stems) > Some(LONGEST) && varying_axes.len() > 1;
         if is_numbered {
             let numbers: HashMap<String, usize> =
                 distinct(stems.iter().cloned()).into_iter().zip(1..).collect();
@@ -110,7 +112,7 @@ impl SolverNames {
 
 /// Finds the axes on which `cells` differ. A key is left out if all its values are telling words
 /// that no other axis has.
-fn differences<'a>(cells: &[&'a Cell]) -> Vec<VaryingAxis<'a>> {
+fn varying_axes<'a>(cells: &[&'a Cell]) -> Vec<VaryingAxis<'a>> {
     let axes = cells.iter().flat_map(|cell| &cell.axes);
     let mut varying = Vec::new();
     for (key, values) in group_by(axes.map(|(key, value)| (key.as_str(), value.as_str()))) {
@@ -120,23 +122,25 @@ fn differences<'a>(cells: &[&'a Cell]) -> Vec<VaryingAxis<'a>> {
             varying.push((key, values));
         }
     }
-    let is_word = |value: &str| {
+    // `pmx` says what it is without its key, and `true` or `4` does not.
+    let is_telling_word = |value: &str| {
         value.starts_with(char::is_alphabetic)
             && value.len() > 2
             && !["true", "false", "yes", "off", "none", "auto"].contains(&&*value.to_lowercase())
     };
-    let difference = |(key, values): &(&'a str, Vec<&str>)| {
+    let axis = |(key, values): &(&'a str, Vec<&str>)| {
         let is_shared = |value: &&str| {
             varying.iter().any(|(other, theirs)| other != key && theirs.contains(value))
         };
-        let speaks = values.iter().all(|value| is_word(value)) && !values.iter().any(is_shared);
+        let is_clear_without_key =
+            values.iter().all(|value| is_telling_word(value)) && !values.iter().any(is_shared);
         VaryingAxis {
             key,
-            shown_key: (!speaks).then(|| (*key).to_owned()),
+            shown_key: (!is_clear_without_key).then(|| (*key).to_owned()),
             shared: shared_ends(values),
         }
     };
-    varying.iter().map(difference).collect()
+    varying.iter().map(axis).collect()
 }
 
 /// The lengths in bytes of the start and the end that long values share, in whole words.
@@ -166,24 +170,25 @@ fn shared_ends(values: &[&str]) -> SharedEnds {
 }
 
 /// Writes the name of `cell` without its budget.
-fn spelt(solver: &str, cell: &Cell, differences: &[VaryingAxis<'_>]) -> String {
-    let part = |difference: &VaryingAxis<'_>| {
-        let value = cell.axis(difference.key)?;
-        let value = &value[difference.shared.start..value.len() - difference.shared.end];
-        Some(match &difference.shown_key {
+fn spelt(solver: &str, cell: &Cell, varying_axes: &[VaryingAxis<'_>]) -> String {
+    let part = |axis: &VaryingAxis<'_>| {
+        let value = cell.axis(axis.key)?;
+        let value = &value[axis.shared.start..value.len() - axis.shared.end];
+        Some(match &axis.shown_key {
             Some(key) => format!("{key}={value}"),
             None => value.to_owned(),
         })
     };
-    let parts: Vec<String> = differences.iter().filter_map(part).collect();
+    let parts: Vec<String> = varying_axes.iter().filter_map(part).collect();
     if parts.is_empty() { solver.to_owned() } else { format!("{solver}[{}]", parts.join(",")) }
 }
 
-/// Gives each key the first of its short forms that no other key could have.
-fn abbreviate(differences: &mut [VaryingAxis<'_>], keys: &[&str]) -> Vec<Abbreviation> {
+/// Gives each key the first of its short forms that no other key could have, if that saves at least
+/// two characters.
+fn abbreviate(varying_axes: &mut [VaryingAxis<'_>], keys: &[&str]) -> Vec<Abbreviation> {
     let mut abbreviations = Vec::new();
-    for difference in differences.iter_mut().filter(|axis| axis.shown_key.is_some()) {
-        let key = difference.key;
+    for axis in varying_axes.iter_mut().filter(|axis| axis.shown_key.is_some()) {
+        let key = axis.key;
         let is_free = |short: &String| {
             let mut others = keys.iter().filter(|other| **other != key);
             others.all(|other| !short_forms(other).any(|theirs| theirs == *short) && other != short)
@@ -192,7 +197,7 @@ fn abbreviate(differences: &mut [VaryingAxis<'_>], keys: &[&str]) -> Vec<Abbrevi
             short_forms(key).find(is_free).filter(|short| short.len() + 1 < key.len())
         {
             abbreviations.push(Abbreviation { short: short.clone(), key: key.to_owned() });
-            difference.shown_key = Some(short);
+            axis.shown_key = Some(short);
         }
     }
     abbreviations

@@ -21,14 +21,15 @@ pub struct CellRanking {
     pub cycles: Vec<Vec<usize>>,
 }
 
-/// The leads that still constrain the order. Cells are numbered by their estimates, the best first.
+/// The leads that still constrain the order. Here a cell goes by its position among the estimates,
+/// the best first, and not by its index in the problem.
 struct LeadGraph<'a> {
     /// For each cell, the cells that it leads, each with the lead.
-    trailing: Vec<Vec<(usize, &'a ClearLead)>>,
+    led_cells: Vec<Vec<(usize, &'a ClearLead)>>,
     /// For each cell, how many of the cells that it leads are not placed yet.
     open_counts: Vec<usize>,
     /// For each cell, the cells that lead it.
-    leading: Vec<Vec<usize>>,
+    leaders_of: Vec<Vec<usize>>,
     is_placed: Vec<bool>,
     /// The cells that lead nobody who is left, the worst estimate on top.
     free: BinaryHeap<usize>,
@@ -46,13 +47,13 @@ pub fn arrange(
     let (mut order, mut cycles) = (Vec::new(), Vec::new());
     while order.len() < by_estimates.len() {
         match graph.free.pop() {
-            Some(place) => {
-                graph.place(place);
-                order.push(by_estimates[place]);
+            Some(position) => {
+                graph.mark_placed(position);
+                order.push(by_estimates[position]);
             }
             None => {
                 let cycle = graph.break_cycle();
-                cycles.push(cycle.into_iter().map(|place| by_estimates[place]).collect());
+                cycles.push(cycle.into_iter().map(|position| by_estimates[position]).collect());
             }
         }
     }
@@ -63,21 +64,21 @@ pub fn arrange(
 impl<'a> LeadGraph<'a> {
     fn new(by_estimates: &[usize], leads: &'a [ClearLead]) -> Self {
         let count = by_estimates.len();
-        let mut places = vec![0; count];
-        by_estimates.iter().enumerate().for_each(|(place, &cell)| places[cell] = place);
-        let (mut trailing, mut leading) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+        let mut positions = vec![0; count];
+        by_estimates.iter().enumerate().for_each(|(position, &cell)| positions[cell] = position);
+        let (mut led_cells, mut leaders_of) = (vec![Vec::new(); count], vec![Vec::new(); count]);
         for lead in leads {
-            trailing[places[lead.ahead]].push((places[lead.behind], lead));
-            leading[places[lead.behind]].push(places[lead.ahead]);
+            led_cells[positions[lead.ahead]].push((positions[lead.behind], lead));
+            leaders_of[positions[lead.behind]].push(positions[lead.ahead]);
         }
-        let open_counts: Vec<usize> = trailing.iter().map(Vec::len).collect();
-        let free = (0..count).filter(|&place| open_counts[place] == 0).collect();
-        Self { trailing, open_counts, leading, is_placed: vec![false; count], free }
+        let open_counts: Vec<usize> = led_cells.iter().map(Vec::len).collect();
+        let free = (0..count).filter(|&position| open_counts[position] == 0).collect();
+        Self { led_cells, open_counts, leaders_of, is_placed: vec![false; count], free }
     }
 
-    fn place(&mut self, cell: usize) {
+    fn mark_placed(&mut self, cell: usize) {
         self.is_placed[cell] = true;
-        for ahead in std::mem::take(&mut self.leading[cell]) {
+        for ahead in std::mem::take(&mut self.leaders_of[cell]) {
             self.release(ahead);
         }
     }
@@ -100,7 +101,7 @@ impl<'a> LeadGraph<'a> {
         while !visited.contains_key(&cell) {
             visited.insert(cell, path.len());
             let open =
-                self.trailing[cell].iter().enumerate().filter(|edge| !self.is_placed[edge.1.0]);
+                self.led_cells[cell].iter().enumerate().filter(|edge| !self.is_placed[edge.1.0]);
             let strongest = open
                 .min_by(|(_, a), (_, b)| a.1.evidence.stronger(b.1.evidence).then(a.0.cmp(&b.0)));
             let (followed, &(behind, _)) = strongest.expect(LEADS_ANOTHER);
@@ -109,13 +110,14 @@ impl<'a> LeadGraph<'a> {
         }
         let cycle = &path[visited[&cell]..];
         let evidence =
-            |&(cell, followed): &(usize, usize)| self.trailing[cell][followed].1.evidence;
+            |&(cell, followed): &(usize, usize)| self.led_cells[cell][followed].1.evidence;
+        // `stronger` orders the stronger evidence first, so the maximum is the weakest.
         let weakest =
             cycle.iter().max_by(|a, b| evidence(a).stronger(evidence(b)).then(a.0.cmp(&b.0)));
         let &(ahead, followed) = weakest.expect("a circle has a lead");
-        let (behind, _) = self.trailing[ahead].remove(followed);
-        let entry = self.leading[behind].iter().position(|&cell| cell == ahead);
-        self.leading[behind].remove(entry.expect("each lead is listed at both ends"));
+        let (behind, _) = self.led_cells[ahead].remove(followed);
+        let entry = self.leaders_of[behind].iter().position(|&cell| cell == ahead);
+        self.leaders_of[behind].remove(entry.expect("each lead is listed at both ends"));
         self.release(ahead);
         cycle.iter().map(|step| step.0).collect()
     }

@@ -28,7 +28,8 @@ pub enum Basis {
 pub fn grades(cells: &[CellValues], basis: Basis) -> Vec<Option<usize>> {
     let keys = match basis {
         Basis::Means | Basis::Times => mean_keys(cells),
-        // A sum of many shares is less precise than a compensated one.
+        // Mean ranks are plain sums of many fractions, with more rounding than the means have. A
+        // hundredfold magnitude widens what counts as a tie.
         Basis::Ranks => {
             let rounded = |value: f64| Rounded { value, magnitude: 100.0 * value };
             vec![mean_ranks(cells).into_iter().map(rounded).collect()]
@@ -66,7 +67,7 @@ struct InstanceMeans {
 /// instance on which a cell has no value counts as a typical one, so that lacking the hard ones
 /// earns nothing.
 fn mean_keys(cells: &[CellValues]) -> Vec<Vec<Rounded>> {
-    let mut figures = vec![InstanceMeans::default(); cells.len()];
+    let mut by_cell = vec![InstanceMeans::default(); cells.len()];
     let mut all_typical = Vec::new();
     for instance in instances(&entries(cells)) {
         let summaries: Vec<RepetitionSummary> =
@@ -76,7 +77,7 @@ fn mean_keys(cells: &[CellValues]) -> Vec<Vec<Rounded>> {
         );
         all_typical.extend(typical);
         for (entry, summary) in instance.iter().zip(summaries) {
-            let (cell, lost_share) = (&mut figures[entry.cell], Rounded::of(summary.lost_share()));
+            let (cell, lost_share) = (&mut by_cell[entry.cell], Rounded::of(summary.lost_share()));
             cell.lost_shares.push(lost_share);
             cell.shared_lost_shares.extend((instance.len() > 1).then_some(lost_share));
             if summary.mean.value < LOST {
@@ -89,18 +90,20 @@ fn mean_keys(cells: &[CellValues]) -> Vec<Vec<Rounded>> {
         [] => Rounded::of(of_none),
         _ => Rounded::mean(terms.iter().copied()),
     };
-    let everywhere = mean(&all_typical, 0.0);
+    let typical_mean = mean(&all_typical, 0.0);
     let adjusted = |cell: &InstanceMeans| {
         let plain = mean(&cell.means, LOST);
         if cell.means.len() >= all_typical.len() || !plain.value.is_finite() {
             return plain;
         }
+        // The cell's advantage over the typical cell counts on the instances that it has, and is
+        // zero on the others.
         let share = cell.means.len() as f64 / all_typical.len() as f64;
         let advantage = plain.value - mean(&cell.typical, 0.0).value;
-        let magnitude = everywhere.magnitude + share * plain.magnitude;
-        Rounded { value: everywhere.value + share * advantage, magnitude }
+        let magnitude = typical_mean.magnitude + share * plain.magnitude;
+        Rounded { value: typical_mean.value + share * advantage, magnitude }
     };
-    let key = |of: &dyn Fn(&InstanceMeans) -> Rounded| figures.iter().map(of).collect();
+    let key = |of: &dyn Fn(&InstanceMeans) -> Rounded| by_cell.iter().map(of).collect();
     let lost_on_common_ground = key(&|cell| mean(&cell.shared_lost_shares, 0.0));
     let mean_on_common_ground = key(&adjusted);
     // Cells that share no instance are still equal after those two.
@@ -152,6 +155,8 @@ fn add_ranks(instance: &[InstanceValues<'_>], surpluses: &mut [f64]) {
     for equal in shares.chunk_by(|a, b| tied(a.badness, b.badness)) {
         let weight: f64 = equal.iter().map(|share| share.weight).sum();
         for share in equal {
+            // Each cell's trials weigh 1 together. The weight of all better trials and half that of
+            // the tied ones is the midrank less a half, as `middle` is the middle rank less a half.
             surpluses[share.cell] += share.weight * (below + weight / 2.0 - middle);
         }
         below += weight;

@@ -14,9 +14,9 @@ use crate::analysis::values::{CellValues, LOST};
 /// A cell leads by dominance if its trials win by this many standard errors. That takes four
 /// wins in five trials against one crash, and hardly ever contradicts the means otherwise.
 const CLEAR: f64 = 1.5;
-/// The dominance of every pair is worked out up to `FEW_CELLS` cells. It is up to `MANY_CELLS`
-/// while the number of cells times the number of all values, which is the work, stays within
-/// `MOST_WORK`.
+/// The dominance of every pair is always worked out for up to `FEW_CELLS` cells. It is for up to
+/// `MANY_CELLS` too, if the number of cells times the number of all values, which is the work,
+/// stays within `MOST_WORK`.
 const FEW_CELLS: usize = 30;
 const MANY_CELLS: usize = 300;
 const MOST_WORK: usize = 30_000_000;
@@ -66,10 +66,12 @@ pub fn by_dominance(cells: &[CellValues], order: &mut Vec<usize>) -> Vec<ClearLe
         if !has_lost[a] && !has_lost[b] && instances(a).eq(instances(b)) {
             return None;
         }
+        // The leader must also have the better mean of the results that are not lost.
         dominant(cells, a, b).filter(|lead| cells[lead.ahead].survivors_beat(&cells[lead.behind]))
     };
     let work = cells.len() * cells.iter().map(|cell| cell.all().len()).sum::<usize>();
-    if cells.len() > if work <= MOST_WORK { MANY_CELLS } else { FEW_CELLS } {
+    let most_cells = if work <= MOST_WORK { MANY_CELLS } else { FEW_CELLS };
+    if cells.len() > most_cells {
         let places: Vec<usize> = (0..order.len()).collect();
         let goes_first = |a: usize, b: usize| {
             lead(order[a], order[b]).map_or(a < b, |lead| lead.ahead == order[a])
@@ -87,6 +89,7 @@ fn dominant(cells: &[CellValues], a: usize, b: usize) -> Option<ClearLead> {
     let dominance = cells[a].dominance(&cells[b]).pooled()?;
     // An error that ignores ties is the same after a result has turned into a crash.
     let errors = dominance.delta.abs() / dominance.untied_variance.sqrt();
+    // Cliff's delta is negative if a's trials are more often the better ones.
     let (ahead, behind) = if dominance.delta < 0.0 { (a, b) } else { (b, a) };
     (errors >= CLEAR).then_some(ClearLead {
         ahead,

@@ -5,8 +5,8 @@
 //! Cells are ranked by their `estimates`, except that `arrange` lifts a cell above any that it
 //! *leads*, that is, clearly beats (see `leads`). Every verdict is a lead, so the order contradicts
 //! none unless the verdicts form a cycle. The estimates are means and not ranks where the scale
-//! allows it, so that a table of complete results reads in the order of its figures, and a race on
-//! them keeps its seeded results.
+//! allows it, so that a table of complete results reads in the order of its figures, and a tuning
+//! race, which drops cells by this order, keeps the results that its seed has always given.
 //!
 //! A result is *lost* if its trial crashed or gave up without a value. The estimates count it as
 //! worse than any value, since it may have replaced the worst of outliers, and a crash must not
@@ -38,6 +38,7 @@ impl PreliminaryRanking {
     /// estimates.
     pub fn new(cells: &[CellValues], basis: Basis, tie_order: impl FnOnce() -> Vec<usize>) -> Self {
         let grades = estimates::grades(cells, basis);
+        // `tie_order` can be costly, so it is called only if some estimates are equal.
         let mut distinct = grades.clone();
         distinct.sort_unstable();
         distinct.dedup();

@@ -31,5 +31,6 @@ pub fn drift_between(pairs: impl Iterator<Item = (u32, [f64; 2])>) -> f64 {
         group.iter().map(|(_, ratio)| (ratio - mean) * (ratio - mean)).sum::<f64>()
     };
     let variance = groups.iter().map(squares).sum::<f64>() / (ratios.len() - groups.len()) as f64;
+    // The logarithm of a ratio near 1 is about a share, so this is two standard deviations of it.
     (2.0 * variance.sqrt()).clamp(DRIFT, MOST_DRIFT)
 }

@@ -45,6 +45,8 @@ impl TrialTimes {
         if fewer == 0 || self.source != other.source {
             return false;
         }
+        // In a random order the longest streak grows with the logarithm of the number of trials. A
+        // streak of as many trials as the smaller cell has is always too long.
         let too_long = fewer.min(4 + fewer.ilog2() as usize);
         while !ours.is_empty() || !others.is_empty() {
             let next_other = others.first().copied().unwrap_or(u64::MAX);
@@ -52,6 +54,7 @@ impl TrialTimes {
             if streak >= too_long {
                 return false;
             }
+            // The two swap roles, as the next streak is the other cell's.
             (ours, others) = (others, &ours[streak..]);
         }
         true

@@ -22,9 +22,10 @@ use crate::model::{Clock, Metric, Status};
 pub const PAR2: f64 = 2.0;
 const PAR10: f64 = 10.0;
 
-/// Returns the time of a trial that is in time, or else the `penalty`. The other clock's limit may
-/// have let it run for longer than that, and it must still not count as worse than giving no
-/// answer. Without a limit the penalty is infinite, and the result is NaN.
+/// Returns the time of a trial that succeeded or ended properly (`is_in_time`), or else the
+/// `penalty`. A time is capped at the penalty too: a trial that only the other clock limits may run
+/// for longer, and must not count as worse than giving no answer. Without a limit the penalty is
+/// infinite, and the result is NaN.
 pub fn penalised(seconds: f64, is_in_time: bool, penalty: f64) -> f64 {
     match !is_in_time || seconds > penalty {
         true if penalty.is_infinite() => f64::NAN,
@@ -66,7 +67,8 @@ pub fn add_measures(problem: &mut ProblemData, settings: &AnalysisSettings) {
         if is_taken || !settings.metrics.contains(&name) || !problem.has_times(clock) {
             continue;
         }
-        // With a penalty from its own limit, a cell would gain by giving up early.
+        // With a penalty from its own limit, a cell would gain by giving up early. So all get the
+        // largest limit.
         let limit = problem.cells.iter().map(|cell| cell.times.limit(clock)).fold(0.0, f64::max);
         let mut measure = Metric::time(&name, Timing { clock, limit });
         if settings.by_mean.contains(&name) {
@@ -83,7 +85,8 @@ pub fn add_measures(problem: &mut ProblemData, settings: &AnalysisSettings) {
 pub fn censored(cell: &Cell, index: usize, limit: f64) -> Cell {
     let mut censored = cell.only(&Vec::from_iter(0..cell.trials()));
     for (trial, seconds) in censored.values[index].iter_mut().enumerate() {
-        if *seconds > limit || seconds.is_nan() && !cell.has_answer(trial) {
+        let has_given_up = seconds.is_nan() && !cell.has_answer(trial);
+        if *seconds > limit || has_given_up {
             *seconds = PAR2 * limit;
         }
     }

@@ -75,16 +75,17 @@ struct ClockAnalyser<'a> {
 impl ClockAnalyser<'_> {
     fn analyse(&self, metric: Option<MetricId>) -> TimeAnalysis {
         let cells = &self.problem.cells;
-        let count = cells.iter().filter_map(|cell| cell.instances.last()).max();
-        let count = count.map_or(0, |&last| last as usize + 1);
+        // A cell's trials are sorted by instance, and instances are numbered from zero.
+        let last_instance = cells.iter().filter_map(|cell| cell.instances.last()).max();
+        let count = last_instance.map_or(0, |&last| last as usize + 1);
         let largest_limit =
             cells.iter().map(|cell| cell.times.limit(self.clock)).fold(0.0, f64::max);
         // For each instance: how many cells solve it, and the best cell's merit and trials.
-        let mut solvers = vec![0u32; count];
+        let mut solver_counts = vec![0u32; count];
         let mut best: Vec<Option<([f64; 2], InstanceTrials<'_>)>> = vec![None; count];
         for on_instance in cells.iter().flat_map(by_instance) {
             let instance = on_instance.instance();
-            solvers[instance] += u32::from(self.successes(&on_instance).next().is_some());
+            solver_counts[instance] += u32::from(self.successes(&on_instance).next().is_some());
             let Some(merit) = self.merit(&on_instance, largest_limit) else { continue };
             if best[instance].as_ref().is_none_or(|(other, _)| merit < *other) {
                 best[instance] = Some((merit, on_instance));
@@ -92,7 +93,7 @@ impl ClockAnalyser<'_> {
         }
         let of_cell = |cell: &Cell| {
             let is_unique = |trials: &InstanceTrials<'_>| {
-                solvers[trials.instance()] == 1 && self.successes(trials).next().is_some()
+                solver_counts[trials.instance()] == 1 && self.successes(trials).next().is_some()
             };
             let all: Vec<InstanceTrials<'_>> = by_instance(cell).collect();
             let unique = all.iter().filter(|trials| is_unique(trials)).count();
@@ -104,13 +105,15 @@ impl ClockAnalyser<'_> {
         // The virtual best was picked from the very trials that it is measured on, so no interval
         // holds.
         virtual_best.par2.interval = Interval::UNKNOWN;
-        let shown = best.iter().filter(|_| metric.is_some());
+        let listed = best.iter().filter(|_| metric.is_some());
         TimeAnalysis {
             clock: self.clock,
             metric,
             cells: cells.iter().map(of_cell).collect(),
             virtual_best,
-            virtual_best_times: shown.flat_map(|on_instance| self.successes(on_instance)).collect(),
+            virtual_best_times: listed
+                .flat_map(|on_instance| self.successes(on_instance))
+                .collect(),
         }
     }
 
