@@ -2,7 +2,8 @@
 //!
 //! The importer tells [`Declarations`] what each source says. Once all trials are read, `complete`
 //! merges the settings of any experiments with the flags. Then `apply` chooses the metrics to
-//! compare, gives them their directions, and applies the time limit.
+//! compare, gives them their directions, and applies the time limit. A *diff* compares old results
+//! with new ones, and a problem's `measures` are its metrics.
 
 use std::collections::BTreeSet;
 
@@ -56,15 +57,18 @@ impl Declarations {
     pub fn add_layout(&mut self, layout: &TableLayout, sheet: &Sheet<'_>, options: &ImportOptions) {
         self.titles.extend(sheet.titles.iter().cloned());
         self.guessed_test_share = larger(self.guessed_test_share, layout.keys.test_share);
+        // This is the name under which the table's running times are compared, if it has any.
         let time = match &layout.form {
             RowForm::Long(long) => {
                 self.has_more_than_times |= !long.times.exist();
-                self.has_prunings |= long.ending.dialect == StatusDialect::Optuna;
+                self.has_prunings |= long.outcome.dialect == StatusDialect::Optuna;
                 long.times.title.clone()
             }
             RowForm::Grid(grid) => {
                 self.has_more_than_times = true;
                 self.has_grid = true;
+                // The times of such a table are stored as CPU time, so they cannot have the name of
+                // the wall clock.
                 let name =
                     options.sole_metric().filter(|name| Clock::named(name) != Some(Clock::Wall));
                 let name = name.unwrap_or(ColumnRole::Seconds.name().to_owned());
@@ -125,16 +129,18 @@ impl Declarations {
         }
         settings.by_mean.extend(self.by_mean.iter().cloned());
         settings.success = options.success.unwrap_or(first);
-        let (Some(experiment), usual) = (self.settings.clone(), AnalysisSettings::default()) else {
+        let (Some(experiment), defaults) = (self.settings.clone(), AnalysisSettings::default())
+        else {
             return Ok(());
         };
         if settings.metrics.is_empty() && options.directions.is_empty() {
             settings.metrics = experiment.metrics;
         }
-        if settings.alpha == usual.alpha {
+        // A setting that still has its default is taken as not given by a flag.
+        if settings.alpha == defaults.alpha {
             settings.alpha = experiment.alpha;
         }
-        if settings.scale == usual.scale {
+        if settings.scale == defaults.scale {
             settings.scale = experiment.scale;
         }
         settings.margins.extend(experiment.margins);
@@ -162,6 +168,8 @@ impl Declarations {
             }
         }
         let mut directed = add_directions(options, settings)?;
+        // A PAR score, such as PAR10, has been turned into plain times under another name, so its
+        // title no longer names a metric.
         if let Some(score) =
             self.time.as_deref().filter(|time| timing::penalty_factor(time).is_some())
         {
@@ -173,18 +181,19 @@ impl Declarations {
             *name = options.metric_name(name);
         }
         check_names(problems, &self.titles, settings)?;
-        let mut on_directions = Vec::new();
+        let mut direction_notes = Vec::new();
         for problem in problems.iter_mut() {
-            let turned = if options.maximize { maximize(problem, settings) } else { Vec::new() };
+            let maximized = if options.maximize { maximize(problem, settings) } else { Vec::new() };
             meaning::declare(&mut problem.measures, settings);
             meaning::assign_roles(problem);
             lead_with(problem, &directed);
-            on_directions.extend(maximize_note(problem, &turned, settings));
+            direction_notes.extend(maximize_note(problem, &maximized, settings));
         }
-        notes.extend(distinct(on_directions));
+        notes.extend(distinct(direction_notes));
         if options.purpose == ImportPurpose::Compare {
             notes.extend(meaning::direction_note(problems, settings, Declaration::Flags));
         }
+        // Values that look like times with penalties for timeouts are averaged as they are.
         if self.has_grid && self.time.is_none() && settings.scale == ScaleSetting::Auto {
             let note = problems.iter().find_map(timing::penalty_note);
             settings.scale = if note.is_some() { ScaleSetting::Absolute } else { settings.scale };
@@ -203,6 +212,7 @@ impl Declarations {
         let stated = settings.test_share.or(self.declared_test_share);
         settings.test_share = stated.or(self.guessed_test_share);
         let guess = self.guessed_test_share.filter(|_| stated.is_none())?;
+        // The share matters only on a single instance, where the resamples are what is counted.
         problems.iter().any(|problem| problem.instance_count() == 1).then(|| {
             format!(
                 "The trials are resamples of one data set, so the tests and intervals allow for \
@@ -221,7 +231,9 @@ impl Declarations {
         options: &ImportOptions,
         settings: &mut AnalysisSettings,
     ) -> Result<Vec<String>, String> {
-        let of_timings =
+        // The time is the first of these: a column that holds the running times, a clock that a
+        // flag names as a metric, and the CPU time if all sources are a timings.csv.
+        let timings_clock =
             (!self.has_more_than_times && options.measures.is_empty()).then_some(Clock::Cpu.name());
         let chosen = self.time.as_deref().or(options.flag(ColumnRole::Seconds));
         let is_clock = |name: &&str| {
@@ -229,31 +241,31 @@ impl Declarations {
                 .is_some_and(|clock| problems.iter().any(|problem| problem.has_times(clock)))
         };
         let named = options.measures.iter().map(String::as_str).find(is_clock);
-        let Some(time) = chosen.or(named).or(of_timings) else {
+        let Some(time) = chosen.or(named).or(timings_clock) else {
             return match options.limit {
                 Some(_) => Err("--limit needs a column of times; name it with --seconds".into()),
                 None => Ok(Vec::new()),
             };
         };
         if settings.metrics.is_empty() {
-            let is_flagged = options.flag(ColumnRole::Seconds).is_some() || self.time.is_none();
+            let is_time_chosen = options.flag(ColumnRole::Seconds).is_some() || self.time.is_none();
             let has_values = |name: &&String| {
                 problems.iter().any(|problem| {
                     let metrics = problem.all_metrics();
                     metrics.into_iter().any(|metric| problem.metric_name(metric) == *name)
                 })
             };
-            let found = self.found.iter().filter(|_| !is_flagged).map(|metric| &metric.name);
+            let found = self.found.iter().filter(|_| !is_time_chosen).map(|metric| &metric.name);
             let found = found.filter(has_values);
             let others = distinct(options.directions.iter().map(|entry| &entry.0).chain(found));
             settings.metrics.extend(others.into_iter().filter(|name| *name != time).cloned());
             // A time that nobody has asked for comes after the results.
-            let place =
-                if is_flagged || options.limit.is_some() { 0 } else { settings.metrics.len() };
-            settings.metrics.insert(place, time.to_owned());
+            let time_position =
+                if is_time_chosen || options.limit.is_some() { 0 } else { settings.metrics.len() };
+            settings.metrics.insert(time_position, time.to_owned());
             // A diff also compares success, since noisy times could hide that fewer trials are
             // solved.
-            if (place > 0 || options.purpose == ImportPurpose::Diff)
+            if (time_position > 0 || options.purpose == ImportPurpose::Diff)
                 && problems.iter().any(|problem| problem.has_success)
             {
                 settings.metrics.insert(0, "success".to_owned());
@@ -261,6 +273,7 @@ impl Declarations {
         } else if !settings.metrics.iter().any(|name| name == time) {
             settings.metrics.push(time.to_owned());
         }
+        // A clock that is merely compared has no timeouts to mark.
         if chosen.is_none() && options.limit.is_none() {
             return Ok(Vec::new());
         }
@@ -285,16 +298,16 @@ impl Declarations {
     }
 }
 
-/// Returns a warning if `--maximize` applies to several compared metrics. `turned` are the metrics
-/// that it has made higher-is-better.
+/// Returns a warning if `--maximize` applies to several compared metrics. `maximized` are the
+/// metrics that it has made higher-is-better.
 fn maximize_note(
     problem: &ProblemData,
-    turned: &[String],
+    maximized: &[String],
     settings: &AnalysisSettings,
 ) -> Option<String> {
     let compared = problem.metrics(&settings.metrics).into_iter();
     let mut names: Vec<&str> = compared.map(|metric| problem.metric_name(metric)).collect();
-    names.retain(|name| turned.iter().any(|other| other == name));
+    names.retain(|name| maximized.iter().any(|other| other == name));
     (names.len() > 1).then(|| {
         format!(
             "--maximize makes higher better for {}; --higher and --lower give each metric a \

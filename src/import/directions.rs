@@ -9,7 +9,7 @@ use crate::experiment::AnalysisSettings;
 use crate::model::metric::{Direction, DirectionSource, FROM_ANY_TRIAL, MetricRole};
 
 /// Copies `--higher` and `--lower` into the settings, and returns the metrics that they name, in
-/// order. Built-in metrics such as `success` have a fixed direction, which no flag may contradict.
+/// order. `success` and `evaluations` have a fixed direction, which no flag may contradict.
 pub fn add_directions(
     options: &ImportOptions,
     settings: &mut AnalysisSettings,
@@ -17,6 +17,7 @@ pub fn add_directions(
     let mut directed = Vec::new();
     for (title, direction) in &options.directions {
         let name = options.metric_name(title);
+        // These are `success`, `evaluations` and `failed`. The last is treated like any other name.
         if FROM_ANY_TRIAL.contains(&name.as_str()) && name != "failed" {
             let fixed = if name == "success" { Direction::Higher } else { Direction::Lower };
             if fixed == *direction {
@@ -39,18 +40,19 @@ pub fn add_directions(
 /// Applies `--maximize`: makes higher better for the cost, and for each metric that has no
 /// direction yet. Returns the names of those metrics.
 pub fn maximize(problem: &mut ProblemData, settings: &AnalysisSettings) -> Vec<String> {
-    let valued = (0..problem.measures.len()).filter(|&index| problem.has(MetricId::Measure(index)));
-    let (valued, mut turned): (Vec<usize>, _) = (valued.collect(), Vec::new());
+    let with_values =
+        (0..problem.measures.len()).filter(|&index| problem.has(MetricId::Measure(index)));
+    let (with_values, mut maximized): (Vec<usize>, _) = (with_values.collect(), Vec::new());
     for (index, measure) in problem.measures.iter_mut().enumerate() {
         // If only one metric has values, the flag overrides the direction that its name suggests.
-        let is_sole = valued == [index] && measure.authority == DirectionSource::Name;
-        let is_open = index == 0 || is_sole || !measure.has_direction();
-        if is_open && settings.direction(&measure.name).is_none() {
+        let is_sole = with_values == [index] && measure.authority == DirectionSource::Name;
+        let may_change = index == 0 || is_sole || !measure.has_direction();
+        if may_change && settings.direction(&measure.name).is_none() {
             (measure.direction, measure.authority) = (Direction::Higher, DirectionSource::Declared);
-            turned.push(measure.name.clone());
+            maximized.push(measure.name.clone());
         }
     }
-    turned
+    maximized
 }
 
 /// Marks the `directed` metrics as compared, and the first of them as the one that ranks solvers.

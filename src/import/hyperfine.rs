@@ -47,6 +47,7 @@ pub fn read(
     };
     let crashing: Vec<&TimedCommand> = export.results.iter().filter(always_crashes).collect();
     let codes = crashing.iter().flat_map(|benchmark| benchmark.exit_codes.iter().flatten());
+    // The proposed flag must also repeat the codes that are accepted already.
     let codes: BTreeSet<&i64> = codes.chain(accepted).collect();
     let note = crashing.first().filter(|_| !codes.is_empty()).map(|first| {
         let codes: Vec<String> = codes.iter().map(|code| code.to_string()).collect();
@@ -57,6 +58,7 @@ pub fn read(
             codes.join(",")
         )
     });
+    // If all commands always crashed, nothing is left to compare, and the warning is an error.
     if let Some(note) = note.as_ref().filter(|_| crashing.len() == export.results.len()) {
         return Err(note.clone());
     }
@@ -70,8 +72,9 @@ pub fn read(
         // One command may occur twice, with different preparations. The later one gets a number.
         let count = uses.entry(command).and_modify(|count| *count += 1).or_insert(1);
         let label = if *count > 1 { format!("{command} ({count})") } else { command.clone() };
-        let place = |(key, value): (&String, _)| (pool.parameter(&format!("solver.{key}")), value);
-        let parameters: Vec<(usize, &String)> = parameters.iter().map(place).collect();
+        let indexed =
+            |(key, value): (&String, _)| (pool.parameter(&format!("solver.{key}")), value);
+        let parameters: Vec<(usize, &String)> = parameters.iter().map(indexed).collect();
         for (run, &time) in times.iter().enumerate() {
             let has_failed = exit_codes.get(run).is_some_and(is_crash);
             let entry = ImportedTrial {

@@ -29,7 +29,8 @@ pub struct KeyColumns {
     pub repetition: OptionalColumn,
     /// Where the seeds are resamples of a data set: the share of it that each tests on.
     pub test_share: Option<f64>,
-    /// A column and a number. Only the rows that have this number in this column are read.
+    /// A column and a number. Only the rows that have this number in this column are read, such as
+    /// those of the last round of a search.
     pub only: Option<(usize, f64)>,
     /// In a table with several trials in each row, the line from which on rows are summaries.
     pub first_summary: Option<u64>,
@@ -80,7 +81,7 @@ pub enum RowForm {
 pub struct LongLayout {
     /// The trial's id, in a file that trialgrid wrote.
     pub trial: OptionalColumn,
-    pub ending: OutcomeColumns,
+    pub outcome: OutcomeColumns,
     pub evaluations: OptionalColumn,
     pub budget: OptionalColumn,
     /// The size of the instance.
@@ -100,7 +101,8 @@ pub struct LongLayout {
 /// The columns of a table in which each row holds several trials.
 pub struct GridLayout {
     pub across: Across,
-    pub groups: Vec<LongTableColumns>,
+    /// The columns of each trial in a row.
+    pub groups: Vec<TrialColumns>,
     pub cells: GridCells,
 }
 
@@ -114,7 +116,7 @@ pub enum Across {
 }
 
 /// The columns of one trial.
-pub struct LongTableColumns {
+pub struct TrialColumns {
     /// The solver, instance or seed that the columns stand for; see [`Across`].
     pub name: String,
     /// The column of each metric in [`TableLayout::metrics`].
@@ -181,6 +183,7 @@ impl NameColumns {
             // Many parameters can have the value `None`, so only an empty cell is left out.
             if !value.is_empty() {
                 let opening = if stem.is_empty() { ["", ""] } else { [stem, "["] };
+                // The first pair follows `stem[`, and each further one a comma.
                 buffer.extend(if buffer.is_empty() { opening } else { ["", ","] });
                 // pandas writes 7 as 7.0 in a column that has a gap.
                 buffer.extend([title, "=", value.strip_suffix(".0").unwrap_or(value)]);

@@ -7,10 +7,12 @@ use std::collections::HashMap;
 const UNACCENTED: &[u8; 32] = b"aaaaaaaceeeeiiiidnooooo/ouuuuyty";
 
 /// Returns a name without its case, accents, spaces, full-width forms and final period.
-fn outline(name: &str) -> String {
+fn simplified(name: &str) -> String {
     let plain = |c: char| match c {
         'à'..='ÿ' => Some(char::from(UNACCENTED[c as usize - 'à' as usize])),
+        // Full-width forms lie at a fixed distance from their ASCII characters.
         'ａ'..='ｚ' | '！'..='＠' => char::from_u32(c as u32 - 0xfee0),
+        // These are the combining accents and the zero-width space.
         '\u{300}'..='\u{36f}' | '\u{200b}' => None,
         _ => Some(c).filter(|c| !c.is_whitespace()),
     };
@@ -25,7 +27,7 @@ pub fn note<'a>(names: impl Iterator<Item = &'a String>, noun: &str) -> Option<S
     names.dedup();
     let mut seen = HashMap::new();
     names.into_iter().find_map(|name| {
-        let other = seen.insert(outline(name), name)?;
+        let other = seen.insert(simplified(name), name)?;
         Some(format!(
             "`{other}` and `{name}` count as two {noun}s; if they are one, spell them alike."
         ))

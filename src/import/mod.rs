@@ -84,6 +84,7 @@ pub struct Importer<'a> {
     pub notes: Vec<String>,
     /// The digest and the name of each file so far, to recognise a file that is given twice.
     files: Vec<(blake3::Hash, String)>,
+    /// The machines on which the trials of results directories ran.
     machines: Machines,
 }
 
@@ -102,8 +103,9 @@ impl<'a> Importer<'a> {
 
     /// Starts the old or the new side of a diff. The trials that follow are kept apart from the
     /// earlier ones. Both sides share one pool, so that they number instances and seeds alike.
-    pub fn begin_version(&mut self, version: DiffSide) {
-        self.pool.begin_version(version);
+    #[deprecated = "rename:begin_side"]
+    pub fn begin_version(&mut self, side: DiffSide) {
+        self.pool.begin_side(side);
         self.files.clear();
     }
 
@@ -112,7 +114,7 @@ impl<'a> Importer<'a> {
         &mut self,
         path: &Path,
         bytes: &[u8],
-        identity: &FileNameParts,
+        name_parts: &FileNameParts,
     ) -> Result<blake3::Hash> {
         let name = path.display().to_string();
         // A file that is given twice is recognised as a whole, since rows without ids or seeds
@@ -126,14 +128,14 @@ impl<'a> Importer<'a> {
         self.notes.extend(remark.map(|remark| format!("{name} {remark}")));
         match (content, twin) {
             (FileContent::Table(table), twin) => {
-                self.add_table(&table, identity, twin).map_err(Error::Input)?
+                self.add_table(&table, name_parts, twin).map_err(Error::Input)?
             }
             (_, Some(twin)) => self.note_twin(&name, &twin),
             (FileContent::Hyperfine(text), None) => {
                 self.add_hyperfine(&name, &text).map_err(Error::Input)?
             }
             (FileContent::Benchmarks(suite), None) => {
-                self.add_suite(&name, &suite, identity).map_err(Error::Input)?
+                self.add_suite(&name, &suite, name_parts).map_err(Error::Input)?
             }
             (FileContent::Ioh, None) => self.add_ioh(&name, &[path.to_owned()])?,
         }
@@ -148,44 +150,51 @@ impl<'a> Importer<'a> {
     fn add_table(
         &mut self,
         table: &FileTable<'_>,
-        identity: &FileNameParts,
+        name_parts: &FileNameParts,
         twin: Option<String>,
     ) -> Result<(), String> {
         let (sheet, name) = (&table.sheet, table.sheet.name());
         let mut options = self.options.clone();
         let names_results =
             !options.measures.is_empty() || options.flag(ColumnRole::Seconds).is_some();
+        // BenchExec's tables are compared by their CPU time, unless flags name other results.
         if table.format.as_deref() == Some(benchexec::FORMAT) && !names_results {
             options.columns.push((ColumnRole::Seconds, benchexec::TIME.to_owned()));
         }
-        let found = table_shapes::recognise(sheet, &options, identity)?;
-        if let RowForm::Grid(grid) = &found.layout.form
+        let recognised = table_shapes::recognise(sheet, &options, name_parts)?;
+        if let RowForm::Grid(grid) = &recognised.layout.form
             && sheet.lines() * grid.groups.len() > file_formats::MAX_LINES
         {
             return Err(file_formats::too_large(name));
         }
-        // Two solvers, each in a file of its own, may well have the same results.
-        if let Some(twin) =
-            twin.filter(|twin| twin == name || found.layout.keys.solver.fixed != identity.solver)
+        // Two solvers, each in a file of its own, may well have the same results. So a twin is
+        // dropped only if it is the very same path, or if the solver is not named after the file.
+        if let Some(twin) = twin
+            .filter(|twin| twin == name || recognised.layout.keys.solver.fixed != name_parts.solver)
         {
             self.note_twin(name, &twin);
             return Ok(());
         }
         self.pool.begin_source(name);
-        self.declarations.add_layout(&found.layout, sheet, self.options);
-        self.pool.add_meanings(found.layout.metrics.iter().cloned());
-        let counts = rows::read(sheet, &found.layout, &mut self.pool)?;
+        self.declarations.add_layout(&recognised.layout, sheet, self.options);
+        self.pool.add_meanings(recognised.layout.metrics.iter().cloned());
+        let counts = rows::read(sheet, &recognised.layout, &mut self.pool)?;
         if counts.rows == 0 {
             return Err(format!("{name} has no results; add rows below its header"));
         }
-        let remarks = table.remark.iter().chain(&found.remarks);
+        let remarks = table.remark.iter().chain(&recognised.remarks);
         self.notes.extend(remarks.map(|remark| format!("{name}: {remark}")));
         self.notes.extend(counts.notes(name));
         if self.pool.repeats_seeds() {
-            self.notes.extend(duplicate_rows::note(sheet, &found.layout)?);
+            self.notes.extend(duplicate_rows::note(sheet, &recognised.layout)?);
         }
         let format = table.format.iter().map(|format| format!("{format}, ")).collect::<String>();
-        self.interpret(name, format + &plural(counts.rows, "row"), found.form, found.parts);
+        self.record_reading(
+            name,
+            format + &plural(counts.rows, "row"),
+            recognised.form,
+            recognised.parts,
+        );
         Ok(())
     }
 
@@ -194,7 +203,7 @@ impl<'a> Importer<'a> {
         let added = suite.add_to(name, &mut self.pool, self.options, file)?;
         self.notes.extend(added.remarks.iter().map(|remark| format!("{name}: {remark}")));
         self.declarations.add_suite(added.by_mean);
-        self.interpret(name, added.extent, suite.form, added.parts);
+        self.record_reading(name, added.extent, suite.form, added.parts);
         Ok(())
     }
 
@@ -205,7 +214,7 @@ impl<'a> Importer<'a> {
         let (parts, note) = hyperfine::read(name, text, &title, accepted, &mut self.pool)?;
         self.notes.extend(note);
         self.declarations.time.get_or_insert(title);
-        self.interpret(name, "JSON".to_owned(), "results of hyperfine", parts);
+        self.record_reading(name, "JSON".to_owned(), "results of hyperfine", parts);
         Ok(())
     }
 
@@ -216,7 +225,7 @@ impl<'a> Importer<'a> {
         let summary = ioh::read(name, descriptions, &mut self.pool)?;
         self.notes.extend(summary.notes);
         self.declarations.add_traces(summary.settings);
-        self.interpret(name, plural(summary.runs, "run"), "IOHprofiler data", summary.parts);
+        self.record_reading(name, plural(summary.runs, "run"), "IOHprofiler data", summary.parts);
         Ok(())
     }
 
@@ -227,6 +236,7 @@ impl<'a> Importer<'a> {
         index: &Index<'_>,
         manifest: &Manifest,
     ) -> Result<()> {
+        // A sweep that stops as soon as its results look decided would bias the ordinary tests.
         if index.plan.stop.is_some() {
             let advice = "fixed-sample tests do not hold for it, so use `trialgrid report`";
             return Err(Error::Input(format!("{name} stopped by a rule; {advice}")));
@@ -239,12 +249,13 @@ impl<'a> Importer<'a> {
             SourceDirectory { name, settings: &dataset.settings, parameters: &dataset.parameters };
         self.notes.extend(dataset.notes.iter().map(|note| format!("{name}: {note}")));
         self.pool.begin_directory(name);
+        // A problem that `repeats` an earlier one has the very same trials, and is skipped.
         for (problem, planned) in
             dataset.problems.into_iter().zip(&index.plan.problems).filter(|entry| !entry.1.repeats)
         {
             self.pool.add_problem(origin, problem, planned);
         }
-        self.interpret(
+        self.record_reading(
             name,
             plural(index.done(), "trial"),
             "results of `trialgrid run`",
@@ -254,7 +265,7 @@ impl<'a> Importer<'a> {
     }
 
     /// Records how a source was read. `extent` is its size, such as "12 rows".
-    fn interpret(
+    fn record_reading(
         &mut self,
         name: &str,
         extent: String,
@@ -279,9 +290,9 @@ impl<'a> Importer<'a> {
         declarations.complete(&mut settings, options).map_err(Error::Input)?;
         let parameters = std::mem::take(&mut pool.parameters);
         declarations.found = pool.meanings().to_vec();
-        let (mut problems, on_pooling) =
+        let (mut problems, pool_notes) =
             pool.into_problems(options, settings.success).map_err(Error::Input)?;
-        notes.extend(on_pooling);
+        notes.extend(pool_notes);
         notes.extend(
             declarations.apply(&mut problems, options, &mut settings).map_err(Error::Input)?,
         );

@@ -121,7 +121,7 @@ impl ImportOptions {
         role.map_or(title, |role| role.name()).to_owned()
     }
 
-    /// Whether `--wide` is given, and not `--solvers`.
+    /// Whether `--wide` is given. `--solvers` sets the same shape, but does not count here.
     pub(super) fn says_wide(&self) -> bool {
         self.shape == TableShape::Wide && self.solvers.is_empty()
     }

@@ -1,5 +1,6 @@
-//! Guesses the test share of results that come from folds or random splits of one data set. Such
-//! results are not independent, and the analysis needs the share to allow for their overlap.
+//! Guesses the *test share* of results that come from folds or random splits of one data set: the
+//! part of the data that each one tests on. Such results are not independent, and the analysis
+//! needs the share to allow for their overlap.
 
 use super::titles::{FOLDS, TitleList};
 
@@ -13,6 +14,8 @@ const USUAL_SHARE_OF_SPLIT: f64 = 0.25;
 /// which makes the tests more cautious.
 pub fn test_share(title: &str, count: usize) -> Option<f64> {
     let of_folds = 1.0 / count.clamp(2, MAX_FOLDS) as f64;
+    // These titles are among `FOLDS` too, but may stand for random splits, whose share does not
+    // shrink with their number.
     let is_random = TitleList::new("resample resamples split").include(title);
     FOLDS
         .include(title)

@@ -1,7 +1,8 @@
 //! Reads the rows of a table as trials, once its layout is known.
 //!
 //! [`read`] adds the trials to the pool, which collects those of all sources. It also counts what
-//! was odd, such as missing values and summary rows, and [`RowCounts::notes`] words the warnings.
+//! was odd, such as missing values and summary rows, and [`RowCounts::notes`] words the warnings. A
+//! *long* table has a row for each trial or value, and a *grid* has several trials in each row.
 
 use std::collections::HashMap;
 
@@ -54,8 +55,10 @@ pub fn read(
     // These are buffers for names that are put together from several cells.
     let [mut solver, mut problem, mut instance, mut seed] = Default::default();
     let (keys, mut summaries) = (&layout.keys, Summaries::new(&layout.keys));
-    let mut configurations = HashMap::new();
+    let mut draw_counts = HashMap::new();
     sheet.for_each_row(|row| {
+        // Each row of scikit-learn's scores is a solver, as in a long table, and a solver may have
+        // a name such as `mean`.
         let caption = match &layout.form {
             RowForm::Grid(grid) if grid.cells != GridCells::Scores => summaries.caption(row),
             _ => is_total(row).then(|| row.first()),
@@ -83,7 +86,7 @@ pub fn read(
             RowForm::Long(long) => reader.read_trial(row, long, entry),
             RowForm::Grid(grid) if grid.cells == GridCells::Scores => {
                 // A random search may draw one configuration twice, and gives it the same folds.
-                let draws = configurations.entry(entry.solver.to_owned()).or_insert(0);
+                let draws = draw_counts.entry(entry.solver.to_owned()).or_insert(0);
                 *draws += 1;
                 let again = (*draws > 1).then(|| format!("{} ({draws})", entry.solver));
                 let solver = again.as_deref().unwrap_or(entry.solver);
@@ -122,6 +125,7 @@ impl RowReader<'_> {
                     self.counts.means += 1;
                     mean
                 }
+                // This NaN has bits of its own, which mark a lost result and not a missing one.
                 None if is_nan(row.text(Some(column))) => WRITTEN_NAN,
                 None => f64::NAN,
             };
@@ -137,7 +141,7 @@ impl RowReader<'_> {
 
     fn add(&mut self, row: &SheetRow<'_>, entry: &ImportedTrial<'_>) {
         let parameters =
-            self.parameters.iter().map(|&(place, column)| (place, row.text(Some(column))));
+            self.parameters.iter().map(|&(index, column)| (index, row.text(Some(column))));
         self.pool.add(entry, &self.values, parameters);
     }
 
@@ -148,30 +152,34 @@ impl RowReader<'_> {
         long: &LongLayout,
         mut entry: ImportedTrial<'_>,
     ) -> Result<(), String> {
-        let Some(status) = long.ending.read(row)? else {
+        let Some(status) = long.outcome.read(row)? else {
             self.counts.unfinished += 1;
             return Ok(());
         };
         entry.id = TrialId::parse(row.text(long.trial));
         entry.status = status;
         self.read_values(row, &long.values)?;
+        // The first metric mixes scores and losses here. A loss is negated, so that higher is
+        // always better.
         if long.losses.iter().any(|&column| row.number(Some(column)) == Ok(Some(self.values[0].1)))
         {
             self.values[0].1 = -self.values[0].1;
         }
         let says_nan = |column| is_nan(row.text(column));
         let has_nan = long.values.iter().any(|&column| says_nan(Some(column)));
-        // A row with one value says nothing of its trial's other values.
-        let is_lost = has_nan && long.measure.is_none()
+        // A row without values is a crash if it says NaN or has a sign of one, such as an error
+        // message. A NaN in a row with one value does not count, since the trial may have values in
+        // other rows.
+        let has_written_nan = has_nan && long.measure.is_none()
             || [long.times.cpu, long.times.wall].into_iter().any(says_nan);
-        let has_crashed =
-            (is_lost || row.value(long.ending.sign_of_crash).is_some()) && !self.has_values();
+        let has_crashed = (has_written_nan || row.value(long.outcome.sign_of_crash).is_some())
+            && !self.has_values();
         if has_crashed && status == Status::Finished {
             entry.status = Status::Failed;
         }
         // A crashed trial has no result, even if the row holds a zero or the time until the crash.
         // Nor has a pruned trial, whose value comes from an intermediate step.
-        if long.ending.discards_values(entry.status) && self.has_values() {
+        if long.outcome.discards_values(entry.status) && self.has_values() {
             self.values.iter_mut().for_each(|entry| entry.1 = f64::NAN);
             self.counts.valued_crashes += u64::from(entry.status == Status::Failed);
         }
@@ -179,6 +187,7 @@ impl RowReader<'_> {
         if entry.evaluations < 0.0 || entry.evaluations.is_infinite() {
             return Err(row.error(long.evaluations, "write a count, or leave the cell empty"));
         }
+        // The budget and the size only describe the trial, so a cell that is no number is ignored.
         entry.budget = row.number(long.budget).unwrap_or(None);
         entry.maximize = parse_bool(row.text(long.maximize)) == Some(true);
         entry.size = row.number(long.size).unwrap_or(None);
@@ -223,16 +232,21 @@ impl RowReader<'_> {
             if grid.across == Across::Solvers && entry.seed == Seed::None {
                 entry.seed = Seed::Row(&row_number);
             }
-            let first = group.time.or(group.values.first().copied());
+            let main_column = group.time.or(group.values.first().copied());
             let says_nan = |column| is_nan(row.text(column));
             let has_result = |column| row.value(column).is_some() || says_nan(column);
             let is_filled = || group.values.iter().any(|&column| has_result(Some(column)));
             let cells = group.values.iter().chain(&group.time);
-            let ending =
+            let status_in_words =
                 || cells.map(|&column| row.text(Some(column))).find_map(ending_in_place_of_time);
             self.values.clear();
-            match (grid.cells, row.value(first)) {
-                (GridCells::Seconds, _) if let Some(status) = ending() => entry.status = status,
+            match (grid.cells, row.value(main_column)) {
+                // A word such as `TO` stands in the place of the time.
+                (GridCells::Seconds, _) if let Some(status) = status_in_words() => {
+                    entry.status = status
+                }
+                // A trial without any value has crashed: its cells say NaN, or its scores are
+                // empty.
                 (GridCells::Scores | GridCells::Values, _)
                     if grid.cells == GridCells::Scores || is_filled() =>
                 {
@@ -241,13 +255,16 @@ impl RowReader<'_> {
                         entry.status = Status::Failed;
                     }
                 }
-                (GridCells::Seconds, None) if says_nan(first) => entry.status = Status::Failed,
+                (GridCells::Seconds, None) if says_nan(main_column) => {
+                    entry.status = Status::Failed
+                }
+                // Empty cells mean that there was no trial.
                 (GridCells::Scores | GridCells::Values, _) | (_, None) => {
                     self.counts.gaps += 1;
                     continue;
                 }
                 (GridCells::Seconds, Some(_)) => {
-                    entry.seconds.cpu = time_in(row, first)?;
+                    entry.seconds.cpu = time_in(row, main_column)?;
                     self.read_values(row, &group.values)?;
                 }
                 (GridCells::Successes, Some(cell)) => {

@@ -69,11 +69,11 @@ impl ResultSources {
         }
         let mut files = Vec::new();
         for source in &mut sources.all {
-            if let ResultSource::File(path, identity) = source {
-                files.push((path.as_path(), identity));
+            if let ResultSource::File(path, name_parts) = source {
+                files.push((path.as_path(), name_parts));
             }
         }
-        identify(&mut files);
+        fill_name_parts(&mut files);
         Ok(sources)
     }
 
@@ -91,11 +91,12 @@ impl ResultSources {
             return Ok(());
         }
         // Each of these files has all the runs of its folder, and the files beside it are no
-        // results.
-        let principal = ["trials.csv", "algorithm_runs.arff"].map(|name| folder.join(name));
+        // results. The first is in an analysis that trialgrid wrote, and the second in an ASlib
+        // scenario.
+        let complete_files = ["trials.csv", "algorithm_runs.arff"].map(|name| folder.join(name));
         let is_analysis =
             folder.join("summary.csv").exists() && folder.join("comparisons.csv").exists();
-        match principal {
+        match complete_files {
             [trials, _] if is_analysis && trials.is_file() => self.add_file(trials),
             [_, runs] if runs.is_file() => self.add_file(runs),
             _ if is_analysis => {
@@ -176,6 +177,7 @@ fn find_descriptions(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) -> R
         let name = file_name(&path);
         let is_description = name.starts_with("IOHprofiler") && name.ends_with(".json")
             || name.contains("_f") && name.ends_with(".info");
+        // Links to folders are followed only at the top level.
         if is_description {
             found.push(path);
         } else if depth < MAX_DEPTH && path.is_dir() && !(depth > 0 && path.is_symlink()) {
@@ -187,18 +189,19 @@ fn find_descriptions(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) -> R
 
 /// Fills in what each file's path says. The solver is the part that sets the path apart from the
 /// other files' paths.
-fn identify(files: &mut [(&Path, &mut FileNameParts)]) {
+fn fill_name_parts(files: &mut [(&Path, &mut FileNameParts)]) {
     const SEPARATORS: [char; 3] = ['_', '-', '/'];
     static NUMBERED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)[_/-](?:seed|fold|run|rep)[_=-]?(\d+)").expect("the pattern is valid")
     });
     let Some(first) = files.first().map(|file| file.0) else { return };
+    // This is the deepest folder that holds all the files.
     let common = first
         .ancestors()
         .skip(1)
         .find(|folder| files.iter().all(|file| file.0.starts_with(folder)));
     let is_one_of_several = files.len() > 1;
-    for (path, identity) in files.iter_mut() {
+    for (path, name_parts) in files.iter_mut() {
         let path = common.and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
         let name = PathBuf::from(unpacked_name(&path.to_string_lossy())).with_extension("");
         let name = name.to_string_lossy();
@@ -206,10 +209,11 @@ fn identify(files: &mut [(&Path, &mut FileNameParts)]) {
         let seed = numbered.map(|found| found[1].to_owned());
         let name = if seed.is_some() { NUMBERED.replace(&name, "") } else { name };
         let (rest, last) = name.rsplit_once(SEPARATORS).unwrap_or((&name, &name));
+        // The last word is a metric only if its direction is known, as that of `accuracy` is.
         let is_metric = NameMeaning::of(last).and_then(NameMeaning::direction).is_some();
         let solver = if is_metric { rest } else { &name }.to_owned();
         let metric = is_metric.then(|| last.to_owned());
-        **identity = FileNameParts { solver, metric, seed, is_one_of_several };
+        **name_parts = FileNameParts { solver, metric, seed, is_one_of_several };
     }
     // Remove any ending that all names share, since it tells none of them apart.
     while let Some(start) = files[0].1.solver.rfind(SEPARATORS) {

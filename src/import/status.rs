@@ -31,9 +31,10 @@ impl OutcomeColumns {
         if word.is_some_and(is_unfinished) {
             return Ok(None);
         }
-        let named = word.map(|word| self.dialect.parse(word));
+        let from_status_column = word.map(|word| self.dialect.parse(word));
         let Some(word) = row.value(self.success) else {
-            return match named {
+            return match from_status_column {
+                // The status column has a word that is not known.
                 Some(None) => {
                     let advice = "write solved, exhausted, timeout, unsolvable, finished or \
                                   failed, or name a column of true and false with --success";
@@ -51,7 +52,7 @@ impl OutcomeColumns {
             other => {
                 let unsolved =
                     |status: &Status| !matches!(status, Status::Solved | Status::Finished);
-                named.flatten().filter(unsolved).unwrap_or(other)
+                from_status_column.flatten().filter(unsolved).unwrap_or(other)
             }
         }))
     }
@@ -129,6 +130,7 @@ impl StatusDialect {
         if starts("wrong") || starts("incorrect") {
             return Some(Status::Failed);
         }
+        // `Exhausted` is a trial that ran to its end without success.
         let of_truth = |solved| if solved { Status::Solved } else { Status::Exhausted };
         let synonym = || SYNONYMS.iter().find(|entry| entry.1.iter().any(is)).map(|entry| entry.0);
         Status::named(word).or_else(synonym).or_else(|| parse_bool(word).map(of_truth))

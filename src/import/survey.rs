@@ -30,7 +30,8 @@ const MAX_SUMMARY_ROWS: usize = 4;
 /// Columns whose typical values differ by more than this factor are not known to be of one kind.
 const MAX_RATIO: f64 = 5.0;
 
-/// What one column holds. The counts cover its first [`MIN_ROWS`] cells that have a value.
+/// What one column holds. The counts cover its first [`MIN_ROWS`] cells that have a value, and
+/// `filled` is the number of those.
 #[derive(Clone, Default)]
 pub struct ColumnProfile {
     /// The first distinct values.
@@ -38,7 +39,7 @@ pub struct ColumnProfile {
     pub filled: usize,
     numbers: usize,
     /// Cells such as `TO` or `memout`, which stand in the place of a time.
-    endings: usize,
+    status_words: usize,
     fractions: usize,
     zeros: usize,
     /// Times with a unit, such as `21 ms`.
@@ -66,10 +67,10 @@ impl ColumnProfile {
         !self.is_empty() && !self.not_only_truths
     }
 
-    /// Whether most cells are numbers. Any other cell is then an error, and no reason to drop the
-    /// column.
+    /// Whether at least half of the cells are numbers, or words such as `TO` in their place. A
+    /// stray word among them is then reported as an error, and is no reason to drop the column.
     pub fn is_numbers(&self) -> bool {
-        self.numbers > 0 && 2 * (self.numbers + self.endings) >= self.filled
+        self.numbers > 0 && 2 * (self.numbers + self.status_words) >= self.filled
     }
 
     /// Whether the column holds numbers, or `NaN` and no other value.
@@ -135,8 +136,9 @@ impl ColumnProfile {
 
     /// Whether the values look like seconds or milliseconds since 1970, all within a year.
     pub fn is_time_stamps(&self) -> bool {
-        let sizes = self.sizes();
-        let [first, .., last] = sizes[..] else { return false };
+        let magnitudes = self.magnitudes();
+        let [first, .., last] = magnitudes[..] else { return false };
+        // The range covers the years 2008 to 2039, and 3.2e7 seconds are about a year.
         [1.0, 1e3]
             .iter()
             .any(|unit| (1.2e9..2.2e9).contains(&(first / unit)) && (last - first) / unit < 3.2e7)
@@ -157,25 +159,26 @@ impl ColumnProfile {
     }
 
     /// Returns the absolute values of the sample, sorted.
-    fn sizes(&self) -> Vec<f64> {
-        let mut sizes: Vec<f64> =
+    fn magnitudes(&self) -> Vec<f64> {
+        let mut magnitudes: Vec<f64> =
             self.sample.iter().filter(|value| value.is_finite()).map(|value| value.abs()).collect();
-        sizes.sort_by(f64::total_cmp);
-        sizes
+        magnitudes.sort_by(f64::total_cmp);
+        magnitudes
     }
 
     /// Returns the median of the absolute values.
-    pub fn typical(&self) -> f64 {
-        let sizes = self.sizes();
-        sizes.get(sizes.len() / 2).copied().unwrap_or(0.0)
+    pub fn median_magnitude(&self) -> f64 {
+        let magnitudes = self.magnitudes();
+        magnitudes.get(magnitudes.len() / 2).copied().unwrap_or(0.0)
     }
 
-    /// Whether each value of the sample is there equally often, and more than once.
+    /// Whether each value of the sample is there equally often, and more than once. Truth values,
+    /// and samples of up to three, do not count.
     fn is_balanced(&self) -> bool {
-        let sizes = self.sizes();
-        let mut counts = sizes.chunk_by(|a, b| a == b).map(<[_]>::len);
+        let magnitudes = self.magnitudes();
+        let mut counts = magnitudes.chunk_by(|a, b| a == b).map(<[_]>::len);
         let first = counts.next().unwrap_or(0);
-        sizes.len() > 3 && first > 1 && !self.is_truths() && counts.all(|count| count == first)
+        magnitudes.len() > 3 && first > 1 && !self.is_truths() && counts.all(|count| count == first)
     }
 
     /// Whether the scan has seen enough of this column.
@@ -183,6 +186,7 @@ impl ColumnProfile {
         self.filled >= MIN_ROWS && self.varies() && self.not_only_truths
     }
 
+    /// Takes in the cell of `row` in `column`. It enters the sample only if `is_sampled`.
     fn add(&mut self, row: &SheetRow<'_>, column: usize, is_sampled: bool) {
         if is_sampled && self.sample.len() < SAMPLE_ROWS {
             self.sample.push(match row.figure(Some(column)) {
@@ -203,7 +207,7 @@ impl ColumnProfile {
         }
         if self.filled < MIN_ROWS {
             self.filled += 1;
-            self.endings += usize::from(ending_in_place_of_time(cell).is_some());
+            self.status_words += usize::from(ending_in_place_of_time(cell).is_some());
             if is_number(mean_before_spread(cell).unwrap_or(cell)) {
                 let number = row.number(Some(column)).ok().flatten();
                 self.numbers += 1;
@@ -231,15 +235,18 @@ pub struct TableSurvey {
 impl TableSurvey {
     pub fn of(sheet: &Sheet<'_>) -> Result<Self, String> {
         let mut profiles = vec![ColumnProfile::default(); sheet.titles.len()];
-        let mut open: Vec<usize> = (0..profiles.len()).collect();
+        let mut unsettled: Vec<usize> = (0..profiles.len()).collect();
         // `captions` has the index and the line of each row whose name could be that of a summary.
         let (mut rows, mut has_summary_rows, mut captions) = (0, false, Vec::new());
         let mut is_sampling = true;
         sheet.scan(|row| {
+            // A summary needs two rows above it. Once one is seen, the flag stays set only while
+            // all further rows are summaries too.
             has_summary_rows = match has_summary_rows {
                 true => is_caption(row.first()) || is_extreme(row.first()),
                 false => (2..MIN_ROWS).contains(&rows) && is_caption(row.first()),
             };
+            // Summaries must not enter the samples, so sampling ends at the first one.
             is_sampling &= !has_summary_rows;
             if !is_total(row) {
                 if (MIN_SUMMED..SAMPLE_ROWS).contains(&rows)
@@ -248,35 +255,40 @@ impl TableSurvey {
                     captions.push((rows, row.line()));
                 }
                 rows += 1;
-                open.retain(|&column| {
+                unsettled.retain(|&column| {
                     profiles[column].add(row, column, is_sampling);
                     !profiles[column].is_settled()
                 });
             }
-            let is_done = open.is_empty() && !has_summary_rows;
+            let is_done = unsettled.is_empty() && !has_summary_rows;
             Ok(if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
         let results = || profiles.iter().filter(|profile| profile.is_numbers() && profile.varies());
-        let sums_up = |&(row, _): &(usize, u64)| {
+        // A row near the end is a summary if it holds the mean or the sum in every varying column
+        // of numbers, and there are at least two such columns.
+        let is_summary = |&(row, _): &(usize, u64)| {
             let sums = |profile: &ColumnProfile| {
                 profile.sample.get(..=row).and_then(sums_up) == Some(true)
             };
             row + MAX_SUMMARY_ROWS >= rows && results().count() > 1 && results().all(sums)
         };
-        let first_summary = captions.into_iter().find(sums_up).map(|(_, line)| line);
+        let first_summary = captions.into_iter().find(is_summary).map(|(_, line)| line);
         has_summary_rows |= first_summary.is_some();
         Ok(Self { profiles, rows, has_summary_rows, first_summary })
     }
 
     /// Splits `columns` into sets of similar magnitude. A new set starts where a column's values
     /// are far larger than those of the next smaller column, in most rows.
-    pub fn by_size(&self, columns: Vec<usize>) -> Vec<Vec<usize>> {
-        let sized = columns.into_iter().map(|column| (self.profiles[column].typical(), column));
+    pub fn by_magnitude(&self, columns: Vec<usize>) -> Vec<Vec<usize>> {
+        let sized =
+            columns.into_iter().map(|column| (self.profiles[column].median_magnitude(), column));
         let mut sized: Vec<(f64, usize)> = sized.collect();
         sized.stable_sort_by(|a, b| a.0.total_cmp(&b.0));
         let are_alike = |&(small, a): &(f64, usize), &(large, b): &(f64, usize)| {
             let pairs = self.profiles[a].sample.iter().zip(&self.profiles[b].sample);
             let close = pairs.clone().filter(|(a, b)| b.abs() <= 2.0 * a.abs()).count();
+            // A median of 0 gives no ratio. Columns whose medians are far apart are still alike if
+            // the larger is at most twice the smaller in over a fifth of the rows.
             small == 0.0 || large <= MAX_RATIO * small || 5 * close > pairs.len()
         };
         let in_order = |set: &[(f64, usize)]| {
@@ -287,17 +299,18 @@ impl TableSurvey {
 
     /// Returns the `columns` that look like settings of the experiment and not like results: their
     /// values repeat equally often while another column's never do, or they hold whole numbers
-    /// while others hold fractions.
+    /// while at least two others hold fractions.
     pub fn planned(&self, columns: &[usize]) -> Vec<usize> {
         let profiles = || columns.iter().map(|&column| &self.profiles[column]);
         let some_never_repeat = profiles().any(|profile| !profile.has_repeats());
         let some_have_fractions = profiles().filter(|profile| profile.has_fractions()).count() > 1;
         let is_planned = |&column: &usize| {
             let profile = &self.profiles[column];
+            // In up to five rows, small whole numbers are too weak a sign.
             profile.is_balanced() && some_never_repeat
                 || some_have_fractions
                     && !profile.has_fractions()
-                    && (self.rows > 5 || profile.typical() > 10.0)
+                    && (self.rows > 5 || profile.median_magnitude() > 10.0)
         };
         columns.iter().copied().filter(is_planned).collect()
     }
@@ -320,7 +333,8 @@ impl TableSurvey {
         };
         let of_row = |row| sums_up(&Vec::from_iter(columns.iter().map(|&c| sample(c)[row])));
         let mut answers = (0..sample(last).len()).filter_map(of_row);
-        answers.clone().nth(1).is_some() && answers.all(|sums_up| sums_up)
+        // At least two rows must be able to tell, and all those must agree.
+        answers.clone().nth(1).is_some() && answers.all(|is_summary| is_summary)
     }
 }
 
@@ -329,11 +343,13 @@ impl TableSurvey {
 fn sums_up(values: &[f64]) -> Option<bool> {
     let (&last, others) = values.split_last()?;
     let is_multiple = |value: f64, step: f64| (value / step - (value / step).round()).abs() < 1e-6;
+    // `last_digit` is the precision to which all values seem to be rounded.
     let mut steps = [1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6].into_iter();
-    let digit =
+    let last_digit =
         steps.find(|&step| values.iter().all(|&value| is_multiple(value, step))).unwrap_or(1e-6);
     let (low, high) = others.iter().fold((f64::MAX, f64::MIN), |(a, b), &v| (a.min(v), b.max(v)));
     let sum: f64 = others.iter().sum();
-    let is_near = |expected: f64| (expected - last).abs() <= 0.51 * digit;
-    (high - low > 3.5 * digit).then(|| is_near(sum) || is_near(sum / others.len() as f64))
+    // Rounding moves a value by up to half of the last digit. The rest allows for floating point.
+    let is_near = |expected: f64| (expected - last).abs() <= 0.51 * last_digit;
+    (high - low > 3.5 * last_digit).then(|| is_near(sum) || is_near(sum / others.len() as f64))
 }

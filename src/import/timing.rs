@@ -52,7 +52,7 @@ impl TimeColumns {
     }
 
     /// Makes `column` the times to compare.
-    pub fn adopt(&mut self, column: usize, title: &str) {
+    pub fn use_column(&mut self, column: usize, title: &str) {
         match clock_of(title) {
             Clock::Cpu => self.cpu = Some(column),
             Clock::Wall => self.wall = Some(column),
@@ -102,6 +102,7 @@ pub fn remove_penalties(
     factor: f64,
     given: Option<f64>,
 ) -> Option<f64> {
+    // A title such as `PAR10` names no clock, so the scores are stored as CPU times.
     let trials = || {
         let cells = problems.iter().flat_map(|problem| &problem.cells);
         cells.flat_map(|cell| cell.statuses.iter().zip(cell.times.on(Clock::Cpu)))
@@ -120,10 +121,11 @@ pub fn remove_penalties(
     Some(limit)
 }
 
-/// Makes a timeout of each trial whose time reaches `limit` or is infinite. Returns warnings.
+/// Makes a timeout of each trial whose time reaches `limit` or is infinite, unless it crashed.
+/// `title` names the column of times. Returns warnings.
 pub fn censor(problems: &mut [ProblemData], title: &str, limit: Option<f64>) -> Vec<String> {
     let clock = clock_of(title);
-    let (limit, mut late, mut timeouts) = (limit.unwrap_or(f64::INFINITY), 0u64, 0u64);
+    let (limit, mut late, mut unlimited_timeouts) = (limit.unwrap_or(f64::INFINITY), 0u64, 0u64);
     for problem in problems {
         problem.time_column = (clock == Clock::Cpu).then(|| title.to_owned());
         for cell in &mut problem.cells {
@@ -138,7 +140,8 @@ pub fn censor(problems: &mut [ProblemData], title: &str, limit: Option<f64>) -> 
                     late += u64::from(matches!(status, Status::Solved | Status::Unsolvable));
                     *status = Status::Timeout;
                 }
-                timeouts += u64::from(*status == Status::Timeout && cell_limit.is_infinite());
+                unlimited_timeouts +=
+                    u64::from(*status == Status::Timeout && cell_limit.is_infinite());
             }
         }
     }
@@ -148,10 +151,10 @@ pub fn censor(problems: &mut [ProblemData], title: &str, limit: Option<f64>) -> 
             plural(late, "trial")
         )
     });
-    let unlimited = (timeouts > 0).then(|| {
+    let unlimited = (unlimited_timeouts > 0).then(|| {
         format!(
             "{} ran out of time; give the limit with --limit, for PAR2 and PAR10.",
-            plural(timeouts, "trial")
+            plural(unlimited_timeouts, "trial")
         )
     });
     late.into_iter().chain(unlimited).collect()
@@ -167,16 +170,19 @@ pub fn penalty_note(problem: &ProblemData) -> Option<String> {
     let values = || problem.cells.iter().flat_map(|cell| &cell.values[index]).copied();
     let largest = values().fold(0.0, f64::max);
     let count = values().filter(|&value| value == largest).count();
-    let next = values().filter(|&value| value < largest).fold(0.0, f64::max);
+    let second_largest = values().filter(|&value| value < largest).fold(0.0, f64::max);
+    // A penalty is a whole number that recurs above measured fractions. 1 and 100 are more likely
+    // the top of a scale.
     let is_penalty = problem.measures[index].direction == Direction::Lower
         && largest.fract() == 0.0
         && ![1.0, 100.0].contains(&largest)
-        && next.fract() != 0.0
+        && second_largest.fract() != 0.0
         && count >= MIN_COUNT
         && count as f64 >= MIN_SHARE * values().count() as f64;
     // The largest value may be a PAR10 score, a PAR2 score, or the limit itself.
-    let limit =
-        [largest / 10.0, largest / 2.0, largest].into_iter().find(|&limit| limit >= next)?;
+    let limit = [largest / 10.0, largest / 2.0, largest]
+        .into_iter()
+        .find(|&limit| limit >= second_largest)?;
     is_penalty.then(|| {
         format!(
             "{} are exactly {largest}, and none is larger, as with a penalty for timeouts. So \

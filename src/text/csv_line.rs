@@ -30,6 +30,7 @@ impl CsvLine {
     /// Adds a cell as it is, in quotes if it needs them.
     pub fn quoted(&mut self, cell: &[u8]) -> &mut Self {
         let special = |byte: &u8| matches!(byte, b',' | b'"' | b'\n' | b'\r' | b';' | b'\t');
+        // Unlike `any`, a fold has no branch for each byte.
         if !cell.iter().fold(false, |any, byte| any | special(byte)) {
             return self.plain(cell);
         }
@@ -51,6 +52,7 @@ impl CsvLine {
     /// cell.
     pub fn number(&mut self, number: Option<f64>) -> &mut Self {
         match number.filter(|number| !number.is_nan()) {
+            // Adding 0 turns a negative zero into zero.
             Some(number) => self.plain(ryu::Buffer::new().format(number + 0.0).as_bytes()),
             None => self.plain(b""),
         }
@@ -74,6 +76,7 @@ impl CsvLine {
         let all_digits = buffer.format(nanos);
         let leading_zeros = 9 - all_digits.len();
         let digits = all_digits.trim_end_matches('0').as_bytes();
+        // Like `number`, this writes 0.00001 in full, and anything smaller with an exponent.
         if leading_zeros < 5 {
             self.0.extend_from_slice(&b"0.0000"[..2 + leading_zeros]);
             return self.plain(digits);
@@ -83,6 +86,7 @@ impl CsvLine {
             self.0.push(b'.');
             self.0.extend_from_slice(&digits[1..]);
         }
+        // The exponent is one more than the number of leading zeros, and has a single digit.
         self.plain(&[b'e', b'-', b'1' + leading_zeros as u8])
     }
 
@@ -91,7 +95,8 @@ impl CsvLine {
         self
     }
 
-    /// Ends the line; further cells start the next.
+    /// Ends the line by replacing its last comma, so the line must have a cell. Further cells start
+    /// the next.
     pub fn end(&mut self) -> &mut Self {
         self.0.pop();
         self.0.push(b'\n');
@@ -129,10 +134,10 @@ mod tests {
         let random = (0..20_000).map(|turn| rng.word() >> (turn % 64));
         let round = (0..12).flat_map(|power| (0..200).map(move |start| start * 10u64.pow(power)));
         for nanos in random.chain(round) {
-            let (mut quick, mut usual) = (CsvLine::default(), CsvLine::default());
+            let (mut quick, mut general) = (CsvLine::default(), CsvLine::default());
             quick.seconds(nanos);
-            usual.number(Some(nanos as f64 / 1e9));
-            assert_eq!(quick.bytes(), usual.bytes(), "{nanos}");
+            general.number(Some(nanos as f64 / 1e9));
+            assert_eq!(quick.bytes(), general.bytes(), "{nanos}");
         }
     }
 

@@ -23,6 +23,7 @@ impl<'a> Decoded<'a> {
     pub fn of(name: &str, bytes: &'a [u8]) -> Result<Self, String> {
         // The detector is slow, and would only confirm valid UTF-8.
         let detected = std::str::from_utf8(bytes).map_or_else(|_| detect(bytes), |_| UTF_8);
+        // A byte order mark overrules the detected encoding, which is how UTF-16 is read.
         let (text, encoding, is_damaged) = detected.decode(bytes);
         // Old programs end a file with Ctrl-Z, or pad it with zero bytes.
         let end = text.trim_end_matches(['\x1a', '\0']).len();
@@ -51,10 +52,10 @@ fn detect(bytes: &[u8]) -> &'static encoding_rs::Encoding {
 
 /// Returns the text of the file `name`. If it is not UTF-8, this warns once for each file.
 pub fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, String> {
-    static NAMED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    static WARNED_FILES: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     let Decoded { text, remark } = Decoded::of(name, bytes)?;
     if let Some(remark) = remark
-        && NAMED.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned())
+        && WARNED_FILES.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned())
     {
         warn(&format!("{name} {remark}"));
     }

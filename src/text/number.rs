@@ -28,6 +28,7 @@ pub fn mean_before_spread(cell: &str) -> Option<&str> {
     let cell = cell.strip_prefix('$').and_then(|rest| rest.strip_suffix('$')).unwrap_or(cell);
     let after_sign = |text| SIGNS.iter().find_map(|sign| str::strip_prefix(text, sign));
     // This runs for every cell of results, so it looks at each byte only once.
+    // Bytes from 0xc0 on start a character beyond ASCII, such as `±`.
     let mut starts = cell
         .bytes()
         .enumerate()
@@ -101,6 +102,8 @@ impl DecimalMark {
     /// Reads a number, which may have groups of thousands, a typographic minus or a `%`. A time
     /// with a unit gives its seconds.
     pub fn parse(self, cell: &str) -> Option<f64> {
+        // Rust's own parser takes a point for the decimal mark, so with a decimal comma it is used
+        // only on cells without one.
         if (self == Self::Point || !cell.contains('.'))
             && let Ok(number) = cell.parse::<f64>()
         {
@@ -116,12 +119,13 @@ impl DecimalMark {
             // Dividing by 1,000 rounds better than multiplying by 0.001.
             return Some(if unit < 1.0 { number / unit.recip().round() } else { number * unit });
         }
-        let (mark, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
+        let (mark, group_mark) = if self == Self::Point { ('.', ',') } else { (',', '.') };
         let digits = cell.strip_prefix(['-', '−', '+']).unwrap_or(cell);
         let sign = if cell.starts_with(['-', '−']) { "-" } else { "" };
         let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
         let groups: Vec<&str> =
-            whole.split([other, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
+            whole.split([group_mark, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
+        // Groups of thousands have three digits, apart from the first, which has no leading zero.
         let well_grouped = groups.len() == 1
             || (1..=3).contains(&groups[0].len())
                 && !groups[0].starts_with('0')

@@ -52,10 +52,12 @@ fn logical_lines(source: &[u8]) -> Option<Vec<LogicalLine>> {
             b'"' | b'\'' => {
                 length = string_length(rest)?;
                 let prefix = line.text.rsplit(|byte| !byte.is_ascii_alphabetic()).next()?;
+                // The prefixes of f-strings and t-strings have at most two letters, as in `rf`.
                 let is_formatted = prefix.len() <= 2 && prefix.iter().any(|c| b"fFtT".contains(c));
                 let count =
                     |brace: u8| rest[..length].iter().filter(|&&byte| byte == brace).count();
                 // From Python 3.12, the braces of an f-string may hold the quote that encloses it.
+                // An open brace shows that the string may not have ended here.
                 if is_formatted && count(b'{') > count(b'}') {
                     return None;
                 }
@@ -64,6 +66,7 @@ fn logical_lines(source: &[u8]) -> Option<Vec<LogicalLine>> {
             }
             b'\n' | b'\r' => {
                 line.text.truncate(line.text.trim_ascii_end().len());
+                // The statement goes on within brackets, and after a backslash.
                 if open_brackets > 0 || line.text.ends_with(b"\\") {
                     line.text.push(b'\n');
                 } else if !line.text.is_empty() {
@@ -84,7 +87,8 @@ fn logical_lines(source: &[u8]) -> Option<Vec<LogicalLine>> {
     Some(lines)
 }
 
-/// Whether a comment at `offset` names the interpreter or the encoding.
+/// Whether a comment at `offset` names the interpreter or the encoding. Python heeds an encoding
+/// only in the first two lines, for which 200 bytes stand in.
 fn is_for_the_system(comment: &[u8], offset: usize) -> bool {
     let names_encoding = comment.starts_with(b"# -*- coding") || comment.starts_with(b"# coding");
     offset == 0 && comment.starts_with(b"#!") || offset < 200 && names_encoding
@@ -93,11 +97,11 @@ fn is_for_the_system(comment: &[u8], offset: usize) -> bool {
 /// Returns the length of the string literal that starts `text`, or `None` if it is not closed.
 fn string_length(text: &[u8]) -> Option<usize> {
     let quote = if text.starts_with(&[text[0]; 3]) { &text[..3] } else { &text[..1] };
-    let mut place = quote.len();
-    while !text.get(place..)?.starts_with(quote) {
-        place += if *text.get(place)? == b'\\' { 2 } else { 1 };
+    let mut offset = quote.len();
+    while !text.get(offset..)?.starts_with(quote) {
+        offset += if *text.get(offset)? == b'\\' { 2 } else { 1 };
     }
-    Some(place + quote.len())
+    Some(offset + quote.len())
 }
 
 #[cfg(test)]

@@ -3,6 +3,8 @@
 
 use std::borrow::Cow;
 
+/// Whether `text` needs escaping. Leading apostrophes are skipped, so that text which looks escaped
+/// already gets one more, and comes back unchanged.
 fn looks_like_formula(text: &str) -> bool {
     text.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r'])
         && text.parse::<f64>().is_err()

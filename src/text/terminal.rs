@@ -48,6 +48,6 @@ pub fn print(text: &str) -> Result<()> {
 /// Replaces control characters other than line feeds and tabs, so that text from a user's file
 /// cannot send escape sequences to the terminal.
 pub fn printable(text: &str) -> String {
-    let steers = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
-    text.chars().map(|c| if steers(c) { '\u{fffd}' } else { c }).collect()
+    let is_unsafe = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
+    text.chars().map(|c| if is_unsafe(c) { '\u{fffd}' } else { c }).collect()
 }

@@ -23,6 +23,7 @@ pub fn unpack(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
 
 fn read_all(reader: impl Read, format: &str) -> Result<Vec<u8>, String> {
     let mut content = Vec::new();
+    // One byte more is read, to tell a file at the limit from one beyond it.
     match reader.take(MAX_BYTES + 1).read_to_end(&mut content) {
         Err(error) => Err(format!("its {format} data is damaged ({error}); fetch it again")),
         Ok(length) if length as u64 > MAX_BYTES => Err(format!(

@@ -52,6 +52,7 @@ fn end_of_line(text: &str, fits: impl Fn(&str) -> bool) -> usize {
     }
     let ends = text.char_indices().map(|(start, c)| start + c.len_utf8());
     let ends: Vec<usize> = ends.take_while(|&end| end <= MAX_BYTES).collect();
+    // This is the longest start of the text that fits, or else its first character.
     let Some(&longest) =
         ends.get(ends.partition_point(|&end| fits(&text[..end])).saturating_sub(1))
     else {
@@ -64,6 +65,7 @@ fn end_of_line(text: &str, fits: impl Fn(&str) -> bool) -> usize {
     let after_word = line.rfind(' ').filter(|&space| !line[..space].trim().is_empty());
     // A word that no line could hold may as well begin on this one.
     let moves_whole = |&space: &usize| text[space + 1..].split(' ').next().is_some_and(&fits);
+    // A joint in the first third would leave too short a line.
     let after_joint = line.rfind(JOINTS).map(|joint| joint + 1).filter(|&end| 3 * end > longest);
     after_word.filter(moves_whole).or(after_joint.max(after_word)).unwrap_or(longest)
 }

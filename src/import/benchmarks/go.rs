@@ -11,9 +11,11 @@ use crate::model::metric::{Direction, DirectionSource};
 const LINES_BEFORE_FIRST_RESULT: usize = 10_000;
 
 /// Returns the benchmarks in `text`, or `None` if it has no line of results. A unit whose direction
-/// is not known is read only if it is among the metrics that flags have `asked_for`.
+/// is not known is read only if it is among the metrics that flags have `asked_for`. A failed
+/// benchmark gets a run without values, which stands for a crash.
 pub fn read(text: &str, asked_for: &[String]) -> Option<Suite> {
-    let (first, _) = text.lines().take(LINES_BEFORE_FIRST_RESULT).find_map(result)?;
+    let (first, _) = text.lines().take(LINES_BEFORE_FIRST_RESULT).find_map(parse_result)?;
+    // The ending is the number of processors in the first result's name, such as `-8`, or empty.
     let ending = &first[without_processors(first).0.len()..];
     let mut suite = Suite::new(
         "results of Go's benchmarks",
@@ -27,6 +29,7 @@ pub fn read(text: &str, asked_for: &[String]) -> Option<Suite> {
         ("B/op", Direction::Lower),
         ("allocs/op", Direction::Lower),
     ]);
+    // A line such as `Unit hits/op better=higher` declares the direction of a custom unit.
     for line in text.lines().filter_map(|line| line.strip_prefix("Unit ")) {
         let mut words = line.split_whitespace();
         let unit = words.next().unwrap_or_default();
@@ -47,12 +50,12 @@ pub fn read(text: &str, asked_for: &[String]) -> Option<Suite> {
             let name = format!("{}{ending}", name.strip_suffix(ending).unwrap_or(name));
             suite.benchmark(parse_name(&name, package)).runs.push(Vec::new());
         }
-        let Some((name, measurements)) = result(line) else { continue };
+        let Some((name, measurements)) = parse_result(line) else { continue };
         let mut values = Vec::new();
         for (value, unit) in measurements {
             let direction = directions.get(unit).copied();
             if direction.is_some() || asked_for.iter().any(|name| name == unit) {
-                values.push((suite.metric(unit, || describe(unit, direction)), value));
+                values.push((suite.metric(unit, || metric_of_unit(unit, direction)), value));
             }
         }
         if !values.is_empty() {
@@ -64,7 +67,7 @@ pub fn read(text: &str, asked_for: &[String]) -> Option<Suite> {
 
 /// Parses a line such as `BenchmarkPack-4 5000000 200 ns/op 16 B/op` into the benchmark's name and
 /// its values with their units.
-fn result(line: &str) -> Option<(&str, Vec<(f64, &str)>)> {
+fn parse_result(line: &str) -> Option<(&str, Vec<(f64, &str)>)> {
     let rest =
         line.strip_prefix("Benchmark").filter(|rest| !rest.starts_with(char::is_lowercase))?;
     let words: Vec<&str> = rest.split_whitespace().collect();
@@ -77,7 +80,8 @@ fn result(line: &str) -> Option<(&str, Vec<(f64, &str)>)> {
     Some((name, pairs.collect::<Option<Vec<_>>>().filter(|pairs| !pairs.is_empty())?))
 }
 
-fn describe(unit: &str, direction: Option<Direction>) -> Metric {
+/// Returns the metric for a unit. Without a known direction, lower is only a default.
+fn metric_of_unit(unit: &str, direction: Option<Direction>) -> Metric {
     Metric {
         direction: direction.unwrap_or(Direction::Lower),
         authority: direction.map_or(DirectionSource::Unknown, |_| DirectionSource::Declared),
@@ -99,6 +103,7 @@ fn parse_name(full: &str, package: &str) -> BenchmarkName {
     for part in path.split('/') {
         match part.split_once('=') {
             Some((key, value)) => parameters.push((key.to_owned(), value.to_owned())),
+            // A bare number, as in `Sort/1024`, is a parameter without a name.
             None if !family.is_empty()
                 && part.starts_with(|first: char| first.is_ascii_digit()) =>
             {

@@ -6,6 +6,7 @@ use crate::model::Metric;
 use crate::model::metric::Direction;
 use crate::text::{Sheet, in_seconds};
 
+/// The endings that mark a row as a statistic of the repetitions, as in `BM_Sort_mean`.
 const AGGREGATES: [&str; 6] = ["mean", "median", "stddev", "cv", "BigO", "RMS"];
 /// These parts of a name say how a benchmark was run, and are no parameters of it.
 const SETTINGS: [&str; 4] = ["iterations", "repeats", "min_time", "min_warmup_time"];
@@ -31,6 +32,7 @@ pub fn read(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Suite, String> {
             _ if RATES.contains(&title) => suite.clocked(title, Direction::Higher),
             _ => suite.metric(title, || Metric::undeclared(title)),
         };
+        // A metric that is named twice gets its earlier index, and is not added again.
         if metric == measured.len() {
             measured.push((column, TIMES.contains(&title)));
         }
@@ -58,6 +60,7 @@ pub fn read(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Suite, String> {
             return Ok(());
         }
         let benchmark = suite.benchmark(parse_name(full));
+        // A run without values stands for a crash.
         if row.text(error) == "true" {
             benchmark.runs.push(Vec::new());
             return Ok(());
@@ -73,13 +76,16 @@ pub fn read(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Suite, String> {
         match aggregate {
             None => benchmark.runs.push(values),
             Some("mean") => {
-                // Since version 1.5, the iterations of an aggregate are its repetitions.
-                let few = row.number(iterations)?.filter(|&count| count <= MAX_REPETITIONS);
-                let count = row.number(repetitions)?.or(few).unwrap_or(1.0) as usize;
+                // Since version 1.5, the iterations of an aggregate are its repetitions. A large
+                // count is taken for the real iterations that earlier versions wrote.
+                let plausible_count =
+                    row.number(iterations)?.filter(|&count| count <= MAX_REPETITIONS);
+                let count = row.number(repetitions)?.or(plausible_count).unwrap_or(1.0) as usize;
                 let summary =
                     |(metric, mean)| RunAggregate { metric, count, mean, deviation: f64::NAN };
                 benchmark.summaries.push(values.into_iter().map(summary).collect());
             }
+            // This is the `stddev` row, which follows the row of the means.
             Some(_) => {
                 for summary in benchmark.summaries.last_mut().into_iter().flatten() {
                     let deviation = values.iter().find(|(metric, _)| *metric == summary.metric);

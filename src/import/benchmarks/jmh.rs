@@ -19,9 +19,9 @@ pub fn read(sheet: &Sheet<'_>) -> Result<Suite, String> {
         "the measured iterations of all forks, without secondary results",
         "a throughput is in ops/s, and a time in ns/op",
     );
-    let either = |json, csv| Ok::<_, String>(sheet.column(json)?.or(sheet.column(csv)?));
-    let score = either("primaryMetric.score", "Score")?;
-    let unit = either("primaryMetric.scoreUnit", "Unit")?;
+    let json_or_csv = |json, csv| Ok::<_, String>(sheet.column(json)?.or(sheet.column(csv)?));
+    let score = json_or_csv("primaryMetric.score", "Score")?;
+    let unit = json_or_csv("primaryMetric.scoreUnit", "Unit")?;
     let (raw, histograms) =
         (sheet.column("primaryMetric.rawData")?, sheet.column("primaryMetric.rawDataHistogram")?);
     let (error, samples) = (sheet.column("Score Error (99.9%)")?, sheet.column("Samples")?);
@@ -30,7 +30,7 @@ pub fn read(sheet: &Sheet<'_>) -> Result<Suite, String> {
     let parameters = [columns_under(sheet, "params."), columns_under(sheet, "Param: ")].concat();
     sheet.for_each_row(|row| {
         let family = row.text(name).to_owned();
-        // Such a row has a profiler's result, or a percentile.
+        // A name with a colon marks a secondary result, such as a profiler's or a percentile.
         if family.contains(':') {
             return Ok(());
         }
@@ -45,9 +45,10 @@ pub fn read(sheet: &Sheet<'_>) -> Result<Suite, String> {
             _ => return Err(row.error(unit, "write a unit of JMH's, such as ops/s or ns/op")),
         };
         let mut parameters = parameters_in(row, &parameters);
-        // One benchmark may be run in several modes, and with several numbers of threads.
-        for (key, column, usual) in [("mode", mode, "thrpt"), ("threads", threads, "1")] {
-            let value = row.value(column).filter(|&value| value != usual);
+        // One benchmark may be run in several modes, and with several numbers of threads. These
+        // become parameters where they differ from JMH's defaults.
+        for (key, column, default) in [("mode", mode, "thrpt"), ("threads", threads, "1")] {
+            let value = row.value(column).filter(|&value| value != default);
             parameters.extend(value.map(|value| (key.to_owned(), value.to_owned())));
         }
         let full = super::trials::label(&family, &parameters);
@@ -63,6 +64,7 @@ pub fn read(sheet: &Sheet<'_>) -> Result<Suite, String> {
         if let Some(mean) = row.number(score)?.filter(|_| values.is_empty()) {
             let count = row.number(samples)?.unwrap_or(1.0);
             let error = row.number(error)?.filter(|_| count > 1.0);
+            // The error is t * deviation / sqrt(count), which is solved here for the deviation.
             let deviation = error.map_or(f64::NAN, |error| {
                 error * count.sqrt() / t_critical(ALPHA_OF_ERROR, count - 1.0)
             });

@@ -31,7 +31,7 @@ pub struct Suite {
     metrics: Vec<Metric>,
     benchmarks: Vec<SuiteBenchmark>,
     /// The index in `benchmarks` for each package and full name.
-    places: HashMap<(String, String), usize>,
+    benchmark_indices: HashMap<(String, String), usize>,
 }
 
 /// What a tool calls a benchmark.
@@ -83,6 +83,8 @@ pub fn read_table(sheet: &Sheet<'_>, asked_for: &[String]) -> Result<Option<Suit
 }
 
 impl Suite {
+    /// Starts an empty suite. `trial` says what counts as a trial, and `units` what the metrics are
+    /// measured in.
     fn new(form: &'static str, advice: &'static str, trial: &str, units: &str) -> Self {
         let explanation = SourceRole::list(&[("trials", trial), ("units", units)]);
         Self { form, advice, explanation, ..Self::default() }
@@ -91,11 +93,14 @@ impl Suite {
     /// Returns the benchmark of this name, and adds it if it is new.
     fn benchmark(&mut self, name: BenchmarkName) -> &mut SuiteBenchmark {
         let next = self.benchmarks.len();
-        let place = *self.places.entry((name.package.clone(), name.full.clone())).or_insert(next);
-        if place == next {
+        let index = *self
+            .benchmark_indices
+            .entry((name.package.clone(), name.full.clone()))
+            .or_insert(next);
+        if index == next {
             self.benchmarks.push(SuiteBenchmark { name, runs: Vec::new(), summaries: Vec::new() });
         }
-        &mut self.benchmarks[place]
+        &mut self.benchmarks[index]
     }
 
     /// Returns the index of a metric. If it is new, `describe` gives its definition.
@@ -143,7 +148,7 @@ fn array_in<T: serde::de::DeserializeOwned>(
 }
 
 /// Multiplies `value` by a factor between units. The factor or its reciprocal is rounded first,
-/// since a quotient such as 1e-6 / 1e-9 is not exact.
+/// since it should be a whole number but comes from inexact ones such as 1e-6 * 1e9.
 fn scaled(value: f64, factor: f64) -> f64 {
     if factor < 1.0 { value / factor.recip().round() } else { value * factor.round() }
 }

@@ -24,6 +24,7 @@ pub fn read(sheet: &Sheet<'_>) -> Result<Suite, String> {
     let parameters = [columns_under(sheet, "params."), columns_under(sheet, "param:")].concat();
     sheet.for_each_row(|row| {
         let (full, parameters) = (row.text(name), parameters_in(row, &parameters));
+        // A full name looks like `test_sort[100]`, and the path like `tests/a.py::test_sort[100]`.
         let family = full.split_once('[').filter(|_| !parameters.is_empty());
         let package = row.text(path).strip_suffix(full).unwrap_or_default().trim_end_matches(':');
         let benchmark = suite.benchmark(BenchmarkName {

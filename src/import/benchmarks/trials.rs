@@ -1,8 +1,10 @@
 //! Turns the benchmarks of a microbenchmark tool's file, a [`Suite`], into trials.
 //!
 //! The importer calls [`Suite::add_to`]. It decides which parts of the benchmarks' names are
-//! solvers, problems and instances, and adds a trial to the pool for each repetition. Where the
-//! file has only means and deviations, it adds made-up *stand-ins* that have the same statistics.
+//! solvers, problems and instances, and adds a trial for each repetition to the pool, which
+//! collects the trials of all files. A *diff* compares an old set of results with a new one. Where
+//! the file has only means and deviations, it adds made-up *stand-ins* that have the same
+//! statistics.
 
 use super::{RunAggregate, Suite, SuiteBenchmark};
 use crate::analysis::dataset::SourceRole;
@@ -46,7 +48,8 @@ pub(super) fn label(stem: &str, parameters: &[(String, String)]) -> String {
 }
 
 impl Suite {
-    /// Adds the trials of the file `name` to the pool.
+    /// Adds the trials of the file `name` to the pool. `file` is what its path says, such as the
+    /// solver's name for benchmarks that give none.
     pub fn add_to(
         &self,
         name: &str,
@@ -54,19 +57,21 @@ impl Suite {
         options: &ImportOptions,
         file: &FileNameParts,
     ) -> Result<Added, String> {
-        let is_empty = |found: &SuiteBenchmark| found.runs.is_empty() && found.summaries.is_empty();
+        let is_empty = |benchmark: &SuiteBenchmark| {
+            benchmark.runs.is_empty() && benchmark.summaries.is_empty()
+        };
         if self.benchmarks.iter().all(is_empty) {
             return Err(format!("{name} has no result of any benchmark; run them again"));
         }
         let is_diff = options.purpose == ImportPurpose::Diff;
         let roles = self.roles(options, file).map_err(|why| format!("{name} {why}"))?;
-        let is_of_file = roles.iter().all(|(_, role)| *role != ColumnRole::Solver);
+        let is_file_the_solver = roles.iter().all(|(_, role)| *role != ColumnRole::Solver);
         pool.add_meanings(self.metrics.iter().cloned());
         let (mut summarised, mut single, mut by_mean) = (0usize, 0usize, Vec::new());
         for benchmark in &self.benchmarks {
             let [solver, problem, instance] = ROLES.map(|role| benchmark.label(&roles, role));
             pool.check_size()?;
-            let has_no_solver = is_of_file || solver.is_empty();
+            let has_no_solver = is_file_the_solver || solver.is_empty();
             let entry = ImportedTrial {
                 solver: if has_no_solver { &file.solver } else { &solver },
                 problem: if problem.is_empty() { ONLY_PROBLEM } else { &problem },
@@ -79,8 +84,11 @@ impl Suite {
                 }
                 false => Vec::new(),
             };
+            // In a diff, a lone stand-in means that the file has one repetition or no spread.
+            // Outside a diff, every mean gives a lone stand-in, and counts as summarised.
             let is_single = benchmark.runs.len() == 1 || is_diff && stand_ins.len() == 1;
             summarised += usize::from(!stand_ins.is_empty() && !is_single);
+            // A run without values is a crash, which needs no warning about noise.
             single += usize::from(is_single && benchmark.runs.iter().all(|run| !run.is_empty()));
             if is_diff && stand_ins.len() > 1 {
                 by_mean.extend(benchmark.summaries.iter().flatten().map(|summary| summary.metric));
@@ -94,11 +102,15 @@ impl Suite {
         }
         let by_mean = distinct(by_mean).into_iter().map(|metric| self.metrics[metric].name.clone());
         let by_role = group_by(roles.iter().map(|(key, role)| (role.name(), key.as_str())));
-        let mut parts =
-            SourceRole::list(if is_of_file { &[("solver", "the name of the file")] } else { &[] });
+        let mut parts = SourceRole::list(if is_file_the_solver {
+            &[("solver", "the name of the file")]
+        } else {
+            &[]
+        });
         parts.extend(
             by_role.into_iter().map(|(role, keys)| SourceRole { role, text: keys.join(", ") }),
         );
+        // The line that says what counts as a trial is left out if all trials are stand-ins.
         let has_trials =
             |part: &&SourceRole| part.role != "trials" || summarised < self.benchmarks.len();
         parts.extend(self.explanation.iter().filter(has_trials).cloned());
@@ -168,18 +180,19 @@ impl Suite {
         flagged: &[(String, ColumnRole)],
     ) -> Vec<(&str, ColumnRole)> {
         let is_diff = options.purpose == ImportPurpose::Diff;
-        let is_against_files = is_diff || file.is_one_of_several;
+        let compares_files = is_diff || file.is_one_of_several;
         let has_solver = options.flag(ColumnRole::Solver).is_some();
+        // The benchmarks' names are the solvers, unless a flag or the files supply those.
         let name_role = match has_solver || file.is_one_of_several && !is_diff {
             true => ColumnRole::Problem,
             false => ColumnRole::Solver,
         };
-        let packages = distinct(self.benchmarks.iter().map(|found| &found.name.package));
+        let packages = distinct(self.benchmarks.iter().map(|benchmark| &benchmark.name.package));
         let mut roles = Vec::new();
-        if packages.len() > 1 || is_against_files && packages.iter().any(|name| !name.is_empty()) {
+        if packages.len() > 1 || compares_files && packages.iter().any(|name| !name.is_empty()) {
             roles.push((PACKAGE, ColumnRole::Problem));
         }
-        if is_against_files && flagged.is_empty() {
+        if compares_files && flagged.is_empty() {
             roles.push(("name", name_role));
         } else if flagged.iter().all(|(key, _)| key != "name") {
             roles.push((BENCHMARK, name_role));
@@ -191,24 +204,29 @@ impl Suite {
     /// Returns the default role of each parameter that differs between the benchmarks.
     fn parameter_roles(&self, name_role: ColumnRole, is_diff: bool) -> Vec<(&str, ColumnRole)> {
         // A single result for each set of parameters can only be compared across those sets.
-        let has_repetitions = is_diff || self.benchmarks.iter().any(|found| found.runs.len() > 1);
-        let usual_role = if has_repetitions { ColumnRole::Problem } else { ColumnRole::Instance };
+        let has_repetitions =
+            is_diff || self.benchmarks.iter().any(|benchmark| benchmark.runs.len() > 1);
+        let other_role = if has_repetitions { ColumnRole::Problem } else { ColumnRole::Instance };
         // A lone benchmark is compared across the parameters that are words, as in `format=json`.
         // Benchmarks that never have the same parameters can only be compared by their full names.
-        let families = distinct(self.benchmarks.iter().map(|found| &found.name.family)).len();
-        let settings = distinct(self.benchmarks.iter().map(|found| &found.name.parameters)).len();
+        let families =
+            distinct(self.benchmarks.iter().map(|benchmark| &benchmark.name.family)).len();
+        let parameter_sets =
+            distinct(self.benchmarks.iter().map(|benchmark| &benchmark.name.parameters)).len();
         let names_solvers = |values: &[&String]| match families {
             1 => values.iter().all(|value| value.starts_with(char::is_alphabetic)),
-            _ => settings == self.benchmarks.len(),
+            _ => parameter_sets == self.benchmarks.len(),
         };
         let mut parameters = self.parameters();
+        // A parameter differs if some benchmark lacks it, or if it has several values.
         parameters.retain(|(_, values)| {
             values.len() < self.benchmarks.len() || values.iter().any(|value| *value != values[0])
         });
         let with_roles = parameters.into_iter().map(|(key, values)| {
+            // JMH's modes measure different things, so they are never compared with each other.
             let is_solver =
                 key != "mode" && name_role == ColumnRole::Solver && names_solvers(&values);
-            (key, if is_solver { ColumnRole::Solver } else { usual_role })
+            (key, if is_solver { ColumnRole::Solver } else { other_role })
         });
         with_roles.collect()
     }
@@ -273,7 +291,8 @@ fn stand_ins(summaries: &[RunAggregate], for_t_test: bool) -> Vec<Vec<(usize, f6
         return Vec::new();
     };
     let count = if for_t_test && has_spread { count.clamp(1, MAX_STAND_INS) } else { 1 };
-    // Half lie below the mean and half above, and an odd one on it.
+    // Half lie below the mean and half above, and an odd one on it. Their squared distances must
+    // add up to `count - 1` variances, which gives `distance` in standard deviations.
     let off_mean = count - count % 2;
     let distance = ((count - 1) as f64 / off_mean as f64).sqrt();
     let value = |run: usize, summary: &RunAggregate| match run < off_mean {

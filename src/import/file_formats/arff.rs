@@ -12,12 +12,12 @@ fn after<'a>(line: &'a str, keyword: &str) -> Option<&'a str> {
     start.eq_ignore_ascii_case(keyword).then(|| rest.trim())
 }
 
-fn is_blank(line: &str) -> bool {
+fn is_blank_or_comment(line: &str) -> bool {
     line.is_empty() || line.starts_with('%')
 }
 
 pub fn is_arff(text: &str) -> bool {
-    let first = text.lines().map(str::trim).find(|line| !is_blank(line));
+    let first = text.lines().map(str::trim).find(|line| !is_blank_or_comment(line));
     first.is_some_and(|line| after(line, "@relation").or(after(line, "@attribute")).is_some())
 }
 
@@ -36,7 +36,7 @@ pub fn read<'a>(name: &'a str, text: &str) -> Result<FileTable<'a>, String> {
             titles.push(title.0);
         } else if after(line, "@data").is_some() {
             break number;
-        } else if !is_blank(line) && after(line, "@relation").is_none() {
+        } else if !is_blank_or_comment(line) && after(line, "@relation").is_none() {
             return Err(error(number, "only `@attribute` lines and comments come before `@data`"));
         }
     };
@@ -48,7 +48,7 @@ pub fn read<'a>(name: &'a str, text: &str) -> Result<FileTable<'a>, String> {
                 number,
                 "sparse ARFF is not read; save the file with all its values",
             ));
-        } else if !is_blank(line) {
+        } else if !is_blank_or_comment(line) {
             push_values(&mut csv, line).map_err(|why| error(number, why))?;
         }
         csv.push('\n');
@@ -60,6 +60,7 @@ pub fn read<'a>(name: &'a str, text: &str) -> Result<FileTable<'a>, String> {
 
 /// Appends a line of data as CSV. ARFF's `?` for a missing value becomes an empty cell.
 fn push_values(csv: &mut String, mut line: &str) -> Result<(), &'static str> {
+    // A line without quotes, missing values or tabs is CSV already.
     if memchr::memchr3(b'\'', b'"', b'?', line.as_bytes()).is_none() && !line.contains('\t') {
         csv.push_str(line);
         return Ok(());
@@ -78,7 +79,8 @@ fn push_values(csv: &mut String, mut line: &str) -> Result<(), &'static str> {
     }
 }
 
-/// Returns the word at the start of `text` without its quotes, and the text after it.
+/// Returns the word at the start of `text` without its quotes, and the text after it. An unquoted
+/// word stops at the first character for which `ends` holds.
 fn word(text: &str, ends: impl Fn(char) -> bool) -> Result<(Cow<'_, str>, &str), &'static str> {
     let Some(quote) = text.chars().next().filter(|first| ['\'', '"'].contains(first)) else {
         let (word, rest) = text.split_at(text.find(ends).unwrap_or(text.len()));

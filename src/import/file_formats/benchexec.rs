@@ -29,6 +29,8 @@ struct RunSet {
     columns: Vec<(usize, String, String)>,
 }
 
+/// Converts the file `name` to a table with the columns `tool`, `task` and `status`, the CPU time,
+/// and any columns that flags name.
 pub fn read<'a>(
     name: &'a str,
     text: &str,
@@ -50,6 +52,7 @@ pub fn read<'a>(
     if run_sets.is_empty() || run_sets.iter().any(|set| set.find("status").is_none()) {
         return Err(broken());
     }
+    // The columns before the first run set identify the task.
     let (labels, id_width) = (labels(&run_sets, options.purpose), run_sets[0].columns[0].0);
     let (mut csv, mut is_checked, mut wrong) = (String::new(), false, 0u64);
     let named =
@@ -68,7 +71,9 @@ pub fn read<'a>(
                 }
                 _ => cell(title).to_owned(),
             });
+            // A run set that has no status for a task did not run it.
             if !["", "-"].contains(&cell("status")) {
+                // This notes whether any answer can be told right or wrong.
                 is_checked |= expected.is_some() || !cell("category").is_empty();
                 let is_wrong = cell("category") == "wrong"
                     || verdict(cell("status"))
@@ -112,9 +117,9 @@ fn run_sets([tools, names, titles]: [&csv::StringRecord; 3]) -> Vec<RunSet> {
     let columns = tools.iter().zip(names).zip(titles).enumerate().skip(1);
     for (column, ((tool, name), title)) in columns.filter(|(_, ((tool, _), _))| !tool.is_empty()) {
         let (title, unit) = title.split_once(" (").unwrap_or((title, ""));
-        let goes_on =
+        let continues =
             |set: &RunSet| set.tool == tool && set.name == name && set.find(title).is_none();
-        if !sets.last().is_some_and(goes_on) {
+        if !sets.last().is_some_and(continues) {
             sets.push(RunSet { tool: tool.to_owned(), name: name.to_owned(), columns: Vec::new() });
         }
         let set = sets.last_mut().expect("one has just been added");
@@ -132,7 +137,7 @@ fn labels(sets: &[RunSet], purpose: ImportPurpose) -> Vec<String> {
         _ => format!("{} {}", set.tool, set.name),
     };
     let names: Vec<String> = sets.iter().map(name).collect();
-    let numbered = |(place, name): (usize, &String)| match names[..place]
+    let numbered = |(index, name): (usize, &String)| match names[..index]
         .iter()
         .filter(|earlier| *earlier == name)
         .count()
@@ -148,8 +153,8 @@ fn labels(sets: &[RunSet], purpose: ImportPurpose) -> Vec<String> {
 fn expected_verdict(id: &[&str]) -> Option<bool> {
     let (task, further) = id.split_first()?;
     let property = further.first().unwrap_or(&"");
-    let says = |holds: &bool| task.contains(&format!("_{holds}-{property}"));
-    let of_name = [true, false].into_iter().find(|holds| says(holds) && !says(&!holds));
+    let name_says = |holds: &bool| task.contains(&format!("_{holds}-{property}"));
+    let of_name = [true, false].into_iter().find(|holds| name_says(holds) && !name_says(&!holds));
     further.iter().find_map(|cell| verdict(cell)).or(of_name)
 }
 
@@ -159,6 +164,8 @@ fn verdict(cell: &str) -> Option<bool> {
     cell.split('(').next()?.to_lowercase().parse().ok()
 }
 
+/// Translates BenchExec's status, and its `category`, which judges the answer. `Exhausted` is a run
+/// that ended without an answer.
 fn status(status: &str, category: &str) -> Status {
     let status = status.to_lowercase();
     match status.as_str() {

@@ -17,27 +17,30 @@ use crate::text::{Sheet, SheetHeader};
 
 /// The limit on distinct keys. Every record gets a cell for each key of any record.
 const MAX_KEYS: usize = 10_000;
+/// The limit on the number of cells, each of which takes at least a byte as CSV.
 const MAX_BYTES: usize = 4 << 30;
 /// An object that is nested deeper than this becomes one cell of text.
 const MAX_DEPTH: usize = 8;
 
+/// Whether `text` starts like a JSON object, or like an array of objects or arrays.
 pub fn is_json(text: &str) -> bool {
     let start = text.trim_start();
-    let opens = |first: char, seconds: &[char]| {
-        start.strip_prefix(first).is_some_and(|rest| rest.trim_start().starts_with(seconds))
+    let opens = |first: char, followers: &[char]| {
+        start.strip_prefix(first).is_some_and(|rest| rest.trim_start().starts_with(followers))
     };
     opens('{', &['"', '\'', '}']) || opens('[', &['{', '[', ']'])
 }
 
 /// Puts quotes around `NaN` and `Infinity`, which Python and C++ write but JSON does not allow.
 pub fn with_finite_numbers(text: Cow<'_, str>) -> Cow<'_, str> {
-    static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {
+    static NON_FINITE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?:NaN|nan|Infinity|inf)\s*[,\]}]").expect("the pattern is valid")
     });
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    // Whole strings match too, so that a word within a string stays as it is.
+    static STRING_OR_NON_FINITE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#""(?:[^"\\]|\\.)*"|(-?(?:NaN|nan|Infinity|inf))"#).expect("so is this one")
     });
-    if !SUSPECT.is_match(&text) {
+    if !NON_FINITE.is_match(&text) {
         return text;
     }
     let mut fixed = String::with_capacity(text.len());
@@ -46,8 +49,8 @@ pub fn with_finite_numbers(text: Cow<'_, str>) -> Cow<'_, str> {
             Some(word) => format!("\"{}\"", word.as_str().replace("-nan", "nan")),
             None => found[0].to_owned(),
         };
-        match SUSPECT.is_match(line) {
-            true => fixed.push_str(&TOKEN.replace_all(line, quoted)),
+        match NON_FINITE.is_match(line) {
+            true => fixed.push_str(&STRING_OR_NON_FINITE.replace_all(line, quoted)),
             false => fixed.push_str(line),
         }
     }
@@ -59,6 +62,7 @@ pub fn read<'a>(name: &'a str, text: Cow<'a, str>) -> Result<FileContent<'a>, St
     let broken = |error: serde_json::Error| format!("{name} is not valid JSON: {error}; fix that");
     let mut lines = text.lines().filter(|line| !line.trim().is_empty());
     let first = lines.next().unwrap_or_default();
+    // If the first of several lines is a whole object, the file is JSON Lines.
     if lines.next().is_some() && serde_json::from_str::<JsonMembers<'_>>(first).is_ok() {
         return table(name, "JSON Lines", "line", &Vec::from_iter(text.lines()));
     } else if text.trim_start().starts_with('[') {
@@ -73,6 +77,8 @@ pub fn read<'a>(name: &'a str, text: Cow<'a, str>) -> Result<FileContent<'a>, St
         value.get().strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'))
     };
     let lists: Vec<&RawValue> = members.iter().map(|member| member.1).filter(is_records).collect();
+    // An object with exactly one list of records is read as that list. One with only plain values
+    // is a single record.
     if let [list] = lists[..] {
         let records: Vec<&RawValue> = serde_json::from_str(list.get()).map_err(broken)?;
         let JsonMembers(first) = serde_json::from_str(records[0].get()).map_err(broken)?;
@@ -131,6 +137,8 @@ fn table<'a>(
                  give all its records the same ones"
             ));
         }
+        // Even an empty line counts as one cell, as it needs one comma less than the table has
+        // columns.
         push_line(&mut rows, &cells);
         ends.push((rows.len(), cells.len().max(1)));
     }
@@ -138,6 +146,7 @@ fn table<'a>(
     push_line(&mut csv, &columns.titles);
     let mut start = 0;
     for (end, width) in ends {
+        // The row is copied without its line break.
         csv.push_str(&rows[start..end - 1]);
         csv.extend(std::iter::repeat_n(',', columns.titles.len().saturating_sub(width)));
         csv.push('\n');
@@ -150,7 +159,7 @@ fn table<'a>(
 #[derive(Default)]
 struct JsonColumns {
     titles: Vec<String>,
-    places: HashMap<String, usize>,
+    indices: HashMap<String, usize>,
 }
 
 impl JsonColumns {
@@ -168,20 +177,20 @@ impl JsonColumns {
                 self.fill(cells, &title, value.get(), depth + 1)?;
                 continue;
             }
-            // Records mostly have their keys in one order.
-            let place = match self.titles.get(cells.len()) {
+            // Records mostly have their keys in one order, so the next column is tried first.
+            let column = match self.titles.get(cells.len()) {
                 Some(next) if *next == title => cells.len(),
-                _ => self.place(&title),
+                _ => self.column_of(&title),
             };
-            cells.resize(cells.len().max(place + 1), Cow::Borrowed(""));
-            cells[place] = cell(value)?;
+            cells.resize(cells.len().max(column + 1), Cow::Borrowed(""));
+            cells[column] = cell(value)?;
         }
         Ok(())
     }
 
-    fn place(&mut self, title: &str) -> usize {
-        self.places.get(title).copied().unwrap_or_else(|| {
-            self.places.insert(title.to_owned(), self.titles.len());
+    fn column_of(&mut self, title: &str) -> usize {
+        self.indices.get(title).copied().unwrap_or_else(|| {
+            self.indices.insert(title.to_owned(), self.titles.len());
             self.titles.push(title.to_owned());
             self.titles.len() - 1
         })
@@ -209,6 +218,7 @@ fn of_split(text: &str) -> Option<String> {
         data: Vec<Vec<&'a RawValue>>,
     }
     let Split { columns, index, data } = serde_json::from_str(text).ok()?;
+    // The first column holds the rows' names from `index`, and has no title.
     let names = [None].into_iter().chain((0..).map(|row| index.get(row)));
     let mut csv = String::new();
     for (name, row) in names.zip([&columns].into_iter().chain(&data)) {

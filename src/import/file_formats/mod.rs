@@ -139,13 +139,17 @@ fn find_header(name: &str, text: &str, options: &ImportOptions) -> Result<SheetH
     };
     let has_known_titles = |keys: &[String]| {
         let known = || keys.iter().filter(|key| titles::is_known(key));
+        // It takes two known titles, and no number among the cells.
         !keys.iter().any(|key| is_number(key)) && known().nth(1).is_some()
     };
+    // A file may have a single column. A title with a delimiter in it is a line that was split at
+    // the wrong one.
     let is_one_metric = |keys: &[String]| match keys {
         [only] => titles::is_known(only) && !only.contains([',', ';', '\t', '|']),
         _ => false,
     };
     let titled = match options.shape {
+        // Under `--wide`, the titles are the names of solvers, so none is known.
         TableShape::Wide => None,
         _ => SheetHeader::find(text, has_solver)
             .or_else(|| SheetHeader::find(text, has_known_titles))

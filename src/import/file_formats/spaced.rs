@@ -11,6 +11,8 @@ const LINES_SEEN: usize = 20;
 pub fn with_commas(text: &str) -> Option<String> {
     let is_data = |line: &&str| !line.trim().is_empty() && !line.starts_with('#');
     let start: Vec<&str> = text.lines().filter(is_data).take(LINES_SEEN).collect();
+    // It takes a header and at least one row. The last line seen must have a number after its first
+    // cell.
     let [_, .., last] = start[..] else { return None };
     let has_delimiter = start.iter().any(|line| line.contains([',', ';', '\t', '|']));
     if has_delimiter || !cells(last).skip(1).any(is_number) {

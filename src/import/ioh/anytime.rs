@@ -1,8 +1,9 @@
 //! Works out, for runs imported from IOHprofiler, how soon they reach each *target*, a cost to
 //! attain. This is the input of the anytime analysis.
 //!
-//! The pool calls [`TraceSettings::read`] for each problem once all sources are merged. A *descent*
-//! is the list of a run's improvements, and a *cell* holds the runs of one solver on the problem.
+//! The pool, which collects the imported trials, calls [`TraceSettings::read`] for each problem
+//! once all sources are merged. A *descent* is the evaluation count and the cost at each of a run's
+//! improvements, and a *cell* holds the runs of one solver on the problem.
 
 use std::collections::HashMap;
 
@@ -48,9 +49,13 @@ impl TraceSettings {
         }
         let costs = || descents.iter().flatten().flatten().map(|point| point.1);
         // Negative costs are raw values of the function, and not distances from its optimum as in
-        // BBOB.
+        // the BBOB suite. The problem then counts as part of no suite, and does not get BBOB's
+        // targets.
         problem.suite = problem.suite.filter(|_| costs().all(|cost| cost > -1e-8));
+        // The first measure of a problem is always its cost.
         let (mut targets, direction) = (Targets::default(), problem.measures[0].direction);
+        // The targets come from `--targets`, or else from the files, or else from the suite. Those
+        // count as chosen, unlike targets that are spread over the costs at hand.
         (targets.costs, targets.are_chosen) = match self.targets {
             _ if !options.targets.is_empty() => (options.targets.clone(), true),
             Some(given) => {
@@ -60,6 +65,8 @@ impl TraceSettings {
             None if problem.suite.is_some() => (bbob::targets(), true),
             None => (spread_over(costs().filter(|cost| cost.is_finite())), false),
         };
+        // The easiest target comes first. `badness` is the cost with the sign that makes lower
+        // better.
         targets
             .costs
             .stable_sort_by(|a, b| direction.badness(*b).total_cmp(&direction.badness(*a)));
@@ -79,9 +86,11 @@ impl TraceSettings {
                     let run = anytime::ImportedRun { problem, cell, trial, descent };
                     tally.add_run(&mut attainment, &run, &targets);
                 }
+                // This adds the last of the runs to the sums.
                 tally.close_unit(&mut attainment);
                 attainment
             });
+            // The plots get an evenly spaced selection of the runs.
             let shown = cell.instances.iter().zip(descents).filter(|run| !run.1.is_empty());
             let shown = shown.step_by(descents.len().div_ceil(TRACES_PER_CELL));
             let traces = shown
@@ -102,12 +111,15 @@ fn spread_over(costs: impl Iterator<Item = f64>) -> Vec<f64> {
     let (low, high) = costs.fold((f64::INFINITY, f64::NEG_INFINITY), bounds);
     // Parsing `3e-1` gives exactly the number 0.3, which 3 times 0.1 does not.
     let number = |digits: f64, power: f64| format!("{digits}e{power}").parse::<f64>().ok();
+    // With one cost, that is the only target, and with no cost there is none.
     if !(high - low).is_normal() {
         return Vec::from_iter(low.is_finite().then_some(low));
     } else if low > 0.0 && high > 1e4 * low {
         let powers = log10(low).ceil() as i32..=log10(high).floor() as i32;
         return powers.filter_map(|power| number(1.0, power.into())).collect();
     }
+    // The step between targets is `digit` times a power of ten: the smallest such round step that
+    // covers the range in `SPREAD_TARGETS` steps.
     let power = log10((high - low) / SPREAD_TARGETS).floor();
     let unit = pow(10.0, power);
     let fits = |digit: &f64| digit * unit * SPREAD_TARGETS >= high - low;
@@ -115,5 +127,6 @@ fn spread_over(costs: impl Iterator<Item = f64>) -> Vec<f64> {
     let first = (low / (digit * unit)).ceil();
     let targets = (0..=SPREAD_TARGETS as u32)
         .filter_map(|step| number((first + f64::from(step)) * digit, power));
+    // Adding 0 turns a negative zero into zero.
     targets.filter(|&target| target <= high).map(|target| target + 0.0).collect()
 }

@@ -15,8 +15,8 @@ pub fn has_name(name: &str) -> bool {
     NAMES.split(' ').any(|listed| listed == name)
 }
 
-/// Returns the place in the suite of the function with this number, if the name of the suite or
-/// that of the function shows that it is BBOB's.
+/// Returns the suite's entry for the function with this number, counted from 1, if the name of the
+/// suite or that of the function shows that it is BBOB's.
 pub fn entry(suite: &str, number: u32, function_name: &str) -> Option<SuiteEntry> {
     let name = NAMES.split(' ').nth(number.checked_sub(1)? as usize)?;
     if !suite.eq_ignore_ascii_case("bbob") && function_name != name {
@@ -26,6 +26,7 @@ pub fn entry(suite: &str, number: u32, function_name: &str) -> Option<SuiteEntry
     Bbob::instances(&params, 0).ok()?.first()?.problem.suite_entry()
 }
 
+/// Returns the distances from the optimum that BBOB uses as targets.
 pub fn targets() -> Vec<f64> {
     Bbob::usual_targets()
 }

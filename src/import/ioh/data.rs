@@ -3,7 +3,8 @@
 //!
 //! A *description* is the file that lists the runs of one algorithm on one function, and each of
 //! its *scenarios* names the trace file for one dimension. A trace is reduced to its *descent*: the
-//! evaluation count and the cost at each improvement.
+//! evaluation count and the cost at each improvement. The *badness* of a cost is the cost with the
+//! sign that makes lower better.
 
 use std::path::{Component, Path};
 
@@ -17,7 +18,7 @@ use crate::text::{decode, plural};
 
 /// Whether the best value of some run is below its first value, and that of no run is above it.
 pub fn best_values_fall(description: &Description) -> Result<bool> {
-    /// The traces are rounded.
+    /// The traces are rounded, so a smaller relative change counts as none.
     const TOLERANCE: f64 = 1e-5;
     let (mut falls, mut rises) = (false, false);
     for scenario in &description.scenarios {
@@ -70,6 +71,7 @@ pub fn read(
     let (name, descents) = read_traces(description, scenario, digest)?;
     let direction = description.direction();
     let (found, described) = (descents.len(), scenario.runs.len());
+    // A run enters the description only when it ends. The `zip` below drops the extra trace.
     if found == described + 1 {
         notes.push(format!("{name}: the last run has not ended, and is left out."));
     } else if found != described {
@@ -80,15 +82,15 @@ pub fn read(
         )));
     }
     let run = |(outline, mut descent): (&RunOutline, Descent)| {
-        if let Some((at, cost)) =
+        if let Some((evaluation, cost)) =
             outline.best.as_ref().and_then(|best| Some((best.evals, best.y.as_f64()?)))
         {
             // The description has the best value exactly. It replaces the rounded points of the
             // trace that seem as good or better.
             descent.retain(|point| {
-                point.0 < at && direction.badness(point.1) > direction.badness(cost)
+                point.0 < evaluation && direction.badness(point.1) > direction.badness(cost)
             });
-            descent.push((at, cost));
+            descent.push((evaluation, cost));
         }
         let evaluations = outline.evals.max(descent.last().map_or(0, |last| last.0)) as f64;
         IohRun { instance: outline.instance.0.clone(), evaluations, descent }
@@ -108,8 +110,10 @@ fn parse(text: &str, direction: Direction) -> Result<Vec<Descent>, String> {
         }
         let mut cells = line.split_ascii_whitespace();
         let Some(count) = cells.next() else { continue };
+        // The first cell has been taken already, so the column's index is one less.
         let cost = cells.nth(column.max(1) - 1).and_then(|cell| cell.parse::<f64>().ok());
-        let (Some(descent), Ok(at), Some(cost)) = (descents.last_mut(), count.parse::<f64>(), cost)
+        let (Some(descent), Ok(evaluation), Some(cost)) =
+            (descents.last_mut(), count.parse::<f64>(), cost)
         else {
             return Err(format!(
                 "line {number}: below a header, each line needs a count of evaluations and a \
@@ -117,12 +121,12 @@ fn parse(text: &str, direction: Direction) -> Result<Vec<Descent>, String> {
             ));
         };
         let best = descent.last().map_or(f64::INFINITY, |best| direction.badness(best.1));
-        if descent.last().is_some_and(|best| best.0 > at as u64) {
+        if descent.last().is_some_and(|best| best.0 > evaluation as u64) {
             return Err(format!(
                 "line {number}: the evaluations go back; start each run with a header"
             ));
         } else if direction.badness(cost) < best {
-            descent.push((at as u64, cost));
+            descent.push((evaluation as u64, cost));
         }
     }
     Ok(descents)

@@ -51,6 +51,7 @@ pub struct IohScenario {
 #[derive(Deserialize)]
 pub struct RunOutline {
     pub instance: Id,
+    /// The number of evaluations in the whole run.
     pub evals: u64,
     /// The best point of the run. Its value has more digits than the trace has.
     pub best: Option<Best>,
@@ -58,6 +59,7 @@ pub struct RunOutline {
 
 #[derive(Deserialize)]
 pub struct Best {
+    /// The evaluation at which the point was found.
     pub evals: u64,
     /// The value. It is text or null if it is not finite.
     pub y: Value,
@@ -96,10 +98,11 @@ impl Description {
             "" => format!("f{}", self.function_id.0),
             name => format!("f{}_{name}", self.function_id.0),
         };
-        let is_telling = !self.function_name.is_empty() && !bbob::has_name(&self.function_name);
+        let has_unique_name =
+            !self.function_name.is_empty() && !bbob::has_name(&self.function_name);
         match self.suite.to_lowercase().as_str() {
             "" | "bbob" | "unknown_suite" => function,
-            _ if is_telling => function,
+            _ if has_unique_name => function,
             _ => format!("{}_{function}", self.suite),
         }
     }

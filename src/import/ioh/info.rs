@@ -27,6 +27,7 @@ pub fn parse(text: &str) -> Result<Vec<Description>, String> {
         if is_heading(line) {
             descriptions.push(heading(line).ok_or_else(|| error("it lacks funcId, DIM or algId"))?);
         } else if let Some(last) = descriptions.last_mut().filter(|_| !line.starts_with('%')) {
+            // `heading` gives each description exactly one scenario, the runs in one dimension.
             let scenario = &mut last.scenarios[0];
             for item in line.split(',').map(str::trim).filter(|item| !item.is_empty()) {
                 if scenario.path.is_empty() {

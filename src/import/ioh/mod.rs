@@ -2,7 +2,8 @@
 //!
 //! A folder has a *description* file for each algorithm and function, which lists the runs, and
 //! files of *traces*, which log values against evaluations. The importer calls [`read`], which adds
-//! each run to the pool as a trial. Each function in each dimension becomes a problem.
+//! each run as a trial to the pool, which collects those of all sources. Each function in each
+//! dimension becomes a problem.
 //!
 //! - `description` and `info` parse the descriptions, in JSON and in the older `.info` format.
 //! - `data` parses the traces.
@@ -60,6 +61,8 @@ pub fn read(source: &str, paths: &[PathBuf], pool: &mut TrialPool) -> Result<Ioh
     for path in paths {
         descriptions.extend(read_descriptions(path)?);
     }
+    // Files that trialgrid exported are read in the experiment's order, and others by the number of
+    // their function.
     descriptions.stable_sort_by_key(|file| {
         (file.trialgrid.as_ref().map(Supplement::order), file.function_id.number())
     });
@@ -170,8 +173,8 @@ fn name_by_folder(descriptions: &mut [Description], source: &str) -> Option<Stri
     }
     for file in descriptions.iter_mut().filter(|file| is_unnamed(file)) {
         let is_given_alone = Path::new(source) == file.path;
-        let place = if overlap || is_given_alone { folder(file) } else { source.into() };
-        file.algorithm.name = place.components().collect::<PathBuf>().display().to_string();
+        let named_after = if overlap || is_given_alone { folder(file) } else { source.into() };
+        file.algorithm.name = named_after.components().collect::<PathBuf>().display().to_string();
         if file.algorithm.name.is_empty() {
             file.algorithm.name = ".".to_owned();
         }
@@ -197,6 +200,7 @@ fn labels(descriptions: &[Description]) -> Vec<String> {
     descriptions.iter().map(label).collect()
 }
 
+/// Adds the runs of a scenario, which is one function in one dimension, as the trials of `solver`.
 fn add_runs(
     description: &Description,
     scenario: &IohScenario,
@@ -217,7 +221,10 @@ fn add_runs(
         };
         let cost = descent.last().map_or(f64::NAN, |best| best.1);
         let added = pool.add_run(&entry, &[("cost", cost)], descent);
+        // The first measure of a problem is always its cost.
         let measure = &mut added.problem.measures[0];
+        // `anytime` is set by a problem's first run, so it shows whether the direction is known
+        // yet.
         if added.anytime.is_some() && measure.direction != direction {
             return Err(disagreement(&description.path, &label));
         }

@@ -56,7 +56,9 @@ struct CellPart {
 #[derive(Serialize, Deserialize)]
 struct MetricPart {
     name: String,
+    /// The metric is the distance of the cost from the best known value.
     is_gap: bool,
+    /// It is known whether higher or lower is better.
     is_declared: bool,
     higher_is_better: bool,
     by_mean: bool,
@@ -76,10 +78,12 @@ struct InstancePart {
 
 #[derive(Serialize, Deserialize)]
 struct TrialPart {
+    /// The index in the cell's `instances`.
     instance: usize,
     seed: u32,
     status: String,
     evaluations: Option<f64>,
+    /// The value of each of the cell's `metrics`, or `None` where it is not finite.
     values: Vec<Option<f64>>,
     /// The index of the trial's scenario and that of its run there, or `None` if it has no cost.
     run: Option<[usize; 2]>,
@@ -108,21 +112,23 @@ impl Supplement {
     }
 
     /// Adds a cell of the problem with the index `place`. `runs` has, for each trial, the scenario
-    /// and the run under which it is exported.
+    /// and the run under which it is exported. `planned` is the problem's definition, and `data`
+    /// its results.
     pub fn describe(
         &mut self,
         (place, planned, data): (usize, &ProblemCell, &ProblemData),
         cell: &Cell,
-        milestones: &AnytimeSettings,
+        anytime: &AnytimeSettings,
         runs: &[Option<[usize; 2]>],
     ) {
         let finite = |number: f64| number.is_finite().then_some(number);
+        // The files hold no times, and the import works out the anytime scores from the traces.
         let is_kept =
             |&index: &usize| !data.measures[index].is_timed() && !data.measures[index].is_anytime();
         let measures: Vec<usize> = (0..data.measures.len()).filter(is_kept).collect();
         let instance = |(number, instance): (u32, &InstanceCell)| InstancePart {
             name: instance.name.clone(),
-            horizon: milestones.horizon(planned, instance, Meter::Evaluations),
+            horizon: anytime.horizon(planned, instance, Meter::Evaluations),
             budget: cell.smaller_budget(number).or(cell.budget),
             // The import can only work out the usual gap to a best known value, so suites get none.
             best_known: instance.best_known.filter(|_| data.suite.is_none()),
@@ -158,6 +164,7 @@ impl Supplement {
         let ExportedAnalysis { alpha, metrics, baseline, margins, scale, success, budgets } =
             &self.analysis;
         AnalysisSettings {
+            // The value comes from a file, which may have been edited.
             alpha: alpha.clamp(1e-9, 0.5),
             metrics: metrics.clone(),
             baseline: baseline.clone(),
@@ -178,8 +185,10 @@ impl Supplement {
         suite: Option<SuiteEntry>,
         pool: &mut TrialPool,
     ) -> Option<()> {
-        let named = self.cells.iter().flat_map(|cell| &cell.trials).filter_map(|trial| trial.run);
-        if distinct(named).len() != scenarios.iter().map(Vec::len).sum::<usize>() {
+        let referenced_runs =
+            self.cells.iter().flat_map(|cell| &cell.trials).filter_map(|trial| trial.run);
+        // The trials must refer to as many different runs as the files have.
+        if distinct(referenced_runs).len() != scenarios.iter().map(Vec::len).sum::<usize>() {
             return None;
         }
         for cell in &self.cells {
@@ -215,6 +224,7 @@ impl Supplement {
                         (Some(cell.targets.clone()), self.analysis.budgets.clone());
                     TraceSettings { targets, budgets, ..TraceSettings::default() }
                 });
+                // The best known value is noted once, at the first trial on each instance.
                 if anytime.horizons.insert(added.instance, instance.horizon).is_none() {
                     note_best_known(added.problem, added.instance, instance.best_known);
                 }
@@ -271,6 +281,7 @@ impl CellPart {
 }
 
 fn note_best_known(problem: &mut ProblemData, instance: u32, value: Option<f64>) {
+    // The first measure of a problem is always its cost.
     let direction = problem.measures[0].direction;
     let known = &mut problem.known_instances;
     known.resize(known.len().max(instance as usize + 1), Default::default());

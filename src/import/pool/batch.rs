@@ -14,14 +14,16 @@ use crate::model::Clock;
 pub type Descent = Vec<(u64, f64)>;
 
 pub struct SourceBatch {
-    /// The trials. Columns of values and times may be too short until [`Self::fill_up`] is called.
+    /// The trials. Columns of values and times may be too short until [`Self::pad_columns`] is
+    /// called.
     pub cell: Cell,
     /// The index of the source in the pool.
     pub source: usize,
-    /// The seeds are only the row numbers of a table with a column for each solver.
+    /// The seeds are only the row numbers of a table with a column for each solver. They pair
+    /// trials within that table, and mean nothing in another source.
     pub has_row_seeds: bool,
     /// The improvements of each trial. It is empty if the source has none.
-    pub descents: Vec<Descent>,
+    pub improvements: Vec<Descent>,
     /// For a table with one value in each row: the trials of each instance, seed and repetition.
     stacks: HashMap<[u32; 3], Stack>,
 }
@@ -39,12 +41,19 @@ impl SourceBatch {
     pub fn new(label: &str, source: usize) -> Self {
         let (solver, axes) = split_label(label);
         let cell = Cell { label: label.to_owned(), solver, axes, ..Cell::default() };
-        Self { cell, source, has_row_seeds: false, descents: Vec::new(), stacks: HashMap::new() }
+        Self {
+            cell,
+            source,
+            has_row_seeds: false,
+            improvements: Vec::new(),
+            stacks: HashMap::new(),
+        }
     }
 
     /// Adds a trial without the values of its metrics, which [`Self::set`] then fills in.
     pub fn push(&mut self, instance: u32, seed: u32, entry: &ImportedTrial<'_>) {
         let cell = &mut self.cell;
+        // A column of times is begun by the first trial that has such a time.
         for clock in Clock::ALL.into_iter().filter(|&clock| !entry.seconds.on(clock).is_nan()) {
             let times = cell.times.on_mut(clock);
             times.resize(cell.statuses.len(), f64::NAN);
@@ -89,44 +98,46 @@ impl SourceBatch {
     pub fn trial_for(&mut self, key: [u32; 3], measure: usize) -> usize {
         let Stack { trials, filled } = self.stacks.entry(key).or_default();
         filled.resize(filled.len().max(measure + 1), 0);
-        let place = filled[measure] as usize;
+        let next = filled[measure] as usize;
         filled[measure] += 1;
-        if place == trials.len() {
+        if next == trials.len() {
             trials.push(self.cell.trials() as u32);
         }
-        trials[place] as usize
+        trials[next] as usize
     }
 
     /// Takes note of the parameters of the next trial, as indices with values. The cell keeps a
-    /// value only while all its trials agree on it.
+    /// value only while all its trials agree on it, and otherwise has an empty text.
     pub fn agree_on<'a>(&mut self, parameters: impl Iterator<Item = (usize, &'a str)>) {
         let (is_first, known) = (self.cell.trials() == 0, &mut self.cell.parameters);
-        for (place, value) in parameters {
+        for (index, value) in parameters {
             if is_first {
-                known.resize(known.len().max(place + 1), "".into());
-                known[place] = value.into();
-            } else if let Some(known) = known.get_mut(place).filter(|known| ***known != *value) {
+                known.resize(known.len().max(index + 1), "".into());
+                known[index] = value.into();
+            } else if let Some(known) = known.get_mut(index).filter(|known| ***known != *value) {
                 *known = "".into();
             }
         }
     }
 
     /// Yields the instance and the seed of each trial.
-    pub fn places(&self) -> impl Iterator<Item = (u32, u32)> + Clone {
+    pub fn instances_and_seeds(&self) -> impl Iterator<Item = (u32, u32)> + Clone {
         self.cell.instances.iter().copied().zip(self.cell.seeds.iter().copied())
     }
 
     /// Whether two trials have the same instance and seed.
     pub fn repeats_seeds(&self) -> bool {
-        let mut places: Vec<_> = self.places().filter(|place| place.1 != NO_SEED).collect();
-        places.sort_unstable();
-        places.windows(2).any(|pair| pair[0] == pair[1])
+        let mut pairs: Vec<_> =
+            self.instances_and_seeds().filter(|pair| pair.1 != NO_SEED).collect();
+        pairs.sort_unstable();
+        pairs.windows(2).any(|pair| pair[0] == pair[1])
     }
 
     /// Pads the columns with NaN, so that there are `measures` of them with a value for each trial.
-    pub fn fill_up(&mut self, measures: usize) {
+    pub fn pad_columns(&mut self, measures: usize) {
         let (trials, cell) = (self.cell.trials(), &mut self.cell);
         cell.values.resize(measures, Vec::new());
+        // An empty column of times means that the clock was not recorded, and so it stays empty.
         let times = [&mut cell.times.cpu, &mut cell.times.wall];
         let columns =
             cell.values.iter_mut().chain(times.into_iter().filter(|column| !column.is_empty()));
@@ -135,7 +146,8 @@ impl SourceBatch {
         self.stacks = HashMap::new();
     }
 
-    /// Adds the trials of another source. [`Self::fill_up`] must have been called on both batches.
+    /// Adds the trials of another source. [`Self::pad_columns`] must have been called on both
+    /// batches.
     pub fn append(&mut self, mut other: Self) {
         let (cell, added) = (&mut self.cell, &mut other.cell);
         for clock in Clock::ALL.into_iter().filter(|&clock| !added.times.on(clock).is_empty()) {
@@ -147,7 +159,7 @@ impl SourceBatch {
         cell.statuses.append(&mut added.statuses);
         cell.evaluations.append(&mut added.evaluations);
         cell.values.iter_mut().zip(&mut added.values).for_each(|(all, more)| all.append(more));
-        self.descents.append(&mut other.descents);
+        self.improvements.append(&mut other.improvements);
         let parameters = cell.parameters.iter_mut().zip(&added.parameters);
         parameters.filter(|(a, b)| a != b).for_each(|(known, _)| *known = "".into());
         cell.budget = larger(cell.budget, added.budget);
@@ -166,7 +178,7 @@ impl SourceBatch {
         if !added.traces.is_empty() {
             cell.traces = std::mem::take(&mut added.traces);
         }
-        self.fill_up(self.cell.values.len());
+        self.pad_columns(self.cell.values.len());
     }
 
     /// Keeps only the trials whose indices are in `order`, in that order.
@@ -175,11 +187,13 @@ impl SourceBatch {
             *column = order.iter().map(|&trial| column[trial]).collect();
         }
         let cell = &mut self.cell;
-        if self.descents.len() == cell.trials() {
-            let descents = order.iter().map(|&trial| std::mem::take(&mut self.descents[trial]));
-            self.descents = descents.collect();
+        // If only some sources had improvements, they cannot be matched to their trials.
+        if self.improvements.len() == cell.trials() {
+            let improvements =
+                order.iter().map(|&trial| std::mem::take(&mut self.improvements[trial]));
+            self.improvements = improvements.collect();
         } else {
-            self.descents.clear();
+            self.improvements.clear();
         }
         pick(&mut cell.instances, order);
         pick(&mut cell.seeds, order);

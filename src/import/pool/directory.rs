@@ -42,6 +42,7 @@ impl TrialPool {
         mut data: ProblemData,
         planned: &ProblemCell,
     ) {
+        // The first identity stands for an instance's content. The second only derives its seeds.
         let contents: Vec<String> =
             planned.instances.iter().map(|i| i.problem.identities()[0].clone()).collect();
         let index = self.problem_with(&contents, &data, origin.name);
@@ -98,17 +99,18 @@ impl TrialPool {
             }
             let target = &mut self.problems[index].batches[batch].cell;
             copy_details(target, cell, &instances);
+            // This only has to differ between directories, so it may count from 1.
             target.times.source = self.sources.len();
             target.configuration = Some(configuration);
         }
-        // A metric keeps the definition with the most authority. In a diff, the newer one wins a
-        // tie.
-        let overrules = self.version == DiffSide::New;
+        // A metric keeps the definition whose direction has the strongest source, or `authority`: a
+        // declaration outranks a guess from the name. In a diff, the newer one wins a tie.
+        let is_new_side = self.side == DiffSide::New;
         for (_, metric) in measures {
             let mut pooled = self.problems[index].data.measures.iter_mut();
             if let Some(pooled) = pooled.find(|pooled| pooled.name == metric.name)
                 && (metric.authority > pooled.authority
-                    || overrules && metric.authority == pooled.authority)
+                    || is_new_side && metric.authority == pooled.authority)
             {
                 *pooled = metric;
             }
@@ -118,23 +120,26 @@ impl TrialPool {
     /// Returns the index of the problem whose instances have these `contents`, or that has the same
     /// label and some of them. Adds the problem if there is none.
     fn problem_with(&mut self, contents: &[String], data: &ProblemData, origin: &str) -> usize {
-        let same = |pooled: &PooledProblem| {
+        let is_same_problem = |pooled: &PooledProblem| {
             let shared =
                 contents.iter().filter(|content| pooled.contents.contains_key(*content)).count();
+            // A problem without contents comes from a file, so only its label can match.
             shared == contents.len().max(pooled.contents.len())
                 || pooled.data.label == data.label && (shared > 0 || pooled.contents.is_empty())
         };
         // A diff matches a problem by its label, even if its instances have changed.
-        let earlier = self.labels.0.get(&data.label).filter(|_| self.version == DiffSide::New);
-        earlier.map(|&index| index as usize).or(self.problems.iter().position(same)).unwrap_or_else(
-            || {
-                let taken = self.labels.0.contains_key(&data.label);
+        let earlier =
+            self.problem_indices.0.get(&data.label).filter(|_| self.side == DiffSide::New);
+        earlier
+            .map(|&index| index as usize)
+            .or(self.problems.iter().position(is_same_problem))
+            .unwrap_or_else(|| {
+                let taken = self.problem_indices.0.contains_key(&data.label);
                 self.problem(
                     &if taken { format!("{} ({origin})", data.label) } else { data.label.clone() },
                     data.size,
                 )
-            },
-        )
+            })
     }
 }
 

@@ -3,7 +3,8 @@
 //! A *batch* is the trials that one source has of one solver on one problem, and a *cell* is those
 //! of all sources. A trial that several sources share counts once. If sources have different
 //! results for the same instance and seed, they ran different solvers under one *label*, or name,
-//! and each keeps a cell of its own.
+//! and each keeps a cell of its own. That does not hold for seeds that are only row numbers, whose
+//! trials are joined as repetitions. The old and the new side of a diff never share a cell.
 
 use std::collections::HashMap;
 
@@ -17,7 +18,8 @@ use crate::model::{Clock, Status, Successes};
 use crate::text::{listed, plural, shell_word};
 
 /// A solver that repeats one result this often is pointed out as perhaps deterministic.
-const SUSPICIOUS_REPEATS: usize = 10;
+const MIN_CONSTANT_TRIALS: usize = 10;
+/// Warnings about constant results are added only while there are fewer warnings than this in all.
 const MAX_NOTES: usize = 5;
 
 /// A batch and the index of one of its trials.
@@ -25,14 +27,15 @@ type BatchTrial<'a> = (&'a SourceBatch, usize);
 
 /// Decides whether two records can be of the same trial.
 pub struct TrialMatcher {
-    /// The indices of the metrics that trials report themselves, as opposed to derived ones.
+    /// The indices of the metrics that trials report themselves. That leaves out the gap to the
+    /// best known cost and the anytime scores, which are derived.
     reported: Vec<usize>,
     /// The clocks whose times must be equal too.
     clocks: &'static [Clock],
 }
 
 impl TrialMatcher {
-    pub fn of_files(problem: &ProblemData) -> Self {
+    pub fn for_problem(problem: &ProblemData) -> Self {
         let is_reported = |&index: &usize| {
             !problem.measures[index].is_gap() && !problem.measures[index].is_anytime()
         };
@@ -41,7 +44,7 @@ impl TrialMatcher {
     }
 
     /// Yields the pairs of numbers that both trials have: metrics, times and evaluations.
-    fn shared<'a>(
+    fn common_numbers<'a>(
         &'a self,
         a: BatchTrial<'a>,
         b: BatchTrial<'a>,
@@ -61,7 +64,8 @@ impl TrialMatcher {
 
     /// Whether two trials have the same status, and are equal in all numbers that both have.
     pub fn agree(&self, a: BatchTrial<'_>, b: BatchTrial<'_>) -> bool {
-        a.0.cell.statuses[a.1] == b.0.cell.statuses[b.1] && self.shared(a, b).all(|[a, b]| a == b)
+        a.0.cell.statuses[a.1] == b.0.cell.statuses[b.1]
+            && self.common_numbers(a, b).all(|[a, b]| a == b)
     }
 }
 
@@ -73,11 +77,12 @@ struct MergeReport {
     /// The labels that were kept apart, each with the sources that disagree.
     kept_apart: Vec<(String, [usize; 2])>,
     /// A label, and two sources whose trials of it could be either the same or further ones.
-    pooled: Option<(String, [usize; 2])>,
+    joined_in_doubt: Option<(String, [usize; 2])>,
 }
 
 impl TrialPool {
-    /// Returns the problems with their cells, and warnings about them.
+    /// Returns the problems with their cells, and warnings about them. `success` says which
+    /// statuses count as a success.
     pub fn into_problems(
         self,
         options: &ImportOptions,
@@ -94,26 +99,32 @@ impl TrialPool {
         let (mut problems, mut notes) = (Vec::new(), Vec::new());
         let instances = self.problems.iter().flat_map(|problem| problem.instances.0.keys());
         notes.extend(lookalike::note(labels.into_iter(), "solver"));
-        notes.extend(lookalike::note(self.labels.0.keys(), "problem"));
+        notes.extend(lookalike::note(self.problem_indices.0.keys(), "problem"));
         notes.extend(lookalike::note(instances, "instance"));
         let measures = self.problems.iter().flat_map(|problem| &problem.data.measures);
         notes.extend(lookalike::note(measures.map(|metric| &metric.name), "metric"));
-        let mut report = MergeReport { shared: self.repeats, ..MergeReport::default() };
-        for mut pooled in self.problems {
-            notes.extend(pooled.drop_unlike_scores());
-            pooled.name_instances();
-            for SourceBatch { cell, .. } in &mut pooled.batches {
+        let mut report = MergeReport { shared: self.dropped_duplicates, ..MergeReport::default() };
+        for mut problem in self.problems {
+            // Anytime scores that the sources worked out with different targets are not comparable.
+            notes.extend(problem.drop_unlike_scores());
+            problem.name_instances();
+            for SourceBatch { cell, .. } in &mut problem.batches {
                 cell.success = success;
                 cell.deterministic |= options.deterministic.contains(&cell.label);
             }
-            let PooledProblem { mut data, batches, anytime, .. } = pooled;
+            let PooledProblem { mut data, batches, anytime, .. } = problem;
             let batches = merge(batches, &data, &self.sources, &mut report);
-            let (cells, descents): (Vec<_>, Vec<_>) =
-                batches.into_iter().map(|batch| (batch.cell, batch.descents)).unzip();
+            let (cells, improvements): (Vec<_>, Vec<_>) =
+                batches.into_iter().map(|batch| (batch.cell, batch.improvements)).unzip();
             data.cells = cells;
+            // Success is a metric if some trial says whether it was solved. It is one too if no
+            // trial has the neutral status `Finished`, as when all have crashed or timed out.
             data.has_success |= data.cells.iter().any(Cell::tells_success)
                 || data.cells.iter().all(|cell| cell.count(Status::Finished) == 0);
-            notes.extend(anytime.and_then(|anytime| anytime.read(&mut data, descents, options)));
+            // IOHprofiler's runs list their improvements, which show how soon they reach each
+            // target.
+            notes
+                .extend(anytime.and_then(|anytime| anytime.read(&mut data, improvements, options)));
             let room = MAX_NOTES.saturating_sub(notes.len());
             notes
                 .extend(data.cells.iter().filter_map(|cell| constant_note(&data, cell)).take(room));
@@ -142,7 +153,7 @@ impl PooledProblem {
 /// Returns a warning if all trials of a cell have the same result.
 fn constant_note(problem: &ProblemData, cell: &Cell) -> Option<String> {
     let columns = || cell.values.iter().chain([&cell.evaluations]);
-    let is_uniform = cell.trials() >= SUSPICIOUS_REPEATS
+    let is_uniform = cell.trials() >= MIN_CONSTANT_TRIALS
         && cell.statuses.iter().all(|&status| status == cell.statuses[0])
         && columns().all(|column| column.iter().all(|value| value.total_cmp(&column[0]).is_eq()));
     (is_uniform && columns().any(|column| !column[0].is_nan()) && !cell.deterministic).then(|| {
@@ -163,24 +174,28 @@ fn merge(
 ) -> Vec<SourceBatch> {
     batches.retain(|batch| batch.cell.trials() > 0);
     for batch in &mut batches {
-        batch.fill_up(problem.measures.len());
-        batch.cell.version = sources[batch.source].version;
-        // Blocks, the groups of samples in a trial, are paired by position. That holds only
-        // within one directory.
+        batch.pad_columns(problem.measures.len());
+        batch.cell.version = sources[batch.source].side;
+        // Where a solution is scored on random samples, `blocks` has its mean in each part of them.
+        // Cells are paired by the positions of those parts. That holds only within one results
+        // directory.
         if sources.len() > 1 {
             batch.cell.blocks.iter_mut().for_each(Vec::clear);
         }
     }
+    // A cell's `version` is its side of a diff.
     let keyed =
         batches.into_iter().map(|batch| ((batch.cell.version, batch.cell.label.clone()), batch));
     let mut merged = Vec::new();
     for ((_, label), mut group) in group_by(keyed) {
-        let mut matcher = TrialMatcher::of_files(problem);
+        let mut matcher = TrialMatcher::for_problem(problem);
         // A results directory always records times, which differ between two runs of one trial.
         if group.iter().any(|batch| sources[batch.source].is_directory) {
             matcher.clocks = &[];
         }
         let overlap = Overlap::of(&group, &matcher);
+        // Row numbers mean nothing in another file, so different results under them do not show
+        // different solvers.
         match overlap.conflict {
             Some(conflicting) if !group.iter().any(|batch| batch.has_row_seeds) => {
                 report.kept_apart.push((label, conflicting));
@@ -193,9 +208,11 @@ fn merge(
             }
             conflict => {
                 let doubt = conflict.or(overlap.unseeded);
-                report.pooled = report.pooled.take().or(doubt.map(|sources| (label, sources)));
+                report.joined_in_doubt =
+                    report.joined_in_doubt.take().or(doubt.map(|sources| (label, sources)));
+                // After such a conflict, equal results under one row number are no copies either.
                 let copies = if conflict.is_some() { Vec::new() } else { overlap.copies };
-                report.shared += copies.iter().filter(|copy| copy.is_repeat).count() as u64;
+                report.shared += copies.iter().filter(|copy| copy.is_shared).count() as u64;
                 merged.push(joined(group, &copies));
             }
         }
@@ -207,8 +224,9 @@ fn merge(
 struct DuplicateTrial {
     trial: usize,
     original: usize,
-    /// False if the trial only adds further metrics to the original.
-    is_repeat: bool,
+    /// Whether the trial counts as shared in the warning. It does not if it only adds further
+    /// metrics to the original.
+    is_shared: bool,
 }
 
 /// How the batches of one label overlap.
@@ -230,29 +248,33 @@ impl Overlap {
         let trials = group
             .iter()
             .flat_map(|batch| (0..batch.cell.trials()).map(move |trial| (batch, trial)));
-        let places = group.iter().flat_map(SourceBatch::places);
-        for (index, (trial, place)) in
-            trials.zip(places).enumerate().take_while(|_| group.len() > 1)
-        {
-            let earlier = seen.entry(place).or_default();
-            let Some(first) = earlier
-                .first()
-                .map(|seen| seen.0.0.source)
-                .filter(|&source| source != trial.0.source)
-            else {
+        let keys = group.iter().flat_map(SourceBatch::instances_and_seeds);
+        // A single batch overlaps with nothing, so the loop then ends at once.
+        for (index, (trial, key)) in trials.zip(keys).enumerate().take_while(|_| group.len() > 1) {
+            let earlier = seen.entry(key).or_default();
+            let source = trial.0.source;
+            let first_source = earlier.first().map(|((batch, _), _)| batch.source);
+            let Some(first_source) = first_source.filter(|&first| first != source) else {
                 earlier.push((trial, index));
                 continue;
             };
-            if place.1 == NO_SEED {
-                overlap.unseeded.get_or_insert([first, trial.0.source]);
-            } else if let Some(&(original, place)) =
-                earlier.iter().find(|seen| matcher.agree(seen.0, trial))
+            let (_, seed) = key;
+            if seed == NO_SEED {
+                overlap.unseeded.get_or_insert([first_source, source]);
+            } else if let Some(&(original, original_index)) =
+                earlier.iter().find(|(other, _)| matcher.agree(*other, trial))
             {
-                let has_numbers = matcher.shared(trial, trial).next().is_some();
-                let is_repeat = !has_numbers || matcher.shared(original, trial).next().is_some();
-                overlap.copies.push(DuplicateTrial { trial: index, original: place, is_repeat });
+                // A trial has all its numbers in common with itself.
+                let has_numbers = matcher.common_numbers(trial, trial).next().is_some();
+                let is_shared =
+                    !has_numbers || matcher.common_numbers(original, trial).next().is_some();
+                overlap.copies.push(DuplicateTrial {
+                    trial: index,
+                    original: original_index,
+                    is_shared,
+                });
             } else {
-                overlap.conflict.get_or_insert([first, trial.0.source]);
+                overlap.conflict.get_or_insert([first_source, source]);
             }
         }
         overlap
@@ -308,7 +330,7 @@ impl MergeReport {
                 advice(pair)
             )
         });
-        let pooled = self.pooled.map(|(label, pair)| {
+        let joined_in_doubt = self.joined_in_doubt.map(|(label, pair)| {
             format!(
                 "{} both have results of {label} on one instance, without seeds. They count as \
                  repetitions of one solver. {}",
@@ -316,6 +338,6 @@ impl MergeReport {
                 advice(pair)
             )
         });
-        [shared, kept_apart, pooled].into_iter().flatten().collect()
+        [shared, kept_apart, joined_in_doubt].into_iter().flatten().collect()
     }
 }

@@ -4,7 +4,8 @@
 //! A reader calls [`TrialPool::begin_source`] and then adds its trials. The pool numbers the
 //! problems, instances, seeds and metrics, so that all sources agree on them. It keeps a *batch* of
 //! trials for each source, solver and problem (see `batch`). `directory` adds results directories,
-//! and `merge` finally joins the batches into cells.
+//! and `merge` finally joins the batches into cells. A problem's *measures* are its metrics, with
+//! the cost first.
 
 mod batch;
 mod directory;
@@ -95,14 +96,14 @@ impl NameNumbers {
 /// A file, a folder or a results directory.
 struct PooledSource {
     name: String,
-    version: DiffSide,
+    side: DiffSide,
     is_directory: bool,
 }
 
 #[derive(Default)]
 pub struct TrialPool {
     /// The index in `problems` for each problem's label.
-    labels: NameNumbers,
+    problem_indices: NameNumbers,
     problems: Vec<PooledProblem>,
     seeds: NameNumbers,
     /// The names of the cells' parameters.
@@ -110,14 +111,14 @@ pub struct TrialPool {
     /// The metrics as the files define them, with their directions.
     meanings: Vec<Metric>,
     /// The index in `meanings` of the latest definition of each name.
-    meaning_places: HashMap<String, usize>,
+    meaning_indices: HashMap<String, usize>,
     /// The number of batches in all problems.
-    cells: usize,
+    batch_count: usize,
     sources: Vec<PooledSource>,
     /// The side of a diff, old or new, to which the next sources belong.
-    version: DiffSide,
+    side: DiffSide,
     /// The number of trials that were dropped, as the pool had them already.
-    repeats: u64,
+    dropped_duplicates: u64,
 }
 
 /// One problem, while its trials are being collected.
@@ -127,7 +128,7 @@ struct PooledProblem {
     data: ProblemData,
     batches: Vec<SourceBatch>,
     /// The index in `batches` for each solver's label, within the current source.
-    labels: NameNumbers,
+    batch_indices: NameNumbers,
     instances: NameNumbers,
     /// The index of each metric other than the cost, which always has index 0.
     measures: NameNumbers,
@@ -157,15 +158,14 @@ struct TrialPlace {
 impl TrialPool {
     /// Starts a source. The trials that follow come from the file or folder `name`.
     pub fn begin_source(&mut self, name: &str) {
-        let source =
-            PooledSource { name: name.to_owned(), version: self.version, is_directory: false };
+        let source = PooledSource { name: name.to_owned(), side: self.side, is_directory: false };
         self.sources.push(source);
-        self.problems.iter_mut().for_each(|problem| problem.labels.0.clear());
+        self.problems.iter_mut().for_each(|problem| problem.batch_indices.0.clear());
     }
 
     /// Starts the old or the new side of a diff. The two sides share no trial and no cell.
-    pub fn begin_version(&mut self, version: DiffSide) {
-        self.version = version;
+    pub fn begin_side(&mut self, side: DiffSide) {
+        self.side = side;
         for problem in &mut self.problems {
             problem.ids.clear();
             problem.configurations.clear();
@@ -176,7 +176,7 @@ impl TrialPool {
     /// Returns the index of a problem, and adds it if it is new. The problem keeps its size only
     /// while all its trials agree on it.
     fn problem(&mut self, label: &str, size: Option<f64>) -> usize {
-        let index = self.labels.number(label, self.problems.len());
+        let index = self.problem_indices.number(label, self.problems.len());
         if index == self.problems.len() {
             let ((name, axes), label) = (split_label(label), label.to_owned());
             let measures = vec![self.meaning("cost")];
@@ -188,6 +188,7 @@ impl TrialPool {
         index
     }
 
+    /// Returns the number of a seed, and adds it if it is new.
     fn seed(&mut self, seed: &str) -> u32 {
         // pandas writes 7 as 7.0 in a column that has a gap.
         self.seeds.number(seed.strip_suffix(".0").unwrap_or(seed), self.seeds.0.len()) as u32
@@ -201,9 +202,11 @@ impl TrialPool {
         })
     }
 
+    /// Records how a source defines its metrics. A problem takes a definition over when it first
+    /// gets a value of that metric.
     pub fn add_meanings(&mut self, metrics: impl IntoIterator<Item = Metric>) {
         for metric in metrics {
-            self.meaning_places.insert(metric.name.clone(), self.meanings.len());
+            self.meaning_indices.insert(metric.name.clone(), self.meanings.len());
             self.meanings.push(metric);
         }
     }
@@ -214,7 +217,7 @@ impl TrialPool {
 
     /// Fails if there are more solvers and problems than an analysis has room for.
     pub fn check_size(&self) -> Result<(), String> {
-        (self.cells <= MAX_CELLS).then_some(()).ok_or_else(|| {
+        (self.batch_count <= MAX_CELLS).then_some(()).ok_or_else(|| {
             format!(
                 "{} brings the pairs of a solver and a problem beyond the limit of {}; keep fewer, \
                  or name other columns with --solver and --problem",
@@ -224,22 +227,26 @@ impl TrialPool {
         })
     }
 
+    /// Returns the latest definition of a metric, or one without a known direction if there is
+    /// none.
     fn meaning(&self, name: &str) -> Metric {
-        let known = self.meaning_places.get(name).map(|&place| &self.meanings[place]);
+        let known = self.meaning_indices.get(name).map(|&index| &self.meanings[index]);
         known.cloned().unwrap_or_else(|| Metric::undeclared(name))
     }
 
     /// Returns the index of a metric within a problem, and adds it if it is new.
     fn measure(&mut self, problem: usize, name: &str) -> usize {
         let PooledProblem { data, measures, .. } = &mut self.problems[problem];
-        let place = if name == "cost" { 0 } else { measures.number(name, data.measures.len()) };
-        if place == data.measures.len() {
+        let index = if name == "cost" { 0 } else { measures.number(name, data.measures.len()) };
+        if index == data.measures.len() {
             let metric = self.meaning(name);
             self.problems[problem].data.measures.push(metric);
         }
-        place
+        index
     }
 
+    /// Returns where a trial belongs, and adds its problem, instance, seed and batch if they are
+    /// new.
     fn place(&mut self, entry: &ImportedTrial<'_>) -> TrialPlace {
         let seed = match (entry.seed, entry.id) {
             (Seed::Given(seed) | Seed::Row(seed), _) => self.seed(seed),
@@ -252,7 +259,7 @@ impl TrialPool {
         let instance = problem.instances.number(entry.instance, problem.instances.0.len()) as u32;
         let batches = problem.batches.len();
         let batch = problem.batch(entry.solver, self.sources.len() - 1);
-        self.cells += problem.batches.len() - batches;
+        self.batch_count += problem.batches.len() - batches;
         problem.batches[batch].has_row_seeds = matches!(entry.seed, Seed::Row(_));
         TrialPlace { problem: index, batch, instance, seed }
     }
@@ -282,7 +289,8 @@ impl TrialPool {
         self.problems[place.problem].batches[place.batch].agree_on(parameters);
         self.push(place, entry, values);
         if let Some(id) = entry.id {
-            self.repeats += u64::from(self.problems[place.problem].drop_if_known(id, place.batch));
+            self.dropped_duplicates +=
+                u64::from(self.problems[place.problem].drop_if_known(id, place.batch));
         }
     }
 
@@ -297,7 +305,7 @@ impl TrialPool {
         let place = self.place(entry);
         self.push(place, entry, values);
         let PooledProblem { data, batches, anytime, .. } = &mut self.problems[place.problem];
-        batches[place.batch].descents.push(descent);
+        batches[place.batch].improvements.push(descent);
         let cell = &mut batches[place.batch].cell;
         AddedRun { problem: data, anytime, cell, instance: place.instance }
     }
@@ -311,7 +319,7 @@ impl TrialPool {
         metric: &str,
         value: f64,
     ) -> Result<(), String> {
-        if !self.meaning_places.contains_key(metric) {
+        if !self.meaning_indices.contains_key(metric) {
             self.add_meanings([Metric::undeclared(metric)]);
             if self.meanings.len() > MAX_METRICS {
                 let name = &self.sources[self.sources.len() - 1].name;
@@ -323,6 +331,7 @@ impl TrialPool {
         }
         let place = self.place(entry);
         let measure = self.measure(place.problem, metric);
+        // A repetition only needs some number, so it borrows the numbering of the seeds.
         let repetition = repetition.map_or(NO_SEED, |name| self.seed(name));
         let batch = &mut self.problems[place.problem].batches[place.batch];
         let trial = batch.trial_for([place.instance, place.seed, repetition], measure);
@@ -354,7 +363,7 @@ impl PooledProblem {
     /// Returns the index of a solver's batch in the current source, and adds the batch if it is
     /// new.
     fn batch(&mut self, label: &str, source: usize) -> usize {
-        let index = self.labels.number(label, self.batches.len());
+        let index = self.batch_indices.number(label, self.batches.len());
         if index == self.batches.len() {
             self.batches.push(SourceBatch::new(label, source));
         }
@@ -375,7 +384,7 @@ impl PooledProblem {
         };
         let first = &self.batches[first_batch as usize];
         let is_known = (first.source == current.source || first.cell.label != current.cell.label)
-            && merge::TrialMatcher::of_files(&self.data)
+            && merge::TrialMatcher::for_problem(&self.data)
                 .agree((first, first_trial as usize), (current, trial));
         if is_known {
             self.batches[batch].pop();

@@ -22,7 +22,7 @@ use crate::text::{OptionalColumn, Sheet, grouped, in_seconds, is_number};
 const MAX_TITLES_NAMED: usize = 24;
 const NOT_USED: &str = "not used";
 /// The roles that the output lists first, in this order. The others follow in the table's order.
-const FIRST_PARTS: [&str; 6] =
+const FIRST_ROLES: [&str; 6] =
     ["solver", "parameters", "problem", "instance", "seed", "repetition"];
 
 pub struct TableColumns<'a> {
@@ -34,11 +34,11 @@ pub struct TableColumns<'a> {
     /// The table's results will be compared with those of other files.
     pub has_other_files: bool,
     /// For each column, the kind of metric that its title names, if any.
-    pub senses: Vec<Option<NameMeaning>>,
+    pub title_meanings: Vec<Option<NameMeaning>>,
     /// Each title in the form in which known titles are listed.
     stems: Vec<String>,
     /// The role of each column, or `None` while it is free.
-    parts: Vec<Option<&'static str>>,
+    roles: Vec<Option<&'static str>>,
     /// Warnings about readings that the user may not expect, each to follow the file's name.
     pub remarks: Vec<String>,
 }
@@ -51,20 +51,21 @@ impl<'a> TableColumns<'a> {
         options: &'a ImportOptions,
         file: &FileNameParts,
     ) -> Result<Self, String> {
-        let sense = |(title, profile): (&String, &ColumnProfile)| match metric_titles::sense(title)
-        {
-            Some(NameMeaning::Time) if profile.is_time_stamps() => None,
-            sense => sense,
-        };
+        let meaning =
+            |(title, profile): (&String, &ColumnProfile)| match metric_titles::meaning(title) {
+                // A column such as `time` may say when a trial ran, and not how long it took.
+                Some(NameMeaning::Time) if profile.is_time_stamps() => None,
+                meaning => meaning,
+            };
         let mut columns = Self {
             sheet,
             options,
             survey,
             profiles: &survey.profiles,
             has_other_files: file.is_one_of_several || options.purpose == ImportPurpose::Diff,
-            senses: sheet.titles.iter().zip(&survey.profiles).map(sense).collect(),
+            title_meanings: sheet.titles.iter().zip(&survey.profiles).map(meaning).collect(),
             stems: sheet.titles.iter().map(|title| titles::stem(title)).collect(),
-            parts: vec![None; sheet.titles.len()],
+            roles: vec![None; sheet.titles.len()],
             remarks: Vec::new(),
         };
         for (role, _) in &options.columns {
@@ -90,13 +91,13 @@ impl<'a> TableColumns<'a> {
         TitledColumn { title: self.title(column).to_owned(), column }
     }
 
-    pub fn assign(&mut self, column: usize, part: &'static str) {
-        self.parts[column] = Some(part);
+    pub fn assign(&mut self, column: usize, role: &'static str) {
+        self.roles[column] = Some(role);
     }
 
-    /// Assigns the role `part` to `column` if the table has that column, and returns the column.
-    pub fn take(&mut self, column: OptionalColumn, part: &'static str) -> OptionalColumn {
-        column.inspect(|&column| self.assign(column, part))
+    /// Assigns `role` to `column` if the table has that column, and returns the column.
+    pub fn take(&mut self, column: OptionalColumn, role: &'static str) -> OptionalColumn {
+        column.inspect(|&column| self.assign(column, role))
     }
 
     pub fn ignore(&mut self, column: usize) {
@@ -105,11 +106,11 @@ impl<'a> TableColumns<'a> {
 
     /// Makes a column free again.
     pub fn release(&mut self, column: usize) {
-        self.parts[column] = None;
+        self.roles[column] = None;
     }
 
     pub fn has_role(&self, role: ColumnRole) -> bool {
-        self.parts.contains(&Some(role.name()))
+        self.roles.contains(&Some(role.name()))
     }
 
     /// Returns the free columns, including those that have a title and nothing below it.
@@ -119,32 +120,35 @@ impl<'a> TableColumns<'a> {
                 && self.profiles[column].is_empty()
                 && !self.title(column).is_empty()
         };
-        [self.free(|_| true), (0..self.parts.len()).filter(is_blank).collect()].concat()
+        [self.free(|_| true), (0..self.roles.len()).filter(is_blank).collect()].concat()
     }
 
     pub fn is_free(&self, column: usize) -> bool {
-        self.parts[column].is_none()
+        self.roles[column].is_none()
     }
 
     /// Returns the free columns whose values `accepts` approves. It leaves out empty columns and
     /// those that only number the rows.
     pub fn free(&self, accepts: impl Fn(&ColumnProfile) -> bool) -> Vec<usize> {
+        // A column numbers the rows if it has no real title, or one such as `#` or `index`.
         let numbers_rows = |column: usize| {
             (self.stems[column].is_empty() && self.title(column).len() < 2
-                || self.is(column, ROW_NUMBERS))
+                || self.has_title_in(column, ROW_NUMBERS))
                 && self.profiles[column].is_numbers()
         };
         let is_wanted = |&column: &usize| {
             let profile = &self.profiles[column];
-            let is_lost_metric = self.senses[column].is_some() && profile.is_results();
-            let has_content = !profile.is_empty() || is_lost_metric;
+            // A metric that is NaN throughout counts as empty, but shows that its trials crashed.
+            let is_metric_or_all_nan =
+                self.title_meanings[column].is_some() && profile.is_results();
+            let has_content = !profile.is_empty() || is_metric_or_all_nan;
             self.is_free(column) && has_content && accepts(profile) && !numbers_rows(column)
         };
-        (0..self.parts.len()).filter(is_wanted).collect()
+        (0..self.roles.len()).filter(is_wanted).collect()
     }
 
     /// Whether the title of `column` is among `titles`.
-    pub fn is(&self, column: usize, titles: TitleList) -> bool {
+    pub fn has_title_in(&self, column: usize, titles: TitleList) -> bool {
         titles.place_of_stem(&self.stems[column]).is_some()
     }
 
@@ -166,7 +170,7 @@ impl<'a> TableColumns<'a> {
     }
 
     /// Returns the column of this title, if it is free.
-    pub fn called(&self, title: &str) -> Result<OptionalColumn, String> {
+    pub fn free_titled(&self, title: &str) -> Result<OptionalColumn, String> {
         Ok(self.sheet.column(title)?.filter(|&column| self.is_free(column)))
     }
 
@@ -184,6 +188,7 @@ impl<'a> TableColumns<'a> {
         let takes_several =
             [ColumnRole::Solver, ColumnRole::Problem, ColumnRole::Instance, ColumnRole::Seed]
                 .contains(&role);
+        // A title that itself has commas is preferred to a list of titles.
         if takes_several && self.sheet.column(titles)?.is_none() {
             return titles.split(',').map(|title| self.required(title, role.name())).collect();
         }
@@ -195,7 +200,7 @@ impl<'a> TableColumns<'a> {
     pub fn of_role(&mut self, role: ColumnRole) -> Result<OptionalColumn, String> {
         let column = match self.flagged(role)?.first() {
             Some(&column) => Some(column),
-            None => self.called(role.name())?,
+            None => self.free_titled(role.name())?,
         };
         Ok(self.take(column, role.name()))
     }
@@ -206,6 +211,8 @@ impl<'a> TableColumns<'a> {
         let (mut naming, flagged) = (NameColumns::default(), self.flagged(role)?);
         match flagged[..] {
             [] | [_] => naming.column = self.of_role(role)?,
+            // A first column of words gives the part before the brackets. Otherwise all columns go
+            // into the brackets, and only a solver gets a fixed word before them.
             [first, ..] if self.profiles[first].is_words() => {
                 naming.column = Some(first);
                 naming.axes.extend(flagged[1..].iter().map(|&column| self.titled(column)));
@@ -246,7 +253,7 @@ impl<'a> TableColumns<'a> {
     pub fn rivals(&self, columns: &[usize]) -> Vec<Vec<usize>> {
         let by_unit = group_by(columns.iter().map(|&column| (self.unit(column), column)));
         let mut sets: Vec<Vec<usize>> =
-            by_unit.into_iter().flat_map(|(_, set)| self.survey.by_size(set)).collect();
+            by_unit.into_iter().flat_map(|(_, set)| self.survey.by_magnitude(set)).collect();
         sets.stable_sort();
         sets
     }
@@ -287,7 +294,7 @@ impl<'a> TableColumns<'a> {
         let has_title =
             self.sheet.titles.iter().any(|title| title.is_empty() || titles::is_known(title));
         let is_header = has_title
-            || self.parts.iter().any(Option::is_some)
+            || self.roles.iter().any(Option::is_some)
             || numbers.is_empty()
             || !numbers.iter().all(|&column| is_number(self.title(column)))
             || !numbers.iter().any(is_like_cells)
@@ -305,11 +312,11 @@ impl<'a> TableColumns<'a> {
 
     /// Fails if a column that is used shares its title with another, or has units on only some
     /// times.
-    pub fn check(&self) -> Result<(), String> {
-        let is_used = |column: usize| self.parts[column].is_some_and(|part| part != NOT_USED);
+    pub fn check_used(&self) -> Result<(), String> {
+        let is_used = |column: usize| self.roles[column].is_some_and(|role| role != NOT_USED);
         let is_mixed =
             |&column: &usize| is_used(column) && self.profiles[column].lacks_some_units();
-        if let Some(column) = (0..self.parts.len()).find(is_mixed) {
+        if let Some(column) = (0..self.roles.len()).find(is_mixed) {
             return Err(format!(
                 "{}: only some times in column {} have a unit; give each of them one",
                 self.sheet.name(),
@@ -317,10 +324,11 @@ impl<'a> TableColumns<'a> {
             ));
         }
         let mut seen = HashMap::new();
-        for column in (0..self.parts.len()).filter(|&column| !self.title(column).is_empty()) {
+        for column in (0..self.roles.len()).filter(|&column| !self.title(column).is_empty()) {
             if let Some(twin) = seen.insert(Sheet::key(self.title(column)), column)
                 && (is_used(twin) || is_used(column))
             {
+                // Looking up a title that two columns share fails with the right message.
                 return self.sheet.column(self.title(twin)).map(drop);
             }
         }
@@ -329,25 +337,26 @@ impl<'a> TableColumns<'a> {
 
     /// Returns the lines of the output that say which columns have which role. They include the
     /// `further` lines, and end with the columns that are not used.
-    pub fn parts(&self, further: Vec<SourceRole>) -> Vec<SourceRole> {
+    pub fn role_lines(&self, further: Vec<SourceRole>) -> Vec<SourceRole> {
         let is_there =
             |&column: &usize| !self.title(column).is_empty() || !self.profiles[column].is_empty();
-        let columns = (0..self.parts.len()).filter(is_there);
+        let columns = (0..self.roles.len()).filter(is_there);
         let groups =
-            group_by(columns.map(|column| (self.parts[column].unwrap_or(NOT_USED), column)));
-        let part =
+            group_by(columns.map(|column| (self.roles[column].unwrap_or(NOT_USED), column)));
+        let line =
             |(role, columns): (_, Vec<usize>)| SourceRole { role, text: self.list(&columns) };
-        let mut parts: Vec<SourceRole> = groups.into_iter().map(part).chain(further).collect();
-        let texts = group_by(parts.into_iter().map(|part| (part.role, part.text)));
-        parts = texts
+        let mut lines: Vec<SourceRole> = groups.into_iter().map(line).chain(further).collect();
+        // A further line may have the same role as some columns, so such lines are joined.
+        let texts = group_by(lines.into_iter().map(|line| (line.role, line.text)));
+        lines = texts
             .into_iter()
             .map(|(role, texts)| SourceRole { role, text: texts.join(", ") })
             .collect();
-        let place =
-            |part: &SourceRole| FIRST_PARTS.iter().position(|first| part.role.starts_with(first));
-        parts.stable_sort_by_key(|part| {
-            (part.role == NOT_USED, place(part).unwrap_or(FIRST_PARTS.len()))
+        let rank =
+            |line: &SourceRole| FIRST_ROLES.iter().position(|first| line.role.starts_with(first));
+        lines.stable_sort_by_key(|line| {
+            (line.role == NOT_USED, rank(line).unwrap_or(FIRST_ROLES.len()))
         });
-        parts
+        lines
     }
 }

@@ -6,7 +6,8 @@
 //! or the table's structure implies, and otherwise asks the user.
 //!
 //! The *keys* are the columns already known to name the solver, problem, instance and seed. A
-//! *group* is the rows of one solver, problem and instance. A *level* is one value of a factor.
+//! *group* is the rows of one solver, problem and instance. A *level* is one value of a factor. A
+//! factor is *planned* if its levels are spread as evenly as a designed experiment spreads them.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
@@ -52,8 +53,9 @@ struct RowHashes(Vec<u64>);
 impl RowHashes {
     /// Appends the hash of the cells of `row` in `columns`.
     fn add(&mut self, row: &SheetRow<'_>, columns: &[usize]) {
+        // A zero byte ends each cell, so that `ab`, `c` differs from `a`, `bc`.
         let cells = columns.iter().flat_map(|&column| row.text(Some(column)).bytes().chain([0]));
-        // FNV-1a.
+        // This is the hash function FNV-1a.
         let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
         self.0.push(cells.fold(0xcbf2_9ce4_8422_2325, step));
     }
@@ -118,7 +120,7 @@ pub fn settle(
     keys: &mut KeyColumns,
     rows: &RowStructure,
 ) -> Result<(), NotRead> {
-    let (mut design, mut candidates) = read(columns, keys, rows)?;
+    let (mut design, mut candidates) = hash_rows(columns, keys, rows)?;
     // Columns with known titles come first, and then those with few levels. Each factor refines the
     // groups against which the next column is judged.
     candidates.stable_sort_by_key(|(column, hashes)| {
@@ -129,10 +131,10 @@ pub fn settle(
         let Some(factor) = design.factor(columns, keys, column, &hashes) else { continue };
         let role = role_by_title(columns, column, rows)
             .or_else(|| factor.role_by_structure(columns, keys, &design, &doubtful));
-        let is_few_names = columns.profiles[column].has_words()
+        let has_few_names = columns.profiles[column].has_words()
             && factor.levels <= MAX_PROBLEMS
             && 2 * factor.levels <= hashes.0.len();
-        if columns.is(column, STEPS) && (factor.is_planned || rows.is_wide) {
+        if columns.has_title_in(column, STEPS) && (factor.is_planned || rows.is_wide) {
             let doubt = format!(
                 "it has a row for each {} of a run, and those are no trials of their own; keep \
                  only the last row of each run",
@@ -148,7 +150,7 @@ pub fn settle(
                 _ => &mut keys.instance,
             };
             columns.join(naming, column, role);
-        } else if factor.is_planned || is_few_names {
+        } else if factor.is_planned || has_few_names {
             doubtful.push(factor);
         } else {
             continue;
@@ -173,25 +175,34 @@ impl RowGroups {
     ) -> Option<DesignFactor> {
         let (rows, refined) = (hashes.0.len(), self.groups.with(hashes));
         let groups = refined.distinct();
+        // A column that is constant within each group splits none.
         if groups == self.groups.distinct() {
             return None;
         }
         let (levels, numbers_repetitions) = (hashes.distinct(), keys.numbers_repetitions());
+        // These count the different combinations of group and repetition, without and with the
+        // column.
         let [before, after] =
             [&self.groups, &refined].map(|by| by.with(&self.repetitions).distinct());
-        // A few runs that were made twice are no reason to split a whole file.
+        // A few runs that were made twice are no reason to split a whole file. The column must tell
+        // apart a quarter of all rows, or double the combinations.
         let separates_duplicates =
             numbers_repetitions && (4 * (after - before) >= rows || after >= 2 * before);
-        if columns.is(column, CIRCUMSTANCES) && !separates_duplicates {
+        // Titles such as `host` say where or when a trial ran.
+        if columns.has_title_in(column, CIRCUMSTANCES) && !separates_duplicates {
             return None;
         }
         let has_repetitions = 2 * groups <= rows;
+        // On average, a level occurs with more than 1.5 solvers.
         let is_shared = 2 * self.solvers.with(hashes).distinct() > 3 * levels;
-        // Each size may have seeds of its own.
-        let goes_with_turns =
+        // The seed may determine the level, as when each size has seeds of its own.
+        let follows_from_seed =
             self.repetitions.with(hashes).distinct() == self.repetitions.distinct();
+        // If groups have numbered repetitions already, a column that varies in them is a
+        // measurement, unless it separates duplicates or follows from the seed. Otherwise a level
+        // must have repetitions, or occur in more than 1.5 groups on average.
         let could_be_planned = match numbers_repetitions && before > self.groups.distinct() {
-            true => separates_duplicates || has_repetitions && goes_with_turns,
+            true => separates_duplicates || has_repetitions && follows_from_seed,
             false => has_repetitions || 2 * groups > 3 * levels,
         };
         let is_even = || hashes.is_even_within(&self.solvers) || self.is_crossed_with(hashes);
@@ -237,7 +248,8 @@ impl DesignFactor {
         doubtful: &[Self],
     ) -> Option<ColumnRole> {
         let has_instance = keys.instance.has_columns();
-        if columns.is(self.column, DESCRIPTORS) && self.is_planned {
+        // Titles such as `size` describe an instance.
+        if columns.has_title_in(self.column, DESCRIPTORS) && self.is_planned {
             let is_few = self.levels <= MAX_PROBLEMS && self.has_repetitions;
             return Some(if has_instance || is_few {
                 ColumnRole::Problem
@@ -265,10 +277,12 @@ fn role_by_title(
     rows: &RowStructure,
 ) -> Option<ColumnRole> {
     let profile = &columns.profiles[column];
-    let is_parameter = columns.is(column, PARAMETERS) || setting(columns.title(column)).is_some();
-    let names_solvers = columns.is(column, SOLVERS) || columns.is(column, PERHAPS_SOLVERS);
-    if columns.is(column, INSTANCES) && !profile.has_fractions() && !profile.has_gaps
-        || rows.is_wide && columns.is(column, DESCRIPTORS)
+    let is_parameter =
+        columns.has_title_in(column, PARAMETERS) || setting(columns.title(column)).is_some();
+    let names_solvers =
+        columns.has_title_in(column, SOLVERS) || columns.has_title_in(column, PERHAPS_SOLVERS);
+    if columns.has_title_in(column, INSTANCES) && !profile.has_fractions() && !profile.has_gaps
+        || rows.is_wide && columns.has_title_in(column, DESCRIPTORS)
     {
         Some(ColumnRole::Instance)
     } else {
@@ -323,6 +337,8 @@ fn likely_roles(
     // A proposed flag repeats the columns that have the role already.
     let joined =
         |role, known: &NameColumns| Flag::role(role, known.columns().chain(asked.to_vec()));
+    // The readings are, in this order: a solver where none is known, a seed, an instance or a
+    // problem, a setting of the known solver, and nothing of importance.
     let mut flags = Vec::new();
     if !has_solver && columns.options.shape == TableShape::Unspecified && !counts_runs {
         flags = likely_solvers(columns);
@@ -358,7 +374,7 @@ pub fn check_iterations(
     /// Fewer changes all have one sign too easily by chance.
     const MIN_CHANGES: usize = 12;
     const ROWS_SEEN: usize = 5_000;
-    let Some(column) = keys.repetition.filter(|&column| columns.is(column, STEPS)) else {
+    let Some(column) = keys.repetition.filter(|&column| columns.has_title_in(column, STEPS)) else {
         return Ok(());
     };
     let group = keys.group();
@@ -376,6 +392,7 @@ pub fn check_iterations(
         })
     })?;
     let up = rises.iter().filter(|&&rises| rises).count();
+    // The question is asked only if nine in ten changes have the same sign.
     if rises.len() < MIN_CHANGES || 10 * up.max(rises.len() - up) < 9 * rises.len() {
         return Ok(());
     }
@@ -400,7 +417,7 @@ pub fn is_unique(columns: &TableColumns<'_>, key: &[usize]) -> Result<bool, Stri
 
 /// Hashes the keys of each row, and the cells of each column that may be a factor. Stops early once
 /// all those columns have turned out to be measurements.
-fn read(
+fn hash_rows(
     columns: &TableColumns<'_>,
     keys: &KeyColumns,
     rows: &RowStructure,
@@ -408,11 +425,12 @@ fn read(
     let mut free = columns.free(|profile| profile.varies());
     free.retain(|&column| {
         // A column with a metric's title is a result, whether or not it is compared.
-        let is_result = columns.senses[column].is_some() && columns.profiles[column].is_numbers();
+        let is_result =
+            columns.title_meanings[column].is_some() && columns.profiles[column].is_numbers();
         Some(column) != rows.reserved && !is_result && !has_statuses(columns, column)
     });
     free.stable_sort_by_key(|&column| columns.profiles[column].examples.len());
-    let mut open: Vec<_> = free
+    let mut candidates: Vec<_> = free
         .into_iter()
         .take(MAX_CANDIDATES)
         .map(|column| (column, RowHashes::default()))
@@ -427,7 +445,7 @@ fn read(
             design.solvers.add(row, &solver);
             design.groups.add(row, &group);
             design.repetitions.add(row, &repetition);
-            open.retain_mut(|(column, hashes)| {
+            candidates.retain_mut(|(column, hashes)| {
                 hashes.add(row, &[*column]);
                 !columns.profiles[*column].is_numbers() || {
                     let levels = levels.entry(*column).or_default();
@@ -436,7 +454,7 @@ fn read(
                 }
             });
         }
-        Ok(if open.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        Ok(if candidates.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     })?;
-    Ok((design, open))
+    Ok((design, candidates))
 }

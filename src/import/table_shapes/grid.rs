@@ -10,7 +10,7 @@ use super::factors::{self, RowStructure};
 use super::question::{Flag, FlagKind, NotRead, ask};
 use super::{FROM_FILE_NAME, Recognised};
 use crate::import::layout::{
-    Across, GridCells, GridLayout, KeyColumns, LongTableColumns, NameColumns, RowForm, TableLayout,
+    Across, GridCells, GridLayout, KeyColumns, NameColumns, RowForm, TableLayout, TrialColumns,
 };
 use crate::import::options::{ColumnRole, TableShape};
 use crate::import::resamples;
@@ -31,10 +31,15 @@ const MAX_METRICS: usize = 20;
 /// Returns the free columns of results, without summaries such as `Mean` and without spreads.
 pub fn value_columns(columns: &TableColumns<'_>) -> Vec<usize> {
     let mut values = columns.free(|profile| profile.has_numbers() || profile.is_truths());
-    while values.len() > 2 && values.pop_if(|last| columns.is(*last, SUMMARIES)).is_some() {}
+    // Two columns always stay, since fewer would leave nothing to compare.
+    while values.len() > 2 && values.pop_if(|last| columns.has_title_in(*last, SUMMARIES)).is_some()
+    {
+    }
     if values.len() > 2 {
         // Unless they come last, `mean` and `median` are more often methods than summaries.
-        values.retain(|&column| !columns.is(column, TitleList::new("avg average total rank")));
+        values.retain(|&column| {
+            !columns.has_title_in(column, TitleList::new("avg average total rank"))
+        });
     }
     let is_spread = |column: usize| {
         let words = titles::words(columns.title(column));
@@ -80,39 +85,43 @@ pub fn repeated(
     file: &FileNameParts,
 ) -> Result<Recognised, NotRead> {
     // A first title such as `Resamples:` describes the other titles, and not the names below it.
-    let has_corner = [keys.seed.column, keys.repetition].contains(&Some(0));
-    if has_corner && columns.profiles[0].is_words() {
+    let has_corner_title = [keys.seed.column, keys.repetition].contains(&Some(0));
+    if has_corner_title && columns.profiles[0].is_words() {
         columns.release(0);
     }
+    // The columns are the repetitions, so no single column numbers them.
     (keys.seed, keys.repetition) = Default::default();
     let (values, title) = (value_columns(columns), counted(columns).unwrap_or_default());
     keys.test_share = resamples::test_share(title, values.len());
     // In a lone file with one column of names, those are all that could be compared.
     let names = row_names(columns);
-    let is_only_choice = !has_corner
+    let is_only_choice = !has_corner_title
         && !columns.has_other_files
         && columns.free(|profile| profile.is_words() && profile.varies()).len() == 1
         && columns.survey.rows < values.len();
-    let is_of_file = !keys.solver.has_columns() && !is_only_choice;
-    if is_of_file {
+    let is_file_the_solver = !keys.solver.has_columns() && !is_only_choice;
+    if is_file_the_solver {
         keys.solver = NameColumns::fixed(&file.solver);
     } else if !keys.solver.has_columns() {
         keys.solver.column = columns.take(names, ColumnRole::Solver.name());
     }
-    if !keys.instance.has_columns() && (has_corner || !is_of_file || columns.has_other_files) {
+    if !keys.instance.has_columns()
+        && (has_corner_title || !is_file_the_solver || columns.has_other_files)
+    {
         keys.instance.column = columns.take(row_names(columns), ColumnRole::Instance.name());
-    } else if let Some(names) = names.filter(|_| is_of_file && !columns.has_other_files) {
+    } else if let Some(names) = names.filter(|_| is_file_the_solver && !columns.has_other_files) {
         let readings =
             [ColumnRole::Solver, ColumnRole::Instance].map(|role| vec![Flag::role(role, [names])]);
         return ask("no column is known to name the solvers", readings.into());
     }
+    // Seeds and folds pair the trials across solvers, and mere repetitions do not.
     let across = match SEEDS.include(title) || FOLDS.include(title) {
         true => (Across::Seeds, "seeds"),
         false => (Across::Repetitions, "repetitions"),
     };
     let layout = layout(columns, keys, across, &values, file.metric.as_deref())?;
     let found = Recognised::new(layout, "a column for each repetition");
-    Ok(if is_of_file { found.with("solver", FROM_FILE_NAME) } else { found })
+    Ok(if is_file_the_solver { found.with("solver", FROM_FILE_NAME) } else { found })
 }
 
 /// Whether each solver has one row, or one for each seed, and further columns of numbers.
@@ -143,9 +152,10 @@ pub fn transposed(
         keys.solver.column = columns.take(names, ColumnRole::Solver.name());
     }
     let mut values = value_columns(columns);
+    // A table of models often lists their sizes beside their results.
     if (3..=MAX_METRICS).contains(&values.len()) {
-        let of_models = TitleList::new("params parameters flops size year");
-        values.retain(|&column| !columns.is(column, of_models));
+        let model_properties = TitleList::new("params parameters flops size year");
+        values.retain(|&column| !columns.has_title_in(column, model_properties));
     }
     let Some(solver) = keys.solver.columns().next().filter(|_| !values.is_empty()) else {
         return Err(NotRead::Error(format!(
@@ -154,8 +164,9 @@ pub fn transposed(
             columns.sheet.name()
         )));
     };
-    let is_guessed =
-        columns.options.flag(ColumnRole::Solver).is_none() && columns.is(solver, PERHAPS_SOLVERS);
+    // A title such as `model` only suggests that the column names the solvers.
+    let is_guessed = columns.options.flag(ColumnRole::Solver).is_none()
+        && columns.has_title_in(solver, PERHAPS_SOLVERS);
     // `f1` and `p1` number instances, and `epoch1` or a bare number may be anything.
     let are_numbered = columns.counting_stem(&values).is_some_and(|stem| {
         stem.chars().count() == 1 || titles::INSTANCES.include(stem) || stem == "problem"
@@ -214,7 +225,9 @@ pub fn layout(
     factors::settle(columns, &mut keys, &rows)?;
     let options = columns.options;
     let mut unused = columns.unused();
-    unused.retain(|&column| options.solvers.is_empty() && !columns.is(column, DESCRIPTORS));
+    // Columns that `--solvers` leaves out, or that describe the instances, need no warning.
+    unused
+        .retain(|&column| options.solvers.is_empty() && !columns.has_title_in(column, DESCRIPTORS));
     for column in unused.into_iter().take(MAX_REMARKS) {
         let title = columns.sheet.quoted(column);
         columns.remarks.push(match columns.profiles[column].has_numbers() {
@@ -244,10 +257,11 @@ pub fn layout(
     if let Some(name) = options.sole_metric().filter(|name| *name != metric.name) {
         metric = Metric::undeclared(&name);
     }
+    // Under `--limit`, a column is the running time of its trial, and otherwise its one value.
     let group = |&column: &usize| {
         let time = (cells == GridCells::Seconds).then_some(column);
         let values = Vec::from_iter(time.is_none().then_some(column));
-        LongTableColumns { name: columns.title(column).to_owned(), values, time }
+        TrialColumns { name: columns.title(column).to_owned(), values, time }
     };
     let grid = GridLayout { across, groups: values.iter().map(group).collect(), cells };
     let metrics = Vec::from_iter((cells == GridCells::Values).then_some(metric));

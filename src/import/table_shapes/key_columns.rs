@@ -42,7 +42,7 @@ pub fn find_solver(columns: &mut TableColumns<'_>) -> Result<NameColumns, String
                     // Numbers under `method` may be the results of a solver of that name. They name
                     // solvers only if some other title is that of a metric.
                     let numbered = columns.find(SOLVERS, |profile| !profile.has_fractions());
-                    let has_metrics = columns.senses.iter().any(Option::is_some);
+                    let has_metrics = columns.title_meanings.iter().any(Option::is_some);
                     varying.or(certain).or(likely).or(numbered.filter(|_| has_metrics))
                 }
             }
@@ -59,7 +59,9 @@ pub fn find_solver(columns: &mut TableColumns<'_>) -> Result<NameColumns, String
 /// only if nothing else comes before them.
 pub fn likely_solvers(columns: &TableColumns<'_>) -> Vec<Flag> {
     let mut names = columns.free(|names| names.is_words() && names.varies() && names.has_repeats());
-    names.retain(|&column| !has_statuses(columns, column) && !columns.is(column, CIRCUMSTANCES));
+    names.retain(|&column| {
+        !has_statuses(columns, column) && !columns.has_title_in(column, CIRCUMSTANCES)
+    });
     names.stable_sort_by_key(|&column| columns.profiles[column].examples.len());
     let all = |column: usize, is: fn(&str) -> bool| {
         columns.profiles[column].examples.iter().all(|name| is(name))
@@ -92,10 +94,10 @@ pub fn find_key_columns(
     }
     if columns.options.flag(ColumnRole::Seed).is_none() {
         for titles in [SEEDS, FOLDS] {
-            // A split into training and test data is no fold.
-            let is_number =
+            // A column of up to three words, such as `train` and `test`, holds no folds or seeds.
+            let can_be_fold =
                 |profile: &ColumnProfile| profile.is_numbers() || profile.examples.len() > 3;
-            match columns.find(titles, |profile| is_name(profile) && is_number(profile)) {
+            match columns.find(titles, |profile| is_name(profile) && can_be_fold(profile)) {
                 Some(column) if keys.seed.has_columns() => {
                     columns.join(&mut keys.seed, column, ColumnRole::Seed);
                 }
@@ -107,13 +109,15 @@ pub fn find_key_columns(
         }
     }
     let counter = columns.find(REPETITIONS, |profile| is_name(profile) && !profile.is_trial_ids());
-    let has_folds = keys.seed.columns().any(|column| columns.is(column, FOLDS));
+    let has_folds = keys.seed.columns().any(|column| columns.has_title_in(column, FOLDS));
     // In repeated cross-validation, the repetition and the fold together make the seed.
     match counter {
         Some(column) if has_folds && columns.options.flag(ColumnRole::Seed).is_none() => {
             columns.join(&mut keys.seed, column, ColumnRole::Seed);
         }
-        Some(column) if keys.seed.has_columns() && columns.is(column, STEPS) => {}
+        // Beside a seed, a column such as `iteration` may count the steps of a run. It stays free,
+        // to be judged with the leftover columns.
+        Some(column) if keys.seed.has_columns() && columns.has_title_in(column, STEPS) => {}
         _ => keys.repetition = columns.take(counter, "repetition"),
     }
     Ok(())

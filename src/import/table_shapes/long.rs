@@ -3,11 +3,12 @@
 //!
 //! [`layout`] gets the `keys`, the columns known to name the solver, problem, instance and seed. It
 //! finds the outcome, the times and the metrics among the *free* columns, those without a role so
-//! far. Where that is uncertain, it returns a question with the flags for each likely reading.
+//! far. A *diff* compares old results with new ones. Where the layout is uncertain, it returns a
+//! question with the flags for each likely reading.
 
 use super::columns::TableColumns;
 use super::factors::{self, RowStructure};
-use super::outcome_columns::{find_ending, find_times};
+use super::outcome_columns::{find_outcome_columns, find_times};
 use super::question::{Flag, FlagKind, NotRead, ask};
 use super::{FROM_FILE_NAME, Recognised, grid, metrics};
 use crate::import::layout::{
@@ -38,13 +39,13 @@ pub fn layout(
     keys: KeyColumns,
     file: &FileNameParts,
 ) -> Result<Recognised, NotRead> {
-    let is_of_file =
+    let is_file_the_solver =
         !keys.solver.has_columns() && columns.options.purpose == ImportPurpose::Compare;
     let mut draft = LongLayoutDraft::new(columns, keys)?;
     check_instance(columns, &mut draft.keys)?;
     draft.add_flagged_metrics(columns)?;
-    let is_stacked = draft.find_measure_column(columns)?;
-    let wants_more = !is_stacked && draft.wants_metrics(columns);
+    let has_row_for_each_value = draft.find_measure_column(columns)?;
+    let wants_more = !has_row_for_each_value && draft.wants_metrics(columns);
     if wants_more {
         draft.add_titled_metrics(columns);
     } else if let Some(&unused) = metrics::titled(columns).first()
@@ -52,13 +53,15 @@ pub fn layout(
         && !draft.long.times.exist()
         && columns.options.measures.is_empty()
     {
-        let is_time = columns.senses[unused] == Some(NameMeaning::Time);
+        let is_time = columns.title_meanings[unused] == Some(NameMeaning::Time);
         let flag = if is_time { "--seconds " } else { "--metrics success," };
         let title = shell_word(columns.title(unused));
         columns.remarks.push(format!("only success is compared; {flag}{title} adds that column."));
     }
     // A file with trial ids was written by trialgrid, and its other columns need no checks.
     if !draft.long.trial.is_some_and(|column| columns.profiles[column].is_trial_ids()) {
+        // If there are no results yet, the last column of numbers is kept for them, and cannot be
+        // taken for a part of the experiment's design.
         let reserved =
             columns.free(ColumnProfile::is_numbers).pop().filter(|_| !draft.has_results(columns));
         let rows = RowStructure { is_wide: false, measure: draft.long.measure, reserved };
@@ -69,9 +72,9 @@ pub fn layout(
         check_for_solvers(columns, &draft.keys)?;
         factors::check_iterations(columns, &draft.keys, draft.long.values.first().copied())?;
     }
-    let form = if is_stacked { "a row for each value" } else { "a row for each trial" };
+    let form = if has_row_for_each_value { "a row for each value" } else { "a row for each trial" };
     let found = draft.finish(form);
-    Ok(if is_of_file { found.with("solver", FROM_FILE_NAME) } else { found })
+    Ok(if is_file_the_solver { found.with("solver", FROM_FILE_NAME) } else { found })
 }
 
 /// Drops a column of instances that was found by its title, if no two rows have the same value.
@@ -100,37 +103,40 @@ fn check_instance(columns: &mut TableColumns<'_>, keys: &mut KeyColumns) -> Resu
 /// Asks for the solvers if a lone file has no keys but other columns that vary. Its rows may each
 /// be another configuration, and not repetitions.
 fn check_for_solvers(columns: &TableColumns<'_>, keys: &KeyColumns) -> Result<(), NotRead> {
-    let places = [&keys.problem, &keys.instance, &keys.seed].map(NameColumns::columns);
-    let mut places = places.into_iter().flatten();
+    let other_keys = [&keys.problem, &keys.instance, &keys.seed].map(NameColumns::columns);
+    let mut other_keys = other_keys.into_iter().flatten();
     let has_keys =
-        keys.solver.has_columns() || places.any(|column| columns.profiles[column].varies());
-    let mut left = columns.free(ColumnProfile::varies);
-    left.retain(|&column| columns.senses[column].is_none() && !columns.is(column, CIRCUMSTANCES));
-    if has_keys || columns.has_other_files || left.is_empty() {
+        keys.solver.has_columns() || other_keys.any(|column| columns.profiles[column].varies());
+    let mut leftover = columns.free(ColumnProfile::varies);
+    leftover.retain(|&column| {
+        columns.title_meanings[column].is_none() && !columns.has_title_in(column, CIRCUMSTANCES)
+    });
+    if has_keys || columns.has_other_files || leftover.is_empty() {
         return Ok(());
     }
-    let names = grid::row_names(columns).filter(|column| left.contains(column));
-    let solver = names.map_or(left.clone(), |column| vec![column]);
+    let names = grid::row_names(columns).filter(|column| leftover.contains(column));
+    let solver = names.map_or(leftover.clone(), |column| vec![column]);
     let readings =
-        vec![vec![Flag::role(ColumnRole::Solver, solver)], vec![Flag(FlagKind::Ignored, left)]];
+        vec![vec![Flag::role(ColumnRole::Solver, solver)], vec![Flag(FlagKind::Ignored, leftover)]];
     ask("no column is known to name the solvers", readings)
 }
 
 impl LongLayoutDraft {
     /// Starts a draft with all columns that are neither keys nor metrics, such as the status.
     pub fn new(columns: &mut TableColumns<'_>, keys: KeyColumns) -> Result<Self, String> {
-        let ending = find_ending(columns)?;
+        let outcome = find_outcome_columns(columns)?;
         let times = find_times(columns)?;
         let evaluations = columns.of_role(ColumnRole::Evaluations)?;
         let trial = columns.sheet.column("trial")?;
         columns.take(trial.filter(|&column| columns.profiles[column].is_trial_ids()), "trial id");
         let sheet = columns.sheet;
-        let mut size = columns.called("size")?;
+        let mut size = columns.free_titled("size")?;
         for title in &columns.options.size_columns {
-            size = columns.called(title)?.or(size);
+            size = columns.free_titled(title)?.or(size);
         }
-        let budget = columns.called("budget.evaluations")?.or(columns.called("budget")?);
+        let budget = columns.free_titled("budget.evaluations")?.or(columns.free_titled("budget")?);
         let maximize = sheet.column("problem.maximize")?;
+        // trialgrid writes the parameters of its own trials under titles with these prefixes.
         let is_parameter = |&column: &usize| {
             ["problem.", "solver.", "budget."]
                 .iter()
@@ -142,7 +148,7 @@ impl LongLayoutDraft {
         }
         let long = LongLayout {
             trial,
-            ending,
+            outcome,
             evaluations,
             budget,
             size,
@@ -172,7 +178,7 @@ impl LongLayoutDraft {
     }
 
     /// Adds the cost, the metrics that flags name, and those that are always read, such as
-    /// `regret`.
+    /// `regret`. A time among them may become the running time.
     pub fn add_flagged_metrics(&mut self, columns: &mut TableColumns<'_>) -> Result<(), String> {
         if let Some(cost) = columns.of_role(ColumnRole::Cost)? {
             self.add(columns, cost, Metric::cost_titled(columns.title(cost)));
@@ -180,12 +186,13 @@ impl LongLayoutDraft {
         let options = columns.options;
         let flagged = options.measures.iter().map(String::as_str);
         for name in Metric::RELEASED_COLUMNS.into_iter().chain(flagged) {
+            // Success and evaluations have columns of their own in the layout.
             let has_role = ["success", "evaluations"].contains(&options.metric_name(name).as_str());
             let found = columns.sheet.column(name)?.filter(|_| !has_role);
             match found {
                 Some(_) if self.long.times.include(found) => {}
                 Some(column) if self.is_censored_time(columns, column) => {
-                    self.long.times.adopt(column, name);
+                    self.long.times.use_column(column, name);
                     columns.assign(column, ColumnRole::Seconds.name());
                 }
                 Some(column) => {
@@ -198,15 +205,17 @@ impl LongLayoutDraft {
         Ok(())
     }
 
-    /// Whether `column` is to be the running time, which is censored where a trial times out. That
-    /// takes `--limit` or a column of statuses. Any other time is an ordinary metric.
+    /// Whether `column` is to be the running time, which is censored (known only as a lower bound)
+    /// where a trial times out. That takes `--limit` or a column of statuses. A time that a flag
+    /// names as a metric stays an ordinary metric, unless there is a limit or the statuses are
+    /// ASlib's `runstatus`.
     fn is_censored_time(&self, columns: &TableColumns<'_>, column: usize) -> bool {
-        let has_timeouts = self.long.ending.status.is_some_and(|status| {
+        let has_timeouts = self.long.outcome.status.is_some_and(|status| {
             let is_flagged =
                 columns.options.measures.iter().any(|name| name == columns.title(column));
             !is_flagged || Sheet::key(columns.title(status)) == "runstatus"
         });
-        columns.senses[column] == Some(NameMeaning::Time)
+        columns.title_meanings[column] == Some(NameMeaning::Time)
             && !self.long.times.exist()
             && (columns.options.limit.is_some() || has_timeouts)
     }
@@ -222,7 +231,7 @@ impl LongLayoutDraft {
         let tells = |word: &String| {
             matches!(StatusDialect::Common.parse(word), Some(Status::Solved | Status::Exhausted))
         };
-        let OutcomeColumns { success, status, .. } = self.long.ending;
+        let OutcomeColumns { success, status, .. } = self.long.outcome;
         success.is_some()
             || status.is_some_and(|column| columns.profiles[column].examples.iter().any(tells))
     }
@@ -235,28 +244,32 @@ impl LongLayoutDraft {
             ImportPurpose::Compare => !options.measures.is_empty(),
             ImportPurpose::Diff => options.chooses_metrics,
         };
-        let is_told = names_metrics
+        let has_flagged_results = names_metrics
             || [ColumnRole::Cost, ColumnRole::Seconds]
                 .iter()
                 .any(|&role| options.flag(role).is_some());
-        let OutcomeColumns { success, status, .. } = self.long.ending;
-        let is_own =
+        let OutcomeColumns { success, status, .. } = self.long.outcome;
+        let has_native_title =
             |column: usize| ["success", "status"].contains(&&*Sheet::key(columns.title(column)));
-        let has_own_ending =
+        let has_certain_outcome =
             options.flag(ColumnRole::Success).or(options.flag(ColumnRole::Status)).is_some()
-                || success.or(status).is_some_and(is_own);
+                || success.or(status).is_some_and(has_native_title);
         let has_cost = self.long.values.iter().any(|&column| !columns.profiles[column].is_empty());
-        let is_complete =
-            has_cost || has_own_ending && self.tells_success(columns) || self.long.times.exist();
+        let is_complete = has_cost
+            || has_certain_outcome && self.tells_success(columns)
+            || self.long.times.exist();
         let lacks_time = options.limit.is_some() && !self.long.times.exist();
-        !is_told && (!is_complete || lacks_time || options.purpose == ImportPurpose::Diff)
+        // Without flags, the search is made if results are lacking, if `--limit` still needs a
+        // time, or for a diff, which compares all metrics.
+        !has_flagged_results
+            && (!is_complete || lacks_time || options.purpose == ImportPurpose::Diff)
     }
 
     /// Adds the free columns whose titles are known as metrics.
     fn add_titled_metrics(&mut self, columns: &mut TableColumns<'_>) {
         for column in metrics::titled(columns) {
             if self.is_censored_time(columns, column) {
-                self.long.times.adopt(column, columns.title(column));
+                self.long.times.use_column(column, columns.title(column));
                 columns.assign(column, ColumnRole::Seconds.name());
             } else {
                 self.add(columns, column, metrics::named(columns, column, columns.title(column)));
@@ -271,24 +284,24 @@ impl LongLayoutDraft {
         columns: &mut TableColumns<'_>,
         file: &FileNameParts,
     ) -> Result<(), NotRead> {
-        let is_time = |&column: &usize| columns.senses[column] == Some(NameMeaning::Time);
+        let is_time = |&column: &usize| columns.title_meanings[column] == Some(NameMeaning::Time);
         let has_results = self.has_results(columns);
         let has_only_times = self.long.values.iter().all(is_time)
             && !self.long.times.exist()
             && !self.tells_success(columns);
-        let mut left = columns.free(|profile| profile.is_numbers() && profile.varies());
-        left.retain(|&column| {
-            let is_described = has_results && columns.is(column, DESCRIPTORS);
+        let mut leftover = columns.free(|profile| profile.is_numbers() && profile.varies());
+        leftover.retain(|&column| {
+            let is_described = has_results && columns.has_title_in(column, DESCRIPTORS);
             let is_of_design = [self.long.size, self.long.budget].contains(&Some(column));
-            let is_unmeasured = is_time(&column) || columns.profiles[column].is_time_stamps();
+            let is_time_or_stamp = is_time(&column) || columns.profiles[column].is_time_stamps();
             !(is_of_design
-                || is_unmeasured
+                || is_time_or_stamp
                 || is_described && columns.profiles[column].has_repeats())
         });
-        if !has_results && left.is_empty() {
-            left = columns.free(ColumnProfile::is_numbers);
+        if !has_results && leftover.is_empty() {
+            leftover = columns.free(ColumnProfile::is_numbers);
         }
-        match left[..] {
+        match leftover[..] {
             [only] if !has_results => {
                 let title = Some(columns.title(only)).filter(|title| !title.is_empty());
                 let metric = match title.or(file.metric.as_deref()) {
@@ -299,9 +312,9 @@ impl LongLayoutDraft {
                 Ok(())
             }
             [_, ..] if has_only_times && columns.options.purpose == ImportPurpose::Compare => {
-                ask_for_metrics(columns, &left, &self.long.values)
+                ask_for_metrics(columns, &leftover, &self.long.values)
             }
-            _ if has_results || self.long.ending.status.is_some() => Ok(()),
+            _ if has_results || self.long.outcome.status.is_some() => Ok(()),
             _ if !self.long.values.is_empty() => Ok(()),
             [] => Err(NotRead::Error(format!(
                 "{} has no column `success`, `status` or `cost`, nor one of numbers; name one of \
@@ -309,7 +322,7 @@ impl LongLayoutDraft {
                 columns.sheet.name(),
                 columns.list(&Vec::from_iter(0..columns.profiles.len()))
             ))),
-            _ => ask_for_metrics(columns, &left, &[]),
+            _ => ask_for_metrics(columns, &leftover, &[]),
         }
     }
 
@@ -326,8 +339,11 @@ impl LongLayoutDraft {
                 .find(|&column| metrics::names_metrics(columns, column))
         };
         let numbers = columns.free(ColumnProfile::is_numbers);
-        let is_nameless =
-            |&column: &usize| matches!(columns.senses[column], None | Some(NameMeaning::Neutral));
+        let is_nameless = |&column: &usize| {
+            matches!(columns.title_meanings[column], None | Some(NameMeaning::Neutral))
+        };
+        // The values are in the only column of results or numbers, unless its title names a
+        // particular metric. Among several, they are under a neutral title such as `value`.
         let value = match (&self.long.values[..], &numbers[..]) {
             (&[only], _) | ([], &[only]) => {
                 Some(only).filter(|column| flagged.is_some() || is_nameless(column))
@@ -335,7 +351,7 @@ impl LongLayoutDraft {
             ([], _) => numbers
                 .iter()
                 .copied()
-                .find(|&column| columns.senses[column] == Some(NameMeaning::Neutral)),
+                .find(|&column| columns.title_meanings[column] == Some(NameMeaning::Neutral)),
             _ => None,
         };
         let (Some(measure), Some(value)) = (flagged.or_else(names), value) else {
@@ -347,21 +363,22 @@ impl LongLayoutDraft {
         columns.assign(measure, "measure");
         columns.assign(value, "value");
         self.long.measure = Some(measure);
+        // The metric is only a placeholder, since each row names its own.
         (self.long.values, self.metrics) = (vec![value], vec![Metric::undeclared("cost")]);
         Ok(true)
     }
 }
 
-/// Asks which of the columns `left` hold results. `times` are the columns known to hold times.
+/// Asks which of the columns `leftover` hold results. `times` are the columns known to hold times.
 fn ask_for_metrics(
     columns: &TableColumns<'_>,
-    left: &[usize],
+    leftover: &[usize],
     times: &[usize],
 ) -> Result<(), NotRead> {
-    let is_numbered = columns.counting_stem(left).is_some() && times.is_empty();
+    let is_numbered = columns.counting_stem(leftover).is_some() && times.is_empty();
     let meaning =
         if is_numbered { FlagKind::Shape(TableShape::Repeated) } else { FlagKind::Metrics };
-    let mut readings = vec![vec![Flag(meaning, [left, times].concat())]];
+    let mut readings = vec![vec![Flag(meaning, [leftover, times].concat())]];
     readings.extend((!times.is_empty()).then(|| vec![Flag(FlagKind::Metrics, times.into())]));
     ask("nothing says which columns hold the results", readings)
 }

@@ -19,7 +19,7 @@ fn is_qualifier(word: &str) -> bool {
 
 /// Returns the kind of metric that a title names, if any. Its last word decides, apart from
 /// qualifiers and a unit in brackets: `tour_cost` is a cost, and `ErrorTolerance` is no error.
-pub fn sense(title: &str) -> Option<NameMeaning> {
+pub fn meaning(title: &str) -> Option<NameMeaning> {
     let name = title.split(['(', '[', '@']).next().unwrap_or(title);
     let is_metric = |word: &str| {
         NameMeaning::of(word).is_some() || TitleList::new("rate second ap").include(word)
@@ -31,11 +31,12 @@ pub fn sense(title: &str) -> Option<NameMeaning> {
 
 /// Whether a title has nothing but the name of a metric and qualifiers.
 pub fn is_plain(title: &str) -> bool {
-    let is_telling =
+    // A word of one or two letters, such as `GD`, may as well name a solver.
+    let names_metric =
         |word: &str| (word.len() > 2 || word == "f1") && NameMeaning::of(word).is_some();
     let words = titles::words(title);
-    words.iter().any(|word| is_telling(word))
-        && words.iter().all(|word| is_telling(word) || QUALIFIERS.include(word))
+    words.iter().any(|word| names_metric(word))
+        && words.iter().all(|word| names_metric(word) || QUALIFIERS.include(word))
         && NameMeaning::of(title).is_some()
 }
 

@@ -1,10 +1,10 @@
 //! Finds the columns of an imported table that hold metrics, and what is known of their directions.
 //!
 //! The answers help to tell a table whose columns are metrics from one whose columns are solvers. A
-//! *free* column has no role yet. A column's *sense* is the kind of metric that its title names.
+//! *free* column has no role yet. A title's *meaning* is the kind of metric that it names.
 
 use super::columns::TableColumns;
-use super::metric_titles::{is_plain, sense};
+use super::metric_titles::{self, is_plain};
 use crate::import::options::ColumnRole;
 use crate::import::survey::ColumnProfile;
 use crate::import::titles::{self, MEASURES, NameMeaning, SUCCESSES, SUMMARIES, TitleList};
@@ -22,7 +22,7 @@ pub fn are_named(columns: &TableColumns<'_>) -> Result<bool, String> {
     let native =
         ["cost", "status", "peak_memory_bytes"].into_iter().chain(Metric::RELEASED_COLUMNS);
     for title in native.chain(options.measures.iter().map(String::as_str)) {
-        if columns.called(title)?.is_some() {
+        if columns.free_titled(title)?.is_some() {
             return Ok(true);
         }
     }
@@ -39,13 +39,16 @@ pub fn are_named(columns: &TableColumns<'_>) -> Result<bool, String> {
 /// Whether the titles of the numbers are those of metrics, and not of solvers or instances.
 pub fn are_titled(columns: &TableColumns<'_>) -> bool {
     let numbers = columns.free(ColumnProfile::is_numbers);
-    // A solver may be called GD or mean, and an instance gap_10.
-    let is_titled = |column: usize| sense(columns.title(column)).is_some();
+    // A solver may be called GD or mean, and an instance gap_10, so one such title is not enough.
+    // It takes more than half of them, or half beside a column of solvers. A title that is nothing
+    // but a metric's name, or a column of successes, is enough by itself.
+    let is_titled = |column: usize| metric_titles::meaning(columns.title(column)).is_some();
     let titled = numbers.iter().filter(|&&column| is_titled(column)).count();
     let has_solver = columns.has_role(ColumnRole::Solver);
     let has_plain = numbers.len() <= MAX_METRICS
         && numbers.iter().any(|&column| {
-            is_plain(columns.title(column)) && (has_solver || !columns.is(column, SUMMARIES))
+            is_plain(columns.title(column))
+                && (has_solver || !columns.has_title_in(column, SUMMARIES))
         });
     titled > 0 && 2 * titled + usize::from(has_solver) > numbers.len()
         || has_plain
@@ -60,20 +63,21 @@ pub fn names_metrics(columns: &TableColumns<'_>, column: usize) -> bool {
     let known = profile.examples.iter().filter(is_metric).count();
     profile.is_words()
         && profile.varies()
-        && (columns.is(column, MEASURES) || known > 1 && 2 * known > profile.examples.len())
+        && (columns.has_title_in(column, MEASURES)
+            || known > 1 && 2 * known > profile.examples.len())
 }
 
 /// Returns the free columns whose titles name metrics. The first one is to rank the solvers.
 pub fn titled(columns: &TableColumns<'_>) -> Vec<usize> {
     let mut found = columns.free(ColumnProfile::is_results);
-    found.retain(|&column| match columns.senses[column] {
+    found.retain(|&column| match columns.title_meanings[column] {
         // A time of zero was not measured.
         Some(NameMeaning::Time) => !columns.profiles[column].is_mostly_zero(),
-        sense => sense.is_some(),
+        meaning => meaning.is_some(),
     });
     // What is measured on training data is no result where anything else is.
     let is_of_training = |column: usize| names_training(columns.title(column));
-    let is_time = |column: usize| columns.senses[column] == Some(NameMeaning::Time);
+    let is_time = |column: usize| columns.title_meanings[column] == Some(NameMeaning::Time);
     if found.iter().any(|&column| !is_of_training(column) && !is_time(column)) {
         found.retain(|&column| !is_of_training(column));
     }
@@ -81,7 +85,9 @@ pub fn titled(columns: &TableColumns<'_>) -> Vec<usize> {
         let words = titles::words(columns.title(column));
         words.iter().any(|word| TitleList::new("accuracy acc").include(word))
     };
-    found.stable_sort_by_key(|&column| (columns.senses[column], !is_accuracy(column)));
+    // Meanings sort as: higher is better, lower is better, unknown, and times. An accuracy comes
+    // first among its kind.
+    found.stable_sort_by_key(|&column| (columns.title_meanings[column], !is_accuracy(column)));
     found
 }
 
@@ -96,9 +102,9 @@ pub fn named(columns: &TableColumns<'_>, column: usize, name: &str) -> Metric {
         && !name.contains("per_");
     // Beside a recall, a higher precision is better. Among optimisers, the word means a distance
     // from the optimum.
-    let is_share = name.to_lowercase().contains("precision")
+    let is_classifier_precision = name.to_lowercase().contains("precision")
         && columns.sheet.keys.iter().any(|key| key.contains("recall"));
-    if is_share {
+    if is_classifier_precision {
         (metric.direction, metric.authority) = (Direction::Higher, DirectionSource::Name);
     } else if (has_unit_of_time || columns.profiles[column].is_durations())
         && !metric.has_direction()

@@ -100,21 +100,21 @@ pub fn recognise(
 /// Works out the layout under one set of flags, which `columns` holds.
 fn read_with(mut columns: TableColumns<'_>, file: &FileNameParts) -> Result<Recognised, NotRead> {
     let mut found = choose_form(&mut columns, file)?;
-    columns.check()?;
+    columns.check_used()?;
     let name = columns.sheet.name();
-    use_name(&mut found, file, columns.options).map_err(|why| format!("{name} {why}"))?;
+    apply_file_name(&mut found, file, columns.options).map_err(|why| format!("{name} {why}"))?;
     let keys = &mut found.layout.keys;
     let share_of = |column: usize| {
         resamples::test_share(columns.title(column), columns.profiles[column].examples.len())
     };
     keys.first_summary = columns.survey.first_summary;
     keys.test_share = keys.test_share.or(keys.seed.columns().find_map(share_of));
-    (found.parts, found.remarks) = (columns.parts(found.parts), columns.remarks);
+    (found.parts, found.remarks) = (columns.role_lines(found.parts), columns.remarks);
     Ok(found)
 }
 
 /// Gives the trials the seed, the instance or the problem that the name of their file stands for.
-fn use_name(
+fn apply_file_name(
     found: &mut Recognised,
     file: &FileNameParts,
     options: &ImportOptions,
@@ -132,6 +132,7 @@ fn use_name(
             role.name()
         ));
     }
+    // `file.solver` is the part of the path that tells the file from the others.
     naming.fixed.clone_from(&file.solver);
     found.parts.extend(SourceRole::list(&[(role.name(), FROM_FILE_NAME)]));
     Ok(())
@@ -154,14 +155,17 @@ fn choose_form(
     let has_solver = keys.solver.has_columns();
     match options.shape {
         TableShape::Wide if !has_solver => return wide::layout(columns, keys, file),
+        // Under `--wide`, a column of solvers' names shows that the solvers are the rows.
         TableShape::Wide | TableShape::Transposed => return grid::transposed(columns, keys, file),
         TableShape::Repeated => return grid::repeated(columns, keys, file),
         TableShape::Unspecified => {}
     }
-    let are_named = metrics::are_named(columns)?;
-    if !are_named && !has_solver && wide::has_solvers_in_titles(columns, file) {
+    // A table is long if it has known metrics. Only without them can its columns of numbers be
+    // repetitions, instances or solvers. Titles such as `svm_f1` name both a solver and a metric.
+    let has_named_metrics = metrics::are_named(columns)?;
+    if !has_named_metrics && !has_solver && wide::has_solvers_in_titles(columns, file) {
         return wide::layout(columns, keys, file);
-    } else if !are_named && !metrics::are_titled(columns) {
+    } else if !has_named_metrics && !metrics::are_titled(columns) {
         if grid::has_repetitions(columns) {
             return grid::repeated(columns, keys, file);
         } else if has_solver && grid::has_row_for_each_solver(columns, &keys)? {

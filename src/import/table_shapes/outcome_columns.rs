@@ -23,7 +23,7 @@ fn is_status(word: &str) -> bool {
 }
 
 /// Finds the columns of successes, statuses and crash messages, by flags, titles or values.
-pub fn find_ending(columns: &mut TableColumns<'_>) -> Result<OutcomeColumns, String> {
+pub fn find_outcome_columns(columns: &mut TableColumns<'_>) -> Result<OutcomeColumns, String> {
     let mut success = columns.of_role(ColumnRole::Success)?;
     let mut status = columns.of_role(ColumnRole::Status)?;
     if success.is_none() {
@@ -32,7 +32,7 @@ pub fn find_ending(columns: &mut TableColumns<'_>) -> Result<OutcomeColumns, Str
     }
     if status.is_none() {
         // A column that mentions timeouts or crashes holds statuses, whatever its title.
-        let tells_of_loss = |&column: &usize| {
+        let mentions_timeout_or_crash = |&column: &usize| {
             let mut words = columns.profiles[column].examples.iter();
             has_statuses(columns, column)
                 && words.any(|word| ending_in_place_of_time(word).is_some())
@@ -40,11 +40,12 @@ pub fn find_ending(columns: &mut TableColumns<'_>) -> Result<OutcomeColumns, Str
         let titled = columns.find(STATUSES, ColumnProfile::is_words);
         let has_status =
             |&column: &usize| columns.profiles[column].examples.iter().any(|word| is_status(word));
-        status = titled
-            .filter(has_status)
-            .or_else(|| columns.free(ColumnProfile::is_words).into_iter().find(tells_of_loss));
+        status = titled.filter(has_status).or_else(|| {
+            columns.free(ColumnProfile::is_words).into_iter().find(mentions_timeout_or_crash)
+        });
         columns.take(status, ColumnRole::Status.name());
     }
+    // Error messages show crashes only where no column gives the outcome.
     let message = columns.find(MESSAGES, |profile| profile.is_words() && profile.has_gaps);
     let sign_of_crash =
         columns.take(message.filter(|_| success.or(status).is_none()), "crash message");
@@ -56,12 +57,13 @@ pub fn find_ending(columns: &mut TableColumns<'_>) -> Result<OutcomeColumns, Str
 pub fn find_times(columns: &mut TableColumns<'_>) -> Result<TimeColumns, String> {
     let sheet = columns.sheet;
     let mut times = TimeColumns::with_limits(sheet)?;
-    // In any other file, a column of such a name is a metric like all others.
+    // These two columns mark a timings.csv. In other files, a column such as `cpu_seconds` is an
+    // ordinary metric.
     let is_timings =
         sheet.column("peak_memory_bytes")?.is_some() && sheet.column("trial")?.is_some();
     if let Some(title) = columns.options.flag(ColumnRole::Seconds) {
         let column = columns.of_role(ColumnRole::Seconds)?;
-        column.into_iter().for_each(|column| times.adopt(column, title));
+        column.into_iter().for_each(|column| times.use_column(column, title));
     } else if is_timings {
         let mut find =
             |clock: Clock| Ok::<_, String>(columns.take(sheet.column(clock.name())?, "seconds"));

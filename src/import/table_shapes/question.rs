@@ -63,6 +63,7 @@ impl Flag {
                 ("problem", "a problem, to be analysed on its own")
             }
             FlagKind::Role(ColumnRole::Seed) => ("seed", "the number of an independent run"),
+            // The only other role that questions propose is the instance.
             FlagKind::Role(role) => (role.name(), "the instance of each row"),
             FlagKind::Shape(TableShape::Transposed) => ("transposed", "one instance each"),
             FlagKind::Shape(TableShape::Repeated) => ("repeated", "one independent run each"),
@@ -73,6 +74,7 @@ impl Flag {
         };
         let typed = match (self.0, self.value(sheet)) {
             (FlagKind::Shape(_), _) => format!("--{name}"),
+            // Without `=`, such a value would be taken for a flag.
             (_, value) if value.starts_with('-') => format!("--{name}={}", shell_word(&value)),
             (_, value) => format!("--{name} {}", shell_word(&value)),
         };
@@ -95,6 +97,7 @@ impl Flag {
         let value = self.value(sheet);
         let titles = Vec::from_iter(value.split(',').map(String::from));
         match self.0 {
+            // The first entry of a role is the one that counts.
             FlagKind::Role(role) => options.columns.insert(0, (role, value)),
             FlagKind::Shape(shape) => options.shape = shape,
             FlagKind::Solvers => (options.shape, options.solvers) = (TableShape::Wide, titles),
@@ -148,9 +151,9 @@ impl Questioner<'_> {
             text += &format!("  and {} more\n", self.profiles.len() - titles.len());
         }
         for flags in self.completed(readings, options, 1) {
-            let (typed, said): (Vec<_>, Vec<_>) =
+            let (typed, clauses): (Vec<_>, Vec<_>) =
                 flags.iter().map(|flag| flag.words(self.sheet).into()).unzip();
-            let condition = wrapped(&format!("If {}, add:", said.join(", and ")), "");
+            let condition = wrapped(&format!("If {}, add:", clauses.join(", and ")), "");
             text += &format!("\n{condition}  {}\n", typed.join(" "));
         }
         text + "\n`trialgrid compare --help` lists all flags that give a column its role."
@@ -178,6 +181,8 @@ impl Questioner<'_> {
                 Some(NotRead::Question(_, further)) if depth < MAX_DEPTH => {
                     for more in self.completed(further, &options, depth + 1).into_iter().take(share)
                     {
+                        // A later flag repeats the columns of an earlier one of its kind, and so
+                        // replaces it. Only `--ignore` adds up.
                         let is_kept = |flag: &&Flag| {
                             flag.0 == FlagKind::Ignored || more.iter().all(|new| new.0 != flag.0)
                         };

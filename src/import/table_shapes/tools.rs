@@ -9,8 +9,8 @@ use super::long::LongLayoutDraft;
 use super::{Recognised, find_key_columns};
 use crate::analysis::group_by;
 use crate::import::layout::{
-    Across, GridCells, GridLayout, KeyColumns, LongTableColumns, NameColumns, RowForm, TableLayout,
-    TitledColumn,
+    Across, GridCells, GridLayout, KeyColumns, NameColumns, RowForm, TableLayout, TitledColumn,
+    TrialColumns,
 };
 use crate::import::options::ColumnRole;
 use crate::import::resamples;
@@ -67,7 +67,7 @@ fn configurations(
 fn scikit_learn(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
     let (mut solver, parameters) = configurations(columns, "model", "param_")?;
     if !solver.has_columns() {
-        solver.column = columns.take(columns.called("params")?, ColumnRole::Solver.name());
+        solver.column = columns.take(columns.free_titled("params")?, ColumnRole::Solver.name());
     }
     let scores = (0..columns.profiles.len()).filter_map(|column| {
         let (fold, scorer) =
@@ -89,7 +89,7 @@ fn scikit_learn(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
                 )
             })?;
         values.iter().for_each(|&column| columns.assign(column, "folds"));
-        groups.push(LongTableColumns { name: (*fold).to_owned(), values, time: None });
+        groups.push(TrialColumns { name: (*fold).to_owned(), values, time: None });
     }
     let test_share = resamples::test_share("fold", groups.len());
     let renamed = columns.options.sole_metric().filter(|_| scorers.len() == 1);
@@ -99,7 +99,7 @@ fn scikit_learn(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
     let mut keys = KeyColumns { solver, test_share, ..KeyColumns::default() };
     keys.problem = columns.naming(ColumnRole::Problem)?;
     // These columns mark a halving search. If a flag names either, the flag keeps the rounds apart.
-    if columns.called("n_resources")?.is_some() && columns.called("iter")?.is_some() {
+    if columns.free_titled("n_resources")?.is_some() && columns.free_titled("iter")?.is_some() {
         keys.only = last_round(columns)?;
     }
     let layout =
@@ -111,7 +111,7 @@ fn scikit_learn(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
 /// Returns the column that numbers the rounds of a halving search, and the last round. Only that
 /// round is read, since the rounds have samples of different sizes and the last picks the winner.
 fn last_round(columns: &mut TableColumns<'_>) -> Result<Option<(usize, f64)>, String> {
-    let Some(column) = columns.take(columns.called("iter")?, "round") else { return Ok(None) };
+    let Some(column) = columns.take(columns.free_titled("iter")?, "round") else { return Ok(None) };
     let mut last = 0.0;
     columns.sheet.for_each_row(|row| {
         last = row.number(Some(column))?.unwrap_or(0.0).max(last);
@@ -130,11 +130,11 @@ fn optuna(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
     let (solver, parameters) = configurations(columns, "trial", "params_")?;
     let mut keys = KeyColumns { solver, ..KeyColumns::default() };
     find_key_columns(columns, &mut keys)?;
-    let state = columns.take(columns.called("state")?, ColumnRole::Status.name());
+    let state = columns.take(columns.free_titled("state")?, ColumnRole::Status.name());
     let mut draft = LongLayoutDraft::new(columns, keys)?;
     draft.parameters.extend(parameters);
-    draft.long.ending.status = draft.long.ending.status.or(state);
-    draft.long.ending.dialect = StatusDialect::Optuna;
+    draft.long.outcome.status = draft.long.outcome.status.or(state);
+    draft.long.outcome.dialect = StatusDialect::Optuna;
     draft.add_flagged_metrics(columns)?;
     for column in columns.free(ColumnProfile::is_numbers) {
         if columns.sheet.keys[column].starts_with("value") {
@@ -148,38 +148,41 @@ fn optuna(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
 }
 
 /// Reads the results of the AutoML Benchmark. Runs are paired by fold, since the seeds differ
-/// between frameworks.
+/// between frameworks. Its column `result` holds each task's main metric, which may be a score or a
+/// loss.
 fn automl_benchmark(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
     let mut keys = KeyColumns::default();
-    let places = [
+    let roles = [
         (&mut keys.solver, ColumnRole::Solver, "framework"),
         (&mut keys.instance, ColumnRole::Instance, "task"),
         (&mut keys.seed, ColumnRole::Seed, "fold"),
         (&mut keys.problem, ColumnRole::Problem, "constraint"),
     ];
-    for (naming, role, title) in places {
+    for (naming, role, title) in roles {
         if columns.options.flag(role).is_some() {
             *naming = columns.naming(role)?;
         } else {
-            naming.column = columns.take(columns.called(title)?, role.name());
+            naming.column = columns.take(columns.free_titled(title)?, role.name());
         }
     }
     let message = columns.find(MESSAGES, ColumnProfile::is_words);
     let mut draft = LongLayoutDraft::new(columns, keys)?;
     columns.take(message, "crash message");
     // The solver's cell is always filled, so every row without a result counts as a crash.
-    draft.long.ending.sign_of_crash = draft.keys.solver.column;
+    draft.long.outcome.sign_of_crash = draft.keys.solver.column;
     let result = columns.required("result", "cost")?;
     let ResultColumn { sources, has_accuracy } = ResultColumn::of(columns, result)?;
-    let is_loss = |&column: &usize| columns.senses[column] == Some(NameMeaning::LowerIsBetter);
+    let is_loss =
+        |&column: &usize| columns.title_meanings[column] == Some(NameMeaning::LowerIsBetter);
     let losses: Vec<usize> = sources.iter().copied().filter(is_loss).collect();
     let is_mixed = sources.len() > 1
-        || columns.called("metric")?.is_some_and(|column| columns.profiles[column].varies());
+        || columns.free_titled("metric")?.is_some_and(|column| columns.profiles[column].varies());
     let options = columns.options;
     let name = options.metric_name("result");
     let is_asked_for = name == "cost" || options.measures.contains(&name);
-    let accuracy = columns.called("acc")?.filter(|_| has_accuracy);
+    let accuracy = columns.free_titled("acc")?.filter(|_| has_accuracy);
     match accuracy {
+        // Flags name other metrics, which are added below.
         _ if !is_asked_for && !options.measures.is_empty() => {}
         Some(accuracy) if is_mixed && !is_asked_for => {
             draft.add(columns, accuracy, Metric::higher("acc"));
@@ -202,6 +205,7 @@ fn automl_benchmark(columns: &mut TableColumns<'_>) -> Result<Recognised, String
                     negated.unwrap_or_default()
                 )
             }));
+            // The rows in which `result` is one of these losses are negated when they are read.
             draft.long.losses = losses;
         }
     }
@@ -224,7 +228,7 @@ impl ResultColumn {
         let mut measures = columns.free(ColumnProfile::is_numbers);
         measures.retain(|&column| {
             matches!(
-                columns.senses[column],
+                columns.title_meanings[column],
                 Some(NameMeaning::HigherIsBetter | NameMeaning::LowerIsBetter)
             )
         });
@@ -235,7 +239,8 @@ impl ResultColumn {
             has_accuracy &= row.value(accuracy).is_some();
             let mut copies =
                 measures.iter().filter(|&&column| row.number(Some(column)) == Ok(Some(value)));
-            // Two measures agree now and then, as when both are perfect.
+            // Two measures agree now and then, as when both are perfect. Such a row does not show
+            // which one was copied.
             if let (Some(only), None) = (copies.next(), copies.next())
                 && !sources.contains(only)
             {

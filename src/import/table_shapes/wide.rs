@@ -14,7 +14,7 @@ use super::question::{Flag, FlagKind, NotRead, ask, named};
 use super::{Recognised, grid, metric_titles};
 use crate::analysis::{distinct, group_by};
 use crate::import::layout::{
-    Across, GridCells, GridLayout, KeyColumns, LongTableColumns, RowForm, TableLayout,
+    Across, GridCells, GridLayout, KeyColumns, RowForm, TableLayout, TrialColumns,
 };
 use crate::import::options::{ColumnRole, ImportPurpose, TableShape};
 use crate::import::sources::FileNameParts;
@@ -41,11 +41,12 @@ pub fn layout(
     let names = grid::row_names(columns).filter(|_| !keys.instance.has_columns());
     let titled =
         SolverMetricTitles::find(columns, if values.is_empty() { None } else { Some(&values) });
+    // If `--solvers` lists columns, each must belong to a solver of its own.
     let titled = titled.filter(|titled| titled.solvers.len() == values.len() || values.is_empty());
     // Names that repeat may be those of the solvers, unless a flag has ruled that out.
-    let is_flagged = options.shape == TableShape::Wide;
+    let is_flagged_wide = options.shape == TableShape::Wide;
     let names = match names {
-        Some(column) if is_flagged || factors::is_unique(columns, &[column])? => names,
+        Some(column) if is_flagged_wide || factors::is_unique(columns, &[column])? => names,
         _ => None,
     };
     if let Some(titled) = &titled {
@@ -126,8 +127,8 @@ fn solver_columns(
         || candidates.has_descriptors
         || columns.survey.has_summary_rows;
     let may_be_of_one_solver = file.is_one_of_several && columns.options.each_file.is_none();
-    let is_flagged = columns.options.shape == TableShape::Wide;
-    if candidates.are_rivals && (is_flagged || has_known_rows && !may_be_of_one_solver) {
+    let is_flagged_wide = columns.options.shape == TableShape::Wide;
+    if candidates.are_rivals && (is_flagged_wide || has_known_rows && !may_be_of_one_solver) {
         return Ok(candidates.values);
     }
     ask(&candidates.doubt(columns), candidates.readings(columns, names, may_be_of_one_solver))
@@ -148,9 +149,10 @@ struct PossibleSolvers {
 
 impl PossibleSolvers {
     fn find(columns: &TableColumns<'_>) -> Result<Self, String> {
-        let is_open = |column: &usize| !is_called_solver(columns, *column);
+        let is_undeclared = |column: &usize| !is_called_solver(columns, *column);
         let is_descriptor = |column: &usize| {
-            (columns.is(*column, DESCRIPTORS) || columns.is(*column, STEPS)) && is_open(column)
+            (columns.has_title_in(*column, DESCRIPTORS) || columns.has_title_in(*column, STEPS))
+                && is_undeclared(column)
         };
         let (descriptors, values): (Vec<usize>, Vec<usize>) =
             grid::value_columns(columns).into_iter().partition(is_descriptor);
@@ -162,7 +164,7 @@ impl PossibleSolvers {
             ));
         }
         let mut planned = columns.survey.planned(&values);
-        planned.retain(is_open);
+        planned.retain(is_undeclared);
         let sets = columns.rivals(&values);
         let is_all_planned = |set: &Vec<usize>| set.iter().all(|column| planned.contains(column));
         // Once a flag says that the cells are all of one metric, one solver may well be far worse.
@@ -173,7 +175,7 @@ impl PossibleSolvers {
         if are_rivals {
             // A column of sizes such as 10, 20, 50 and 100 can be as large as the results.
             let mut repeated = columns.survey.evenly_repeated(&values);
-            repeated.retain(is_open);
+            repeated.retain(is_undeclared);
             are_rivals = repeated.is_empty();
             planned.extend(repeated);
             planned.sort_unstable();
@@ -202,8 +204,8 @@ impl PossibleSolvers {
         names: OptionalColumn,
         may_be_of_one_solver: bool,
     ) -> Vec<Vec<Flag>> {
-        let is_flagged = columns.options.shape == TableShape::Wide;
-        let likely = if is_flagged { Vec::new() } else { likely_solvers(columns) };
+        let is_flagged_wide = columns.options.shape == TableShape::Wide;
+        let likely = if is_flagged_wide { Vec::new() } else { likely_solvers(columns) };
         let mut readings = Vec::from_iter(likely.into_iter().map(|flag| vec![flag]));
         let mut sets = sets_by_title(columns, &self.values);
         sets.retain(|set| could_be_solvers(columns, set));
@@ -219,7 +221,7 @@ impl PossibleSolvers {
             )]
         }));
         match names {
-            _ if is_flagged => {}
+            _ if is_flagged_wide => {}
             _ if may_be_of_one_solver || readings.is_empty() && names.is_none() => {
                 readings.push(vec![Flag(FlagKind::Metrics, self.measured())]);
             }
@@ -271,13 +273,15 @@ fn sets_by_title(columns: &TableColumns<'_>, values: &[usize]) -> Vec<Vec<usize>
         let sets = group_by(keyed).into_iter().map(|(_, set)| set);
         Vec::from_iter(sets.filter(|set| set.len() > 1 && columns.share_unit(set)))
     };
-    let range = |set: &Vec<usize>| {
-        let sizes = || set.iter().map(|&column| columns.profiles[column].typical());
+    let magnitude_ratio = |set: &Vec<usize>| {
+        let sizes = || set.iter().map(|&column| columns.profiles[column].median_magnitude());
         let kinds = distinct(set.iter().map(|&column| columns.profiles[column].has_fractions()));
         let ratio = sizes().fold(0.0, f64::max) / sizes().fold(f64::MAX, f64::min);
+        // A set that mixes whole numbers and fractions is worse than any ratio, even an infinite
+        // one.
         if kinds.len() > 1 { f64::INFINITY } else { ratio.min(f64::MAX) }
     };
-    let widest = |sets: &Vec<Vec<usize>>| sets.iter().map(range).fold(1.0, f64::max);
+    let widest = |sets: &Vec<Vec<usize>>| sets.iter().map(magnitude_ratio).fold(1.0, f64::max);
     let choices = [sets(<[_]>::first), sets(<[_]>::last)].into_iter().filter(|sets| sets.len() > 1);
     choices.min_by(|a, b| widest(a).total_cmp(&widest(b))).unwrap_or_default()
 }
@@ -303,6 +307,8 @@ impl<'a> SolverMetricTitles<'a> {
     /// needs two solvers, and keeps only the metrics that every solver has.
     fn find(columns: &TableColumns<'a>, listed: Option<&[usize]>) -> Option<Self> {
         let values = listed.map_or_else(|| grid::value_columns(columns), <[_]>::to_vec);
+        // The solvers are found first, from the titles whose other part is a known metric. The
+        // metric that most solvers have decides who they are.
         let known = values.iter().filter_map(|&column| {
             splits(columns.title(column))
                 .filter(|(solver, metric)| {
@@ -312,13 +318,14 @@ impl<'a> SolverMetricTitles<'a> {
         });
         let by_metric = group_by(known.map(|(solver, metric)| (metric, solver)));
         let (_, solvers) = by_metric.into_iter().max_by_key(|(_, solvers)| solvers.len())?;
-        let places: HashMap<&str, usize> = solvers.iter().copied().zip(0..).collect();
+        let solver_indices: HashMap<&str, usize> = solvers.iter().copied().zip(0..).collect();
+        // Then each title is matched to a solver, and the rest of it is a metric, known or not.
         let mut found = Vec::new();
         for &column in &values {
-            let of_solver =
-                splits(columns.title(column)).filter(|(solver, _)| places.contains_key(solver));
+            let of_solver = splits(columns.title(column))
+                .filter(|(solver, _)| solver_indices.contains_key(solver));
             match of_solver.max_by_key(|(solver, _)| solver.len()) {
-                Some((solver, metric)) => found.push((metric, (places[solver], column))),
+                Some((solver, metric)) => found.push((metric, (solver_indices[solver], column))),
                 // A metric that belongs to no solver shows that each row is a single trial.
                 None if NameMeaning::of(columns.title(column)).is_some() => return None,
                 None => {}
@@ -327,9 +334,10 @@ impl<'a> SolverMetricTitles<'a> {
         let mut found = group_by(found);
         found.retain(|(_, columns)| columns.len() == solvers.len());
         found.iter_mut().for_each(|(_, columns)| columns.sort_unstable());
-        found.stable_sort_by_key(|(metric, _)| metric_titles::sense(metric).is_none());
+        // Known metrics come first.
+        found.stable_sort_by_key(|(metric, _)| metric_titles::meaning(metric).is_none());
         let of_solver = |solver: usize| found.iter().map(|metric| metric.1[solver].1).collect();
-        (places.len() > 1 && !found.is_empty()).then(|| Self {
+        (solver_indices.len() > 1 && !found.is_empty()).then(|| Self {
             metrics: found.iter().map(|(metric, _)| *metric).collect(),
             columns: (0..solvers.len()).map(of_solver).collect(),
             solvers,
@@ -351,14 +359,14 @@ impl<'a> SolverMetricTitles<'a> {
         )?;
         let time = metrics
             .iter()
-            .position(|metric| metric_titles::sense(metric) == Some(NameMeaning::Time));
+            .position(|metric| metric_titles::meaning(metric) == Some(NameMeaning::Time));
         let time = time.filter(|_| columns.options.limit.is_some());
-        if let Some(place) = time {
-            metrics.remove(place);
+        if let Some(index) = time {
+            metrics.remove(index);
         }
-        let group = |(name, mut values): (&str, Vec<usize>)| LongTableColumns {
+        let group = |(name, mut values): (&str, Vec<usize>)| TrialColumns {
             name: name.to_owned(),
-            time: time.map(|place| values.remove(place)),
+            time: time.map(|index| values.remove(index)),
             values,
         };
         let groups = solvers.into_iter().zip(values).map(group).collect();

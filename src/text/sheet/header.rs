@@ -32,20 +32,20 @@ impl SheetHeader {
         let is_comment = |line: &&str| line.starts_with('#') || line.trim().is_empty();
         let comments: Vec<&str> = text.split_inclusive('\n').take_while(is_comment).collect();
         let offset: usize = comments.iter().map(|line| line.len()).sum();
-        let below = Self::first_free(&text[offset..]);
+        let below = Self::first_plausible(&text[offset..]);
         match below.filter(|header| !header.titles.iter().any(|title| is_number(title))) {
             Some(header) => Some(Self {
                 offset: offset + header.offset,
                 skipped_lines: comments.len() as u64 + header.skipped_lines,
                 ..header
             }),
-            None => Self::first_free(text),
+            None => Self::first_plausible(text),
         }
     }
 
     /// Returns the first line with two filled cells that is neither Excel's `sep=` line nor a title
     /// above a wider header.
-    fn first_free(text: &str) -> Option<Self> {
+    fn first_plausible(text: &str) -> Option<Self> {
         Self::search(text, |keys, below| {
             let filled = keys.iter().filter(|key| !key.is_empty()).count();
             filled >= 2 && !keys[0].starts_with("sep=") && !has_header_next(below, extent(keys))
@@ -54,9 +54,12 @@ impl SheetHeader {
 
     /// Handles results above the header, where sorting a whole file leaves them. The table then
     /// starts at the top, and the header is skipped like a repeat. Fails if the lines above mix
-    /// results with other text, or if only one of them looks like results.
+    /// results with other text, or if only one of them looks like results above a header of three
+    /// or more columns.
     pub fn with_rows_above(self, name: &str, text: &str) -> Result<Self, String> {
         let width = extent(&self.titles);
+        // A line looks like results if it is as wide as the header, mostly filled, and has a
+        // number.
         let is_row = |line: &str| {
             let cells = cells(line, self.delimiter).unwrap_or_default();
             let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
@@ -67,7 +70,8 @@ impl SheetHeader {
         let is_content =
             |line: &&str| line.contains(char::is_alphanumeric) && !line.starts_with('#');
         let above: Vec<bool> = text[..self.offset].lines().filter(is_content).map(is_row).collect();
-        // One such line may as well be a setting, such as `limit,5000`.
+        // Above a header of two columns, one such line may as well be a setting, such as
+        // `limit,5000`.
         match above.iter().filter(|&&is_row| is_row).count() {
             0 => Ok(self),
             1 if width < 3 => Ok(self),
@@ -116,6 +120,8 @@ impl SheetHeader {
                 let header = Self { delimiter, offset, skipped_lines, titles };
                 is_header(&keys, &text[offset + line.len()..]).then_some(header)
             };
+            // `max_by_key` takes the last of equals, so reversing lets the earlier delimiter win a
+            // tie.
             let readings = DELIMITERS.into_iter().rev().filter_map(split);
             if let Some(widest) = readings.max_by_key(|header| header.titles.len()) {
                 return Some(widest);
@@ -148,7 +154,7 @@ pub fn extent(cells: &[String]) -> usize {
 }
 
 /// Whether the next line in `below` looks like the real header under a title of `width` cells: it
-/// is wider, and holds no values.
+/// is wider, and either holds no values or is far wider.
 fn has_header_next(below: &str, width: usize) -> bool {
     let filled = |line: &&str| line.contains(char::is_alphanumeric);
     let Some(next) = below.lines().take(TITLE_LINES).find(filled) else { return false };

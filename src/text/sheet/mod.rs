@@ -28,7 +28,8 @@ pub struct Sheet<'a> {
     name: &'a str,
     text: Cow<'a, str>,
     delimiter: u8,
-    /// Where the header starts in `text`.
+    /// Where the table starts in `text`. That is at the header, unless sorting has left rows above
+    /// it.
     offset: usize,
     /// What the user's file calls a row, such as "line" or "record".
     row_noun: &'static str,
@@ -39,9 +40,9 @@ pub struct Sheet<'a> {
     /// The key of each title.
     pub keys: Vec<String>,
     /// The columns that have each key.
-    places: HashMap<String, Vec<usize>>,
+    columns_by_key: HashMap<String, Vec<usize>>,
     /// For each column, whether some cell clearly has a decimal point, and whether some has a
-    /// comma.
+    /// comma. The pair is indexed by [`DecimalMark`], and is worked out when first needed.
     marks: OnceCell<Vec<[bool; 2]>>,
 }
 
@@ -64,9 +65,9 @@ impl<'a> Sheet<'a> {
     pub fn new(name: &'a str, text: Cow<'a, str>, header: SheetHeader) -> Self {
         let SheetHeader { delimiter, offset, skipped_lines, titles } = header;
         let keys: Vec<String> = titles.iter().map(|title| Self::key(title)).collect();
-        let mut places = HashMap::<String, Vec<usize>>::new();
+        let mut columns_by_key = HashMap::<String, Vec<usize>>::new();
         for (column, key) in keys.iter().enumerate() {
-            places.entry(key.clone()).or_default().push(column);
+            columns_by_key.entry(key.clone()).or_default().push(column);
         }
         Self {
             name,
@@ -76,7 +77,7 @@ impl<'a> Sheet<'a> {
             row_noun: "line",
             header_line: skipped_lines + 1,
             keys,
-            places,
+            columns_by_key,
             titles,
             marks: OnceCell::new(),
         }
@@ -104,7 +105,7 @@ impl<'a> Sheet<'a> {
 
     /// Returns the column whose key is that of `title`, if any. Fails if there are two.
     pub fn column(&self, title: &str) -> Result<OptionalColumn, String> {
-        let mut found = self.places.get(&Self::key(title)).into_iter().flatten().copied();
+        let mut found = self.columns_by_key.get(&Self::key(title)).into_iter().flatten().copied();
         match (found.next(), found.next()) {
             (Some(first), Some(second)) => Err(format!(
                 "{}: columns {} and {} are both called `{title}`; rename one, or if the header has \
@@ -142,24 +143,26 @@ impl<'a> Sheet<'a> {
         let mut row = SheetRow { sheet: self, record: StringRecord::new(), shift: 0 };
         let width = self.titles.len();
         let filled_width = header::extent(&self.titles);
-        let mut first = true;
+        let mut is_first_row = true;
         while records.read_record(&mut row.record).map_err(|e| format!("{}: {e}", self.name))? {
             let cells = || row.record.iter().map(clean);
             // Backticks fence a table that was copied from Markdown.
-            let comment =
+            let is_comment =
                 row.record.len() == 1 && width > 1 && row.record[0].starts_with(['#', '`']);
-            let header = row.record.len() >= filled_width
+            let is_header = row.record.len() >= filled_width
                 && cells().eq(self.titles.iter().map(String::as_str).take(row.record.len()));
-            let rule = self.delimiter == b'|' && cells().all(is_rule);
-            if comment || header || rule || cells().all(str::is_empty) {
+            let is_markdown_rule = self.delimiter == b'|' && cells().all(is_rule);
+            if is_comment || is_header || is_markdown_rule || cells().all(str::is_empty) {
                 continue;
             }
-            if std::mem::take(&mut first) && self.starts_with_row_name(&row.record) {
+            if std::mem::take(&mut is_first_row) && self.starts_with_row_name(&row.record) {
                 row.shift = 1;
             }
-            // A column may lack a title, but a cell too many shows a delimiter out of place.
-            let room = if row.record.len() > width + row.shift { filled_width } else { width };
-            let spills = cells().skip(room + row.shift).any(|cell| !cell.is_empty());
+            // A column may lack a title, but a cell too many shows a delimiter out of place. In a
+            // row that is too long, all cells after the last title must therefore be empty.
+            let allowed_width =
+                if row.record.len() > width + row.shift { filled_width } else { width };
+            let spills = cells().skip(allowed_width + row.shift).any(|cell| !cell.is_empty());
             if spills || row.record.len() < filled_width + row.shift {
                 let fix = match spills {
                     true => "quote cells that hold the delimiter",
@@ -186,6 +189,7 @@ impl<'a> Sheet<'a> {
         record.len() == self.titles.len() + 1
             && !clean(&record[self.titles.len()]).is_empty()
             && match self.delimiter {
+                // R quotes its row names, and by default they are the numbers from 1 on.
                 b',' => quoted && record[0].parse::<u64>().is_ok(),
                 _ => quoted || &record[0] == "1",
             }
@@ -233,6 +237,7 @@ fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
 /// Returns a cell without its padding, any quotes that padding hid from the CSV reader, and the
 /// apostrophe that escapes a formula.
 fn clean(cell: &str) -> &str {
+    // Most cells need no cleaning, which their first and last bytes show.
     if let [first, .., last] | [first @ last] = cell.as_bytes()
         && first.is_ascii_alphanumeric()
         && last.is_ascii_graphic()

@@ -30,6 +30,7 @@ impl SheetRow<'_> {
         // The reader places a record at the first of the empty lines before it.
         let rest = &self.sheet.text.as_bytes()[self.sheet.offset + position.byte() as usize..];
         let empty_lines = rest.iter().take_while(|&&byte| byte == b'\n').count() as u64;
+        // The reader counts the header as its line 1.
         self.sheet.header_line + position.line() - 1 + empty_lines
     }
 
@@ -69,10 +70,13 @@ impl SheetRow<'_> {
     /// Parses a number. If it reads differently with a decimal point and a decimal comma, the other
     /// cells of the table decide.
     fn parse(&self, cell: &str, column: OptionalColumn) -> Result<f64, String> {
-        let plain = self.sheet.delimiter != b';' && !cell.contains(',');
+        // Files with semicolons mostly come from places that write a decimal comma.
+        let suggests_point = self.sheet.delimiter != b';' && !cell.contains(',');
         let as_point = DecimalMark::Point.parse(cell);
+        // This shortcut skips the second parse. It is safe if the cell has no mark at all, or if
+        // commas are the delimiter, which goes with a decimal point.
         if let Some(number) = as_point
-            && plain
+            && suggests_point
             && (self.sheet.delimiter == b',' || !cell.contains('.'))
         {
             return Ok(number);
@@ -83,7 +87,7 @@ impl SheetRow<'_> {
                 match column.and_then(|index| self.sheet.mark(index)) {
                     Some(DecimalMark::Comma) => Ok(comma),
                     Some(DecimalMark::Point) => Ok(point),
-                    None if plain => Ok(point),
+                    None if suggests_point => Ok(point),
                     None => Err(self.error(
                         column,
                         &format!(

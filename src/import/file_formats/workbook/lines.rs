@@ -26,7 +26,8 @@ pub struct SheetText {
     column: u32,
     /// The last column of the widest row so far.
     last_column: u32,
-    /// Some row begins further right than the one above it, or skips a column.
+    /// Some row begins further right than the one above it, or skips a column. Only then can the
+    /// sheet have merged cells that need repeating.
     pub has_gaps: bool,
     /// The column in which the current row's first value stands.
     first_column: u32,
@@ -57,12 +58,13 @@ impl SheetText {
         self.first_formula.filter(|_| !self.has_calculated_formula)
     }
 
+    /// Appends a cell, which must not come before the previous one.
     pub fn push(&mut self, cell: &WorkbookCell<'_>) -> Result<(), Error> {
         let ((row, column), value) = (cell.position, &cell.value);
         if cell.has_formula {
-            let is_doubtful = matches!(value, DataRef::Empty | DataRef::Float(0.0))
+            let may_be_uncalculated = matches!(value, DataRef::Empty | DataRef::Float(0.0))
                 || matches!(value, DataRef::DateTime(time) if time.as_f64() == 0.0);
-            self.has_calculated_formula |= !is_doubtful;
+            self.has_calculated_formula |= !may_be_uncalculated;
             self.first_formula.get_or_insert(cell.position);
         }
         if *value == DataRef::Empty {
@@ -72,6 +74,7 @@ impl SheetText {
         } else if (row, column) < (self.row, self.column) {
             return Err(Error::Msg("its cells are out of order"));
         } else if row > self.row || self.text.is_empty() {
+            // This is the first value of a row.
             self.has_gaps |= !self.text.is_empty() && column > self.first_column;
             self.end_row();
             self.text.extend(std::iter::repeat_n('\n', (row - self.row) as usize));
@@ -103,6 +106,7 @@ impl SheetText {
         self.last_column = self.last_column.max(column);
     }
 
+    /// Writes the text of the merged range that covers the current position, if there is one.
     fn repeat_merged(&mut self) {
         if let Some((_, text)) =
             self.current_merges.get(&self.column).filter(|merge| merge.0 >= self.row)
@@ -111,6 +115,7 @@ impl SheetText {
         }
     }
 
+    /// Pads the current row to the width of the widest so far.
     fn end_row(&mut self) {
         self.advance_to(self.last_column);
     }

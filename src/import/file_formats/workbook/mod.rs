@@ -120,7 +120,7 @@ fn borrowed(value: &Data) -> DataRef<'_> {
 }
 
 /// Returns the names of the visible sheets that are not empty. Sheets with numbers come first, as
-/// any other is likely a cover or notes.
+/// one without numbers is likely a cover or notes.
 fn filled_sheets(workbook: &mut Workbook<'_>) -> Result<Vec<String>, Error> {
     let sheets = workbook.sheets_metadata().iter();
     let shown = sheets.filter(|sheet| {
@@ -147,8 +147,7 @@ fn read_sheet(workbook: &mut Workbook<'_>, title: &str) -> Result<SheetText, Err
         Ok(lines)
     };
     let lines: SheetText = read_cells(workbook, &[])?;
-    // Merged cells take a second pass. They always leave gaps, so it is needed only if there are
-    // any.
+    // Merged cells take a second pass. They always leave gaps, so a sheet without gaps needs none.
     let merged = match workbook {
         Sheets::Xlsx(xlsx) if lines.has_gaps => xlsx.merge_cells_by_sheet_name(title)?,
         Sheets::Xls(xls) if lines.has_gaps => xls.merge_cells_by_sheet_name(title)?,
