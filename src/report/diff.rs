@@ -51,9 +51,9 @@ pub fn as_markdown(diff: &VersionDiff) -> String {
             .iter()
             .map(|table| table.render(TableMarkup::Markdown).trim_end().to_owned() + "\n\n"),
     );
-    let read = diff.dataset.interpretations.iter().map(sources::sentence);
+    let how_read = diff.dataset.interpretations.iter().map(sources::sentence);
     text.extend(
-        remarks(diff).into_iter().chain(read).map(|line| format!("- {}\n", markdown(&line))),
+        remarks(diff).into_iter().chain(how_read).map(|line| format!("- {}\n", markdown(&line))),
     );
     text
 }
@@ -75,6 +75,7 @@ pub fn as_csv(diff: &VersionDiff) -> Vec<u8> {
         lines.text(&problem.label).text(&problem.cells[change.cell].label);
         lines.text(problem.metric_name(change.metric)).text(finding);
         let ([new, old], Estimate { value, interval }) = shown_values(change);
+        // A margin that is given as a share becomes an amount of the old value.
         let margin = change.margin.map_or(0.0, |margin| margin.at(old));
         let p = if is_tested(change) { change.p_adjusted } else { f64::NAN };
         for number in [old, new, value, interval.low, interval.high, value / old.abs(), margin, p] {
@@ -95,6 +96,7 @@ fn shown_values(change: &MetricChange) -> ([f64; 2], Estimate) {
     }
 }
 
+/// Whether the change has a p-value worth showing. Two known constants are compared without a test.
 fn is_tested(change: &MetricChange) -> bool {
     change.finding != DiffFinding::TooFewTrials
         && change.contrast.test != StatisticalTest::Constants
@@ -199,12 +201,14 @@ fn row(diff: &VersionDiff, change: &MetricChange) -> Vec<String> {
     let (style, ([new, old], mut shown)) =
         (Style::of(problem, change.metric), shown_values(change));
     let signed = |text: String, number: f64| if number > 0.0 { format!("+{text}") } else { text };
-    // Where every pair differs alike, the interval is mere rounding.
+    // If every pair of trials differs by the same amount, the interval's width is only rounding
+    // error.
     if shown.interval.high - shown.interval.low < 1e-9 * shown.value.abs() {
         shown.interval = Interval::UNKNOWN;
     }
     let [difference, interval] = estimate(shown, style);
     let share = shown.value / old.abs();
+    // Rates and gaps are percentages already, and get no relative change.
     let relative = (style == Style::Plain && share.is_finite())
         .then(|| signed(rounded(100.0 * share, 3) + "%", share));
     let margin = change.margin.map(|margin| match margin {
@@ -238,7 +242,7 @@ fn is_split(change: &MetricChange) -> bool {
 
 /// Says what was added, removed or renamed, with a line for each kind of item.
 pub fn inventory(diff: &VersionDiff) -> Vec<String> {
-    diff.items.iter().map(|entry| item(entry, diff)).collect()
+    diff.items.iter().map(|entry| inventory_line(entry, diff)).collect()
 }
 
 /// The bullet points below the tables.
@@ -268,6 +272,7 @@ fn remarks(diff: &VersionDiff) -> Vec<String> {
             .any(|change| change.metric == MetricId::Effort)
             .then_some("Evaluations count only as far as both versions searched."),
         shown()
+            // Only evaluations and times are cut off at a cap, so this is a time.
             .any(|change| change.metric != MetricId::Effort && change.contrast.cap.is_some())
             .then_some("A time without success counts as twice the limit."),
         shown().any(is_split).then_some(
@@ -290,7 +295,8 @@ fn some_of(names: &[String]) -> String {
     }
 }
 
-fn item(
+/// Describes one kind of change, as in `Added 2 solvers on lizard: a and b.`
+fn inventory_line(
     InventoryChange { novelty, noun, names, problems }: &InventoryChange,
     diff: &VersionDiff,
 ) -> String {
@@ -300,8 +306,9 @@ fn item(
         InventoryChangeKind::Renamed => "Renamed",
     };
     let is_everywhere = problems.is_empty() || problems.len() == diff.dataset.problems.len();
-    let place = if is_everywhere { String::new() } else { format!(" on {}", some_of(problems)) };
-    format!("{verb} {}{place}: {}.", plural(names.len(), noun), some_of(names))
+    let on_problems =
+        if is_everywhere { String::new() } else { format!(" on {}", some_of(problems)) };
+    format!("{verb} {}{on_problems}: {}.", plural(names.len(), noun), some_of(names))
 }
 
 /// Names the compared metrics, and says for each whether higher or lower is better.
@@ -322,6 +329,7 @@ fn directions(diff: &VersionDiff) -> String {
 fn methods(diff: &VersionDiff) -> Option<String> {
     let tested = || diff.changes.iter().filter(|change| change.finding != DiffFinding::Identical);
     let tests = distinct(tested().map(|change| change.contrast.test.name()));
+    // `diff.family` is the number of comparisons that the correction allows for.
     let correction = (diff.family > 0).then(|| {
         format!(
             " Holm's correction for {} holds the chance of a false regression to {}. The findings \

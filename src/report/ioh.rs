@@ -38,19 +38,19 @@ pub fn export(index: &Index<'_>, folder: &Path) -> Result<Exported> {
     let mut exporter = Exporter {
         index,
         reader: index.reader(),
-        rounds: index.complete_rounds() as usize,
+        repetitions: index.complete_rounds() as usize,
         exported: Exported::default(),
         written: HashMap::new(),
     };
     let dataset = gather_with(MetricLimit::Limited, index, |_, _| Ok(()))?;
-    let mut numbers = HashMap::new();
+    let mut solver_numbers = HashMap::new();
     for function in functions(index.plan) {
         let name = format!("f{}_{}", function.number, slug(&function.name));
         // The problems of a function are of one kind, and so share their solvers.
         for solver in function.problems[0].solvers.iter() {
-            let next = numbers.len() + 1;
-            let number = *numbers.entry(&solver.label).or_insert(next);
-            let folder = folder.join(format!("{number}-{}", slug(&solver.label)));
+            let next_number = solver_numbers.len() + 1;
+            let solver_number = *solver_numbers.entry(&solver.label).or_insert(next_number);
+            let folder = folder.join(format!("{solver_number}-{}", slug(&solver.label)));
             atomic::create_folder(&folder.join(format!("data_{name}")))?;
             let mut scenarios = Vec::new();
             exporter.written.clear();
@@ -64,7 +64,7 @@ pub fn export(index: &Index<'_>, folder: &Path) -> Result<Exported> {
             }
             if !scenarios.is_empty() {
                 let path = folder.join(format!("IOHprofiler_{name}.json"));
-                let mut supplement = Supplement::new(number, &dataset.settings);
+                let mut supplement = Supplement::new(solver_number, &dataset.settings);
                 exporter.describe(&function, solver, &dataset, &mut supplement);
                 atomic::write(&path, description(&function, solver, scenarios, &supplement))?;
             }
@@ -85,13 +85,13 @@ struct IohFunction<'a> {
 /// problems are numbered after those, by their position in the plan.
 fn functions(plan: &Plan) -> Vec<IohFunction<'_>> {
     let entry = |problem: &ProblemCell| problem.instances.first()?.problem.place_in_suite();
-    let taken =
+    let highest_in_suites =
         plan.problems.iter().filter_map(entry).map(|entry| entry.function).max().unwrap_or(0);
-    let keyed = (1..).zip(&plan.problems).map(|(place, problem)| match entry(problem) {
+    let keyed = (1..).zip(&plan.problems).map(|(position, problem)| match entry(problem) {
         Some(SuiteEntry { suite, function, .. }) => {
             ((suite, function, format!("{suite} f{function}")), problem)
         }
-        None => (("trialgrid", taken + place, problem.label.clone()), problem),
+        None => (("trialgrid", highest_in_suites + position, problem.label.clone()), problem),
     });
     let function =
         |((suite, number, name), problems)| IohFunction { suite, number, name, problems };
@@ -104,9 +104,9 @@ impl<'a> IohFunction<'a> {
     fn by_size(&self, solver: &'a SolverCell) -> BTreeMap<u64, Vec<(u32, Series<'a>)>> {
         let (mut by_size, mut seen) = (BTreeMap::<u64, Vec<_>>::new(), HashSet::new());
         let numbered = self.problems.iter().flat_map(|problem| (1..).zip(problem.series(solver)));
-        for (place, series) in numbered.filter(|numbered| seen.insert(numbered.1.key())) {
+        for (position, series) in numbered.filter(|numbered| seen.insert(numbered.1.key())) {
             let instance = &series.instance.problem;
-            let number = instance.place_in_suite().map_or(place, |entry| entry.instance);
+            let number = instance.place_in_suite().map_or(position, |entry| entry.instance);
             by_size
                 .entry(instance.scale().unwrap_or(1.0) as u64)
                 .or_default()
@@ -120,7 +120,7 @@ struct Exporter<'a> {
     index: &'a Index<'a>,
     reader: RecordReader<'a>,
     /// The number of repetitions to export of each series.
-    rounds: usize,
+    repetitions: usize,
     exported: Exported,
     /// Maps the key of a series to where each of its trials was written: the index of the scenario
     /// and of the run in it, or `None` for a trial that was left out.
@@ -137,15 +137,24 @@ impl Exporter<'_> {
         dataset: &Dataset,
         supplement: &mut Supplement,
     ) {
+        // A problem `repeats` if an earlier one has the very same trials.
         for &problem in function.problems.iter().filter(|problem| !problem.repeats) {
-            let place = dataset.problems.iter().position(|data| data.label == problem.label);
-            let Some((place, data)) = place.map(|index| (index, &dataset.problems[index])) else {
+            let problem_index =
+                dataset.problems.iter().position(|data| data.label == problem.label);
+            let Some((problem_index, data)) =
+                problem_index.map(|index| (index, &dataset.problems[index]))
+            else {
                 continue;
             };
             let runs = problem.series(solver).filter_map(|series| self.written.get(&series.key()));
             let runs: Vec<_> = runs.flatten().copied().collect();
             for cell in data.cells.iter().filter(|cell| cell.label == solver.label) {
-                supplement.describe((place, problem, data), cell, &dataset.settings.anytime, &runs);
+                supplement.describe(
+                    (problem_index, problem, data),
+                    cell,
+                    &dataset.settings.anytime,
+                    &runs,
+                );
             }
         }
     }
@@ -158,41 +167,43 @@ impl Exporter<'_> {
         scenario: usize,
         path: &Path,
     ) -> Result<Vec<serde_json::Value>> {
-        let Self { index, reader, rounds, exported, written } = self;
+        let Self { index, reader, repetitions, exported, written } = self;
         let mut data = AtomicFile::create(path)?;
         let mut runs = Vec::new();
         for &(instance, series) in instances {
             let Series { problem, solver, .. } = series;
-            let source = if solver.traits.is_external() {
+            let origin = if solver.traits.is_external() {
                 TraceOrigin::Program
             } else {
                 TraceOrigin::BuiltIn
             };
-            let places = written.entry(series.key()).or_default();
-            for slot in index.slots_of(series).take(*rounds).filter(|&slot| index.has(slot)) {
+            let run_positions = written.entry(series.key()).or_default();
+            for slot in index.slots_of(series).take(*repetitions).filter(|&slot| index.has(slot)) {
                 let Some(Record { mut outcome, .. }) = reader.get(slot)? else { continue };
                 let traced = Traced::of(series, &outcome);
                 let (trace, counted) = (traced.by_evaluations().collect(), traced.evaluations());
                 outcome.trace = trace;
                 let is_uncounted = solver.traits.is_external() && outcome.evaluations.is_none();
+                // A program that gave no count is taken to have spent its budget. In any case, the
+                // count is no less than the trace shows.
                 if is_uncounted {
                     outcome.evaluations = series.budget().evaluations;
                 }
                 outcome.evaluations = outcome.evaluations.max(counted);
-                let Some(points) = improvements(&outcome, problem.direction, source) else {
+                let Some(points) = improvements(&outcome, problem.direction, origin) else {
                     exported.without_cost += 1;
-                    places.push(None);
+                    run_positions.push(None);
                     continue;
                 };
-                places.push(Some([scenario, runs.len()]));
+                run_positions.push(Some([scenario, runs.len()]));
                 exported.uncounted += usize::from(is_uncounted);
                 let lines: String =
                     points.iter().map(|(at, cost)| format!("{at} {cost}\n")).collect();
                 data.put(format!("evaluations raw_y\n{lines}").as_bytes())?;
-                let (last, lowest) = points[points.len() - 1];
-                let found =
-                    points.iter().find(|point| point.1 == lowest).map_or(last, |point| point.0);
-                let best = json!({ "evals": found, "y": lowest, "x": [] });
+                let (last, best_cost) = points[points.len() - 1];
+                let best_at =
+                    points.iter().find(|point| point.1 == best_cost).map_or(last, |point| point.0);
+                let best = json!({ "evals": best_at, "y": best_cost, "x": [] });
                 runs.push(json!({ "instance": instance, "evals": last, "best": best }));
             }
         }
@@ -237,7 +248,7 @@ enum TraceOrigin {
 fn improvements(
     outcome: &Outcome,
     direction: Direction,
-    source: TraceOrigin,
+    origin: TraceOrigin,
 ) -> Option<Vec<(u64, f64)>> {
     let untraced = outcome.cost.map(|cost| (outcome.evaluations.unwrap_or(1), cost));
     let (first_at, first_cost) = outcome.trace.first().copied().or(untraced)?;
@@ -246,16 +257,20 @@ fn improvements(
         0 | 1 => vec![(1, first_cost)],
         _ => vec![(1, worst), (first_at, first_cost)],
     };
+    // `badness` sets a cost's sign so that lower is better.
     let is_better = |cost: f64, best: f64| direction.badness(cost) < direction.badness(best);
-    // A program's reply may improve on its last report. A built-in trace ends with the answer.
-    let last_cost = outcome.cost.filter(|_| source == TraceOrigin::Program).unwrap_or(worst);
+    // A program's final answer may improve on its trace. The trace of a built-in solver ends with
+    // its answer, so its last point only repeats the best cost.
+    let last_cost = outcome.cost.filter(|_| origin == TraceOrigin::Program).unwrap_or(worst);
     let end = outcome.evaluations.map(|last| (last, last_cost));
     for (at, cost) in outcome.trace.iter().copied().chain(end) {
         let (previous, best) = points[points.len() - 1];
         let point = (at.max(1), if is_better(cost, best) { cost } else { best });
+        // A later point is kept if it improves or ends the run. A program may report several costs
+        // at one count of evaluations, and the best of them is kept.
         if at > previous && (point.1 != best || Some(at) == outcome.evaluations) {
             points.push(point);
-        } else if point.0 == previous && source == TraceOrigin::Program {
+        } else if point.0 == previous && origin == TraceOrigin::Program {
             points.pop();
             points.push(point);
         }

@@ -93,9 +93,10 @@ pub fn write(analysis: &Analysis, provenance: &Provenance, folder: &Path) -> Res
         atomic::write(&plots.join(&plot.name), &plot.svg)?;
     }
     for entry in std::fs::read_dir(&plots).into_iter().flatten().flatten() {
-        let current = page.plots.iter().any(|plot| entry.file_name() == plot.name.as_str());
-        let ours = || std::fs::read_to_string(entry.path()).is_ok_and(|svg| plot::is_ours(&svg));
-        if !current && ours() {
+        // Files that the user has put there are left alone.
+        let is_current = page.plots.iter().any(|plot| entry.file_name() == plot.name.as_str());
+        let is_ours = || std::fs::read_to_string(entry.path()).is_ok_and(|svg| plot::is_ours(&svg));
+        if !is_current && is_ours() {
             std::fs::remove_file(entry.path()).map_err(|e| Error::writing(&entry.path(), &e))?;
         }
     }

@@ -16,6 +16,7 @@ pub fn rounded(number: f64, digits: i32) -> String {
     if size != 0.0 && !(1e-5..1e12).contains(&size) {
         return format!("{number:.*e}", (digits - 1).max(0) as usize);
     }
+    // The logarithm of zero is minus infinity, so it needs a floor before it becomes an integer.
     let decimals = (digits - 1 - log10(size).floor().max(-20.0) as i32).max(0) as usize;
     if decimals == 0 || number.fract() == 0.0 {
         return format!("{}{}", if number < 0.0 { "-" } else { "" }, grouped(size.round() as u64));
@@ -56,7 +57,7 @@ impl Style {
         }
     }
 
-    /// Writes a value that has no interval.
+    /// Writes a value that has no interval. Rates and gaps are given as shares.
     pub fn show(self, value: f64) -> String {
         match self {
             _ if value.is_nan() => String::new(),
@@ -75,22 +76,27 @@ impl Style {
 /// Writes a value and its interval, with as many digits as the interval's width calls for.
 pub fn estimate(estimate: Estimate, style: Style) -> [String; 2] {
     let Estimate { value, interval } = estimate;
+    // `precision` is the number of leading digits that the interval leaves certain, and three more
+    // are shown. This applies to the numbers that `decimals` does not suit.
     let precision = log10(value.abs() / (interval.high - interval.low));
     let digits = if precision.is_finite() { (precision as i32 + 3).clamp(3, 8) } else { 4 };
-    // The value and both ends get the same decimals, enough for two digits of half the width.
+    // Unless they are very large or small, the value and both ends get the same decimals, enough
+    // for two digits of half the width.
     let decimals = 1.0 - log10((interval.high - interval.low) / 2.0).floor();
     let show = |number: f64| match style {
         Style::Rate | Style::Gap => style.show(number),
+        // A cell that is best on every instance has a ratio of exactly 1, which `rounded` would
+        // write without decimals.
         Style::Ratio if number == 1.0 && interval.high == 1.0 => "1.000".to_owned(),
         _ if (1.0..=7.0).contains(&decimals) && number.abs() < 1e3 => {
             format!("{number:.*}", decimals as usize)
         }
         _ => rounded(number, digits),
     };
-    let spans = interval.low < interval.high;
+    let has_interval = interval.low < interval.high;
     [
         show(value) + if style == Style::Ratio && !value.is_nan() { "×" } else { "" },
-        if spans {
+        if has_interval {
             format!("[{}, {}]", show(interval.low), show(interval.high))
         } else {
             String::new()
@@ -120,7 +126,8 @@ pub fn seconds(seconds: f64) -> String {
     if seconds.is_finite() { rounded(seconds, 3) } else { String::new() }
 }
 
-/// Writes the confidence level for `alpha`, such as `95%` for `0.05`.
+/// Writes the confidence level for `alpha`, such as `95%` for `0.05`. The rounding removes the
+/// error of floating-point subtraction.
 pub fn level(alpha: f64) -> String {
     format!("{}%", (1e9 * (1.0 - alpha)).round() / 1e7)
 }

@@ -39,7 +39,7 @@ impl PointExport {
 
     /// Adds the rows of one trial to `rows`, and returns how many they are.
     fn rows(self, series: Series<'_>, record: &Record, rows: &mut Vec<u8>) -> usize {
-        let trial = &series.id(record.repetition).bytes();
+        let trial_id = &series.id(record.repetition).bytes();
         let (mut line, mut count) = (CsvLine::default(), 0);
         let mut finish = |line: &mut CsvLine| {
             rows.extend(line.end().bytes());
@@ -49,17 +49,17 @@ impl PointExport {
         if self == Self::Curves {
             for curve in &record.outcome.details.curves {
                 for &(at, value) in &curve.points {
-                    line.plain(trial).text(&curve.name).text(&curve.axis);
+                    line.plain(trial_id).text(&curve.name).text(&curve.axis);
                     finish(line.compact(Some(at)).number(Some(value)));
                 }
             }
             return count;
         }
         let trace = Traced::of(series, &record.outcome);
-        for (place, cost) in trace.costs() {
-            line.plain(trial).whole(trace.evaluations_at(place)).compact(Some(cost));
+        for (point_index, cost) in trace.costs() {
+            line.plain(trial_id).whole(trace.evaluations_at(point_index)).compact(Some(cost));
             if self == Self::TimedTraces {
-                line.number(record.trace_seconds.get(place).copied());
+                line.number(record.trace_seconds.get(point_index).copied());
             }
             finish(&mut line);
         }
@@ -75,6 +75,8 @@ impl PointExport {
     ) -> Result<usize> {
         put(CsvLine::header(self.columns()).bytes())?;
         let (mut reader, mut rows, mut count) = (index.reader(), Vec::new(), 0);
+        // The index has a slot for each planned trial, which is empty until that trial is stored. A
+        // series is all trials of one solver configuration on one instance.
         for slot in 0..index.slots() {
             let Some(record) = reader.get(slot)? else { continue };
             rows.clear();

@@ -18,31 +18,35 @@ fn heading(Interpretation { sources, form, .. }: &Interpretation) -> String {
 }
 
 /// Describes an interpretation on one line.
-pub fn sentence(reading: &Interpretation) -> String {
+pub fn sentence(interpretation: &Interpretation) -> String {
     let parts: Vec<String> =
-        reading.parts.iter().map(|part| format!(" {}: {}", part.role, part.text)).collect();
-    format!("{}.{}", heading(reading), parts.join(";"))
+        interpretation.parts.iter().map(|part| format!(" {}: {}", part.role, part.text)).collect();
+    format!("{}.{}", heading(interpretation), parts.join(";"))
 }
 
 /// Describes the interpretations for the terminal, each followed by an empty line.
 pub fn text(interpretations: &[Interpretation]) -> String {
-    let describe = |reading: &Interpretation| {
-        let width = reading.parts.iter().map(|part| part.role.len()).max().unwrap_or(0);
-        let lines = reading
+    let describe = |interpretation: &Interpretation| {
+        let width = interpretation.parts.iter().map(|part| part.role.len()).max().unwrap_or(0);
+        let lines = interpretation
             .parts
             .iter()
             .map(|part| wrapped(&part.text, &format!("  {:width$}  ", part.role)));
-        let mark = if reading.parts.is_empty() { '.' } else { ':' };
-        wrapped(&format!("{}{mark}", heading(reading)), "") + &lines.collect::<String>() + "\n"
+        let punctuation = if interpretation.parts.is_empty() { '.' } else { ':' };
+        wrapped(&format!("{}{punctuation}", heading(interpretation)), "")
+            + &lines.collect::<String>()
+            + "\n"
     };
     interpretations.iter().map(describe).collect()
 }
 
 pub fn html(interpretations: &[Interpretation]) -> Markup {
     html! {
-        @for reading in interpretations {
-            p.note { (heading(reading)) (if reading.parts.is_empty() { "." } else { ":" }) }
-            dl.note { @for part in &reading.parts { dt { (part.role) } dd { (part.text) } } }
+        @for interpretation in interpretations {
+            p.note {
+                (heading(interpretation)) (if interpretation.parts.is_empty() { "." } else { ":" })
+            }
+            dl.note { @for part in &interpretation.parts { dt { (part.role) } dd { (part.text) } } }
         }
     }
 }

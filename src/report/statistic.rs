@@ -40,8 +40,10 @@ impl<'a> SummaryStatistic<'a> {
         let timing = problem.data.measure(metric).and_then(|measure| measure.timing());
         let kind = match metric {
             MetricId::Success | MetricId::Failed => StatisticKind::Rate,
+            // `Effort` is the evaluations until success, and `Spent` the evaluations in all.
             MetricId::Effort => StatisticKind::Ert,
             _ if timing.is_some_and(|timing| timing.limit.is_finite()) => StatisticKind::Par2,
+            // Either all cells have ratios or none has, so any cell can be asked.
             _ if problem.ratio(0, metric).is_some() => StatisticKind::Ratio,
             MetricId::Spent | MetricId::Measure(_) => StatisticKind::Mean,
         };
@@ -73,14 +75,15 @@ impl<'a> SummaryStatistic<'a> {
     /// The cell's value, with its sign set so that lower is better.
     pub fn badness(self, cell: usize) -> f64 {
         match self.kind {
+            // A ratio says how many times as bad as the best a cell is, so lower is better already.
             StatisticKind::Ratio => self.estimate(cell).value,
             _ => self.problem.data.direction(self.metric).badness(self.estimate(cell).value),
         }
     }
 
     /// The positions in `cells` of the cells with the best value. A value that leaves out some
-    /// results is not comparable and is never best. The result is empty if all cells tie or there
-    /// is only one.
+    /// results is not comparable and is never best. The result is empty if all cells tie, if there
+    /// is only one, or if no value of the metric counts as better.
     pub fn best_of(self, cells: &[usize]) -> Vec<usize> {
         if !self.problem.data.has_direction(self.metric) {
             return Vec::new();
@@ -165,11 +168,12 @@ impl<'a> SummaryStatistic<'a> {
     }
 }
 
-/// The indices of the lowest value in `badnesses`, with its ties. There are none if that value is
-/// not finite, or if all values tie.
+/// The indices of the lowest value in `badnesses`, with its ties. A badness is a value with its
+/// sign set so that lower is better, and NaN is never best. There are none if that value is not
+/// finite, or if all values tie.
 pub fn best_places(badnesses: &[f64]) -> Vec<usize> {
     let best = badnesses.iter().copied().fold(f64::INFINITY, f64::min);
-    let is_best = |&place: &usize| best.is_finite() && tied(badnesses[place], best);
-    let places: Vec<usize> = (0..badnesses.len()).filter(is_best).collect();
-    if places.len() < badnesses.len() { places } else { Vec::new() }
+    let is_best = |&index: &usize| best.is_finite() && tied(badnesses[index], best);
+    let indices: Vec<usize> = (0..badnesses.len()).filter(is_best).collect();
+    if indices.len() < badnesses.len() { indices } else { Vec::new() }
 }

@@ -21,11 +21,12 @@ pub fn text(analysis: &Analysis) -> String {
 
 /// Like [`text`], but begins with `conclusions` of the calling command, such as a tuning's result.
 pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
-    // With a single comparison, the usual conclusion could only repeat the caller's.
+    // With a single comparison, the usual conclusion could only repeat the caller's. Its warnings
+    // about solvers' claims are still needed.
     let comparisons = analysis.problems.iter().flat_map(|problem| &problem.family.comparisons);
-    let is_all_said = !conclusions.is_empty() && comparisons.count() == 1;
+    let would_repeat = !conclusions.is_empty() && comparisons.count() == 1;
     let opening =
-        if is_all_said { findings::claims(analysis) } else { findings::conclusion(analysis) };
+        if would_repeat { findings::claims(analysis) } else { findings::conclusion(analysis) };
     let mut blocks = Vec::from_iter(analysis.contradictions.iter().map(|note| wrapped(note, "")));
     blocks.push(conclusions.iter().chain(&opening).map(|line| wrapped(line, "")).collect());
     blocks.extend(analysis.notes.iter().map(|note| wrapped(note, "")));
@@ -34,6 +35,8 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
     let Remarks { of_each, shared } = Remarks::of(shown, &analysis.settings);
     let mut printed_notes = HashSet::new();
     for (problem, remarks) in shown.iter().zip(of_each) {
+        // Where each budget has its own winner, the ranking is left out, and with it the problem's
+        // title.
         if problem.is_read_by_budget() && !problem.metrics.is_empty() {
             blocks.push(wrapped(&findings::title(problem), ""));
         }
@@ -78,17 +81,21 @@ struct Remarks {
 
 impl Remarks {
     fn of(problems: &[ProblemAnalysis], settings: &AnalysisSettings) -> Self {
-        let lines = problems.iter().enumerate().flat_map(|(place, problem)| {
+        let lines = problems.iter().enumerate().flat_map(|(problem_index, problem)| {
             let lines =
                 [findings::caveats(problem, settings), findings::methods(problem, settings)];
-            lines.into_iter().flatten().map(move |line| (line, place))
+            lines.into_iter().flatten().map(move |line| (line, problem_index))
         });
         let lines: Vec<(String, usize)> = lines.collect();
         let mut remarks = Self { of_each: vec![Vec::new(); problems.len()], shared: Vec::new() };
         let mut shared_lines = HashSet::new();
-        for (line, places) in group_by(lines.iter().map(|(line, place)| (line, *place))) {
-            let labels: Vec<&str> =
-                places.iter().map(|&place| &*problems[place].data.label).collect();
+        for (line, problem_indices) in
+            group_by(lines.iter().map(|(line, problem_index)| (line, *problem_index)))
+        {
+            let labels: Vec<&str> = problem_indices
+                .iter()
+                .map(|&problem_index| &*problems[problem_index].data.label)
+                .collect();
             let whose = match labels.len() {
                 1 => continue,
                 count if count == problems.len() => "each problem above".to_owned(),
@@ -97,8 +104,8 @@ impl Remarks {
             remarks.shared.push(format!("For {whose}: {line}"));
             shared_lines.insert(line);
         }
-        for (line, place) in lines.iter().filter(|(line, _)| !shared_lines.contains(line)) {
-            remarks.of_each[*place].push(line.clone());
+        for (line, problem_index) in lines.iter().filter(|(line, _)| !shared_lines.contains(line)) {
+            remarks.of_each[*problem_index].push(line.clone());
         }
         remarks
     }

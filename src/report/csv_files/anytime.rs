@@ -53,6 +53,8 @@ fn progress_of_cells(
     })
 }
 
+/// Makes targets.csv. `ert` is the expected running time: all effort spent, divided by the trials
+/// that hit the target. `metric` says whether the target is a cost or a gap.
 pub fn targets(analysis: &Analysis, result_kind: ResultKind) -> CsvLine {
     let mut out = header(
         "problem solver target trials successes ert ert_low ert_high success_rate success_low \
@@ -80,6 +82,8 @@ pub fn ecdf(analysis: &Analysis, result_kind: ResultKind) -> CsvLine {
     out
 }
 
+/// Makes budgets.csv. `gap` is the relative distance from the best known cost, and `cost_ratio` is
+/// the ratio to the best cell on each instance.
 pub fn budgets(analysis: &Analysis, result_kind: ResultKind) -> CsvLine {
     let mut out = header(&format!(
         "problem solver {} trials cost cost_low cost_high cost_q1 cost_median cost_q3 gap gap_low \
@@ -94,6 +98,7 @@ pub fn budgets(analysis: &Analysis, result_kind: ResultKind) -> CsvLine {
                 .compact(Some(budget))
                 .whole(Some(summary.cost.coverage.trials as u64));
             estimate(&mut out, summary.cost.mean);
+            // The quantiles are the minimum, the three quartiles and the maximum.
             for &quartile in &summary.cost.quantiles[1..4] {
                 out.number(Some(quartile));
             }

@@ -15,9 +15,10 @@ pub fn importance(analysis: &Analysis, result_kind: ResultKind) -> CsvLine {
         for importance in problem
             .importances
             .iter()
-            .filter(|found| result_kind.takes(data.is_timed(found.metric)))
+            .filter(|importance| result_kind.takes(data.is_timed(importance.metric)))
         {
             for share in &importance.shares {
+                // A factor's total is its share together with its interactions.
                 let (kind, total) = match share.source {
                     VarianceSource::Alone(factor) if importance.factors[factor].len() > 1 => {
                         ("inseparable", Some(importance.total(factor)))

@@ -2,7 +2,7 @@
 //! cell is a solver with one value for each of its parameters, on one problem. A measure is a
 //! number that trials report, such as the cost.
 
-use super::summary::{measure_names, place_of};
+use super::summary::{measure_index, measure_names};
 use super::{ResultKind, header};
 use crate::analysis::Analysis;
 use crate::analysis::dataset::MetricId;
@@ -10,32 +10,38 @@ use crate::analysis::instances::TrialStatistics;
 use crate::model::Clock;
 use crate::text::CsvLine;
 
+/// Makes instances.csv. It has columns for the measures of all problems, which stay empty for a
+/// problem that lacks the measure.
 pub fn instances(analysis: &Analysis, _: ResultKind) -> CsvLine {
     let measures = measure_names(analysis);
-    let fixed = ["problem", "instance", "solver", "trials", "successes", "success", "evaluations"];
-    let further = measures.iter().flat_map(|name| [format!("{name}_sd"), format!("{name}_best")]);
-    let means = fixed.into_iter().chain(measures.iter().copied()).map(str::to_owned);
-    let mut out = CsvLine::header(means.chain(further));
+    let fixed_columns =
+        ["problem", "instance", "solver", "trials", "successes", "success", "evaluations"];
+    let spread_columns =
+        measures.iter().flat_map(|name| [format!("{name}_sd"), format!("{name}_best")]);
+    let mean_columns = fixed_columns.into_iter().chain(measures.iter().copied()).map(str::to_owned);
+    let mut out = CsvLine::header(mean_columns.chain(spread_columns));
     for data in analysis.problems.iter().map(|problem| &problem.data) {
-        let measure_indices: Vec<_> = measures.iter().map(|name| place_of(data, name)).collect();
+        let measure_indices: Vec<_> =
+            measures.iter().map(|name| measure_index(data, name)).collect();
         for cell in &data.cells {
             for (instance, trials) in cell.by_instance() {
-                let of = |metric| TrialStatistics::of(data, cell, metric, trials.clone());
+                let statistics_of =
+                    |metric| TrialStatistics::of(data, cell, metric, trials.clone());
                 let successes = data.has_success.then(|| cell.successes(trials.clone()));
                 out.text(&data.label).text(data.instance_name(instance)).text(&cell.label);
                 out.whole(Some(trials.len() as u64)).whole(successes);
                 out.number(successes.map(|count| count as f64 / trials.len() as f64));
-                out.number(Some(of(MetricId::Spent).mean));
-                let figures: Vec<_> = measure_indices
+                out.number(Some(statistics_of(MetricId::Spent).mean));
+                let statistics: Vec<_> = measure_indices
                     .iter()
-                    .map(|index| index.map(MetricId::Measure).map(of))
+                    .map(|index| index.map(MetricId::Measure).map(statistics_of))
                     .collect();
-                for figures in &figures {
-                    out.number(figures.map(|figures| figures.mean));
+                for statistics in &statistics {
+                    out.number(statistics.map(|statistics| statistics.mean));
                 }
-                for figures in &figures {
-                    out.number(figures.map(|figures| figures.deviation))
-                        .number(figures.map(|figures| figures.best));
+                for statistics in &statistics {
+                    out.number(statistics.map(|statistics| statistics.deviation))
+                        .number(statistics.map(|statistics| statistics.best));
                 }
                 out.end();
             }
@@ -60,7 +66,8 @@ pub fn time_instances(analysis: &Analysis, _: ResultKind) -> CsvLine {
                     out.whole(Some(solved.count() as u64));
                     out.number(Some(TrialStatistics::of(data, cell, metric, trials.clone()).mean));
                     for clock in Clock::ALL {
-                        // Imported times may be of no known clock.
+                        // An imported column of times is kept as CPU time but under its own title,
+                        // and may be of either clock.
                         let is_known = data.clock_name(clock) == clock.name();
                         out.number(is_known.then(|| cell.times.mean(clock, trials.clone())));
                     }

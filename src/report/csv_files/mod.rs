@@ -57,6 +57,7 @@ impl CsvFile {
         Some((self.make)(analysis, self.result_kind)).filter(|content| self.is_wanted(content))
     }
 
+    /// Whether the directory should have the file, if this is its content.
     fn is_wanted(&self, content: &CsvLine) -> bool {
         let header_end = content.bytes().iter().position(|&byte| byte == b'\n');
         let has_rows = header_end.is_some_and(|end| end + 1 < content.bytes().len());
@@ -72,6 +73,7 @@ impl CsvFile {
             atomic::create_folder(parent)?;
             return atomic::write(&path, content.bytes());
         }
+        // Without rows, `content` is only the header.
         let start = path.is_file().then(|| read_start(&path, FIRST_LINE_BYTES).ok()).flatten();
         if start.is_some_and(|start| start.as_bytes().starts_with(content.bytes())) {
             std::fs::remove_file(&path).map_err(|error| Error::writing(&path, &error))?;

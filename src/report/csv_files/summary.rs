@@ -1,6 +1,10 @@
 //! Makes summary.csv and time_summary.csv, which have one row for each cell with its counts,
 //! estimates and rank. A cell is a solver with one value for each of its parameters, on one
 //! problem. A measure is a number that trials report, such as the cost.
+//!
+//! `ert` is the expected running time: all evaluations spent, divided by the successes. `par2` and
+//! `par10` are means in which a trial without success counts as 2 or 10 times the limit. The
+//! virtual best is an imagined solver that takes the best cell's result on each instance.
 
 use super::{ResultKind, estimate, header};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
@@ -18,6 +22,7 @@ const SPREAD: [&str; 9] = ["", "_low", "_high", "_sd", "_min", "_q1", "_median",
 const COVERAGE: [&str; 2] = ["_trials", "_instances"];
 /// The suffixes of the columns that give the mean ratio to the best cell.
 const RATIO: [&str; 3] = ["_ratio", "_ratio_low", "_ratio_high"];
+/// The columns that say whether a cell beats every rival, and whether no rival beats it.
 const PROSPECT: [&str; 2] = ["winner", "could_be_best"];
 /// The statuses that have a column of counts, in the order of `FIXED`.
 const COUNTED: [Status; 4] =
@@ -27,6 +32,7 @@ const COUNTED: [Status; 4] =
 fn spread(line: &mut CsvLine, spread: Option<&Spread>) {
     estimate(line, spread.map_or(Estimate::NONE, |spread| spread.mean))
         .number(spread.map(|s| s.deviation));
+    // These are the minimum, the three quartiles and the maximum.
     for index in 0..5 {
         line.number(spread.map(|spread| spread.quantiles[index]));
     }
@@ -47,7 +53,7 @@ pub fn measure_names(analysis: &Analysis) -> Vec<&str> {
 }
 
 /// The index of the untimed measure called `name` among the measures of `problem`.
-pub fn place_of(problem: &ProblemData, name: &str) -> Option<usize> {
+pub fn measure_index(problem: &ProblemData, name: &str) -> Option<usize> {
     problem.measures.iter().position(|measure| measure.name == name && !measure.is_timed())
 }
 
@@ -61,7 +67,8 @@ fn with_ratios(problem: &ProblemAnalysis) -> impl Iterator<Item = (&str, MetricI
 
 pub fn summary(analysis: &Analysis, _: ResultKind) -> CsvLine {
     let measures = measure_names(analysis);
-    let ratios = distinct(analysis.problems.iter().flat_map(with_ratios).map(|named| named.0));
+    let ratio_metrics =
+        distinct(analysis.problems.iter().flat_map(with_ratios).map(|named| named.0));
     let columns = |names: &[&str], suffixes: &[&str]| -> Vec<String> {
         names
             .iter()
@@ -74,7 +81,7 @@ pub fn summary(analysis: &Analysis, _: ResultKind) -> CsvLine {
         columns(&["evaluations"], &SPREAD),
         columns(&measures, &SPREAD),
         columns(&measures, &COVERAGE),
-        columns(&ratios, &RATIO),
+        columns(&ratio_metrics, &RATIO),
         analysis.parameters.clone(),
         PROSPECT.map(str::to_owned).into(),
         columns(&["evaluations"], &["_iqm"]),
@@ -87,19 +94,21 @@ pub fn summary(analysis: &Analysis, _: ResultKind) -> CsvLine {
         for (&cell, rank) in problem.order_without_times().iter().zip(1..) {
             ranks[cell] = rank;
         }
+        // `chosen_best` marks the best cell of each solver that has varying parameters (`axes`).
         let mut is_chosen = vec![false; data.cells.len()];
         for cell in problem.leaders_without_times() {
             is_chosen[cell] = !data.cells[cell].axes.is_empty();
         }
         // The same seed must give this file again, so it names no winner on a time that we
-        // measured.
+        // measured. Imported times are read from a file, and so do repeat.
         let is_repeatable = |&&metric: &&MetricId| data.is_imported || !data.is_timed(metric);
         let prospects = problem
             .metrics
             .first()
             .filter(is_repeatable)
             .map(|&primary| problem.prospects(primary));
-        let measure_indices: Vec<_> = measures.iter().map(|name| place_of(data, name)).collect();
+        let measure_indices: Vec<_> =
+            measures.iter().map(|name| measure_index(data, name)).collect();
         for (index, rank) in ranks.into_iter().enumerate() {
             let (cell, summary) = (&data.cells[index], &problem.summaries[index]);
             counts(&mut out, problem, index);
@@ -112,13 +121,13 @@ pub fn summary(analysis: &Analysis, _: ResultKind) -> CsvLine {
                 out.whole(coverage.map(|coverage| coverage.trials as u64));
                 out.whole(coverage.map(|coverage| coverage.instances as u64));
             }
-            for name in &ratios {
+            for name in &ratio_metrics {
                 let metric = with_ratios(problem).find(|named| named.0 == *name);
                 let ratio = metric.and_then(|(_, metric)| problem.ratio(index, metric));
                 estimate(&mut out, ratio.map_or(Estimate::NONE, |ratio| ratio.mean));
             }
-            for place in 0..analysis.parameters.len() {
-                out.text(cell.parameters.get(place).map_or("", AsRef::as_ref));
+            for parameter_index in 0..analysis.parameters.len() {
+                out.text(cell.parameters.get(parameter_index).map_or("", AsRef::as_ref));
             }
             prospect(&mut out, prospects.as_ref().map(|all| all[index]));
             for spread in [Some(&summary.evaluations)].into_iter().chain(spreads) {
@@ -156,6 +165,7 @@ pub fn time_summary(analysis: &Analysis, _: ResultKind) -> CsvLine {
     );
     let finite = |number: f64| number.is_finite().then_some(number);
     for problem in &analysis.problems {
+        // `problem.times` has an entry for each clock, and the rows are about the first.
         let (data, Some(time)) = (&problem.data, problem.times.first()) else { continue };
         let mut ranks = vec![None; data.cells.len()];
         let order = time
@@ -175,14 +185,15 @@ pub fn time_summary(analysis: &Analysis, _: ResultKind) -> CsvLine {
                 .whole(Some(summary.unique as u64))
                 .whole(rank);
             for clock in Clock::ALL {
-                // Imported times may be of no known clock.
+                // An imported column of times is kept as CPU time but under its own title, and may
+                // be of either clock.
                 let is_known = data.clock_name(clock) == clock.name();
                 out.number(is_known.then(|| cell.times.mean(clock, 0..cell.trials())));
             }
-            let best = &time.virtual_best;
+            let virtual_best = &time.virtual_best;
             out.whole(cell.times.peak_memory.map(PeakMemory::bytes))
-                .whole(Some(best.solved as u64));
-            out.number(finite(best.par2.value)).number(finite(best.par10));
+                .whole(Some(virtual_best.solved as u64));
+            out.number(finite(virtual_best.par2.value)).number(finite(virtual_best.par10));
             prospect(&mut out, prospects.as_ref().map(|all| all[index])).end();
         }
     }

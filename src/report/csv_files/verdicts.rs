@@ -1,4 +1,7 @@
 //! Makes the CSV files that hold the outcomes of statistical tests.
+//!
+//! `a` and `b` are the two sides of a comparison, and a difference is `a` minus `b`. Each function
+//! makes both the file for times and that for all other metrics, as `result_kind` says.
 
 use super::{ResultKind, estimate, header};
 use crate::analysis::{Analysis, Comparison};
@@ -24,9 +27,9 @@ pub fn comparisons(analysis: &Analysis, result_kind: ResultKind) -> CsvLine {
             out.text(&data.cells[*a].label).text(&data.cells[*b].label);
             estimate(&mut out, contrast.difference).text(contrast.test.name());
             out.number(Some(contrast.p)).number(Some(*p_adjusted)).text(verdict.name());
-            let (measure, effect) = contrast.effect.unwrap_or(("", Estimate::NONE));
+            let (effect_name, effect) = contrast.effect.unwrap_or(("", Estimate::NONE));
             estimate(&mut out, effect)
-                .text(measure)
+                .text(effect_name)
                 .text(&contrast.design)
                 .text(&contrast.notes.join("; "))
                 .whole(
@@ -50,11 +53,11 @@ pub fn ranks(analysis: &Analysis, result_kind: ResultKind) -> CsvLine {
          missing friedman_statistic",
     );
     for ranking in analysis.rankings.iter().filter(|ranking| result_kind.takes(ranking.is_timed)) {
-        for (place, solver) in (1..).zip(&ranking.solvers) {
+        for (rank, solver) in (1..).zip(&ranking.solvers) {
             out.text(&ranking.metric).text(&solver.label);
             out.number(Some(solver.mean_rank)).whole(Some(solver.problems as u64));
             out.number(Some(ranking.p)).number(Some(ranking.p_adjusted));
-            out.number(Some(ranking.critical_difference)).whole(Some(place));
+            out.number(Some(ranking.critical_difference)).whole(Some(rank));
             // `missing` may name only some of the problems on which the solver has no result.
             let unnamed = ranking.problems - solver.problems - solver.missing.len();
             let more = (unnamed > 0).then(|| format!("and {unnamed} more"));
@@ -69,6 +72,8 @@ pub fn ranks(analysis: &Analysis, result_kind: ResultKind) -> CsvLine {
 pub fn rank_comparisons(analysis: &Analysis, result_kind: ResultKind) -> CsvLine {
     let mut out = header("metric a b estimate test p p_adjusted verdict problems wins losses");
     for ranking in analysis.rankings.iter().filter(|ranking| result_kind.takes(ranking.is_timed)) {
+        // The pairs of a ranking over one problem's instances have that problem's verdicts, which
+        // are in comparisons.csv.
         for pair in ranking.pairs.iter().filter(|_| !ranking.is_on_instances()) {
             let (a, b) = (&ranking.solvers[pair.a], &ranking.solvers[pair.b]);
             out.text(&ranking.metric).text(&a.label).text(&b.label);

@@ -18,13 +18,15 @@ const MOST_PLOTS: usize = 6;
 const MOST_SIZES: usize = 200;
 
 impl FigureBuilder<'_> {
-    /// A critical-difference diagram for each metric on which the solvers are ranked.
+    /// A critical-difference diagram for each metric on which the solvers are ranked. It shows the
+    /// mean ranks on an axis, with bars that join solvers which are not shown to differ.
     pub(super) fn mean_ranks(&self) -> Vec<TitledChart> {
         let chart = |ranking: &OverallRanking| {
             let cd_note = match ranking.test {
                 PairTest::Nemenyi => " CD is the critical difference.",
                 PairTest::SignedRank | PairTest::Dunn | PairTest::OfProblem => "",
             };
+            // The hub is the one solver that all others were tested against, if not all pairs were.
             let bar = match ranking.hub() {
                 Some(hub) => {
                     let name = self.analysis.name_of(&ranking.solvers[hub].label);
@@ -73,8 +75,15 @@ impl FigureBuilder<'_> {
 
     /// A chart of `metric` against size, with a line for each cell that is shown for the largest of
     /// the `problems`.
-    fn scaling(&self, name: &str, problems: &[&ProblemAnalysis], metric: MetricId) -> TitledChart {
+    fn scaling(
+        &self,
+        family_name: &str,
+        problems: &[&ProblemAnalysis],
+        metric: MetricId,
+    ) -> TitledChart {
         let statistic_name = SummaryStatistic::new(problems[0], metric).name();
+        // One metric may be shown as a mean on one problem and as a ratio on another, and those
+        // cannot share an axis.
         let has_same_statistic = |problem: &&ProblemAnalysis| {
             problem.metrics.contains(&metric)
                 && SummaryStatistic::new(problem, metric).name() == statistic_name
@@ -86,6 +95,8 @@ impl FigureBuilder<'_> {
         let largest = problems[problems.len() - 1];
         let line = |&cell: &usize| {
             let cell = &largest.data.cells[cell];
+            // A label identifies a cell across problems. Sizes are grouped by their bits, as a
+            // float cannot be a key.
             let estimates = problems.iter().filter_map(|problem| {
                 let index =
                     problem.data.cells.iter().position(|other| other.label == cell.label)?;
@@ -107,7 +118,7 @@ impl FigureBuilder<'_> {
         let ShownCells { cells, note } = ShownCells::of(largest, |_| true);
         let (y, lines) =
             (SummaryStatistic::new(largest, metric).axis(), cells.iter().map(line).collect());
-        let title = format!("Scaling of {name}: {}", y.title);
+        let title = format!("Scaling of {family_name}: {}", y.title);
         let caption = format!(
             "Whiskers are intervals. Problems of one size are averaged; infinite ERTs are left \
              out.{note}"

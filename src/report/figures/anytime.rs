@@ -46,8 +46,8 @@ impl FigureBuilder<'_> {
             || problem.data.cells.iter().any(is_limited)
             || !settings.anytime.budgets(Meter::Seconds).is_empty();
         for anytime in &problem.anytime {
-            let is_in_full = anytime.meter == Meter::Evaluations || time_matters;
-            if is_in_full {
+            let shows_all_figures = anytime.meter == Meter::Evaluations || time_matters;
+            if shows_all_figures {
                 figures.extend(
                     result_tables::targets(problem, anytime, settings).map(ReportFigure::Table),
                 );
@@ -57,7 +57,7 @@ impl FigureBuilder<'_> {
             if problem.data.suite.is_none() {
                 figures.extend(self.ecdf(problem, anytime).map(ReportFigure::Chart));
             }
-            if is_in_full {
+            if shows_all_figures {
                 figures.extend(
                     result_tables::budgets(problem, anytime, settings).map(ReportFigure::Table),
                 );
@@ -67,13 +67,16 @@ impl FigureBuilder<'_> {
     }
 
     /// A chart of the ERT against the cost targets, or against the gap targets if there are no cost
-    /// targets. It needs at least two targets and one hit.
+    /// targets. A gap is the relative distance from the best known cost. The chart needs at least
+    /// two targets and one hit.
     fn ert_by_target(
         &self,
         problem: &ProblemAnalysis,
         anytime: &AnytimeAnalysis,
     ) -> Option<TitledChart> {
         let data = &problem.data;
+        // The axis runs from the easiest target to the hardest. The first measure is always the
+        // cost.
         let (targets, x) = match (&data.targets.costs, data.measures[0].direction) {
             (costs, _) if costs.is_empty() => {
                 (&data.targets.gaps, PlotAxis::gap("target gap").reversed())
@@ -81,6 +84,7 @@ impl FigureBuilder<'_> {
             (costs, Direction::Lower) => (costs, PlotAxis::log_if_wide("target cost").reversed()),
             (costs, Direction::Higher) => (costs, PlotAxis::log_if_wide("target cost")),
         };
+        // A cell is measured if all its trials say when they reached their costs.
         let ShownCells { cells, note } =
             ShownCells::of(problem, |cell| anytime.cells[cell].is_measured);
         let line = |&cell: &usize| {

@@ -1,5 +1,6 @@
 //! Builds the chart of a problem's primary metric against the budget, for experiments that run
-//! their solvers with several budgets. Each solver configuration gets one line.
+//! their solvers with several budgets. Each configuration gets one line. A configuration is a
+//! solver with its parameters apart from the budget, and a cell is a configuration with one budget.
 
 use super::{FigureBuilder, TitledChart};
 use crate::analysis::ProblemAnalysis;
@@ -13,6 +14,7 @@ impl FigureBuilder<'_> {
         let grid = problem.by_budget.as_ref()?;
         let statistic = SummaryStatistic::new(problem, *problem.metrics.first()?);
         let line = |(configuration, &line_colour): (usize, _)| {
+            // Any one cell of the configuration gives the line its name and colour.
             let cell = &problem.data.cells[grid.configurations[configuration]];
             let points = grid.budgets.iter().filter_map(|budget| {
                 let estimate = statistic.estimate(budget.cells[configuration]?);
@@ -20,8 +22,8 @@ impl FigureBuilder<'_> {
             });
             // If all lines belong to one solver, each takes a different colour instead of the
             // solver's.
-            let is_alone = !self.colours_cells && self.coloured.len() == 1;
-            let colour = if is_alone { line_colour } else { self.colour(cell) };
+            let has_one_solver = !self.colours_cells && self.coloured.len() == 1;
+            let colour = if has_one_solver { line_colour } else { self.colour(cell) };
             PlotLine {
                 label: cell.name.without_budget().to_owned(),
                 colour,

@@ -17,7 +17,8 @@ use crate::stats::Interval;
 use crate::stats::mean::quantile;
 use crate::stats::survival::SurvivalCurve;
 
-/// A curve is made from a random sample of at most this many traces.
+/// A curve is made from a random sample of at most this many traces. The analysis keeps at most 200
+/// of one cell, as the caption says, so this limits only a curve over several cells.
 const MOST_TRACES: usize = 300;
 /// The number of steps in which a curve is drawn.
 pub const POINTS: usize = 160;
@@ -59,12 +60,14 @@ impl CostReference {
     fn of(problem: &ProblemAnalysis) -> Self {
         let data = &problem.data;
         let known = &data.known_instances;
-        // The gap is used only if it is a compared metric: on a problem with a target, only a
-        // solution may have one. The costs of a benchmark suite are gaps already.
+        // The gap is used only if it is a compared metric. On a problem with a target, it may be
+        // defined only for a final solution, and not for the costs on the way to it.
         let has_gaps = |gap| {
             problem.metrics.contains(&gap)
                 && known.iter().all(|instance| instance.best_known.is_some())
         };
+        // The costs of a benchmark suite are distances from the optimum already. `cost_scale` is
+        // relative if differences of cost count as shares, because the instances differ in scale.
         if problem.instances == 1 || data.suite.is_some() {
             return Self::Cost;
         } else if data.gap_metric().is_some_and(has_gaps) {
@@ -72,6 +75,8 @@ impl CostReference {
         } else if problem.cost_scale != DifferenceScale::Relative {
             return Self::Cost;
         }
+        // The first measure is always the cost. `badness` sets a cost's sign so that lower is
+        // better.
         let (direction, mut best) = (data.measures[0].direction, HashMap::new());
         for (&instance, &cost) in
             data.cells.iter().flat_map(|cell| cell.instances.iter().zip(&cell.values[0]))
@@ -102,21 +107,26 @@ impl CostReference {
             Rng::new(0).shuffle(&mut traces);
             traces.truncate(MOST_TRACES);
         }
-        let counts = || traces.iter().flat_map(|trace| &trace.points).map(|point| point.0 as f64);
+        let evaluation_counts =
+            || traces.iter().flat_map(|trace| &trace.points).map(|point| point.0 as f64);
         let point = |x: f64| {
             let cost = |&&PlotTrace { instance, ref points }: &&PlotTrace| {
                 let so_far = &points[..points.partition_point(|point| point.0 as f64 <= x)];
                 so_far.last().map(|point| self.convert(problem, instance, point.1))
             };
             let costs: Vec<f64> = traces.iter().filter_map(cost).collect();
-            // While fewer than half of the trials have a cost, those are no fair sample.
+            // While fewer than half of the trials have a cost, those are no fair sample, and the
+            // point gets no values.
             let is_fair = 2 * costs.len() >= traces.len();
             quartiles(x, costs.into_iter().filter(|cost| is_fair && !cost.is_nan()).collect())
         };
-        let first = counts().fold(f64::MAX, f64::min).max(1.0);
-        let last =
-            cells.iter().map(|cell| most_evaluations(cell)).chain(counts()).fold(1.0, f64::max);
-        log_spaced(first, last).map(point).collect()
+        let first_x = evaluation_counts().fold(f64::MAX, f64::min).max(1.0);
+        let last_x = cells
+            .iter()
+            .map(|cell| most_evaluations(cell))
+            .chain(evaluation_counts())
+            .fold(1.0, f64::max);
+        log_spaced(first_x, last_x).map(point).collect()
     }
 
     fn plot(&self, lines: Vec<PlotLine>) -> LineChart {
@@ -146,14 +156,15 @@ impl FigureBuilder<'_> {
         is_usable: impl Fn(&Cell) -> bool,
         points: impl Fn(&Cell) -> Vec<PlotPoint>,
     ) -> Option<(Vec<PlotLine>, &'static str)> {
-        let all = &problem.data.cells;
-        let ShownCells { cells, note } = ShownCells::of(problem, |cell| is_usable(&all[cell]));
+        let all_cells = &problem.data.cells;
+        let ShownCells { cells, note } =
+            ShownCells::of(problem, |cell| is_usable(&all_cells[cell]));
         // If all lines belong to one solver, each takes a different colour instead of the solver's.
-        let is_alone = !self.colours_cells && self.coloured.len() == 1;
+        let has_one_solver = !self.colours_cells && self.coloured.len() == 1;
         let line = |(&cell, &line_colour): (&usize, &Colour)| PlotLine {
-            label: all[cell].name.to_string(),
-            colour: if is_alone { line_colour } else { self.colour(&all[cell]) },
-            points: points(&all[cell]),
+            label: all_cells[cell].name.to_string(),
+            colour: if has_one_solver { line_colour } else { self.colour(&all_cells[cell]) },
+            points: points(&all_cells[cell]),
         };
         let lines: Vec<PlotLine> = cells.iter().zip(COLOURS.iter().cycle()).map(line).collect();
         (!lines.is_empty()).then_some((lines, note))
@@ -162,11 +173,15 @@ impl FigureBuilder<'_> {
     /// The share of trials solved against the evaluations spent.
     pub(super) fn success(&self, problem: &ProblemAnalysis) -> Option<TitledChart> {
         let counts = problem.data.cells.iter().flat_map(|cell| cell.evaluations.iter().copied());
+        // The curves begin before the quickest trial ends, so that its step shows.
         let first = (counts.fold(f64::MAX, f64::min) / 2.0).max(1.0);
         let points = |cell: &Cell| {
             let curve = SurvivalCurve::new(
                 (0..cell.trials()).filter_map(|trial| run(cell, trial)).collect(),
             );
+            // Each step has a number of evaluations, and the estimated share that is still unsolved
+            // then. `run` marks a trial that stopped without success as censored: it might yet have
+            // succeeded.
             let steps: Vec<(f64, f64)> = curve.points().collect();
             let solved = |effort: f64| {
                 let so_far = &steps[..steps.partition_point(|step| step.0 <= effort)];
@@ -211,6 +226,8 @@ impl FigureBuilder<'_> {
         parameter: &SweptParameter,
     ) -> Option<TitledChart> {
         let reference = CostReference::of(problem);
+        // A class is one such value or range. Its members are indices into `importance.cells`, the
+        // cells of the solver that varies the parameter.
         let line = |(class, colour): (Class, Colour)| {
             let cells =
                 class.cells.iter().map(|&member| &problem.data.cells[importance.cells[member]]);

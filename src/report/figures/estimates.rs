@@ -28,10 +28,11 @@ pub fn open_rows(cells: usize) -> usize {
 /// The best cells, and the best cell of up to ten solvers, however low it ranks.
 fn shown_cells(problem: &ProblemAnalysis) -> ShownCells {
     let leaders = &problem.leaders[..problem.leaders.len().min(10)];
-    let open = open_rows(problem.order.len());
-    let kept = |&(place, cell): &(usize, &usize)| place < open || leaders.contains(cell);
+    let listed_rows = open_rows(problem.order.len());
+    let is_kept =
+        |&(position, cell): &(usize, &usize)| position < listed_rows || leaders.contains(cell);
     let cells: Vec<usize> =
-        problem.order.iter().enumerate().filter(kept).map(|entry| *entry.1).collect();
+        problem.order.iter().enumerate().filter(is_kept).map(|entry| *entry.1).collect();
     let note =
         if cells.len() < problem.order.len() { " Only the best cells are drawn." } else { "" };
     ShownCells { cells, note }
@@ -40,8 +41,8 @@ fn shown_cells(problem: &ProblemAnalysis) -> ShownCells {
 /// Pairs each of the ascending `values` with the count so far. Many values are thinned out.
 pub fn cumulative_counts(values: &[f64]) -> impl Iterator<Item = (f64, f64)> {
     let stride = values.len().div_ceil(MOST_STEPS).max(1);
-    let is_kept = move |&place: &usize| place % stride == 0 || place + 1 == values.len();
-    (0..values.len()).filter(is_kept).map(|place| (values[place], place as f64 + 1.0))
+    let is_kept = move |&index: &usize| index % stride == 0 || index + 1 == values.len();
+    (0..values.len()).filter(is_kept).map(|index| (values[index], index as f64 + 1.0))
 }
 
 impl FigureBuilder<'_> {
@@ -70,10 +71,11 @@ impl FigureBuilder<'_> {
 
     /// A box plot for each metric for which one makes sense.
     pub(super) fn distributions(&self, problem: &ProblemAnalysis) -> Vec<TitledChart> {
-        // Values of unequal scales do not belong in one box, and a time has its cactus plot.
+        // A rate has only the values 0 and 1. A ratio is shown where the instances differ in scale,
+        // and such values do not belong in one box. A time has its own chart, in `times.rs`.
         let is_drawn = |&&metric: &&MetricId| {
-            let figure = SummaryStatistic::new(problem, metric).kind;
-            matches!(figure, StatisticKind::Mean | StatisticKind::Ert)
+            let kind = SummaryStatistic::new(problem, metric).kind;
+            matches!(kind, StatisticKind::Mean | StatisticKind::Ert)
                 && problem.time(metric).is_none()
         };
         let metrics = problem.metrics.iter().filter(is_drawn).take(MOST_DISTRIBUTIONS);
@@ -85,6 +87,8 @@ impl FigureBuilder<'_> {
             (shown_cells(problem), Style::of(&problem.data, metric));
         let row = |&index: &usize| {
             let (cell, summary) = (&problem.data.cells[index], &problem.summaries[index]);
+            // These are the minimum, the three quartiles and the maximum. `Effort` is the
+            // evaluations until success.
             let quantiles = match metric {
                 MetricId::Measure(measure) => summary.measures[measure].quantiles,
                 _ => summary.evaluations.quantiles,
@@ -95,9 +99,11 @@ impl FigureBuilder<'_> {
         let name = problem.data.metric_name(metric);
         let axis =
             if style == Style::Gap { PlotAxis::percent(name) } else { PlotAxis::log_if_wide(name) };
-        let all = if metric == MetricId::Effort { ", successful or not" } else { " with a value" };
-        let caption =
-            format!("Range, quartiles and median (also at the right) of all trials{all}.{note}");
+        let which_trials =
+            if metric == MetricId::Effort { ", successful or not" } else { " with a value" };
+        let caption = format!(
+            "Range, quartiles and median (also at the right) of all trials{which_trials}.{note}"
+        );
         TitledChart::new(
             format!("Distribution of {name}"),
             caption,
@@ -116,6 +122,8 @@ impl FigureBuilder<'_> {
         let worst = profile.ratios.iter().flatten().copied().fold(1.0, f64::max);
         let line = |(&cell, ratios): (&usize, &Vec<f64>)| {
             let (cell, instances) = (&problem.data.cells[cell], profile.instances as f64);
+            // The ratios ascend, and the best cell of an instance has the ratio 1. An instance
+            // without a result has none, so a line may end below 100%.
             let wins = ratios.partition_point(|&ratio| ratio <= 1.0);
             let others = cumulative_counts(&ratios[wins..])
                 .map(|(ratio, count)| (ratio, count + wins as f64));

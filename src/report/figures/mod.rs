@@ -25,6 +25,9 @@ use crate::analysis::dataset::Cell;
 use crate::analysis::{Analysis, ProblemAnalysis, distinct};
 use crate::experiment::AnalysisSettings;
 
+/// The most metrics that get a table of each solver's result on each problem.
+const MOST_METRIC_TABLES: usize = 6;
+
 /// One item of the report or of a paper.
 pub enum ReportFigure {
     Table(ReportTable),
@@ -63,8 +66,9 @@ fn capitalised(text: &str) -> String {
 /// Makes the figures of one analysis, in which a colour means the same throughout.
 pub struct FigureBuilder<'a> {
     analysis: &'a Analysis,
-    /// The names that have colours, in the order of `COLOURS`: the cells' labels if there are
-    /// enough colours for them, and otherwise the solvers' names.
+    /// The names that have colours, in the order of `COLOURS`: the cells' labels (the solver's name
+    /// with its parameter values) if there are enough colours for them, and otherwise the solvers'
+    /// names.
     coloured: Vec<&'a str>,
     /// Whether `coloured` holds labels of cells.
     colours_cells: bool,
@@ -102,7 +106,7 @@ impl<'a> FigureBuilder<'a> {
         all.extend(
             result_tables::problems_by_solvers(analysis, self.most_rows)
                 .into_iter()
-                .take(6)
+                .take(MOST_METRIC_TABLES)
                 .map(ReportFigure::Table),
         );
         all.extend(
@@ -117,6 +121,8 @@ impl<'a> FigureBuilder<'a> {
     /// The figures of one problem, except its ranking and its comparisons, which the caller places.
     pub fn of_problem(&self, problem: &ProblemAnalysis) -> Vec<ReportFigure> {
         let by_budget = self.by_budget(problem);
+        // One chart of all cells is left out where it would mostly compare a solver with itself at
+        // other budgets.
         let intervals = self.intervals(problem).filter(|_| !problem.is_read_by_budget());
         let mut all =
             Vec::from_iter(by_budget.into_iter().chain(intervals).map(ReportFigure::Chart));

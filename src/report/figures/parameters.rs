@@ -31,9 +31,11 @@ const MOST_PAIRS: usize = 5;
 struct ParameterSweep<'a> {
     problem: &'a ProblemAnalysis,
     importance: &'a Importance,
-    /// What the charts call the values: the metric's name, or `ERT`.
+    /// What the charts call the values: the metric's name, or `ERT` (the expected running time) for
+    /// the evaluations until success.
     name: &'a str,
-    /// The value of each of `importance.cells`.
+    /// The metric's value for each of `importance.cells`. Classes refer to cells by their indices
+    /// here.
     values: Vec<f64>,
     colour: Colour,
 }
@@ -54,15 +56,17 @@ impl FigureBuilder<'_> {
                 values: cells.iter().map(|&cell| problem.effect_figure(cell, metric)).collect(),
                 colour: self.solver_colour(&problem.data.cells[cells[0]]),
             };
+            // The most important factor comes first.
             let factors = importance.ranked();
-            let places = factors.iter().flat_map(|&factor| &importance.factors[factor]);
-            let ranked = Vec::from_iter(places.map(|&index| &importance.parameters[index]));
+            let parameter_indices = factors.iter().flat_map(|&factor| &importance.factors[factor]);
+            let ranked_parameters =
+                Vec::from_iter(parameter_indices.map(|&index| &importance.parameters[index]));
             let heading = |what: &str| format!("{}: {what}", importance.solver);
-            let each = ranked.iter().take(MOST_PARAMETERS);
+            let shown_parameters = ranked_parameters.iter().take(MOST_PARAMETERS);
             all.extend(sweep.shares().map(ReportFigure::Chart));
             all.push(ReportFigure::Panels(
                 heading(&format!("{} against each parameter", sweep.name)),
-                each.clone().map(|parameter| sweep.against(parameter)).collect(),
+                shown_parameters.clone().map(|parameter| sweep.against(parameter)).collect(),
             ));
             // The heat map is left out if its second axis would be an arbitrary one of several
             // factors without any effect.
@@ -77,10 +81,10 @@ impl FigureBuilder<'_> {
             }
             // With one parameter and few cells, the problem's convergence chart already has a curve
             // for each value.
-            let adds_information =
-                ranked.len() > 1 || cells.len() > crate::report::result_tables::MOST_SOLVERS;
-            let curves =
-                each.filter_map(|parameter| self.convergence_by(problem, importance, parameter));
+            let adds_information = ranked_parameters.len() > 1
+                || cells.len() > crate::report::result_tables::MOST_SOLVERS;
+            let curves = shown_parameters
+                .filter_map(|parameter| self.convergence_by(problem, importance, parameter));
             let curves: Vec<TitledChart> = curves.filter(|_| adds_information).collect();
             all.extend(
                 (!curves.is_empty()).then(|| {
@@ -119,7 +123,9 @@ impl ParameterSweep<'_> {
             shares.stable_sort_by(|a, b| b.value.total_cmp(&a.value));
             shares.into_iter().take(most)
         };
+        // An interaction of less than half a percent gets no row.
         let pairs = largest(&is_pair, MOST_PAIRS).filter(|share| share.value >= 0.005);
+        // These are the noise and the unexplained rest.
         let others = importance.shares.iter().filter(|share| !is_pair(share) && !is_single(share));
         let row = |share: &VarianceShare| PlotRow {
             label: importance.name(share.source),
@@ -162,15 +168,16 @@ impl ParameterSweep<'_> {
             );
             return TitledChart::new(title, caption, RowChart { axis: self.axis(), rows });
         };
+        // `numbers` has the parameter's distinct values in ascending order, and `levels` has each
+        // cell's index among them, or `None` if the cell lacks the parameter.
         let dot = |&cell: &usize| Some([numbers[parameter.levels[cell]?], self.values[cell]]);
         let finite = |dot: &[f64; 2]| dot[1].is_finite();
         let mean = |class: &Class| {
-            let mut places: Vec<f64> =
-                class.cells.iter().filter_map(dot).map(|dot| dot[0]).collect();
-            places.sort_by(f64::total_cmp);
-            [quantile(&places, 0.5), average(&self.values_of(&class.cells))]
+            let mut xs: Vec<f64> = class.cells.iter().filter_map(dot).map(|dot| dot[0]).collect();
+            xs.sort_by(f64::total_cmp);
+            [quantile(&xs, 0.5), average(&self.values_of(&class.cells))]
         };
-        let all = Vec::from_iter(0..self.values.len());
+        let all_cells = Vec::from_iter(0..self.values.len());
         // Values that were drawn on a logarithmic scale crowd near the lower end.
         let [low, middle, high] = [0.0, 0.5, 1.0].map(|share| quantile(numbers, share));
         let is_logarithmic = middle - low < 0.3 * (high - low);
@@ -182,7 +189,7 @@ impl ParameterSweep<'_> {
             },
             y: self.axis(),
             colour: self.colour,
-            dots: all.iter().filter_map(dot).filter(finite).collect(),
+            dots: all_cells.iter().filter_map(dot).filter(finite).collect(),
             means: classes.iter().map(mean).filter(finite).collect(),
         };
         let losses = note_on_losses(self.problem, self.importance.metric);
@@ -197,7 +204,7 @@ impl ParameterSweep<'_> {
         // The parameter with more values gets the rows, as a page has more room for those.
         parameters.stable_sort_by_key(|parameter| std::cmp::Reverse(parameter.values.len()));
         // In a grid, each value recurs and gets a row or column. Randomly drawn values are grouped
-        // into ranges.
+        // into ranges. The cells count as a grid if they are enough to fill half of the tiles.
         let is_grid = parameters.iter().map(|parameter| parameter.values.len()).product::<usize>()
             <= 2 * self.values.len();
         let [rows, columns] = parameters.map(|parameter| {
@@ -206,6 +213,7 @@ impl ParameterSweep<'_> {
             classes
         });
         let mean = |row: &Class, column: &Class| {
+            // The cells of a class are in ascending order.
             let is_shared = |cell: &&usize| column.cells.binary_search(cell).is_ok();
             let values =
                 Vec::from_iter(row.cells.iter().filter(is_shared).map(|&cell| self.values[cell]));

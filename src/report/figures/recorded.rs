@@ -18,8 +18,8 @@ const FITNESS: [CurveKind<'static>; 2] = [
     CurveKind { name: "best_fitness", axis: "generation" },
     CurveKind { name: "mean_fitness", axis: "generation" },
 ];
-/// The caption of every chart here.
-const METHOD: &str = "The median and quartiles of up to 200 trials. One that ends early keeps its \
+/// The caption of every chart here. The analysis keeps the curves of at most 200 trials of a cell.
+const CAPTION: &str = "The median and quartiles of up to 200 trials. One that ends early keeps its \
                       last value, and several values at one place count as their mean.";
 
 /// The name of a curve and the name of its x axis. Curves that agree in both share a chart.
@@ -38,7 +38,8 @@ impl<'a> CurveKind<'a> {
         cell.curves.iter().filter(move |curve| CurveKind::of(curve) == self)
     }
 
-    /// The median and quartiles over the trials of `cell`, at a selection of the recorded x values.
+    /// The median and quartiles over the trials of `cell`, at about `POINTS` of the recorded x
+    /// values, which always include the last. A trial counts with its latest value up to each x.
     fn points(self, cell: &'a Cell) -> Vec<PlotPoint> {
         let curves: Vec<&RecordedCurve> = self.curves(cell).collect();
         let all_points = curves.iter().flat_map(|curve| &curve.points);
@@ -53,8 +54,8 @@ impl<'a> CurveKind<'a> {
             };
             quartiles(x, curves.iter().filter_map(value).collect())
         };
-        let spread = xs.iter().copied().step_by(xs.len() / POINTS + 1);
-        spread.chain(last).map(point).collect()
+        let thinned = xs.iter().copied().step_by(xs.len() / POINTS + 1);
+        thinned.chain(last).map(point).collect()
     }
 }
 
@@ -64,12 +65,14 @@ impl FigureBuilder<'_> {
         let curves = problem.data.cells.iter().flat_map(|cell| &cell.curves);
         let mut kinds: BTreeSet<CurveKind<'_>> = curves.map(CurveKind::of).collect();
         let note = format!("At most {MOST_CURVES} curves are drawn; `export --curves` has all.");
+        // The analysis keeps no more curves of one trial than this, so some may be missing as soon
+        // as the limit is reached.
         let note = (kinds.len() >= MOST_CURVES).then_some(ReportFigure::Note(note));
         let fitness = self.fitness(problem);
         if fitness.is_some() {
             kinds.retain(|kind| !FITNESS.contains(kind));
         }
-        let others = kinds.into_iter().filter_map(|kind| self.named(problem, kind));
+        let others = kinds.into_iter().filter_map(|kind| self.curve_chart(problem, kind));
         fitness
             .into_iter()
             .chain(others)
@@ -87,7 +90,7 @@ impl FigureBuilder<'_> {
         self.lines(problem, |cell| kind.curves(cell).next().is_some(), |cell| kind.points(cell))
     }
 
-    fn named(&self, problem: &ProblemAnalysis, kind: CurveKind<'_>) -> Option<TitledChart> {
+    fn curve_chart(&self, problem: &ProblemAnalysis, kind: CurveKind<'_>) -> Option<TitledChart> {
         let (lines, note) = self.lines_of(problem, kind)?;
         let CurveKind { name, axis } = kind;
         let x = if axis == "evaluations" {
@@ -103,7 +106,7 @@ impl FigureBuilder<'_> {
         });
         Some(TitledChart {
             title: format!("{name} by {axis}"),
-            caption: format!("{METHOD}{note}"),
+            caption: format!("{CAPTION}{note}"),
             plot,
         })
     }
@@ -126,7 +129,7 @@ impl FigureBuilder<'_> {
         let plot = LineChart { x, y, line_style: LineStyle::Straight, lines };
         Some(TitledChart::new(
             "Best and mean fitness by generation",
-            format!("{METHOD}{note}"),
+            format!("{CAPTION}{note}"),
             plot,
         ))
     }

@@ -22,11 +22,11 @@ impl<'a> FigureBuilder<'a> {
     pub(super) fn suites(&self) -> Vec<ReportFigure> {
         let problems =
             self.analysis.problems.iter().filter(|problem| !problem.data.targets.is_empty());
-        let placed = problems.filter(|problem| !problem.data.repeats).filter_map(|problem| {
+        let keyed = problems.filter(|problem| !problem.data.repeats).filter_map(|problem| {
             let (entry, dimension) = (problem.data.suite?, problem.data.size? as u64);
             Some(((entry.suite, dimension), (entry, problem)))
         });
-        let mut dimensions = group_by(placed);
+        let mut dimensions = group_by(keyed);
         dimensions.stable_sort_by_key(|(key, _)| *key);
         let of_dimension = |((suite, dimension), mut functions): (_, Vec<(SuiteEntry, _)>)| {
             functions.stable_sort_by_key(|(entry, _)| entry.function);
@@ -42,7 +42,7 @@ impl<'a> FigureBuilder<'a> {
         functions: &[(SuiteEntry, &'a ProblemAnalysis)],
     ) -> Vec<ReportFigure> {
         let problems: Vec<&ProblemAnalysis> = functions.iter().map(|function| function.1).collect();
-        let (cells, whole) = (self.suite_cells(problems[0]), format!("{suite} in {dimension}-D"));
+        let (cells, heading) = (self.suite_cells(problems[0]), format!("{suite} in {dimension}-D"));
         let chart = |title: String, meter, problems: &[&ProblemAnalysis]| {
             let caption = format!(
                 "The share of all pairs of a trial and a target that are hit within a budget, on \
@@ -54,48 +54,51 @@ impl<'a> FigureBuilder<'a> {
                 cells.iter().filter_map(|cell| self.mean_ecdf(cell, meter, problems)).collect();
             (!lines.is_empty()).then(|| TitledChart::new(title, caption, ecdf_plot(meter, lines)))
         };
-        let overall = Meter::ALL
-            .map(|meter| chart(format!("ECDF of {whole} over {}", meter.name()), meter, &problems));
+        let overall = Meter::ALL.map(|meter| {
+            chart(format!("ECDF of {heading} over {}", meter.name()), meter, &problems)
+        });
         let mut all: Vec<ReportFigure> =
             overall.into_iter().flatten().map(ReportFigure::Chart).collect();
         let groups = group_by(functions.iter().map(|(entry, problem)| (entry.group, *problem)));
+        // With one group, or one function in each, these charts would repeat the others.
         if groups.len() > 1 && groups.len() < functions.len() {
             let of_group = |(group, problems): &(&str, Vec<&ProblemAnalysis>)| {
-                chart(format!("ECDF of {whole}: {group}"), Meter::Evaluations, problems)
+                chart(format!("ECDF of {heading}: {group}"), Meter::Evaluations, problems)
             };
             all.push(ReportFigure::Panels(
-                format!("{whole} by group"),
+                format!("{heading} by group"),
                 groups.iter().filter_map(of_group).collect(),
             ));
         }
         if functions.len() > 1 {
             let of_function = |(entry, problem): &(SuiteEntry, &ProblemAnalysis)| {
                 chart(
-                    format!("ECDF of {whole}: f{}", entry.function),
+                    format!("ECDF of {heading}: f{}", entry.function),
                     Meter::Evaluations,
                     &[problem],
                 )
             };
-            all.push(ReportFigure::Table(result_tables::suite_erts(&whole, &problems, &cells)));
+            all.push(ReportFigure::Table(result_tables::suite_erts(&heading, &problems, &cells)));
             all.push(ReportFigure::Panels(
-                format!("{whole} by function"),
+                format!("{heading} by function"),
                 functions.iter().filter_map(of_function).collect(),
             ));
         }
         all
     }
 
-    /// The cells to draw: all if they are few, and otherwise those that rank best across problems.
+    /// The cells to draw: all if they are few, and otherwise those that rank best across problems,
+    /// or on `problem` if there is no such ranking.
     fn suite_cells(&self, problem: &'a ProblemAnalysis) -> Vec<&'a Cell> {
         let cells = &problem.data.cells;
         match self.analysis.rankings.first() {
             _ if cells.len() <= MOST_SOLVERS => cells.iter().collect(),
             Some(ranking) => {
-                let called = |label: &str| cells.iter().find(|cell| cell.label == label);
+                let with_label = |label: &str| cells.iter().find(|cell| cell.label == label);
                 ranking
                     .solvers
                     .iter()
-                    .filter_map(|solver| called(&solver.label))
+                    .filter_map(|solver| with_label(&solver.label))
                     .take(MOST_SOLVERS)
                     .collect()
             }
@@ -117,16 +120,16 @@ impl<'a> FigureBuilder<'a> {
     ) -> Option<PlotLine> {
         let (mut budgets, mut ecdfs): (&[f64], _) = (&[], Vec::new());
         for problem in problems {
-            let all = problem.anytime_by(meter)?;
+            let anytime = problem.anytime_by(meter)?;
             let index = problem.data.cells.iter().position(|other| other.label == cell.label)?;
-            ecdfs.push(Some(&all.cells[index].ecdf).filter(|ecdf| !ecdf.is_empty())?);
+            ecdfs.push(Some(&anytime.cells[index].ecdf).filter(|ecdf| !ecdf.is_empty())?);
             // Each list of budgets is a prefix of the longest. A shorter ECDF keeps its last value.
-            if all.ecdf_budgets.len() > budgets.len() {
-                budgets = &all.ecdf_budgets;
+            if anytime.ecdf_budgets.len() > budgets.len() {
+                budgets = &anytime.ecdf_budgets;
             }
         }
-        let point = |(place, &budget): (usize, &f64)| {
-            let shares = ecdfs.iter().map(|ecdf| ecdf[place.min(ecdf.len() - 1)]);
+        let point = |(step, &budget): (usize, &f64)| {
+            let shares = ecdfs.iter().map(|ecdf| ecdf[step.min(ecdf.len() - 1)]);
             PlotPoint::plain(budget, shares.sum::<f64>() / ecdfs.len() as f64)
         };
         let points = budgets.iter().enumerate().map(point).collect();

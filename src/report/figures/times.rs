@@ -30,6 +30,7 @@ impl FigureBuilder<'_> {
         let Some(metric) = time.metric else { return Vec::new() };
         let mut all =
             Vec::from_iter(result_tables::times(problem, time, OPEN_ROWS).map(ReportFigure::Table));
+        // Without any success there are no times to plot.
         if time.virtual_best.solved == 0 {
             return all;
         }
@@ -37,8 +38,8 @@ impl FigureBuilder<'_> {
         let mut leading = ShownCells::of(problem, |_| true).cells;
         leading.truncate(LEADING);
         let mut scatters = Vec::new();
-        for (place, &a) in leading.iter().enumerate() {
-            let pairs = leading[place + 1..].iter().map(|&b| [a, b]);
+        for (position, &a) in leading.iter().enumerate() {
+            let pairs = leading[position + 1..].iter().map(|&b| [a, b]);
             scatters.extend(pairs.filter_map(|pair| scatter(problem, time, metric, pair)));
         }
         all.extend(
@@ -68,8 +69,13 @@ impl FigureBuilder<'_> {
             lines.push(PlotLine { label: "virtual best".to_owned(), colour: GREY, points });
         }
         let name = data.clock_name(time.clock);
-        let is_single = data.cells.iter().all(|cell| cell.trials() == cell.by_instance().count());
-        let x = PlotAxis::linear(if is_single { "instances solved" } else { "trials solved" });
+        let has_one_trial_per_instance =
+            data.cells.iter().all(|cell| cell.trials() == cell.by_instance().count());
+        let x = PlotAxis::linear(if has_one_trial_per_instance {
+            "instances solved"
+        } else {
+            "trials solved"
+        });
         let caption = format!(
             "Each solver's successes, from its quickest to its slowest. Lower and further right is \
              better.{note}"
@@ -90,11 +96,12 @@ fn scatter(
     metric: MetricId,
     pair: [usize; 2],
 ) -> Option<TitledChart> {
-    let (data, MetricId::Measure(index)) = (&problem.data, metric) else { return None };
+    let (data, MetricId::Measure(measure)) = (&problem.data, metric) else { return None };
     let [a, b] = pair.map(|cell| &data.cells[cell]);
+    // Both cells are held to the smaller of their time limits. Without a limit, it is infinite.
     let limit = a.times.limit(time.clock).min(b.times.limit(time.clock));
     let seconds = |cell: &Cell, trial: usize| match data.is_in_time(cell, trial) {
-        true => cell.values[index][trial].clamp(SHORTEST, limit.max(SHORTEST)),
+        true => cell.values[measure][trial].clamp(SHORTEST, limit.max(SHORTEST)),
         false => limit,
     };
     let times_by_key = |cell: &Cell| -> BTreeMap<u32, f64> {
@@ -108,18 +115,18 @@ fn scatter(
         };
         cell.by_instance().map(|(instance, trials)| (instance, mean(trials))).collect()
     };
-    let (first, second) = (times_by_key(a), times_by_key(b));
+    let (times_of_a, times_of_b) = (times_by_key(a), times_by_key(b));
     let dot = |(&key, &x): (&u32, &f64)| {
         let name = if problem.instances == 1 {
             format!("seed {key}")
         } else {
             data.instance_name(key).to_owned()
         };
-        Some((name, [x, *second.get(&key)?]))
+        Some((name, [x, *times_of_b.get(&key)?]))
             .filter(|dot| !dot.1.iter().any(|value| value.is_nan()))
     };
-    let stride = first.len().div_ceil(MOST_DOTS);
-    let dots: Vec<_> = first.iter().step_by(stride).filter_map(dot).collect();
+    let stride = times_of_a.len().div_ceil(MOST_DOTS);
+    let dots: Vec<_> = times_of_a.iter().step_by(stride).filter_map(dot).collect();
     let sentences = [
         Some(
             if problem.instances == 1 { "A dot is a seed." } else { "A dot is an instance." }

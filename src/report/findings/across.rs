@@ -34,7 +34,9 @@ fn on_instances(analysis: &Analysis, ranking: &OverallRanking) -> String {
     ranks.extend(
         (solvers.len() > MOST_NAMED).then(|| format!("and {} more", solvers.len() - MOST_NAMED)),
     );
-    // Friedman's test knows nothing of shared seeds, drift or means, so it must not overrule them.
+    // The pairs have the problem's own verdicts, which allow for shared seeds, for drift in the
+    // machine's speed and for the means. Friedman's test does not, so it is given only if those
+    // verdicts show a difference too.
     let test = match ranking.pairs.iter().any(|pair| pair.verdict.is_difference()) {
         true => format!(
             "Friedman's statistic is {:.3} (adjusted {}).",
@@ -55,6 +57,7 @@ fn on_instances(analysis: &Analysis, ranking: &OverallRanking) -> String {
 
 /// Says how the baseline, or else the first solver, compares with the others across problems.
 fn statement(analysis: &Analysis, ranking: &OverallRanking) -> String {
+    // The solvers are in order, the best first.
     let (solvers, subject) = (&ranking.solvers, ranking.baseline.unwrap_or(0));
     let name = |solver: usize| analysis.name_of(&solvers[solver].label);
     let (label, rank) = (name(subject), rounded(solvers[subject].mean_rank, 3));
@@ -65,6 +68,7 @@ fn statement(analysis: &Analysis, ranking: &OverallRanking) -> String {
         grouped(ranking.problems as u64)
     );
     let pairs = ranking.pairs.iter().filter(|pair| pair.a == subject || pair.b == subject);
+    // Each verdict is turned so that `A` means the subject is better.
     let verdicts: Vec<(Verdict, usize)> = pairs
         .map(|pair| {
             if pair.a == subject {
@@ -75,6 +79,7 @@ fn statement(analysis: &Analysis, ranking: &OverallRanking) -> String {
         })
         .collect();
     text += &phrases::standing(&verdicts, ranking.has_direction, |rivals, verdict| {
+        // One name beyond the limit tells `phrases::rivals` that they are too many to list.
         let names: Vec<String> =
             rivals.iter().take(NAMES_LISTED + 1).map(|&rival| name(rival).to_owned()).collect();
         phrases::rivals(&names, rivals.len(), solvers.len() - 1, verdict)
@@ -84,6 +89,7 @@ fn statement(analysis: &Analysis, ranking: &OverallRanking) -> String {
     } else if solvers[subject].mean_rank != solvers[0].mean_rank {
         text += &format!(" {} stands first.", name(0));
     }
+    // In a circle, each solver beats the next and the last beats the first.
     if let Some(circle) = &ranking.circle {
         text += &phrases::circle(&circle.iter().map(|&solver| name(solver)).collect::<Vec<_>>());
     }
@@ -121,13 +127,13 @@ fn missing(analysis: &Analysis, ranking: &OverallRanking) -> Option<String> {
 
 /// Names the tests that were used. The text begins with a space.
 fn tests(ranking: &OverallRanking) -> String {
-    let (name, pairwise) = (ranking.test.name(), PairTest::SignedRank.name());
+    let (name, signed_rank) = (ranking.test.name(), PairTest::SignedRank.name());
     if ranking.test == PairTest::SignedRank {
         return format!(" Tests: {name}, with Holm's correction.");
     }
     let others = match ranking.pairs.iter().any(|pair| pair.test != ranking.test) {
         true => format!(
-            "; for a solver that lacks problems, {pairwise}, which needs more problems to decide"
+            "; for a solver that lacks problems, {signed_rank}, which needs more problems to decide"
         ),
         false => String::new(),
     };

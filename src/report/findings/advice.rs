@@ -1,6 +1,9 @@
 //! Writes advice on what it would take to decide a problem's undecided comparisons: more trials,
 //! more instances or a stopping rule. `caveats` adds it to the findings. A cell is a solver with
 //! one value for each of its parameters, on one problem.
+//!
+//! A comparison's `units` are the observations that its test counts, such as trials or instances.
+//! The primary metric is the first, which orders the cells.
 
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{ProblemAnalysis, StatisticalTest, Verdict};
@@ -24,12 +27,11 @@ pub fn advice(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<Str
 fn next_step(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<String> {
     let primary: MetricId = *problem.metrics.first()?;
     let (data, subject) = (&problem.data, problem.reference());
-    // More trials at one budget would decide nothing about another, and more resamples of one data
-    // set add little.
-    if problem.is_read_by_budget()
-        || !data.has_direction(primary)
-        || data.test_share(primary, settings) > 0.0 && problem.instances == 1
-    {
+    // There is no advice if each budget has its own winner, as more trials at one budget would
+    // decide nothing about another. Nor is there any if no value counts as better, or if the trials
+    // are resamples (such as folds) of one data set, of which more add little.
+    let resamples_one_data_set = data.test_share(primary, settings) > 0.0 && problem.instances == 1;
+    if problem.is_read_by_budget() || !data.has_direction(primary) || resamples_one_data_set {
         return None;
     }
     let mut rivals = problem.order.iter().take(NEAR_THE_TOP);
@@ -59,11 +61,11 @@ fn next_step(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<S
 /// Explains a lack of verdicts if the instances are too few for the signed-rank test to give one.
 fn too_few_instances(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<String> {
     let comparisons = &problem.family.comparisons;
-    let ranked = comparisons
+    let signed_rank_contrasts = comparisons
         .iter()
         .map(|pair| &pair.contrast)
         .filter(|contrast| contrast.test == StatisticalTest::SignedRank);
-    let largest = ranked.max_by_key(|contrast| contrast.units)?;
+    let largest = signed_rank_contrasts.max_by_key(|contrast| contrast.units)?;
     let needed = problem.least_instances(settings.alpha);
     (largest.units < needed).then(|| {
         format!(
@@ -78,8 +80,11 @@ fn too_few_instances(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> 
 fn too_few_trials(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<String> {
     let (comparisons, needed) = (&problem.family.comparisons, problem.least_trials(settings.alpha));
     let trials = comparisons.iter().map(|pair| pair.contrast.units).max()?;
+    // `needed` holds only for the tests that weigh the size of a difference when all trials fall to
+    // one side.
     let weighs_gaps = comparisons.iter().any(|pair| pair.contrast.test.weighs_gaps());
     (weighs_gaps && trials < needed).then(|| {
+        // `winners` is the number of winners that are sought, one for each metric and budget.
         let reason = match problem.family.correction.winners > 1.0 {
             true => ", as a winner is sought on several metrics or budgets",
             false => "",

@@ -37,19 +37,19 @@ pub fn caveats(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<St
 
 /// Names the metrics for which higher is taken to be better although nobody declared that.
 fn directions(problem: &ProblemAnalysis) -> Vec<String> {
-    let higher_by = |authority: DirectionSource| -> Vec<&str> {
+    let higher_by = |source: DirectionSource| -> Vec<&str> {
         let measures = problem.metrics.iter().filter_map(|&metric| problem.data.measure(metric));
         let higher = measures.filter(|measure| {
-            measure.authority == authority && measure.direction == Direction::Higher
+            measure.authority == source && measure.direction == Direction::Higher
         });
         higher.map(|measure| measure.name.as_str()).collect()
     };
     let mut lines = Vec::new();
-    let named = higher_by(DirectionSource::Name);
-    if !named.is_empty() {
+    let by_name = higher_by(DirectionSource::Name);
+    if !by_name.is_empty() {
         lines.push(format!(
             "Higher is better for {} by the name alone; declaring a direction overrides that.",
-            listed(&named, "and")
+            listed(&by_name, "and")
         ));
     }
     lines.extend(higher_by(DirectionSource::Sole).first().map(|sole| {
@@ -90,7 +90,9 @@ fn constants(problem: &ProblemAnalysis) -> Option<String> {
 fn endings(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<String> {
     let data = &problem.data;
     // Each vector here holds a count of trials for each cell.
-    let with = |status| Vec::from_iter(data.cells.iter().map(|cell| cell.count(status)));
+    let counts_of = |status| Vec::from_iter(data.cells.iter().map(|cell| cell.count(status)));
+    // Only a solver inside trialgrid can prove an instance unsolvable; an external program claims
+    // it. A claim is confirmed if some cell has proved the same instance unsolvable.
     let proofs_and_claims = |cell: &Cell| match cell.claims.can_prove {
         true => (cell.count(Status::Unsolvable), 0),
         false => (0, cell.count(Status::Unsolvable)),
@@ -98,10 +100,11 @@ fn endings(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<String
     let (proofs, claims): (Vec<u64>, Vec<u64>) = data.cells.iter().map(proofs_and_claims).unzip();
     let unchecked = unproved(data);
     let confirmed = claims.iter().zip(&unchecked).map(|(all, unchecked)| all - unchecked).collect();
-    let late = if data.timeouts_are_prunings { "ended by pruning" } else { "ran out of time" };
+    let timeout_phrase =
+        if data.timeouts_are_prunings { "ended by pruning" } else { "ran out of time" };
     let endings = [
-        (Status::Failed, "failed", with(Status::Failed)),
-        (Status::Timeout, late, with(Status::Timeout)),
+        (Status::Failed, "failed", counts_of(Status::Failed)),
+        (Status::Timeout, timeout_phrase, counts_of(Status::Timeout)),
         (Status::Unsolvable, "proved their instance unsolvable", proofs),
         (Status::Unsolvable, "claimed an instance unsolvable that is proved to be so", confirmed),
         (Status::Unsolvable, "claimed, unchecked, that their instance is unsolvable", unchecked),
@@ -135,16 +138,17 @@ fn uncounted_unsolvable(problem: &ProblemAnalysis, settings: &AnalysisSettings) 
     })
 }
 
-/// Names the cells that report costs without a count of evaluations.
+/// Names the cells that report costs without a count of evaluations, if the user or the problem has
+/// chosen targets whose hitting times would need one.
 fn unmeasured(problem: &ProblemAnalysis) -> Option<String> {
     let cells = problem.data.cells.iter().zip(&problem.anytime_by(Meter::Evaluations)?.cells);
-    let labels: Vec<&str> =
+    let names: Vec<&str> =
         cells.filter(|entry| !entry.1.is_measured).map(|entry| &*entry.0.name).collect();
-    (!labels.is_empty() && problem.data.targets.are_chosen).then(|| {
+    (!names.is_empty() && problem.data.targets.are_chosen).then(|| {
         format!(
             "Without a count of `evaluations`, there is no ERT, ECDF or anytime score by \
              evaluations for {}.",
-            list(&labels, "cell")
+            list(&names, "cell")
         )
     })
 }
@@ -172,6 +176,8 @@ fn lost_results(problem: &ProblemAnalysis) -> Option<String> {
     if !(some_end_early && problem.family.comparisons.iter().any(|pair| pair.contrast.has_lost)) {
         return None;
     }
+    // `monitor` is set if a stopping rule ran. Some rules count a lost result as the worst, as the
+    // usual tests do.
     let text = if problem.data.monitor.as_ref().is_some_and(|rule| !rule.charges_losses()) {
         "The stopping rule leaves out trials without a value, and the cell with more of them \
          cannot win; a run without [stop] weighs them."
@@ -188,12 +194,16 @@ fn held_back(problem: &ProblemAnalysis) -> Option<String> {
     let direction = problem.data.direction(primary);
     let held_back = problem.comparisons(primary).find_map(
         |Comparison { a, b, contrast, verdict, .. }| {
+            // The difference is `a` minus `b`, and `badness` sets its sign so that lower is better.
+            // It is then turned so that it is negative if the rival averages better than the first
+            // cell.
             let gap = direction.badness(contrast.tested_difference().value);
             let (rival, gap) = if *a == first { (*b, -gap) } else { (*a, gap) };
-            let is_open = *verdict == Verdict::Undecided && [*a, *b].contains(&first);
-            let loses = problem.summaries[rival].coverage(primary).trials
+            let is_open_against_first = *verdict == Verdict::Undecided && [*a, *b].contains(&first);
+            let rival_has_lost = problem.summaries[rival].coverage(primary).trials
                 < problem.data.cells[rival].trials();
-            (is_open && contrast.has_lost && loses && gap < 0.0).then_some(rival)
+            (is_open_against_first && contrast.has_lost && rival_has_lost && gap < 0.0)
+                .then_some(rival)
         },
     )?;
     let [rival, first] = [held_back, first].map(|cell| &problem.data.cells[cell].name);
@@ -230,6 +240,7 @@ fn missing_instances(problem: &ProblemAnalysis) -> Option<String> {
         }
         count => format!("{} have no value on some of the {all}", plural(count, "cell")),
     };
+    // A test of two separate groups is one whose least p-value depends on the groups' sizes.
     let is_unpaired = |pair: &Comparison| pair.contrast.test.floor() == PValueFloor::Groups;
     let warning = if problem.family.comparisons.iter().any(is_unpaired) {
         "A verdict on cells that share no instance holds only if their instances were drawn alike."
@@ -239,9 +250,9 @@ fn missing_instances(problem: &ProblemAnalysis) -> Option<String> {
     Some(format!("{opening}. {warning}"))
 }
 
-/// The first comparison whose difference could be due to `luck` that affects many trials alike.
-fn in_doubt(problem: &ProblemAnalysis, luck: SharedNoise, alpha: f64) -> Option<&Comparison> {
-    problem.family.comparisons.iter().find(|pair| pair.contrast.shared_noise(alpha) == Some(luck))
+/// The first comparison whose difference could be due to `noise` that affects many trials alike.
+fn in_doubt(problem: &ProblemAnalysis, noise: SharedNoise, alpha: f64) -> Option<&Comparison> {
+    problem.family.comparisons.iter().find(|pair| pair.contrast.shared_noise(alpha) == Some(noise))
 }
 
 /// Warns if a difference could come from using the same few seeds on all instances.
@@ -262,7 +273,7 @@ fn drift(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<Strin
     let [a, b] = [doubtful.a, doubtful.b].map(|cell| &problem.data.cells[cell].name);
     let (metric, cells) = (problem.data.metric_name(doubtful.metric), [doubtful.a, doubtful.b]);
     let cells = cells.map(|cell| &problem.data.cells[cell]);
-    let share = 100.0 * analysis::drift(&problem.data, doubtful.metric, cells);
+    let drift_percent = 100.0 * analysis::drift(&problem.data, doubtful.metric, cells);
     let remedy = match problem.data.is_imported {
         true => format!("If they did, give --margin {}.", shell_word(&format!("{metric}=0"))),
         false => {
@@ -271,7 +282,7 @@ fn drift(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<Strin
     };
     Some(format!(
         "{a} and {b} are not known to have taken turns, and their {metric} is not shown to differ \
-         by more than the {share:.0}% by which times may drift between runs. {remedy}"
+         by more than the {drift_percent:.0}% by which times may drift between runs. {remedy}"
     ))
 }
 

@@ -2,6 +2,9 @@
 //! evaluations beyond the budget, and instances called unsolvable without proof. They follow the
 //! conclusion, and also appear in a paper's set-up and in `diff`. A cell is a solver with one value
 //! for each of its parameters, on one problem.
+//!
+//! A *record* is a cost that beats the best known value. It is *checked* if trialgrid has scored
+//! the solution itself. A problem `repeats` if an earlier one has the very same trials.
 
 use super::metric::relevant_metrics;
 use super::phrases::list;
@@ -25,13 +28,13 @@ pub fn claims(analysis: &Analysis) -> Vec<String> {
 pub fn of_trials(problems: &[&ProblemData]) -> Vec<String> {
     // Records are sought on all problems, since two problems with the same trials may differ in
     // their best known values. Everything else counts such trials once.
-    let all: Vec<&Cell> = problems.iter().flat_map(|problem| &problem.cells).collect();
+    let all_cells: Vec<&Cell> = problems.iter().flat_map(|problem| &problem.cells).collect();
     let problems: Vec<&ProblemData> =
         problems.iter().copied().filter(|problem| !problem.repeats).collect();
     let cells: Vec<&Cell> = problems.iter().flat_map(|problem| &problem.cells).collect();
     let trials = |count: fn(&Claims) -> u64| trials_of(&cells, count);
     let paragraphs = [
-        records(&all, |claims| &claims.claimed_records).map(|opening| {
+        records(&all_cells, |claims| &claims.claimed_records).map(|opening| {
             format!(
                 "{opening} That is an unchecked claim, and the figures take it at its word. Either \
                  the cost or the best known value is wrong."
@@ -57,7 +60,7 @@ pub fn of_trials(problems: &[&ProblemData]) -> Vec<String> {
                  only what it had reported within the budget."
             )
         }),
-        records(&all, |claims| &claims.checked_records).map(|opening| {
+        records(&all_cells, |claims| &claims.checked_records).map(|opening| {
             format!(
                 "{opening} The solutions are checked, so the table in `best_known` can be \
                  improved."
@@ -85,35 +88,37 @@ fn trials_of(cells: &[&Cell], count: impl Fn(&Claims) -> u64) -> Option<String> 
 /// A sentence on the trials that are better than the best known value.
 fn records(cells: &[&Cell], kind: fn(&Claims) -> &Records) -> Option<String> {
     let trials = trials_of(cells, |claims| kind(claims).trials)?;
-    let mut all = Records::default();
-    cells.iter().for_each(|cell| all.merge(kind(&cell.claims)));
-    // No share can be taken of a best known value of 0.
-    let size = match (all.gain.is_finite(), all.trials) {
+    let mut merged = Records::default();
+    cells.iter().for_each(|cell| merged.merge(kind(&cell.claims)));
+    // `gain` is the largest share by which a trial beats the best known value. No share can be
+    // taken of a value of 0.
+    let how_much = match (merged.gain.is_finite(), merged.trials) {
         (false, _) => "as".to_owned(),
-        (true, 1) => format!("by {}%", rounded(100.0 * all.gain, 2)),
-        (true, _) => format!("by up to {}%", rounded(100.0 * all.gain, 2)),
+        (true, 1) => format!("by {}%", rounded(100.0 * merged.gain, 2)),
+        (true, _) => format!("by up to {}%", rounded(100.0 * merged.gain, 2)),
     };
     Some(format!(
-        "In {trials}, the cost is better than the best known value, {size} on {}.",
-        all.instance
+        "In {trials}, the cost is better than the best known value, {how_much} on {}.",
+        merged.instance
     ))
 }
 
 /// Warns of programs that spent more evaluations than their rivals may. A program that does not
 /// take the `evaluations` parameter has no budget for them.
 fn without_budget(problems: &[&ProblemData]) -> Option<String> {
-    let mut found: Vec<(&Cell, u64)> = Vec::new();
+    let mut over_budget: Vec<(&Cell, u64)> = Vec::new();
     for problem in problems {
         let budgets = problem.cells.iter().filter_map(|cell| cell.budget);
         let Some(budget) = budgets.reduce(f64::max).map(|budget| budget as u64) else { continue };
         let over = problem.cells.iter().filter(|cell| cell.claims.most_without_budget > budget);
-        found.extend(over.map(|cell| (cell, budget)));
+        over_budget.extend(over.map(|cell| (cell, budget)));
     }
-    let &(cell, budget) = found.iter().max_by_key(|entry| entry.0.claims.most_without_budget)?;
+    let &(cell, budget) =
+        over_budget.iter().max_by_key(|entry| entry.0.claims.most_without_budget)?;
     Some(format!(
         "No budget of evaluations holds for {}, with counts of up to {} where the others may spend \
          {}. A program gets a budget only if it takes `evaluations`.",
-        names(found.iter().map(|entry| entry.0)).0,
+        names(over_budget.iter().map(|entry| entry.0)).0,
         grouped(cell.claims.most_without_budget),
         grouped(budget)
     ))
@@ -121,9 +126,12 @@ fn without_budget(problems: &[&ProblemData]) -> Option<String> {
 
 /// Whether a cell beats a rival on a metric that depends on which trials succeed.
 fn wins_by_successes(problem: &ProblemAnalysis, cell: usize) -> bool {
+    // `Effort` is the evaluations until success, and a time has a penalty for a trial without
+    // success.
     let counts_successes = |&metric: &MetricId| {
         matches!(metric, MetricId::Success | MetricId::Effort) || problem.data.is_timed(metric)
     };
+    // `Verdict::A` means that `cell` is better.
     let wins =
         |metric| problem.verdicts_of(metric, cell).values().any(|verdict| *verdict == Verdict::A);
     relevant_metrics(problem).filter(counts_successes).any(wins)
@@ -135,20 +143,21 @@ fn unproved_successes<'a>(problems: impl Iterator<Item = &'a ProblemAnalysis>) -
     let (mut winners, mut others) = (Vec::new(), Vec::new());
     for problem in problems {
         let cells = problem.data.cells.iter().zip(unproved(&problem.data)).enumerate();
-        for (place, (cell, claims)) in cells {
+        for (index, (cell, claims)) in cells {
             if claims > 0 && cell.success.include(Status::Unsolvable) {
-                let wins = wins_by_successes(problem, place);
+                let wins = wins_by_successes(problem, index);
                 if wins { &mut winners } else { &mut others }.push((cell, claims));
             }
         }
     }
-    let sentence = |(found, wins): (Vec<(&Cell, u64)>, bool)| {
-        let claims: u64 = found.iter().map(|entry| entry.1).sum();
-        let all: u64 = found.iter().map(|(cell, _)| cell.successes(0..cell.trials())).sum();
-        let (owners, count) = names(found.iter().map(|entry| entry.0));
-        let share = format!("{} of {}", grouped(claims), plural(all, "successful trial"));
+    let sentence = |(claimants, wins): (Vec<(&Cell, u64)>, bool)| {
+        let claims: u64 = claimants.iter().map(|entry| entry.1).sum();
+        let successes: u64 =
+            claimants.iter().map(|(cell, _)| cell.successes(0..cell.trials())).sum();
+        let (owners, count) = names(claimants.iter().map(|entry| entry.0));
+        let share = format!("{} of {}", grouped(claims), plural(successes, "successful trial"));
         let (win, rest) = if count == 1 { ("win", "rests") } else { ("wins", "rest") };
-        let how_far = if claims < all { " in part" } else { "" };
+        let how_far = if claims < successes { " in part" } else { "" };
         (claims > 0).then(|| match wins {
             true => format!(
                 "The {win} of {owners} {rest}{how_far} on claims that nobody has checked: in \

@@ -28,7 +28,7 @@ pub fn conclusion(analysis: &Analysis) -> Vec<String> {
 }
 
 /// The paragraphs of the conclusion on one problem. There are several only if it has several
-/// budgets.
+/// budgets and no baseline.
 pub fn of_problem(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<String> {
     let Some(&primary) = problem.metrics.first() else {
         return vec!["There is no metric to compare.".to_owned()];
@@ -41,8 +41,8 @@ pub fn of_problem(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec
     let rivals = RivalCells::whole(problem);
     let mut paragraphs = match (problem.family.rivals.scheme, &problem.by_budget) {
         (Scheme::Baseline(baseline), _) => {
-            let find = |metric| rivals.against_baseline(baseline, metric);
-            vec![paragraph(&sentences(problem, find), None)]
+            let outcome_on = |metric| rivals.against_baseline(baseline, metric);
+            vec![paragraph(&sentences(problem, outcome_on), None)]
         }
         (_, Some(by_budget)) => at_each_budget(problem, by_budget),
         _ => vec![paragraph(&sentences(problem, |metric| rivals.outcome(metric)), None)],
@@ -53,7 +53,8 @@ pub fn of_problem(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec
     paragraphs
 }
 
-/// Says so if the verdicts are only about the instances that were run.
+/// Says so if the verdicts are only about the instances that were run. That can be so because a
+/// stopping rule ran (`monitor`), or because the instances are too few to generalise from.
 pub fn scope(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<String> {
     let has_verdict =
         problem.family.comparisons.iter().any(|pair| pair.verdict != Verdict::Undecided);
@@ -84,9 +85,12 @@ enum Sentence {
 /// Turns the outcome on each metric into sentences, with the decided metrics first. Metrics that
 /// have the same winner or the same claim are joined. A winner's lead is given for its first
 /// metric.
-fn sentences(problem: &ProblemAnalysis, find: impl Fn(MetricId) -> MetricOutcome) -> Vec<Sentence> {
+fn sentences(
+    problem: &ProblemAnalysis,
+    outcome_on: impl Fn(MetricId) -> MetricOutcome,
+) -> Vec<Sentence> {
     let mut outcomes: Vec<(MetricOutcome, &str)> = relevant_metrics(problem)
-        .map(|metric| (find(metric), problem.data.metric_name(metric)))
+        .map(|metric| (outcome_on(metric), problem.data.metric_name(metric)))
         .collect();
     outcomes.stable_sort_by_key(|(outcome, _)| !outcome.is_decided);
     let decided = outcomes.iter().filter(|(outcome, _)| outcome.is_decided).count();
@@ -112,30 +116,33 @@ fn sentences(problem: &ProblemAnalysis, find: impl Fn(MetricId) -> MetricOutcome
     sentences
 }
 
-/// Joins the sentences. `place`, such as "At 1,000 evaluations", opens the first one.
-fn paragraph(sentences: &[Sentence], place: Option<&str>) -> String {
-    let text =
-        |(number, sentence): (usize, &Sentence)| match (place.filter(|_| number == 0), sentence) {
-            (None, Sentence::Statement(text)) => format!("{text}."),
-            (Some(place), Sentence::Statement(text)) => format!("{place}, {text}."),
-            (None, Sentence::About(metrics, text)) => format!("On {metrics}, {text}."),
-            (Some(place), Sentence::About(metrics, text)) => {
-                format!("{place}, on {metrics}, {text}.")
-            }
-        };
+/// Joins the sentences. `opening`, such as "At 1,000 evaluations", opens the first one.
+fn paragraph(sentences: &[Sentence], opening: Option<&str>) -> String {
+    let text = |(number, sentence): (usize, &Sentence)| match (
+        opening.filter(|_| number == 0),
+        sentence,
+    ) {
+        (None, Sentence::Statement(text)) => format!("{text}."),
+        (Some(opening), Sentence::Statement(text)) => format!("{opening}, {text}."),
+        (None, Sentence::About(metrics, text)) => format!("On {metrics}, {text}."),
+        (Some(opening), Sentence::About(metrics, text)) => {
+            format!("{opening}, on {metrics}, {text}.")
+        }
+    };
     sentences.iter().enumerate().map(text).collect::<Vec<_>>().join(" ")
 }
 
 /// A paragraph for each budget with several cells. Budgets with the same sentences share one.
 fn at_each_budget(problem: &ProblemAnalysis, by_budget: &ByBudget) -> Vec<String> {
-    let mut found = Vec::new();
+    let mut sentences_by_budget = Vec::new();
     for budget in by_budget.budgets.iter().filter(|budget| budget.members().len() > 1) {
         let rivals = RivalCells::at(problem, budget);
-        found.push((sentences(problem, |metric| rivals.outcome(metric)), budget.text.as_str()));
+        sentences_by_budget
+            .push((sentences(problem, |metric| rivals.outcome(metric)), budget.text.as_str()));
     }
     let of_budgets = |(sentences, budgets): (Vec<Sentence>, Vec<&str>)| {
-        let place = format!("At {}", by_budget.axis.phrase(&listed(&budgets, "and")));
-        paragraph(&sentences, Some(&place))
+        let opening = format!("At {}", by_budget.axis.phrase(&listed(&budgets, "and")));
+        paragraph(&sentences, Some(&opening))
     };
-    group_by(found).into_iter().map(of_budgets).collect()
+    group_by(sentences_by_budget).into_iter().map(of_budgets).collect()
 }

@@ -22,7 +22,8 @@ pub struct DifferenceText {
     change: Option<String>,
     /// Whether the interval of the change includes zero.
     pub is_uncertain: bool,
-    /// The subject's value minus the rival's, on the scale of the test.
+    /// The subject's value minus the rival's, as a share if differences count as shares, and
+    /// otherwise as an amount.
     pub difference: f64,
 }
 
@@ -37,12 +38,14 @@ impl DifferenceText {
         let Comparison { metric, contrast, .. } = comparison;
         let rival = comparison.rival_of(subject).expect("the subject is one of the two");
         let statistic = SummaryStatistic::new(problem, *metric);
-        let (is_first, cells) = (comparison.a == subject, [subject, rival]);
-        let for_subject = |estimate: Estimate| if is_first { estimate } else { estimate.negated() };
+        let (subject_is_a, cells) = (comparison.a == subject, [subject, rival]);
+        let for_subject =
+            |estimate: Estimate| if subject_is_a { estimate } else { estimate.negated() };
         if statistic.kind == StatisticKind::Ert {
             return Self::of_erts(statistic, cells, rival_name);
         } else if contrast.scale == DifferenceScale::Relative {
-            // The shares are of the larger value of each instance.
+            // The shares are of the larger value of each instance, so the sentence names the side
+            // that has less.
             let share = for_subject(contrast.relative);
             let change = match share.value <= 0.0 {
                 true => format!("{} than {rival_name}", as_share(share)),
@@ -51,11 +54,14 @@ impl DifferenceText {
             let change = Some(format!("on an average instance {change}"));
             return Self::new(String::new(), change, share);
         }
+        // The contrast is that of cell `a` against cell `b`. From here on, the subject comes first.
         let mut means = contrast.means;
-        means.rotate_left(usize::from(!is_first));
+        means.rotate_left(usize::from(!subject_is_a));
         let difference = for_subject(contrast.difference);
-        let ratio = contrast.ratio(!is_first);
+        let ratio = contrast.ratio(!subject_is_a);
         let has_interval = difference.interval.low < difference.interval.high;
+        // A ratio is given only if its interval is known and not negative, or if the difference has
+        // no interval either.
         let is_bounded = ratio.interval.low >= 0.0 || !has_interval;
         let change = match statistic.style() {
             _ if !difference.value.is_finite() || difference.value == 0.0 => None,
@@ -63,11 +69,14 @@ impl DifferenceText {
             _ if means[0] > 0.0 && means[1] > 0.0 && is_bounded => Some(as_ratio(ratio)),
             _ => Some(as_amount(difference)),
         };
-        let (mut values_text, match_table) = values_text(statistic, cells, means);
+        let (mut values_text, matches_table) = values_text(statistic, cells, means);
+        // PAR2 is the mean time, with twice the limit for a trial without success.
         if statistic.kind == StatisticKind::Par2 {
             values_text = format!("a PAR2 of {values_text}");
         }
-        if !match_table {
+        if !matches_table {
+            // `has_lost` means that some trials have no value, and `monitor` that a stopping rule
+            // ran.
             values_text += if contrast.has_lost {
                 " where both have a result"
             } else if problem.data.monitor.is_some() {
@@ -100,14 +109,18 @@ impl DifferenceText {
                 format!("an ERT of {subject_text}, while {rival_name} never succeeds");
             return Self::new(values_text, None, difference);
         }
-        let reach = |a: f64, b: f64| exp(libm::hypot(ln(a / subject.value), ln(b / other.value)));
-        let value = subject.value / other.value;
-        let low = value / reach(subject.interval.low, other.interval.high);
-        let high = value * reach(subject.interval.high, other.interval.low);
+        // Given one end of each ERT's interval, this is the factor from the ratio to one end of its
+        // interval. The two distances on the logarithmic scale add as independent errors do.
+        let factor_to_end =
+            |a: f64, b: f64| exp(libm::hypot(ln(a / subject.value), ln(b / other.value)));
+        let ratio = subject.value / other.value;
+        let low = ratio / factor_to_end(subject.interval.low, other.interval.high);
+        let high = ratio * factor_to_end(subject.interval.high, other.interval.low);
         let interval =
             if low >= 0.0 && high.is_finite() { Interval { low, high } } else { Interval::UNKNOWN };
-        let change = (value.is_finite() && value != 1.0)
-            .then(|| format!("{} than {rival_name}", as_ratio(Estimate { value, interval })));
+        let change = (ratio.is_finite() && ratio != 1.0).then(|| {
+            format!("{} than {rival_name}", as_ratio(Estimate { value: ratio, interval }))
+        });
         Self {
             is_uncertain: interval.low <= 1.0 && interval.high >= 1.0,
             ..Self::new(
@@ -139,9 +152,10 @@ fn values_text(
 ) -> (String, bool) {
     let shown = cells.map(|cell| statistic.estimate(cell).value);
     let agree = |side: usize| (means[side] - shown[side]).abs() <= 1e-9 * shown[side].abs();
-    let match_table = means[0].is_nan() || agree(0) && agree(1);
-    let values = if match_table { shown } else { means };
-    let mut texts = match match_table {
+    // Where the test has no means, the table's values stand in.
+    let matches_table = means[0].is_nan() || agree(0) && agree(1);
+    let values = if matches_table { shown } else { means };
+    let mut texts = match matches_table {
         true => cells.map(|cell| statistic.texts(cell)[0].clone()),
         false => means.map(|mean| statistic.style().show(mean)),
     };
@@ -154,7 +168,7 @@ fn values_text(
     }
     let [subject, other] =
         texts.map(|text| if text.is_empty() { "no value".to_owned() } else { text });
-    (format!("{subject} against {other}"), match_table)
+    (format!("{subject} against {other}"), matches_table)
 }
 
 /// The word for the sign of a change, and the change without that sign.
@@ -166,35 +180,38 @@ fn joined(value: &str, word: &str, interval: &str) -> String {
     format!("{value} {word} {interval}").trim_end().to_owned()
 }
 
-/// Writes a share and its interval in percent, each followed by `sign`. It uses the fewest decimals
-/// that keep the interval's ends apart, and round no number to 0 or 100.
-fn in_percent(Estimate { value, interval }: Estimate, sign: &str) -> [String; 2] {
-    // Where every pair differs alike, the interval is mere rounding.
+/// Writes a share and its interval in percent, each followed by `suffix`. It uses the fewest
+/// decimals that keep the interval's ends apart, and round no number to 0 or 100.
+fn in_percent(Estimate { value, interval }: Estimate, suffix: &str) -> [String; 2] {
+    // If every pair of trials differs by the same amount, the interval's width is only rounding
+    // error.
     let has_interval = interval.high - interval.low > 1e-6 * value.abs();
     let numbers = [value, interval.low, interval.high].map(|share| 100.0 * share);
     let is_legible = |&decimals: &usize| {
         let shown =
             numbers.map(|number| format!("{number:.decimals$}").parse().unwrap_or(f64::NAN));
-        let is_faithful = |place: usize| {
-            [0.0, 100.0].iter().all(|&round: &f64| shown[place] != round || numbers[place] == round)
+        let is_faithful = |index: usize| {
+            [0.0, 100.0].iter().all(|&round: &f64| shown[index] != round || numbers[index] == round)
         };
         (0..3).all(is_faithful) && (!has_interval || shown[1] != shown[2])
     };
     let decimals = (0..=4).find(is_legible);
     let [value, low, high] = numbers.map(|number| match decimals {
-        Some(decimals) => format!("{number:.decimals$}{sign}"),
-        None if number.abs() > 99.0 => format!("{number:.4}{sign}"),
-        None => rounded(number, 2) + sign,
+        Some(decimals) => format!("{number:.decimals$}{suffix}"),
+        None if number.abs() > 99.0 => format!("{number:.4}{suffix}"),
+        None => rounded(number, 2) + suffix,
     });
     [value, if has_interval && low != high { format!("[{low}, {high}]") } else { String::new() }]
 }
 
+/// Writes a relative change, as in `14% less [9%, 19%]`.
 fn as_share(change: Estimate) -> String {
     let (word, change) = unsigned(change);
     let [value, interval] = in_percent(change, "%");
     joined(&value, word, &interval)
 }
 
+/// Writes a ratio as a relative change, so that 0.86 becomes `14% less`.
 fn as_ratio(ratio: Estimate) -> String {
     let Estimate { value, interval: Interval { low, high } } = ratio;
     as_share(Estimate {

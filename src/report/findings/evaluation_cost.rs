@@ -24,6 +24,7 @@ fn seconds_per_evaluation(cell: &Cell) -> Option<f64> {
 /// and the factor between them. Returns `None` if the primary metric is a time, or if fewer than
 /// two of those cells are compared or limited by evaluations.
 fn extremes(problem: &ProblemAnalysis) -> Option<(&Cell, &Cell, f64)> {
+    // These two metrics are the evaluations until success, and the evaluations in all.
     let is_counted = |metric: &MetricId| matches!(metric, MetricId::Effort | MetricId::Spent);
     let counts_evaluations = problem.metrics.iter().any(is_counted);
     if problem.metrics.first().is_none_or(|&primary| problem.data.is_timed(primary)) {
@@ -31,10 +32,10 @@ fn extremes(problem: &ProblemAnalysis) -> Option<(&Cell, &Cell, f64)> {
     }
     let leaders = problem.leaders.iter().map(|&cell| &problem.data.cells[cell]);
     let leaders = leaders.filter(|cell| counts_evaluations || cell.budget.is_some());
-    let mut costs: Vec<(&Cell, f64)> =
+    let mut evaluation_seconds: Vec<(&Cell, f64)> =
         leaders.filter_map(|cell| Some((cell, seconds_per_evaluation(cell)?))).collect();
-    costs.stable_sort_by(|a, b| a.1.total_cmp(&b.1));
-    let [fastest, .., slowest] = costs[..] else { return None };
+    evaluation_seconds.stable_sort_by(|a, b| a.1.total_cmp(&b.1));
+    let [fastest, .., slowest] = evaluation_seconds[..] else { return None };
     Some((slowest.0, fastest.0, slowest.1 / fastest.1))
 }
 
@@ -42,14 +43,14 @@ fn extremes(problem: &ProblemAnalysis) -> Option<(&Cell, &Cell, f64)> {
 pub fn unequal_evaluations(analysis: &Analysis) -> Option<String> {
     let found = analysis.problems.iter().filter_map(|problem| Some((problem, extremes(problem)?)));
     let (problem, (slowest, fastest, factor)) = found.max_by(|a, b| a.1.2.total_cmp(&b.1.2))?;
-    let place = match analysis.problems.len() {
+    let on_problem = match analysis.problems.len() {
         1 => String::new(),
         _ => format!(" on {}", problem.data.label),
     };
     (factor >= WARNING_FACTOR).then(|| {
         format!(
             "Equal evaluations are not equal work here: an evaluation of {} takes {} times the CPU \
-             time of one of {}{place}. To compare at equal time, set `budget.cpu_seconds`.",
+             time of one of {}{on_problem}. To compare at equal time, set `budget.cpu_seconds`.",
             slowest.solver,
             rounded(factor, 2),
             fastest.solver

@@ -12,7 +12,7 @@ use crate::text::{listed, plural};
 const MOST_SOLVERS: usize = 4;
 const MOST_NAMED: usize = 6;
 /// A smaller share is not worth a mention.
-const LEAST: f64 = 0.005;
+const LEAST_SHARE: f64 = 0.005;
 
 /// A paragraph for each of the first solvers that have several varying parameters.
 pub fn of_parameters(problem: &ProblemAnalysis) -> Vec<String> {
@@ -36,13 +36,14 @@ fn of_solver(problem: &ProblemAnalysis, importance: &Importance) -> String {
             .collect::<Vec<_>>()
             .join(" ");
     }
+    // A share is named if its interval lies above zero, or if it has no interval.
     let is_shown = |share: &&VarianceShare| share.interval.low > 0.0 || share.interval.low.is_nan();
-    let is_term = |share: &&VarianceShare| {
+    let is_of_factors = |share: &&VarianceShare| {
         matches!(share.source, VarianceSource::Alone(_) | VarianceSource::Pair(..))
     };
     let mut shown: Vec<&VarianceShare> =
-        importance.shares.iter().filter(is_term).filter(is_shown).collect();
-    shown.retain(|share| share.value >= LEAST);
+        importance.shares.iter().filter(is_of_factors).filter(is_shown).collect();
+    shown.retain(|share| share.value >= LEAST_SHARE);
     shown.stable_sort_by(|a, b| b.value.total_cmp(&a.value));
     let describe = |share: &&VarianceShare| {
         let name = match share.source {
@@ -91,7 +92,8 @@ fn left_over(importance: &Importance) -> Option<String> {
     let share = |source| {
         importance.shares.iter().find(|entry| entry.source == source).map(|entry| entry.value)
     };
-    let rest = share(VarianceSource::Rest).filter(|&rest| rest >= LEAST).map(whole_percent);
+    let rest = share(VarianceSource::Rest).filter(|&rest| rest >= LEAST_SHARE).map(whole_percent);
+    // The shares have no intervals if each cell has only one trial.
     let is_untested = importance.shares[0].interval.low.is_nan();
     match (share(VarianceSource::Noise).map(whole_percent), rest) {
         (Some(noise), Some(rest)) => Some(format!("Noise is {noise}, and {rest} is unexplained.")),
@@ -111,10 +113,10 @@ fn unimportant(importance: &Importance, shown: &[&VarianceShare]) -> Option<Stri
     };
     let unimportant: Vec<usize> =
         (0..importance.factors.len()).filter(|&factor| !has_part(factor)).collect();
-    // The shares of single factors come first, in their order.
-    let most =
+    // The shares of single factors come first, so a factor's index is also that of its share.
+    let upper_bound =
         unimportant.iter().map(|&factor| importance.shares[factor].interval.high).reduce(f64::max);
-    let most = most.filter(|most| !most.is_nan())?;
+    let upper_bound = upper_bound.filter(|upper_bound| !upper_bound.is_nan())?;
     let mut names = Vec::from_iter(
         unimportant.iter().map(|&factor| importance.name(VarianceSource::Alone(factor))),
     );
@@ -122,8 +124,9 @@ fn unimportant(importance: &Importance, shown: &[&VarianceShare]) -> Option<Stri
         names = vec![format!("each of the other {}", names.len())];
     }
     let each = if unimportant.len() > 1 && names.len() > 1 { "each of " } else { "" };
-    let most = format!("{:.0}%", (100.0 * most).ceil().max(1.0));
-    Some(format!("Alone, {each}{} explains at most {most}.", listed(&names, "and")))
+    // An upper bound is rounded up, and to at least 1%.
+    let upper_bound = format!("{:.0}%", (100.0 * upper_bound).ceil().max(1.0));
+    Some(format!("Alone, {each}{} explains at most {upper_bound}.", listed(&names, "and")))
 }
 
 /// Names the parameters that always change together, so that their effects cannot be told apart.

@@ -19,6 +19,7 @@ fn scales(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<Stri
     if !problem.data.has_several_instances() || problem.family.comparisons.is_empty() {
         return None;
     }
+    // `spread` is the factor by which the instances differ, if that is why shares were chosen.
     let describe = |result: &MetricResult| match (result.scale.scale, result.scale.spread) {
         (DifferenceScale::Absolute, _) => "absolute (differences count as they are)".to_owned(),
         (DifferenceScale::Relative, None) => "relative (differences count as shares)".to_owned(),
@@ -35,8 +36,8 @@ fn scales(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<Stri
         .iter()
         .map(|(scale, names)| format!("{scale} for {}", listed(names, "and")))
         .collect();
-    let by = if settings.scale == ScaleSetting::Auto { " (auto)" } else { "" };
-    (!parts.is_empty()).then(|| format!("Scale{by}: {}.", parts.join("; ")))
+    let auto_mark = if settings.scale == ScaleSetting::Auto { " (auto)" } else { "" };
+    (!parts.is_empty()).then(|| format!("Scale{auto_mark}: {}.", parts.join("; ")))
 }
 
 /// Names the tests that were used, each with the design of the data that called for it.
@@ -73,6 +74,8 @@ fn guarantee(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<S
         problem.correction(),
         plural(family.correction.pairs as u64, "comparison")
     );
+    // A winner need only be corrected for the number of winners that are sought (one for each
+    // metric and budget). That is worth a sentence where it is less than the number of comparisons.
     let verifies_winners = family.correction.winners < family.correction.pairs;
     Some(match verifies_winners {
         true => format!(

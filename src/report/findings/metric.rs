@@ -1,6 +1,9 @@
 //! Writes the finding on each metric of a problem: the result of the first cell or of the baseline,
 //! and which cells it is better or worse than. These are the bullet points below the problem's
 //! table. A cell is a solver with one value for each of its parameters, on one problem.
+//!
+//! The *subject* is the cell that a finding is about. `MetricId::Effort` is the evaluations until
+//! success. The virtual best is an imagined solver that takes the best result on each instance.
 
 use super::phrases;
 use crate::analysis::dataset::MetricId;
@@ -37,7 +40,8 @@ pub fn of_metrics(problem: &ProblemAnalysis) -> Vec<MetricFinding> {
         };
         MetricFinding { heading, statement: statement(problem, result) }
     };
-    // The conclusion has the winner at each budget.
+    // Where each budget has its own winner, the conclusion names those, and there are no findings
+    // here.
     let results = problem.family.results.iter().filter(|_| !problem.is_read_by_budget());
     results.filter(|result| !problem.is_outranked_estimate(result.metric)).map(finding).collect()
 }
@@ -62,6 +66,7 @@ fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
     };
     let pairs = problem.comparisons(metric).filter(|pair| pair.rival_of(subject).is_some());
     let pairs = pairs.filter(|comparison| comparison.contrast.test != StatisticalTest::None);
+    // Each verdict is turned so that `A` means the subject is better.
     let verdicts: Vec<(Verdict, usize)> = pairs
         .map(|pair| {
             if pair.a == subject {
@@ -71,20 +76,23 @@ fn statement(problem: &ProblemAnalysis, result: &MetricResult) -> String {
             }
         })
         .collect();
-    // Another solver's best cell says more than the subject's neighbour in a sweep.
+    // One rival serves to quote the means of evaluations. Another solver's best cell says more than
+    // the subject's own solver with other parameters.
     let rivals = || order.iter().copied().filter(|&cell| cell != subject);
     let rival =
         rivals().find(|&cell| cells[cell].solver != cells[subject].solver).or(rivals().next());
-    let closest = rival.and_then(|rival| problem.verdict(metric, subject, rival));
-    let measured =
-        match closest.and_then(|(_, comparison)| capped_effort(problem, subject, comparison)) {
-            Some(effort) => effort,
-            None => estimate_in_words(problem, subject, metric),
-        };
+    let against_rival = rival.and_then(|rival| problem.verdict(metric, subject, rival));
+    let measured = match against_rival
+        .and_then(|(_, comparison)| capped_effort(problem, subject, comparison))
+    {
+        Some(effort) => effort,
+        None => estimate_in_words(problem, subject, metric),
+    };
     let mut text = format!("{}{role} {measured}.", cells[subject].name);
     text += &phrases::standing(&verdicts, problem.data.has_direction(metric), |rivals, verdict| {
         phrases::other_cells(cells, subject, rivals, verdict)
     });
+    // Cells that tie share a step, so this names the first cell only if a baseline stands below it.
     if problem.data.has_direction(metric)
         && result.ranking.steps[subject] != result.ranking.steps[order[0]]
     {

@@ -59,6 +59,7 @@ pub fn of_problem(problem: &ProblemAnalysis) -> Vec<String> {
 /// Explains the abbreviations and numbers in the short names of cells.
 pub fn on_names(analysis: &Analysis) -> Vec<String> {
     let mut lines = Vec::new();
+    // All problems share one list of abbreviations.
     let abbreviations =
         analysis.problems.iter().take(1).flat_map(|problem| &*problem.data.abbreviations);
     let meanings = abbreviations.map(|name| format!("{} is {}", name.short, name.key));
@@ -79,7 +80,9 @@ pub fn on_names(analysis: &Analysis) -> Vec<String> {
     lines
 }
 
-/// Names the best cell of each solver that has several, where a best one can be told.
+/// Names the best cell of up to eight solvers that have varying parameters (`axes`). Returns `None`
+/// if no solver has several cells, if each budget has its own winner, or if no value of the first
+/// metric counts as better.
 pub fn best_cells(problem: &ProblemAnalysis) -> Option<String> {
     let leaders = problem.leaders.iter().map(|&cell| &problem.data.cells[cell]);
     let best: Vec<&str> =

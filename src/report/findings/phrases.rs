@@ -11,7 +11,8 @@ pub const NAMES_LISTED: usize = 3;
 
 /// Words the subject's verdicts, as in `better than b; it is not shown to differ from c`.
 /// `verdicts` has the verdict against each rival with that rival's index, and `name` lists the
-/// rivals that share a verdict.
+/// rivals that share a verdict. In each verdict the subject is side `A`. `has_direction` says
+/// whether it is known which values are better.
 pub fn clauses(
     verdicts: &[(Verdict, usize)],
     has_direction: bool,
@@ -84,12 +85,13 @@ pub fn list(names: &[&str], noun: &str) -> String {
     if names.len() <= NAMES_LISTED { listed(names, "and") } else { plural(names.len(), noun) }
 }
 
-/// Refers to `count` of the subject's `rivals` rivals: by their `names` if they are few, and
-/// otherwise as in `5 of the 9 others`.
-pub fn rivals(names: &[String], count: usize, rivals: usize, verdict: Verdict) -> String {
+/// Refers to `count` of the subject's rivals, which number `total`: by their `names` if they are
+/// few, and otherwise as in `5 of the 9 others` or `all of the 9 others`. One name may stand for
+/// several rivals, and `names` may be cut off once it has more than `NAMES_LISTED`.
+pub fn rivals(names: &[String], count: usize, total: usize, verdict: Verdict) -> String {
     let Quantifiers { all, link, .. } = Quantifiers::for_verdict(verdict);
-    let rest = grouped(rivals as u64);
-    if count == rivals && count > 2 {
+    let rest = grouped(total as u64);
+    if count == total && count > 2 {
         format!("{all} of the {rest} others")
     } else if names.len() <= NAMES_LISTED {
         listed(names, link)
@@ -99,7 +101,7 @@ pub fn rivals(names: &[String], count: usize, rivals: usize, verdict: Verdict) -
 }
 
 /// Refers to `members`, which are rivals of `subject`. If they include all cells of a solver, it
-/// says `every cell of` that solver.
+/// says `every cell of` that solver, or `every other cell of` it if that is the subject's own.
 pub fn other_cells(cells: &[Cell], subject: usize, members: &[usize], verdict: Verdict) -> String {
     let every = Quantifiers::for_verdict(verdict).every;
     let mut names: Vec<String> = Vec::new();
@@ -108,10 +110,13 @@ pub fn other_cells(cells: &[Cell], subject: usize, members: &[usize], verdict: V
         if names.len() > NAMES_LISTED {
             break;
         }
-        let whole = cells.iter().filter(|cell| cell.solver == *solver).count();
-        if group.len() > 1 && group.len() == whole {
+        let cells_of_solver = cells.iter().filter(|cell| cell.solver == *solver).count();
+        if group.len() > 1 && group.len() == cells_of_solver {
             names.push(format!("{every} of {solver}"));
-        } else if group.len() > 1 && group.len() + 1 == whole && cells[subject].solver == *solver {
+        } else if group.len() > 1
+            && group.len() + 1 == cells_of_solver
+            && cells[subject].solver == *solver
+        {
             names.push(format!("{} of {solver}", every.replace(' ', " other ")));
         } else {
             names.extend(group.iter().map(|cell| cell.name.to_string()));

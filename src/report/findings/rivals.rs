@@ -5,6 +5,10 @@
 //! A cell is a solver with one value for each of its parameters, on one problem. Cells are passed
 //! as indices into the problem's cells. The leader is the cell that ranks first, and it is a winner
 //! only if tests show it to beat every rival.
+//!
+//! A *lost* result is a trial without a value. The *badness* of a value or a difference is that
+//! number with its sign set so that lower is better. `Verdict::A` and `SplitA` favour the cell that
+//! is named first.
 
 use super::difference::{DifferenceText, without_result};
 use super::phrases::{self, NAMES_LISTED};
@@ -71,6 +75,7 @@ impl<'a> RivalCells<'a> {
 
     /// Names the `rivals` that share a `verdict`, or counts them if they are many.
     fn names(&self, rivals: &[usize], verdict: Verdict) -> String {
+        // One name beyond the limit tells `phrases::rivals` that they are too many to list.
         let first = rivals.iter().take(NAMES_LISTED + 1);
         let names: Vec<String> = first.map(|&cell| self.name(cell).to_owned()).collect();
         phrases::rivals(&names, rivals.len(), self.cells.len() - 1, verdict)
@@ -82,15 +87,15 @@ impl<'a> RivalCells<'a> {
     }
 
     /// How much `subject` differs from `rival`. Returns `None` if the two were not compared.
-    fn size(&self, metric: MetricId, subject: usize, rival: usize) -> Option<DifferenceText> {
+    fn lead(&self, metric: MetricId, subject: usize, rival: usize) -> Option<DifferenceText> {
         let (_, comparison) = self.problem.verdict(metric, subject, rival)?;
         Some(DifferenceText::of(self.problem, comparison, subject, self.name(rival)))
     }
 
     /// The difference between the two cells, after a colon. It is empty if they were not compared.
     fn detail(&self, metric: MetricId, subject: usize, rival: usize) -> String {
-        self.size(metric, subject, rival)
-            .map(|size| format!(": {}", size.text()))
+        self.lead(metric, subject, rival)
+            .map(|lead| format!(": {}", lead.text()))
             .unwrap_or_default()
     }
 
@@ -102,39 +107,49 @@ impl<'a> RivalCells<'a> {
         // Both list the rivals that the leader does not beat: as "a and b", and as "a or b".
         let all = self.names(&unbeaten, Verdict::Equivalent);
         let any = self.names(&unbeaten, Verdict::Undecided);
-        let is_everyone = unbeaten.len() + 1 == self.cells.len();
-        let beyond = if is_everyone { "" } else { ", and beats the rest" };
-        let plain = |claim: String| MetricOutcome::undecided(claim, String::new());
+        let beats_nobody = unbeaten.len() + 1 == self.cells.len();
+        let and_the_rest = if beats_nobody { "" } else { ", and beats the rest" };
+        let without_detail = |claim: String| MetricOutcome::undecided(claim, String::new());
         match decision {
             WinnerDecision::Cell => self.describe_win(metric, leader),
-            WinnerDecision::NoDirection => self.difference(metric),
+            WinnerDecision::NoDirection => self.compare_extremes(metric),
             WinnerDecision::Split => self.split(metric, leader, &unbeaten),
-            WinnerDecision::Alone => plain(format!("{name} has no rival")),
-            WinnerDecision::Hopeless => plain("no solver has a result to win with".to_owned()),
+            WinnerDecision::Alone => without_detail(format!("{name} has no rival")),
+            WinnerDecision::Hopeless => {
+                without_detail("no solver has a result to win with".to_owned())
+            }
+            // The leader beats all cells of other solvers, but not all of its own.
             WinnerDecision::Solver => {
                 let solver = &cells[leader].solver;
                 let claim = format!("{name} beats every solver but {solver} itself");
                 let rival =
                     self.in_order(metric).into_iter().find(|&cell| cells[cell].solver != *solver);
-                let size =
+                let lead =
                     rival.map(|rival| self.detail(metric, leader, rival)).unwrap_or_default();
-                MetricOutcome::decided(claim, format!("{size}. It is not shown to beat {any}"))
+                MetricOutcome::decided(claim, format!("{lead}. It is not shown to beat {any}"))
             }
-            WinnerDecision::Same if is_everyone => plain("all have the same results".to_owned()),
-            WinnerDecision::Same => plain(format!("{name} has the same results as {all}{beyond}")),
+            WinnerDecision::Same if beats_nobody => {
+                without_detail("all have the same results".to_owned())
+            }
+            WinnerDecision::Same => {
+                without_detail(format!("{name} has the same results as {all}{and_the_rest}"))
+            }
             WinnerDecision::Equivalent => {
-                let size = self.size(metric, leader, unbeaten[0]).map(|size| size.in_brackets());
+                let lead = self.lead(metric, leader, unbeaten[0]).map(|lead| lead.in_brackets());
                 let detail =
-                    size.filter(|_| is_everyone && unbeaten.len() == 1).unwrap_or_default();
-                MetricOutcome::decided(format!("{name} is equivalent to {all}{beyond}"), detail)
+                    lead.filter(|_| beats_nobody && unbeaten.len() == 1).unwrap_or_default();
+                MetricOutcome::decided(
+                    format!("{name} is equivalent to {all}{and_the_rest}"),
+                    detail,
+                )
             }
             WinnerDecision::Untested
                 if unbeaten.iter().all(|&cell| !self.problem.reports(cell, metric)) =>
             {
-                plain(format!("there is no winner, as there is no value for {any}"))
+                without_detail(format!("there is no winner, as there is no value for {any}"))
             }
             WinnerDecision::Untested => {
-                plain(format!("{name} stands first, but was not tested against {any}"))
+                without_detail(format!("{name} stands first, but was not tested against {any}"))
             }
             WinnerDecision::Undecided => MetricOutcome::undecided(
                 format!("no winner is shown: {name} stands first, but is not shown to beat {any}"),
@@ -149,7 +164,7 @@ impl<'a> RivalCells<'a> {
         let candidates = self.problem.could_be_best(metric, &self.cells).len();
         match *unbeaten {
             [only] if self.shows_ahead(metric, leader, only) => {
-                self.size(metric, leader, only).map(|size| size.in_brackets()).unwrap_or_default()
+                self.lead(metric, leader, only).map(|lead| lead.in_brackets()).unwrap_or_default()
             }
             [_] => String::new(),
             _ if candidates == self.cells.len() => String::new(),
@@ -172,7 +187,7 @@ impl<'a> RivalCells<'a> {
     fn describe_win(&self, metric: MetricId, winner: usize) -> MetricOutcome {
         let (data, name) = (&self.problem.data, self.name(winner));
         let (rival, direction) = (self.in_order(metric)[1], data.direction(metric));
-        let size = self.size(metric, winner, rival).expect("a winner has met each rival");
+        let lead = self.lead(metric, winner, rival).expect("a winner has met each rival");
         let metric_name = data.metric_name(metric);
         let achievement = match (metric, direction) {
             (MetricId::Success, _) => "has the highest success rate".to_owned(),
@@ -181,15 +196,17 @@ impl<'a> RivalCells<'a> {
             (_, Direction::Lower) => format!("has the lowest {metric_name}"),
             (_, Direction::Higher) => format!("has the highest {metric_name}"),
         };
-        let has_lost =
+        let rival_has_lost =
             self.problem.summaries[rival].coverage(metric).trials < data.cells[rival].trials();
-        let is_plain =
-            direction.badness(size.difference) < 0.0 && self.shows_ahead(metric, winner, rival);
-        let (claim, detail) = if is_plain || !has_lost {
-            // Ranks may decide where the means are too noisy to.
-            let usually = if size.is_uncertain { " usually" } else { "" };
-            (format!("{name}{usually} {achievement}"), format!(": {}", size.text()))
+        let has_better_value =
+            direction.badness(lead.difference) < 0.0 && self.shows_ahead(metric, winner, rival);
+        let (claim, detail) = if has_better_value || !rival_has_lost {
+            // A test of ranks may show a winner although the interval of the means' difference
+            // includes zero.
+            let usually = if lead.is_uncertain { " usually" } else { "" };
+            (format!("{name}{usually} {achievement}"), format!(": {}", lead.text()))
         } else {
+            // The rival's mean is no worse, so its lost results are what beat it.
             let lost = without_result(self.problem, rival, metric);
             (
                 format!("{name} wins on {metric_name}"),
@@ -205,29 +222,31 @@ impl<'a> RivalCells<'a> {
         let is_split =
             |rival: &usize| verdicts.get(rival).is_some_and(|verdict| verdict.is_split());
         let rival = unbeaten.iter().copied().find(is_split).expect("that makes it a split");
-        let [usual, other] =
+        let [usually_better, other] =
             if verdicts[&rival] == Verdict::SplitA { [leader, rival] } else { [rival, leader] };
-        let size = self.size(metric, usual, other).expect("the two have a verdict");
-        let lost = |cell: usize| {
+        let lead = self.lead(metric, usually_better, other).expect("the two have a verdict");
+        let lost_count = |cell: usize| {
             self.problem.data.cells[cell].trials()
                 - self.problem.summaries[cell].coverage(metric).trials
         };
-        let drawback = match self.problem.data.direction(metric).badness(size.difference) > 0.0 {
+        let drawback = match self.problem.data.direction(metric).badness(lead.difference) > 0.0 {
             true => "worse on average".to_owned(),
-            false if lost(usual) > lost(other) => {
-                format!("has no result in {}", without_result(self.problem, usual, metric))
+            false if lost_count(usually_better) > lost_count(other) => {
+                format!("has no result in {}", without_result(self.problem, usually_better, metric))
             }
             false => "the same on average, apart from rounding".to_owned(),
         };
-        let [usual, other] = [usual, other].map(|cell| self.name(cell));
-        let claim =
-            format!("the verdict is split: {usual} is usually better than {other}, but {drawback}");
-        MetricOutcome::decided(claim, format!(" ({})", size.text()))
+        let [usually_better, other] = [usually_better, other].map(|cell| self.name(cell));
+        let claim = format!(
+            "the verdict is split: {usually_better} is usually better than {other}, but {drawback}"
+        );
+        MetricOutcome::decided(claim, format!(" ({})", lead.text()))
     }
 
     /// Compares the cells with the highest and the lowest values, for a metric on which neither is
     /// better.
-    fn difference(&self, metric: MetricId) -> MetricOutcome {
+    fn compare_extremes(&self, metric: MetricId) -> MetricOutcome {
+        // On such a metric, the order runs from the lowest values to the highest.
         let mut order = self.in_order(metric);
         order.retain(|&cell| !self.problem.summaries[cell].estimate(metric).value.is_nan());
         let [lowest, .., highest] = order[..] else {
@@ -277,10 +296,10 @@ impl<'a> RivalCells<'a> {
         let claim = format!("the baseline {name} is {clauses}");
         match of_rivals.iter().find(|(verdict, _)| verdict.is_difference()) {
             Some(&(_, rival)) => {
-                let size = self.size(metric, rival, baseline).expect("the two have a verdict");
+                let lead = self.lead(metric, rival, baseline).expect("the two have a verdict");
                 MetricOutcome::decided(
                     claim,
-                    format!(". For {}: {}", self.name(rival), size.text()),
+                    format!(". For {}: {}", self.name(rival), lead.text()),
                 )
             }
             None => MetricOutcome::undecided(claim, String::new()),

@@ -9,39 +9,43 @@ use crate::text::plural;
 /// Compares the configurations with the labels `winner` and `default` on each problem's primary
 /// metric. Returns `None` if no problem compares the two.
 pub fn against_default(analysis: &Analysis, winner: &str, default: &str) -> Option<String> {
+    // The primary metric is the first. A cell is one configuration on one problem.
     let judge = |problem: &ProblemAnalysis| {
-        let place = |label| problem.data.cells.iter().position(|cell| cell.label == label);
-        let (metric, winner) = (*problem.metrics.first()?, place(winner)?);
-        let (verdict, comparison) = problem.verdict(metric, winner, place(default)?)?;
-        let size = DifferenceText::of(problem, comparison, winner, "the default").text();
+        let cell_index = |label| problem.data.cells.iter().position(|cell| cell.label == label);
+        let (metric, winner) = (*problem.metrics.first()?, cell_index(winner)?);
+        let (verdict, comparison) = problem.verdict(metric, winner, cell_index(default)?)?;
+        let lead = DifferenceText::of(problem, comparison, winner, "the default").text();
         let names = (
             problem.data.cells[winner].solver.clone(),
             problem.data.metric_name(metric).to_owned(),
         );
-        Some(((verdict, names, size), comparison.p_adjusted))
+        Some(((verdict, names, lead), comparison.p_adjusted))
     };
     let (judged, p): (Vec<_>, Vec<f64>) = analysis.problems.iter().filter_map(judge).unzip();
-    let (_, (solver, metric), size) = judged.first()?;
+    let (_, (solver, metric), lead) = judged.first()?;
     // A count of wins is a claim about all problems together, so it needs a correction for them.
     let p_corrected = holm(&p, p.len() as f64);
-    let shown = || judged.iter().zip(&p_corrected).filter(|(_, p)| **p <= analysis.settings.alpha);
-    let count = |wanted: Verdict| shown().filter(|(judged, _)| judged.0 == wanted).count();
+    let significant =
+        || judged.iter().zip(&p_corrected).filter(|(_, p)| **p <= analysis.settings.alpha);
+    let count = |wanted: Verdict| significant().filter(|(judged, _)| judged.0 == wanted).count();
     // `Verdict::A` means that the tuned configuration is better, and `B` that the default is.
     Some(match judged[..] {
-        [(Verdict::A, ..)] => format!("The tuned {solver} beats its default on {metric}: {size}."),
+        [(Verdict::A, ..)] => {
+            format!("The tuned {solver} beats its default on {metric}: {lead}.")
+        }
         [(Verdict::B, ..)] => {
             format!(
-                "The tuned {solver} is worse than its default on {metric}: {size}. Keep the \
+                "The tuned {solver} is worse than its default on {metric}: {lead}. Keep the \
                  default."
             )
         }
         [(Verdict::SplitA, ..)] => format!(
             "The tuned {solver} is usually better than its default on {metric}, but not on \
-             average: {size}."
+             average: {lead}."
         ),
         [(Verdict::SplitB, ..)] => format!(
             "The tuned {solver} is usually worse than its default on {metric}, but not on average: \
-             {size}."
+             {lead}."
         ),
         [(Verdict::Equivalent, ..)] => {
             format!("The tuned {solver} and its default lie within the margin on {metric}.")

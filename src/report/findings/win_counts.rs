@@ -29,6 +29,7 @@ struct WinCount {
 
 /// The paragraphs of the conclusion. The metrics on which something is decided come first.
 pub fn of_several(analysis: &Analysis) -> Vec<String> {
+    // A problem that repeats an earlier one's trials is no further evidence.
     let problems = || analysis.problems.iter().filter(|problem| !problem.data.repeats);
     let contested = || problems().filter(|problem| problem.data.cells.len() > 1);
     if contested().next().is_none() {
@@ -46,11 +47,11 @@ pub fn of_several(analysis: &Analysis) -> Vec<String> {
     win_counts.truncate(decided.max(LEAST_METRICS));
     let mut paragraphs: Vec<String> =
         win_counts.into_iter().flat_map(|win_count| win_count.paragraphs).collect();
-    let narrow =
+    let without_general_verdicts =
         contested().filter(|problem| problem.family.scope == Scope::TheseInstances).count();
-    paragraphs.extend((decided > 0 && narrow > 0).then(|| {
-        let which = match narrow < contested().count() {
-            true => format!("On {}", plural(narrow, "problem")),
+    paragraphs.extend((decided > 0 && without_general_verdicts > 0).then(|| {
+        let which = match without_general_verdicts < contested().count() {
+            true => format!("On {}", plural(without_general_verdicts, "problem")),
             false => "On each problem".to_owned(),
         };
         format!(
@@ -75,6 +76,7 @@ fn on_metric(analysis: &Analysis, name: &str, entries: &MetricEntries<'_>) -> Wi
             wins(name, entries, alpha)
         };
     let is_by_budget = entries.iter().any(|(problem, _)| problem.by_budget.is_some());
+    // The sentence on mean ranks is left out if winners are counted for each budget apart.
     let ranking = analysis.rankings.iter().find(|ranking| ranking.metric == name);
     if let (Some(last), Some(ranking)) =
         (win_count.paragraphs.last_mut(), ranking.filter(|_| !is_by_budget))
@@ -101,6 +103,8 @@ fn wins(metric_name: &str, entries: &MetricEntries<'_>, alpha: f64) -> WinCount 
     }
     let mut is_decided = false;
     let corrected = |(budget, mut winners): (_, Vec<Option<CreditedWinner<'_>>>)| {
+        // A problem without a winner still counts towards the correction, with a p-value of 1. A
+        // winner that fails the correction is removed, and counted as doubtful.
         let p: Vec<f64> =
             winners.iter().map(|winner| winner.map_or(1.0, |won| won.p_adjusted)).collect();
         let mut doubtful = 0;
@@ -117,8 +121,8 @@ fn wins(metric_name: &str, entries: &MetricEntries<'_>, alpha: f64) -> WinCount 
         let budgets: Vec<&str> = budgets.into_iter().flatten().collect();
         match grid.filter(|_| !budgets.is_empty()) {
             Some(grid) => {
-                let place = grid.axis.phrase(&listed(&budgets, "and"));
-                format!("On {metric_name} at {place}, {win_count}.")
+                let at_budgets = grid.axis.phrase(&listed(&budgets, "and"));
+                format!("On {metric_name} at {at_budgets}, {win_count}.")
             }
             None => format!("On {metric_name}, {win_count}."),
         }
@@ -144,6 +148,7 @@ fn describe_wins(winners: &[Option<CreditedWinner<'_>>]) -> String {
         group_by(winners.iter().flatten().map(|winner| (winner.credited_to, winner.name)));
     let mut wins: Vec<(&str, usize)> = Vec::new();
     for (credited_to, names) in by_credit {
+        // A solver is named by its cell only if the same cell has all its wins.
         let is_one_cell = names.iter().all(|name| *name == names[0]);
         wins.push((if is_one_cell { names[0] } else { credited_to }, names.len()));
     }
@@ -171,6 +176,7 @@ fn against_baseline(metric_name: &str, entries: &MetricEntries<'_>, alpha: f64) 
     for &(problem, metric) in entries {
         let baseline = problem.reference();
         for comparison in problem.comparisons(metric) {
+            // The verdict is turned so that `A` means the rival is better than the baseline.
             let verdict = if comparison.a == baseline {
                 comparison.verdict.reversed()
             } else {
@@ -222,18 +228,19 @@ fn against_baseline(metric_name: &str, entries: &MetricEntries<'_>, alpha: f64) 
 /// the first solver to beat any other.
 fn across(analysis: &Analysis, ranking: &OverallRanking) -> (String, bool) {
     let name = analysis.name_of(&ranking.solvers[0].label);
-    let (ahead, place, word) = match ranking.has_direction {
+    let (ahead, position, word) = match ranking.has_direction {
         true => (Verdict::A, "stands first", "better"),
         false => (Verdict::Lower, "has the lowest values", "lower"),
     };
+    // The solvers are in order, and in each pair `a` is the one that ranks higher.
     let beaten = ranking.pairs.iter().filter(|pair| pair.a == 0 && pair.verdict == ahead);
     let (beaten, rivals) = (distinct(beaten.map(|pair| pair.b)).len(), ranking.solvers.len() - 1);
-    let reach = match (beaten, rivals) {
+    let than_whom = match (beaten, rivals) {
         // It may stand first by a mere tie of the ranks, so it is not worth naming.
         (0, _) => return ("The test across them shows no winner in general.".to_owned(), false),
         (_, 1) => String::new(),
         _ if beaten == rivals => " than all others".to_owned(),
         _ => format!(" than {beaten} of the {rivals} others"),
     };
-    (format!("Across them, {name} {place}, and is shown to be {word}{reach}."), true)
+    (format!("Across them, {name} {position}, and is shown to be {word}{than_whom}."), true)
 }

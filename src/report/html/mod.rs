@@ -148,6 +148,7 @@ fn sections(
         let figures = figure_builder.of_problem(problem);
         let body = problem::section(problem, &figures, &analysis.settings, shown.len(), builder);
         let mut section = PageSection::new(&format!("problem-{number}"), &problem.data.label, body);
+        // With several problems, the table of contents does not list each one's figures.
         let contents = builder.end_section();
         if shown.len() == 1 {
             section.contents = contents;
@@ -155,6 +156,7 @@ fn sections(
         sections.push(section);
     }
     if let Some(across) = across {
+        // This puts it after a single problem, and before several.
         sections.insert(usize::from(shown.len() == 1), across);
     }
     if !analysis.interpretations.is_empty() {
@@ -179,6 +181,7 @@ fn across(
     builder.begin_section("across".to_owned());
     let body = html! {
         h2 { (title) }
+        // The findings follow the first figure.
         (builder.figure(first))
         ul.findings { @for line in findings::across(analysis) { li { (line) } } }
         @for item in rest { (builder.figure(item)) }
@@ -193,6 +196,7 @@ fn reproduction(provenance: &Provenance) -> PageSection {
         dl { @for (name, fact) in &provenance.facts { dt { (name) } dd { (fact) } } }
         pre { (provenance.commands.join("\n")) }
         @if let Some(text) = &provenance.experiment {
+            // A long file starts collapsed.
             details open[text.len() < 3_000] {
                 summary { "The experiment file" }
                 pre { (text) }

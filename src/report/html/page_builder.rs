@@ -64,13 +64,13 @@ impl PageBuilder {
     /// Shows a problem's drawing of a solution. It is drawn at one size only, so a narrow window
     /// scrolls it.
     pub fn drawing(&mut self, title: &str, caption: &str, canvas: &Canvas) -> Markup {
-        let least =
+        let min_width =
             canvas.has_text().then(|| format!("min-width:{:.0}px", LEAST_SCALE * canvas.width));
         html! {
             figure id=(self.anchor(title)) {
                 h3 { (title) }
                 figcaption { (caption) }
-                div.drawing { div style=[least] { (self.add_plot(title, canvas)) } }
+                div.drawing { div style=[min_width] { (self.add_plot(title, canvas)) } }
             }
         }
     }

@@ -15,6 +15,8 @@ use crate::report::{findings, result_tables};
 
 /// The problems share this many rows, which limits each ranking and each table of comparisons.
 const TABLE_ROWS: usize = 2_400;
+/// The most rows of one such table, however few the problems are.
+const MOST_ROWS: usize = 1_000;
 /// The most metrics that get a matrix of verdicts.
 const MOST_MATRICES: usize = 3;
 /// The most solutions that are drawn.
@@ -32,9 +34,9 @@ pub fn section(
     problems: usize,
     builder: &mut PageBuilder,
 ) -> Markup {
-    let (cells, limit) = (problem.data.cells.len(), (TABLE_ROWS / problems).min(1_000));
+    let (cells, limit) = (problem.data.cells.len(), (TABLE_ROWS / problems).min(MOST_ROWS));
     let is_crowded = problems > FEW_PROBLEMS;
-    // With two cells, a matrix would only repeat the table.
+    // A matrix needs a verdict on every pair. With two cells, it would only repeat the table.
     let matrices = match problem.family.rivals.scheme {
         Scheme::AllPairs if cells > 2 && is_crowded => 1,
         Scheme::AllPairs if cells > 2 => MOST_MATRICES,
@@ -86,6 +88,7 @@ fn ranking_tables(
     let by_budget = result_tables::by_budget(problem, settings, OPEN_ROWS);
     let ranking = |rows: usize| result_tables::ranking(problem, settings, rows).html();
     html! {
+        // Where each budget has its own winner, the single order of all cells is folded away.
         @if problem.is_read_by_budget() {
             @for table in &by_budget { (builder.table(table)) }
             details {
@@ -104,10 +107,11 @@ fn ranking_tables(
 fn matrix(problem: &ProblemAnalysis, metric: MetricId) -> TitledChart {
     let (order, cells) = (&problem.order, &problem.data.cells);
     let rows: Vec<String> =
-        (1..).zip(order).map(|(place, &cell)| format!("{} ({place})", cells[cell].name)).collect();
-    let columns: Vec<String> = (1..=order.len()).map(|place| place.to_string()).collect();
+        (1..).zip(order).map(|(rank, &cell)| format!("{} ({rank})", cells[cell].name)).collect();
+    let columns: Vec<String> = (1..=order.len()).map(|rank| rank.to_string()).collect();
     let tile = |row: usize, column: usize| {
         let (verdict, comparison) = problem.verdict(metric, order[row], order[column])?;
+        // `A` means that the row's cell is better, and `B` that the column's is.
         let (text, colour) = match verdict {
             Verdict::A => ("+", shade(0.8, Hue::Blue)),
             Verdict::B => ("−", shade(0.6, Hue::Vermilion)),
@@ -131,7 +135,8 @@ fn matrix(problem: &ProblemAnalysis, metric: MetricId) -> TitledChart {
         "> higher, < lower"
     };
     let caption = format!("Row against column: {signs}, ± split, = equivalent, · undecided.");
-    let places = || 0..order.len();
-    let tiles = places().map(|row| places().map(|column| tile(row, column)).collect()).collect();
+    let positions = || 0..order.len();
+    let tiles =
+        positions().map(|row| positions().map(|column| tile(row, column)).collect()).collect();
     TitledChart::new(title, caption, HeatMap { axes: Default::default(), rows, columns, tiles })
 }

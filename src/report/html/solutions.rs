@@ -13,8 +13,9 @@ use crate::report::plot;
 /// A solution is also printed as text if it has fewer bytes than this.
 const LONGEST_SOLUTION: usize = 1_000;
 
-/// Draws the best cell's solution. If the problem asks for `Showing::Searches`, it instead draws up
-/// to `most` distinct solutions: first of the randomised cells, then of each solver's best cell.
+/// Draws the solution of the best cell that has one to draw. If the problem asks for
+/// `Showing::Searches`, it instead draws up to `most` distinct solutions: first of the randomised
+/// cells, then of each solver's best cell.
 pub fn section(problem: &ProblemAnalysis, most: usize, builder: &mut PageBuilder) -> Markup {
     let cells = &problem.data.cells;
     let example = |&cell: &usize| Some((&*cells[cell].name, cells[cell].example.as_ref()?));
@@ -26,8 +27,8 @@ pub fn section(problem: &ProblemAnalysis, most: usize, builder: &mut PageBuilder
     match figure.showing {
         Showing::Best => shown.push(best),
         Showing::Searches => {
-            let searches = problem.order.iter().filter(|&&cell| !cells[cell].deterministic);
-            for candidate in searches.chain(&problem.leaders).filter_map(example) {
+            let randomised = problem.order.iter().filter(|&&cell| !cells[cell].deterministic);
+            for candidate in randomised.chain(&problem.leaders).filter_map(example) {
                 let is_new = shown.iter().all(|earlier| earlier.1.solution != candidate.1.solution);
                 if is_new && shown.len() < most {
                     shown.push(candidate);

@@ -22,10 +22,11 @@ use crate::import::{ONLY_PROBLEM, split_label};
 /// `.tex` files, which are for `\input`.
 pub const PREVIEW: &str = "preview.ltx";
 const SETUP: &str = "setup.tex";
-/// The most problems that get files, and below, the most rows of a table. No paper has room for
-/// more.
+/// The most problems that get files. No paper has room for more.
 const MOST_PROBLEMS: usize = 200;
+/// The most rows of a table of instances or of problems.
 const MOST_ROWS: usize = 500;
+/// The most rows of a table of comparisons.
 const MOST_COMPARISONS: usize = 120;
 
 pub struct PaperFile {
@@ -47,7 +48,8 @@ pub struct PaperSection {
     stems: HashSet<String>,
     /// The body of the preview.
     inputs: String,
-    /// The number of floats in the preview since its last `\clearpage`.
+    /// The number of floats in the preview since its last `\clearpage`. LaTeX fails if too many
+    /// wait for a page.
     waiting_floats: usize,
 }
 
@@ -78,7 +80,7 @@ pub fn section(mut analysis: Analysis, provenance: &Provenance) -> PaperSection 
         for figure in figure_builder.of_problem(problem) {
             section.add(&prefix, Some(label), figure);
         }
-        // The set-up names the tests.
+        // The set-up paragraph names the tests, so their column is dropped.
         let comparisons = result_tables::comparisons(problem, MOST_COMPARISONS).without("test");
         section.add_table(&format!("{prefix}-comparisons"), comparisons);
     }
@@ -93,19 +95,20 @@ pub fn section(mut analysis: Analysis, provenance: &Provenance) -> PaperSection 
 }
 
 impl PaperSection {
-    /// Gives the cells their display names, and replaces unprintable characters in all names.
+    /// Gives the cells the names that the experiment file has for display, and replaces unprintable
+    /// characters in all names.
     fn rename(&mut self, analysis: &mut Analysis) {
-        let mut spell = |name: &mut String| {
-            let spelt = name.chars().map(|character| match latex::is_printable(character) {
+        let mut make_printable = |name: &mut String| {
+            let printable = name.chars().map(|character| match latex::is_printable(character) {
                 true => character.to_string(),
                 false => {
                     self.unprintable.insert(character);
                     latex::code_point(character)
                 }
             });
-            *name = spelt.collect();
+            *name = printable.collect();
         };
-        let mut names = HashMap::new();
+        let mut new_labels = HashMap::new();
         for data in analysis.problems.iter_mut().map(|problem| &mut problem.data) {
             for cell in &mut data.cells {
                 let mut name = cell.display.take().unwrap_or_else(|| cell.label.clone());
@@ -113,16 +116,18 @@ impl PaperSection {
                     (cell.solver, cell.axes) = split_label(&name);
                 }
                 let values = cell.axes.iter_mut().flat_map(|(key, value)| [key, value]);
-                values.chain([&mut cell.solver, &mut name]).for_each(&mut spell);
-                names.insert(std::mem::replace(&mut cell.label, name.clone()), name);
+                values.chain([&mut cell.solver, &mut name]).for_each(&mut make_printable);
+                new_labels.insert(std::mem::replace(&mut cell.label, name.clone()), name);
             }
-            // "On all" would make no sense in a caption.
+            // Imported results without problems get one with the label "all", and "on all" would
+            // make no sense in a caption.
             if data.label == ONLY_PROBLEM {
                 data.label = "the benchmark".to_owned();
             }
             let instances = data.known_instances.iter_mut().map(|instance| &mut instance.name);
-            instances.chain([&mut data.label, &mut data.name]).for_each(&mut spell);
+            instances.chain([&mut data.label, &mut data.name]).for_each(&mut make_printable);
         }
+        // These refer to cells by their labels, which have just changed.
         let ranked = analysis
             .rankings
             .iter_mut()
@@ -130,7 +135,7 @@ impl PaperSection {
             .map(|solver| &mut solver.label);
         let affected = analysis.axis_effects.iter_mut().map(|axis| &mut axis.effect.solver);
         for label in ranked.chain(affected).chain(&mut analysis.settings.baseline) {
-            *label = names.get(label).unwrap_or(label).clone();
+            *label = new_labels.get(label).unwrap_or(label).clone();
         }
         // The short names are derived from the labels, and so must be made again.
         let problems = analysis.problems.iter_mut().map(|problem| &mut problem.data);
@@ -156,10 +161,10 @@ impl PaperSection {
             ReportFigure::Note(_) => return,
         };
         for chart in charts {
-            let place = problem.map(|label| format!(" on {label}")).unwrap_or_default();
+            let on_problem = problem.map(|label| format!(" on {label}")).unwrap_or_default();
             self.add_chart(
                 &stem(&chart.title),
-                &format!("{}{place}. {}", chart.title, chart.caption),
+                &format!("{}{on_problem}. {}", chart.title, chart.caption),
                 &chart,
             );
         }
@@ -203,6 +208,7 @@ impl PaperSection {
 
     /// Adds the `.tex` file with `text`, and includes it in the preview.
     fn add_float(&mut self, stem: &str, text: String) {
+        // A large table is divided into several floats, each with a caption.
         let floats = text.matches("\\caption").count();
         self.waiting_floats += floats;
         if self.waiting_floats > MOST_WAITING_FLOATS {

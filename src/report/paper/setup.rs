@@ -2,6 +2,9 @@
 //! It is plain text, which the parent module escapes for LaTeX. Most functions here write one
 //! sentence or a few, or return `None` if there is nothing to say. A cell is a solver with one
 //! value for each of its parameters, on one problem.
+//!
+//! A cell's label is the same on all problems, so the distinct labels are the solver
+//! configurations. The *unit* of a test is what it counts as one observation.
 
 use crate::analysis::across::PairTest;
 use crate::analysis::dataset::Cell;
@@ -58,6 +61,7 @@ fn named(names: &[&str], noun: &str) -> String {
 /// Says which solvers ran on which problems, and how often.
 fn extent(analysis: &Analysis) -> String {
     let solvers = distinct(cells(analysis).map(|cell| cell.label.as_str()));
+    // Problems share a name if they differ only on their axes, the keys with several values.
     let families =
         group_by(analysis.problems.iter().map(|problem| (problem.data.name.as_str(), problem)));
     let family = |(name, problems): &(&str, Vec<&ProblemAnalysis>)| {
@@ -147,17 +151,19 @@ fn running(RunEnvironment { seed, processors, cores, packages }: &RunEnvironment
 
 /// Defines a success, unless it simply means solving the instance.
 fn success(analysis: &Analysis) -> Option<String> {
+    // Only a solver inside trialgrid can prove an instance unsolvable; an external program claims
+    // it.
     let provers = cells(analysis).filter(|cell| cell.claims.can_prove).count();
-    let says = match provers {
+    let verb = match provers {
         0 => "claims",
         _ if provers == cells(analysis).count() => "proves",
         _ => "proves or claims",
     };
     let condition = match analysis.settings.success {
         Successes::Solved => return None,
-        Successes::Unsolvable => format!("{says} that its instance is unsolvable"),
+        Successes::Unsolvable => format!("{verb} that its instance is unsolvable"),
         Successes::SolvedOrUnsolvable => {
-            format!("solves its instance, or {says} that it is unsolvable")
+            format!("solves its instance, or {verb} that it is unsolvable")
         }
     };
     Some(format!("A trial is a success if it {condition}."))
@@ -199,7 +205,7 @@ fn targets(analysis: &Analysis) -> Option<String> {
 
 /// Names the tests within a problem, their units and their correction.
 fn tests(analysis: &Analysis) -> Option<String> {
-    let (problems, first) = (&analysis.problems, analysis.problems.first()?);
+    let (problems, first_problem) = (&analysis.problems, analysis.problems.first()?);
     let mut used = Vec::new();
     for problem in problems {
         let tested = problem
@@ -217,16 +223,17 @@ fn tests(analysis: &Analysis) -> Option<String> {
         .collect();
     uses.first()?;
     let rivals = match &analysis.settings.baseline {
-        Some(baseline) if matches!(first.family.rivals.scheme, Scheme::Baseline(_)) => {
+        Some(baseline) if matches!(first_problem.family.rivals.scheme, Scheme::Baseline(_)) => {
             format!("Each solver is tested against {baseline}")
         }
         _ => "The solvers are tested in pairs".to_owned(),
     };
-    let has_scope = |scope: Scope| {
+    // A verdict is about such instances in general, or only about these very instances.
+    let problems_with_scope = |scope: Scope| {
         let several = problems.iter().filter(|one| one.data.has_several_instances());
         several.filter(|problem| problem.family.scope == scope).count()
     };
-    let mut unit = match has_scope(Scope::SuchInstances) {
+    let mut unit = match problems_with_scope(Scope::SuchInstances) {
         0 => "",
         count if count == problems.len() => {
             " The unit of a test is the instance, with the mean of its trials."
@@ -234,10 +241,12 @@ fn tests(analysis: &Analysis) -> Option<String> {
         _ => " Where a problem has enough instances, they are the units of a test.",
     }
     .to_owned();
-    if has_scope(Scope::TheseInstances) > 0 {
+    if problems_with_scope(Scope::TheseInstances) > 0 {
         unit += " Where the trials on several instances are the units, a verdict holds on these \
             instances only.";
     }
+    // A winner need only be corrected for the number of winners that are sought (one for each
+    // metric and budget). That is worth a sentence where it is less than the number of comparisons.
     let verifies_winners = |problem: &ProblemAnalysis| {
         problem.family.correction.winners < problem.family.correction.pairs
     };
@@ -273,7 +282,7 @@ fn tests(analysis: &Analysis) -> Option<String> {
          {which} false verdict on a problem to {}; a difference that is not shown is no evidence \
          of equality.",
         uses.join("; "),
-        first.correction(),
+        first_problem.correction(),
         range(problems.iter().map(|problem| problem.family.correction.pairs as u64), "comparison"),
         risk(analysis.settings.alpha)
     ))
@@ -285,6 +294,8 @@ fn across(analysis: &Analysis) -> Option<String> {
     let tests = distinct(
         analysis.rankings.iter().flat_map(|ranking| &ranking.pairs).map(|pair| pair.test.name()),
     );
+    // An omnibus test asks whether any solvers differ. It precedes every test of pairs except the
+    // signed-rank test.
     let has_omnibus = analysis.rankings.iter().any(|ranking| ranking.test != PairTest::SignedRank);
     let omnibus = if has_omnibus { "Friedman's test and then " } else { "" };
     tests.first()?;

@@ -129,6 +129,7 @@ impl Canvas {
 
     /// Draws one line of text, centred vertically on `at`.
     pub fn label(&mut self, at: CanvasPosition, anchor: Anchor, colour: Colour, text: &str) {
+        // The baseline lies about a third of the font's size below the middle of the letters.
         let (at, text) = ((at.0, at.1 + FONT_SIZE / 3.0), printable(text).into_iter().collect());
         self.shapes.push(CanvasShape::Text { at, anchor, colour, text });
     }

@@ -22,11 +22,16 @@ pub struct DotPlot {
 impl Plot for DotPlot {
     fn draw(&self, medium: Medium) -> Canvas {
         let mut canvas = Canvas { width: medium.width(), ..Canvas::default() };
-        let span = |axis, side: usize| AxisValues {
+        let axis_values = |axis, coordinate: usize| AxisValues {
             axis,
-            values: self.dots.iter().map(|dot| dot[side]).collect(),
+            values: self.dots.iter().map(|dot| dot[coordinate]).collect(),
         };
-        let frame = Frame::draw(&mut canvas, span(&self.x, 0), span(&self.y, 1), medium.height());
+        let frame = Frame::draw(
+            &mut canvas,
+            axis_values(&self.x, 0),
+            axis_values(&self.y, 1),
+            medium.height(),
+        );
         let radius = if self.dots.len() > 100 { 1.6 } else { 2.6 };
         for &[x, y] in self.dots.iter().step_by(self.dots.len().div_ceil(MOST_DOTS).max(1)) {
             canvas.dot(frame.place(x, y), radius, self.colour);

@@ -27,10 +27,12 @@ impl Frame {
     pub fn draw(canvas: &mut Canvas, x: AxisValues<'_>, y: AxisValues<'_>, height: f64) -> Self {
         let bottom = TOP + height;
         let y_scale = y.axis.fit(y.values.into_iter(), bottom, TOP);
+        // The ticks are at least this far apart, whatever their text.
         let y_ticks = y_scale.ticks(|_| 30.0);
-        let title = WrappedLabel::within(&y.axis.title, height + 2.0 * TOP - 2.0);
+        let y_title = WrappedLabel::within(&y.axis.title, height + 2.0 * TOP - 2.0);
         let ticks_width = room(y_ticks.iter().map(|tick| tick.text.as_str()), 120.0);
-        let left = title.extra_height() + ticks_width + 30.0;
+        // The title is turned upright, so its further lines take up width.
+        let left = y_title.extra_height() + ticks_width + 30.0;
         let right = canvas.width - 12.0;
         let x_scale = x.axis.fit(x.values.into_iter(), left, right);
         draw_x_axis(canvas, &x_scale, &x.axis.title, (TOP, bottom));
@@ -38,7 +40,7 @@ impl Frame {
             canvas.segment((left, tick.position), (right, tick.position), GRID, 1.0);
             canvas.label((left - 6.0, tick.position), Anchor::End, FAINT, &tick.text);
         }
-        for (number, text) in title.lines.into_iter().enumerate() {
+        for (number, text) in y_title.lines.into_iter().enumerate() {
             let at = (13.0 + LINE_HEIGHT * number as f64, (TOP + bottom) / 2.0);
             canvas.shapes.push(CanvasShape::UprightText { at, text });
         }

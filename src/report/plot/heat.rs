@@ -70,19 +70,21 @@ struct HeatMapLayout {
 
 impl HeatMap {
     fn layout(&self, medium: Medium) -> HeatMapLayout {
-        let longest = 0.45 * medium.width();
-        let row_title = WrappedLabel::within(&self.axes[0], longest);
+        let row_label_width = 0.45 * medium.width();
+        let row_title = WrappedLabel::within(&self.axes[0], row_label_width);
         let rows: Vec<WrappedLabel> =
-            self.rows.iter().map(|name| WrappedLabel::within(name, longest)).collect();
+            self.rows.iter().map(|name| WrappedLabel::within(name, row_label_width)).collect();
         let left = widest(rows.iter().chain([&row_title])) + 12.0;
         let texts = self.tiles.iter().flatten().flatten().map(|tile| tile.text.as_str());
         let texts_width = room(texts, WIDEST_TILE);
+        // This is the room for text in a tile if all columns stand in one band.
         let even_share = (medium.width() - left - MARGIN) / self.columns.len() as f64 - PADDING;
         let name_room = even_share.clamp(NARROWEST_NAME, WIDEST_TILE).max(texts_width);
         let columns: Vec<_> =
             self.columns.iter().map(|name| WrappedLabel::within(name, name_room)).collect();
-        let least = widest(&columns).max(texts_width) + PADDING;
-        let width = (even_share + PADDING).clamp(least, (least + 8.0).max(20.0));
+        let least_width = widest(&columns).max(texts_width) + PADDING;
+        // A tile is as wide as its texts need, and a little wider if there is room.
+        let width = (even_share + PADDING).clamp(least_width, (least_width + 8.0).max(20.0));
         let height = if width > 40.0 && medium == Medium::Page { 28.0 } else { 21.0 };
         HeatMapLayout { row_title, rows, columns, left, width, height }
     }
@@ -92,21 +94,21 @@ impl HeatMap {
     fn draw_band(&self, canvas: &mut Canvas, layout: &HeatMapLayout, band: Range<usize>) {
         let HeatMapLayout { row_title, rows, columns, left, width, height } = layout;
         let names = &columns[band.clone()];
-        let extra =
+        let extra_height =
             names.iter().chain([row_title]).map(WrappedLabel::extra_height).fold(0.0, f64::max);
-        let y = canvas.height + 10.0 + extra / 2.0;
+        let y = canvas.height + 10.0 + extra_height / 2.0;
         canvas.lines((left - 8.0, y), Anchor::End, FAINT, row_title);
-        for (place, name) in names.iter().enumerate() {
-            canvas.lines((left + width * (place as f64 + 0.5), y), Anchor::Middle, INK, name);
+        for (column, name) in names.iter().enumerate() {
+            canvas.lines((left + width * (column as f64 + 0.5), y), Anchor::Middle, INK, name);
         }
-        canvas.height += 22.0 + extra;
+        canvas.height += 22.0 + extra_height;
         for (name, tiles) in rows.iter().zip(&self.tiles) {
             let (top, height) = (canvas.height, height + name.extra_height());
             canvas.lines((left - 8.0, top + height / 2.0), Anchor::End, INK, name);
-            for (place, tile) in tiles[band.clone()].iter().enumerate() {
+            for (column, tile) in tiles[band.clone()].iter().enumerate() {
                 let Some(Tile { text, colour, tip }) = tile else { continue };
                 let (corner, size) =
-                    ((left + width * place as f64, top), (width - 1.0, height - 1.0));
+                    ((left + width * column as f64, top), (width - 1.0, height - 1.0));
                 canvas.shapes.push(CanvasShape::Tile {
                     corner,
                     size,
@@ -125,8 +127,8 @@ impl HeatMap {
     /// for.
     fn draw_colours_only(&self, layout: &HeatMapLayout, medium: Medium) -> Canvas {
         let stride = ((widest(&layout.columns) + PADDING) / layout.width).ceil().max(1.0) as usize;
-        let name = |(place, name): (usize, &String)| {
-            let is_named = place % stride == stride / 2;
+        let name = |(column, name): (usize, &String)| {
+            let is_named = column % stride == stride / 2;
             WrappedLabel::within(if is_named { name } else { "" }, NARROWEST_NAME)
         };
         let blank = |tile: &Option<Tile>| {
@@ -152,9 +154,12 @@ impl Plot for HeatMap {
     fn draw(&self, medium: Medium) -> Canvas {
         let mut layout = self.layout(medium);
         let (count, free) = (self.columns.len(), medium.width() - layout.left - MARGIN);
+        // The small addend keeps a rounding error from losing a column that just fits. The columns
+        // are then spread evenly over the bands.
         let bands = count.div_ceil(((free / layout.width + 1e-6) as usize).max(1)).max(1);
         let in_band = count.div_ceil(bands).max(1);
-        // A figure in a paper cannot run over several pages.
+        // A figure in a paper cannot run over several pages. The headings and the gap of a band
+        // count as two rows.
         if medium == Medium::Column && bands * (self.rows.len() + 2) > MOST_PRINTED_ROWS {
             layout.width = free / count as f64;
             return self.draw_colours_only(&layout, medium);

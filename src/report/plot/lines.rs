@@ -9,8 +9,8 @@ use crate::stats::Interval;
 use crate::text::CsvLine;
 
 const DASHES: [&[f64]; 5] = [&[], &[8.0, 3.0], &[2.0, 3.0], &[9.0, 3.0, 2.0, 3.0], &[4.0, 4.0]];
-/// The length of a line's sample in the legend.
-const SAMPLE: f64 = 26.0;
+/// The length of the piece of line that stands before each label in the legend.
+const LEGEND_LINE: f64 = 26.0;
 
 #[derive(Clone, Copy)]
 pub struct PlotPoint {
@@ -123,6 +123,7 @@ impl LineChart {
                 }
                 canvas.dot(position, 3.5, pen.colour);
             }
+            // A step first runs level to the new x, and then to the new y.
             let corner = points.last().map(|last| (position.0, last.1));
             for position in
                 corner.filter(|_| self.line_style == LineStyle::Step).into_iter().chain([position])
@@ -141,22 +142,23 @@ impl LineChart {
     }
 
     fn draw_legend(&self, canvas: &mut Canvas, left: f64, pens: &[Pen]) {
-        let longest = canvas.width - left - SAMPLE - 8.0;
+        let label_width = canvas.width - left - LEGEND_LINE - 8.0;
         let labels: Vec<WrappedLabel> =
-            self.lines.iter().map(|line| WrappedLabel::within(&line.label, longest)).collect();
-        let entry = widest(&labels) + SAMPLE + 20.0;
-        let across = (((canvas.width - left + 14.0) / entry) as usize).max(1);
-        for (labels, pens) in labels.chunks(across).zip(pens.chunks(across)) {
-            let extra = labels.iter().map(WrappedLabel::extra_height).fold(0.0, f64::max);
-            let y = canvas.height + 8.0 + extra / 2.0;
+            self.lines.iter().map(|line| WrappedLabel::within(&line.label, label_width)).collect();
+        let entry_width = widest(&labels) + LEGEND_LINE + 20.0;
+        // The last entry of a row needs no gap after it.
+        let entries_per_row = (((canvas.width - left + 14.0) / entry_width) as usize).max(1);
+        for (labels, pens) in labels.chunks(entries_per_row).zip(pens.chunks(entries_per_row)) {
+            let extra_height = labels.iter().map(WrappedLabel::extra_height).fold(0.0, f64::max);
+            let y = canvas.height + 8.0 + extra_height / 2.0;
             for (column, (label, &pen)) in labels.iter().zip(pens).enumerate() {
-                let x = left + entry * column as f64;
+                let x = left + entry_width * column as f64;
                 canvas
                     .shapes
-                    .push(CanvasShape::Line { points: vec![(x, y), (x + SAMPLE, y)], pen });
-                canvas.lines((x + SAMPLE + 6.0, y), Anchor::Start, INK, label);
+                    .push(CanvasShape::Line { points: vec![(x, y), (x + LEGEND_LINE, y)], pen });
+                canvas.lines((x + LEGEND_LINE + 6.0, y), Anchor::Start, INK, label);
             }
-            canvas.height += 17.0 + extra;
+            canvas.height += 17.0 + extra_height;
         }
         canvas.height += 2.0;
     }

@@ -92,11 +92,13 @@ impl Painter {
                     Anchor::Middle => text_width(text) / 2.0,
                     Anchor::End => text_width(text),
                 };
+                // The page is flipped upside down, so the text is flipped back.
                 let matrix = [1.0, 0.0, 0.0, -1.0, (at.0 - before) as f32, at.1 as f32];
                 self.write(text, *colour, matrix);
             }
             CanvasShape::UprightText { at, text } => {
                 let start = at.1 + text_width(text) / 2.0;
+                // This flips the text back and turns it to run upwards.
                 self.write(text, INK, [0.0, -1.0, -1.0, 0.0, at.0 as f32, start as f32]);
             }
         }
@@ -141,7 +143,8 @@ impl Painter {
         let [descendant, descriptor, characters, file] = [(); 4].map(|()| next.bump());
         let subset = subsetter::subset(dejavu::sans::regular(), 0, &self.glyphs);
         let subset = subset.expect("the font is well-formed");
-        // Six letters tell the subsets of several figures apart.
+        // PDF asks for six capital letters before the name of a subset. Taking them from its hash
+        // tells the subsets of several figures apart.
         let digest = blake3::hash(&subset);
         let tag = digest.as_bytes()[..6].iter().map(|byte| b'A' + byte % 26);
         let name: Vec<u8> = tag.chain(*b"+DejaVuSans").collect();
@@ -154,6 +157,7 @@ impl Painter {
         let mut descendant = pdf.cid_font(descendant);
         descendant.subtype(CidFontType::Type2).base_font(name).system_info(IDENTITY);
         descendant.font_descriptor(descriptor).cid_to_gid_map_predefined(Name(b"Identity"));
+        // PDF measures glyphs in thousandths of an em.
         let (mut widths, mut table) =
             (descendant.widths(), UnicodeCmap::new(Name(b"Own"), IDENTITY));
         for (&code, &(character, advance)) in &self.used {
@@ -162,18 +166,19 @@ impl Painter {
         }
         widths.finish();
         descendant.finish();
-        let milli = |units: i16| 1000.0 * f32::from(units) / f32::from(FACE.units_per_em());
+        let in_thousandths =
+            |units: i16| 1000.0 * f32::from(units) / f32::from(FACE.units_per_em());
         let bounds = FACE.global_bounding_box();
         let [left, bottom, right, top] =
-            [bounds.x_min, bounds.y_min, bounds.x_max, bounds.y_max].map(milli);
+            [bounds.x_min, bounds.y_min, bounds.x_max, bounds.y_max].map(in_thousandths);
         pdf.font_descriptor(descriptor)
             .name(name)
             .flags(FontFlags::SYMBOLIC)
             .bbox(Rect::new(left, bottom, right, top))
             .italic_angle(0.0)
-            .ascent(milli(FACE.ascender()))
-            .descent(milli(FACE.descender()))
-            .cap_height(milli(FACE.capital_height().unwrap_or(FACE.ascender())))
+            .ascent(in_thousandths(FACE.ascender()))
+            .descent(in_thousandths(FACE.descender()))
+            .cap_height(in_thousandths(FACE.capital_height().unwrap_or(FACE.ascender())))
             .stem_v(90.0)
             .font_file2(file);
         pdf.cmap(characters, &table.finish());

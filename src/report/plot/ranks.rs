@@ -22,7 +22,7 @@ pub struct MeanRanks {
     /// The name and the mean rank of each solver, the best first.
     solvers: Vec<(String, f64)>,
     /// The rank at which the axis ends.
-    last: f64,
+    last_rank: f64,
     /// The first and the last solver of each bar, as indices into `solvers`.
     bars: Vec<(usize, usize)>,
     /// The least difference in mean rank that is significant. Only Nemenyi's test has one.
@@ -32,65 +32,76 @@ pub struct MeanRanks {
 impl MeanRanks {
     pub fn of(ranking: &OverallRanking, analysis: &Analysis) -> Self {
         let all = &ranking.solvers;
-        let mut places: Vec<usize> = (0..all.len().min(MOST_SOLVERS)).collect();
-        places.stable_sort_by(|&a, &b| all[a].mean_rank.total_cmp(&all[b].mean_rank));
-        let solvers: Vec<_> = places
+        let mut order: Vec<usize> = (0..all.len().min(MOST_SOLVERS)).collect();
+        order.stable_sort_by(|&a, &b| all[a].mean_rank.total_cmp(&all[b].mean_rank));
+        let solvers: Vec<_> = order
             .iter()
             .map(|&solver| (analysis.name_of(&all[solver].label).to_owned(), all[solver].mean_rank))
             .collect();
-        let last = match solvers.len() < all.len() {
+        // If solvers are left out, the axis ends soon after the last one shown, but keeps some
+        // length.
+        let last_rank = match solvers.len() < all.len() {
             true => solvers[solvers.len() - 1].1.ceil().max(2.0),
             false => all.len() as f64,
         };
         let has_critical_difference = ranking.test == PairTest::Nemenyi;
         let critical_difference = has_critical_difference.then_some(ranking.critical_difference);
-        Self { solvers, last, bars: indistinguishable_runs(ranking, &places), critical_difference }
+        Self {
+            solvers,
+            last_rank,
+            bars: indistinguishable_runs(ranking, &order),
+            critical_difference,
+        }
     }
 }
 
 impl Plot for MeanRanks {
     fn draw(&self, medium: Medium) -> Canvas {
-        let (Self { solvers, last, bars, .. }, width) = (self, medium.width());
+        let (Self { solvers, last_rank, bars, .. }, width) = (self, medium.width());
         let mut canvas = Canvas { width, ..Canvas::default() };
         // A narrow plot has room for names on one side only.
         let on_left =
             if medium == Medium::Page { solvers.len().div_ceil(2) } else { solvers.len() };
-        let longest = if medium == Medium::Page { 310.0 } else { 0.55 * width };
+        let name_width = if medium == Medium::Page { 310.0 } else { 0.55 * width };
         let name = |(name, rank): &(String, f64)| {
-            WrappedLabel::within(&format!("{name} ({rank:.2})"), longest)
+            WrappedLabel::within(&format!("{name} ({rank:.2})"), name_width)
         };
         let names: Vec<WrappedLabel> = solvers.iter().map(name).collect();
         let left = widest(&names).max(CD_ROOM) + 18.0;
-        let pitch = 20.0 + names.iter().map(WrappedLabel::extra_height).fold(0.0, f64::max);
+        let row_height = 20.0 + names.iter().map(WrappedLabel::extra_height).fold(0.0, f64::max);
         let right = width - if on_left < solvers.len() { left } else { 12.0 };
-        let place = |rank: f64| left + (rank.min(*last) - 1.0) / (last - 1.0) * (right - left);
+        let x_of =
+            |rank: f64| left + (rank.min(*last_rank) - 1.0) / (last_rank - 1.0) * (right - left);
         if let Some(length) = self.critical_difference {
-            canvas.segment((left, 16.0), (place(1.0 + length), 16.0), FAINT, 2.0);
+            canvas.segment((left, 16.0), (x_of(1.0 + length), 16.0), FAINT, 2.0);
             canvas.label((left - 8.0, 16.0), Anchor::End, FAINT, &format!("CD {length:.2}"));
         }
         canvas.segment((left, AXIS), (right, AXIS), INK, 1.0);
-        for rank in (1..=*last as usize).step_by((26.0 * last / (right - left)).ceil() as usize) {
-            let x = place(rank as f64);
+        // Ranks are skipped until their labels are about 26 pixels apart.
+        for rank in
+            (1..=*last_rank as usize).step_by((26.0 * last_rank / (right - left)).ceil() as usize)
+        {
+            let x = x_of(rank as f64);
             canvas.segment((x, AXIS - 5.0), (x, AXIS), INK, 1.0);
             canvas.label((x, AXIS - 16.0), Anchor::Middle, FAINT, &rank.to_string());
         }
-        let top = AXIS + 14.0 + pitch / 2.0 + 8.0 * bars.len() as f64;
+        let top = AXIS + 14.0 + row_height / 2.0 + 8.0 * bars.len() as f64;
         for (index, ((_, rank), name)) in solvers.iter().zip(&names).enumerate() {
             let (row, edge, anchor, gap) = match index < on_left {
                 true => (index, left - 10.0, Anchor::End, -4.0),
                 false => (solvers.len() - 1 - index, right + 10.0, Anchor::Start, 4.0),
             };
-            let (x, y) = (place(*rank), top + pitch * row as f64);
+            let (x, y) = (x_of(*rank), top + row_height * row as f64);
             canvas.segment((x, AXIS), (x, y), FAINT, 1.0);
             canvas.segment((x, y), (edge, y), FAINT, 1.0);
             canvas.lines((edge + gap, y), anchor, INK, name);
         }
         for (index, &(first, end)) in bars.iter().enumerate() {
             let y = AXIS + 12.0 + 8.0 * index as f64;
-            let (from, to) = (place(solvers[first].1) - 4.0, place(solvers[end].1) + 4.0);
+            let (from, to) = (x_of(solvers[first].1) - 4.0, x_of(solvers[end].1) + 4.0);
             canvas.segment((from, y), (to, y), COLOURS[0], 4.0);
         }
-        canvas.height = top + pitch * (on_left as f64 - 0.5) + 2.0;
+        canvas.height = top + row_height * (on_left as f64 - 0.5) + 2.0;
         canvas
     }
 
@@ -103,19 +114,21 @@ impl Plot for MeanRanks {
     }
 }
 
-/// Finds the longest runs of `places` in which no solver beats another, as first and last index. If
-/// all solvers were compared with only one (the `hub`), a run must include that one.
-fn indistinguishable_runs(ranking: &OverallRanking, places: &[usize]) -> Vec<(usize, usize)> {
+/// Finds the longest runs of `order` in which no solver beats another, as first and last index.
+/// `order` has indices into `ranking.solvers`, by ascending mean rank. If all solvers were compared
+/// with only one (the `hub`), a run must include that one.
+fn indistinguishable_runs(ranking: &OverallRanking, order: &[usize]) -> Vec<(usize, usize)> {
     let decided = ranking.pairs.iter().filter(|pair| pair.verdict.is_difference());
     let differing: HashSet<(usize, usize)> =
         decided.flat_map(|pair| [(pair.a, pair.b), (pair.b, pair.a)]).collect();
     let mut runs: Vec<(usize, usize)> = Vec::new();
-    for first in 0..places.len() {
+    for first in 0..order.len() {
         let joins = |&next: &usize| {
-            places[first..next].iter().all(|&earlier| !differing.contains(&(earlier, places[next])))
+            order[first..next].iter().all(|&earlier| !differing.contains(&(earlier, order[next])))
         };
-        let last = (first + 1..places.len()).take_while(joins).last().unwrap_or(first);
-        let has_hub = ranking.hub().is_none_or(|hub| places[first..=last].contains(&hub));
+        let last = (first + 1..order.len()).take_while(joins).last().unwrap_or(first);
+        let has_hub = ranking.hub().is_none_or(|hub| order[first..=last].contains(&hub));
+        // A run that ends no later than the one before lies inside it.
         if last > first && has_hub && runs.last().is_none_or(|run| last > run.1) {
             runs.push((first, last));
         }

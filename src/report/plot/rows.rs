@@ -45,21 +45,21 @@ impl RowMark {
 
 impl PlotRow {
     fn draw_mark(&self, canvas: &mut Canvas, scale: &AxisScale, y: f64) {
-        let mut span = |low: f64, high: f64, width| {
+        let mut draw_span = |low: f64, high: f64, width| {
             if !low.is_nan() && !high.is_nan() {
                 canvas.segment((scale.place(low), y), (scale.place(high), y), self.colour, width);
             }
         };
         match self.mark {
             RowMark::Interval(Estimate { value, interval }) => {
-                span(interval.low, interval.high, 2.5);
+                draw_span(interval.low, interval.high, 2.5);
                 if value.is_finite() {
                     canvas.dot((scale.place(value), y), 4.5, self.colour);
                 }
             }
             RowMark::Box([min, q1, median, q3, max]) => {
-                span(min, max, 1.2);
-                span(q1, q3, 12.0);
+                draw_span(min, max, 1.2);
+                draw_span(q1, q3, 12.0);
                 if !median.is_nan() {
                     let x = scale.place(median);
                     canvas.segment((x, y - 8.0), (x, y + 8.0), INK, 2.5);
@@ -75,6 +75,7 @@ impl Plot for RowChart {
         let mut canvas = Canvas { width, ..Canvas::default() };
         let labels: Vec<WrappedLabel> =
             rows.iter().map(|row| WrappedLabel::within(&row.label, 0.45 * width)).collect();
+        // The axis takes what the labels on the left and the notes on the right leave free.
         let left = widest(&labels) + 14.0;
         let right = width - room(rows.iter().map(|row| row.note.as_str()), 0.3 * width) - 14.0;
         let scale = self.axis.fit(rows.iter().flat_map(|row| row.mark.values()), left, right);

@@ -52,8 +52,9 @@ impl PlotAxis {
         Self::new(title, AxisKind::Percent)
     }
 
-    /// An axis of relative gaps in percent, which is logarithmic if they span a wide range. Its
-    /// lowest tick may then also stand for all values below it, such as zero.
+    /// An axis of gaps (relative distances from the best cost) in percent, which is logarithmic if
+    /// they span a wide range. Its lowest tick may then also stand for all values below it, such as
+    /// zero.
     pub fn gap(title: &str) -> Self {
         Self::new(title, AxisKind::Gap)
     }
@@ -69,15 +70,20 @@ impl PlotAxis {
             (low, high) = (low.min(value), high.max(value));
             least_positive = least_positive.min(if value > 0.0 { value } else { f64::MAX });
         }
+        // Without any value, `low` is still above `high`.
         if self.kind == AxisKind::Share || low > high {
             (low, high) = (0.0, 1.0);
         }
+        // A logarithmic axis has no place for gaps of zero. They are put at a floor: a power of ten
+        // below the least positive gap, but no less than `LEAST_GAP`.
         let floor = (self.kind == AxisKind::Gap && low < LEAST_GAP && high > 100.0 * LEAST_GAP)
             .then(|| pow(10.0, log10(least_positive / 2.0).floor()).max(LEAST_GAP));
         low = floor.unwrap_or(low);
         let may_be_log = matches!(self.kind, AxisKind::LogIfWide | AxisKind::Gap);
-        let is_log = floor.is_some() || may_be_log && low > 0.0 && high > 10.0 * low;
+        let is_wide = low > 0.0 && high > 10.0 * low;
+        let is_log = floor.is_some() || (may_be_log && is_wide);
         let (low, high) = if is_log { (log10(low), log10(high)) } else { (low, high) };
+        // If all values are equal, the margin alone gives the axis its length.
         let margin = match high - low > 1e-12 * high.abs() {
             true => 0.025 * (high - low),
             false => 0.1 * high.abs().max(1.0),
@@ -120,7 +126,7 @@ impl AxisScale {
 
     /// The densest round ticks that leave each tick the `room` that its text needs.
     pub fn ticks(&self, room: impl Fn(&str) -> f64) -> Vec<Tick> {
-        let is_loose = |ticks: &Vec<Tick>| {
+        let have_room = |ticks: &Vec<Tick>| {
             let apart = |pair: &[Tick]| {
                 let needed = (room(&pair[0].text) + room(&pair[1].text)) / 2.0;
                 (pair[1].position - pair[0].position).abs() >= needed
@@ -131,7 +137,7 @@ impl AxisScale {
             true => self.log_ticks(coarseness),
             false => self.linear_ticks(coarseness),
         };
-        (0..100).map(candidate).find(is_loose).unwrap_or_default()
+        (0..100).map(candidate).find(have_room).unwrap_or_default()
     }
 
     /// With rising `coarseness`, ticks at 1, 2 and 5 of each decade, at every decade, at every
@@ -139,8 +145,11 @@ impl AxisScale {
     fn log_ticks(&self, coarseness: usize) -> Vec<Tick> {
         let factors: &[f64] = if coarseness == 0 { &[1.0, 2.0, 5.0] } else { &[1.0] };
         let powers = (self.low.floor() as i32..=self.high as i32 + 1).collect::<Vec<_>>();
+        // Decades are counted from the floor, so that it always gets a tick.
         let origin = self.floor.map_or(0, |floor| log10(floor).round() as i32);
         let stride = coarseness.max(1) as i32;
+        // Ticks are written as powers of ten only if they are whole decades, no percentages, and
+        // would otherwise have many zeros.
         let is_plain = self.is_percent || self.low > -4.0 && self.high < 5.0 || coarseness == 0;
         let mut ticks = Vec::new();
         for power in powers.into_iter().filter(|power| (power - origin) % stride == 0) {
@@ -150,6 +159,7 @@ impl AxisScale {
                     true => rounded(value, 1),
                     false => power_of_ten(power),
                 };
+                // The factor allows for rounding, and stays below the next tick at twice the floor.
                 let is_floor = self.floor.is_some_and(|floor| value < 1.5 * floor);
                 let text = if is_floor { format!("≤{text}") } else { text };
                 let is_inside = (self.low..=self.high).contains(&log10(value));
@@ -161,10 +171,13 @@ impl AxisScale {
 
     /// With rising `coarseness`, ticks in steps of 1, 2, 5, 10, 20 and so on, times a power of ten.
     fn linear_ticks(&self, coarseness: usize) -> Vec<Tick> {
+        // The finest step gives at least twelve intervals, which is too many, so the search misses
+        // no step that fits.
         let unit =
             pow(10.0, (log10((self.high - self.low) / 12.0)).floor() + (coarseness / 3) as f64);
         let step = [1.0, 2.0, 5.0][coarseness % 3] * unit;
         let (factor, sign) = if self.is_percent { (100.0, "%") } else { (1.0, "") };
+        // The small factor keeps a rounding error from adding a decimal to a step such as 0.1.
         let decimals = (-log10(factor * step * 1.001).floor()).max(0.0) as usize;
         let tick = |index: i64| {
             let value = index as f64 * step + 0.0;
@@ -176,6 +189,7 @@ impl AxisScale {
             Tick { position: self.place(value), text: text + sign }
         };
         let indices = (self.low / step).ceil() as i64..=(self.high / step).floor() as i64;
+        // One tick too many is enough for `ticks` to reject this step.
         indices.take(MOST_TICKS + 1).map(tick).collect()
     }
 }

@@ -23,6 +23,7 @@ impl Plot for Scatter {
         let low = values.iter().copied().fold(f64::INFINITY, f64::min);
         let high = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         let [x, y] = [&self.x, &self.y].map(|axis| AxisValues { axis, values: vec![low, high] });
+        // The height is the width less the usual margins, which makes the plot about square.
         let frame = Frame::draw(&mut canvas, x, y, medium.width() - 80.0);
         canvas.segment(frame.place(low, low), frame.place(high, high), FAINT, 1.0);
         if self.limit.is_finite() {

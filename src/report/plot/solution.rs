@@ -25,6 +25,7 @@ pub fn draw_solution(figure: &Figure) -> Canvas {
                     .push(CanvasShape::Line { points, pen: Pen::solid(COLOURS[0], *width) });
             }
             Shape::Dot { centre, radius, fill } => {
+                // A slightly larger dark dot under the coloured one gives it an outline.
                 let rim = radius / 26.0;
                 canvas.dot(position(centre), radius + rim, INK);
                 canvas.dot(position(centre), radius - rim, colour(*fill));

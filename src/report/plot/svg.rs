@@ -44,12 +44,12 @@ fn shape(shape: &CanvasShape) -> Markup {
                 fill-opacity=(BAND_OPACITY) {}
         },
         CanvasShape::Dot { centre, radius, colour } => html! {
-            circle cx=(short(centre.0)) cy=(short(centre.1)) r=(short(*radius))
+            circle cx=(rounded(centre.0)) cy=(rounded(centre.1)) r=(rounded(*radius))
                 fill=(hex_colour(*colour)) {}
         },
         CanvasShape::Tile { corner, size, colour, tip } => html! {
-            rect x=(short(corner.0)) y=(short(corner.1)) width=(short(size.0))
-                height=(short(size.1)) fill=(hex_colour(*colour))
+            rect x=(rounded(corner.0)) y=(rounded(corner.1)) width=(rounded(size.0))
+                height=(rounded(size.1)) fill=(hex_colour(*colour))
                 pointer-events=[(!tip.is_empty()).then_some("all")] {
                 @if !tip.is_empty() { title { (shorten(tip, 400)) } }
             }
@@ -61,24 +61,24 @@ fn shape(shape: &CanvasShape) -> Markup {
                 Anchor::End => "end",
             };
             html! {
-                text x=(short(at.0)) y=(short(at.1)) text-anchor=(anchor)
+                text x=(rounded(at.0)) y=(rounded(at.1)) text-anchor=(anchor)
                     fill=[(*colour != INK).then(|| hex_colour(*colour))] { (text) }
             }
         }
         CanvasShape::UprightText { at, text } => html! {
-            text transform={ "translate(" (short(at.0)) " " (short(at.1)) ") rotate(-90)" }
+            text transform={ "translate(" (rounded(at.0)) " " (rounded(at.1)) ") rotate(-90)" }
                 text-anchor="middle" { (text) }
         },
     }
 }
 
 /// Rounds a coordinate to one decimal, which keeps the file small.
-fn short(coordinate: f64) -> f64 {
+fn rounded(coordinate: f64) -> f64 {
     (coordinate * 10.0).round() / 10.0
 }
 
 fn point_list(points: &[CanvasPosition]) -> String {
-    let points = points.iter().map(|point| format!("{},{}", short(point.0), short(point.1)));
+    let points = points.iter().map(|point| format!("{},{}", rounded(point.0), rounded(point.1)));
     points.collect::<Vec<_>>().join(" ")
 }
 

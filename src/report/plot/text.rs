@@ -59,6 +59,7 @@ pub fn shorten(text: &str, length: usize) -> String {
     if characters.len() <= length {
         return characters.into_iter().collect();
     }
+    // A third comes from the start, and the rest, less one for the ellipsis, from the end.
     let head = &characters[..length / 3];
     let tail = &characters[characters.len() - (length - head.len() - 1)..];
     head.iter().chain(&['…']).chain(tail).collect()

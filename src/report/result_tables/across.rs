@@ -20,7 +20,7 @@ const MOST_LEVELS: usize = 8;
 /// The number of targets that a suite's table shows for each solver.
 const SUITE_TARGETS: usize = 3;
 
-fn cell_called(problem: &ProblemAnalysis, label: &str) -> Option<usize> {
+fn cell_with_label(problem: &ProblemAnalysis, label: &str) -> Option<usize> {
     problem.data.cells.iter().position(|cell| cell.label == label)
 }
 
@@ -90,10 +90,10 @@ fn on_metric(
     let mut is_partial = false;
     for (row, &(problem, metric)) in shown.iter().enumerate() {
         let statistic = SummaryStatistic::new(problem, metric);
-        let standing = &problem.result(metric).expect("the metric is compared").ranking;
-        let first = standing.order[0];
-        for (place, label) in solvers.iter().enumerate() {
-            let Some(cell) = cell_called(problem, label) else {
+        let on_problem = &problem.result(metric).expect("the metric is compared").ranking;
+        let leader = on_problem.order[0];
+        for (column, label) in solvers.iter().enumerate() {
+            let Some(cell) = cell_with_label(problem, label) else {
                 table.rows[row].push(String::new());
                 continue;
             };
@@ -103,13 +103,15 @@ fn on_metric(
                 text.push('*');
                 is_partial = true;
             }
-            match problem.verdict(metric, first, cell) {
+            match problem.verdict(metric, leader, cell) {
                 _ if !is_valued => text = text.replace("inf", "∞"),
                 _ if !problem.data.has_direction(metric) => {}
-                // Cells on the same step tie with the first.
-                _ if standing.steps[cell] == standing.steps[first] => {
-                    table.bold.extend((solvers.len() > 1).then_some((row, keys + place)));
+                // Cells that tie share a step of the problem's ranking.
+                _ if on_problem.steps[cell] == on_problem.steps[leader] => {
+                    table.bold.extend((solvers.len() > 1).then_some((row, keys + column)));
                 }
+                // The leader beats this cell. Any other gets a dagger, as it is not shown to be
+                // worse.
                 Some((Verdict::A, _)) => {}
                 _ => text.push(DAGGER),
             }
@@ -160,6 +162,7 @@ pub fn axis_effects(analysis: &Analysis, limit: usize) -> Vec<ReportTable> {
     let shown = analysis.axis_effects.iter().filter(is_shown);
     let families = group_by(shown.map(|axis| ((&axis.problem, &axis.metric), axis)));
     let table = |((problem, metric), effects): ((&String, &String), Vec<&AxisEffect>)| {
+        // The levels are the values of an axis, and each is compared with the first.
         let mut rows = Vec::new();
         for axis in &effects {
             let effect = &axis.effect;
@@ -188,6 +191,7 @@ pub fn axis_effects(analysis: &Analysis, limit: usize) -> Vec<ReportTable> {
             footnote += " effects.csv has all.";
             rows.truncate(limit);
         }
+        // The solvers' labels become their short names.
         for row in &mut rows {
             row[0] = analysis.name_of(&row[0]).to_owned();
         }
@@ -215,18 +219,19 @@ pub fn axis_effects(analysis: &Analysis, limit: usize) -> Vec<ReportTable> {
 /// column for each of a few targets.
 pub fn suite_erts(title: &str, problems: &[&ProblemAnalysis], cells: &[&Cell]) -> ReportTable {
     let labels: Vec<&str> = cells.iter().map(|cell| cell.label.as_str()).collect();
-    let named: Vec<(&str, f64)> = problems[0].data.targets.named().collect();
-    let mut targets = spread_out(named.len(), SUITE_TARGETS + 1);
+    let all_targets: Vec<(&str, f64)> = problems[0].data.targets.named().collect();
+    let mut targets = spread_out(all_targets.len(), SUITE_TARGETS + 1);
     // The easiest target is dropped, as the first guess often meets it.
     targets.drain(..targets.len().saturating_sub(SUITE_TARGETS));
     if let [first, second, _] = &mut targets[..] {
         // Moves the first two targets to nearby round values, such as powers of ten, which read
         // best.
-        for place in [first, second] {
+        for target in [first, second] {
             let is_round = |&index: &usize| {
-                rounded(named[index].1, 3).parse() == rounded(named[index].1, 1).parse::<f64>()
+                rounded(all_targets[index].1, 3).parse()
+                    == rounded(all_targets[index].1, 1).parse::<f64>()
             };
-            *place = (place.saturating_sub(4)..=*place).rev().find(is_round).unwrap_or(*place);
+            *target = (target.saturating_sub(4)..=*target).rev().find(is_round).unwrap_or(*target);
         }
         targets.dedup();
     }
@@ -236,16 +241,14 @@ pub fn suite_erts(title: &str, problems: &[&ProblemAnalysis], cells: &[&Cell]) -
         ..ReportTable::default()
     };
     for cell in cells {
-        table.columns.extend(
-            targets
-                .iter()
-                .map(|&target| ReportColumn::number(&target_text(named[target])).under(&cell.name)),
-        );
+        table.columns.extend(targets.iter().map(|&target| {
+            ReportColumn::number(&target_text(all_targets[target])).under(&cell.name)
+        }));
     }
     for (row, problem) in problems.iter().enumerate() {
-        let all = problem.anytime_by(Meter::Evaluations);
+        let anytime = problem.anytime_by(Meter::Evaluations);
         let summary = |label: &str, target: usize| {
-            all?.cells[cell_called(problem, label)?].targets.get(target)
+            anytime?.cells[cell_with_label(problem, label)?].targets.get(target)
         };
         let mut texts = vec![
             problem.data.suite.map(|entry| format!("f{}", entry.function)).unwrap_or_default(),
@@ -260,7 +263,10 @@ pub fn suite_erts(title: &str, problems: &[&ProblemAnalysis], cells: &[&Cell]) -
         for (column, &target) in targets.iter().enumerate() {
             let ert = |label: &&str| summary(label, target).map_or(f64::NAN, |hits| hits.ert.value);
             let best = best_places(&labels.iter().map(ert).collect::<Vec<_>>()).into_iter();
-            table.bold.extend(best.map(|place| (row, 1 + place * targets.len() + column)));
+            // After the function's column, each cell has one column for each target.
+            table
+                .bold
+                .extend(best.map(|cell_index| (row, 1 + cell_index * targets.len() + column)));
         }
         table.rows.push(texts);
     }

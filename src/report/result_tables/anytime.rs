@@ -29,6 +29,8 @@ pub fn spread_out(count: usize, most: usize) -> Vec<usize> {
 /// Writes a target briefly. `metric` says whether it is a gap or a cost.
 pub fn target_text((metric, target): (&str, f64)) -> String {
     match metric {
+        // A gap is a share of the best known cost. The rounding removes floating-point error from
+        // its percentage.
         GAP => format!("gap {}%", (1e8 * target).round() / 1e6),
         _ if target != 0.0 && !(1e-3..1e9).contains(&target.abs()) => match format!("{target:e}") {
             short if short.len() <= 8 => short,
@@ -46,7 +48,7 @@ pub fn targets(
     settings: &AnalysisSettings,
 ) -> Option<ReportTable> {
     let data = &problem.data;
-    let named: Vec<(&str, f64)> = data.targets.named().collect();
+    let all_targets: Vec<(&str, f64)> = data.targets.named().collect();
     let ShownCells { cells, note } = ShownCells::of(problem, |_| true);
     let mut table = ReportTable {
         columns: vec![ReportColumn::text("target")],
@@ -58,11 +60,12 @@ pub fn targets(
             [ReportColumn::number("ERT"), ReportColumn::annotation(), ReportColumn::number("hits")];
         table.columns.extend(columns.map(|column| column.under(&data.cells[cell].name)));
     }
-    for (row, target) in spread_out(named.len(), TARGETS_SHOWN).into_iter().enumerate() {
+    for (row, target) in spread_out(all_targets.len(), TARGETS_SHOWN).into_iter().enumerate() {
         let summaries = || cells.iter().map(|&cell| &anytime.cells[cell].targets[target]);
         let erts: Vec<f64> = summaries().map(|summary| summary.ert.value).collect();
-        table.bold.extend(best_places(&erts).into_iter().map(|place| (row, 1 + 3 * place)));
-        let mut texts = vec![target_text(named[target])];
+        // After the target's column, each cell has three columns, of which the ERT is the first.
+        table.bold.extend(best_places(&erts).into_iter().map(|position| (row, 1 + 3 * position)));
+        let mut texts = vec![target_text(all_targets[target])];
         for summary in summaries() {
             let Estimate { value, interval } = summary.ert;
             let [low, high] = [interval.low, interval.high].map(|bound| rounded(bound, 3));
@@ -79,10 +82,11 @@ pub fn targets(
         anytime.meter.name(),
         level(settings.alpha)
     );
-    if named.len() > TARGETS_SHOWN {
-        table.footnote += &format!(" These are {TARGETS_SHOWN} of the {} targets.", named.len());
+    if all_targets.len() > TARGETS_SHOWN {
+        table.footnote +=
+            &format!(" These are {TARGETS_SHOWN} of the {} targets.", all_targets.len());
     }
-    (!named.is_empty()).then(|| table.without_empty_columns())
+    (!all_targets.is_empty()).then(|| table.without_empty_columns())
 }
 
 /// What a table of fixed budgets shows of the cost.
@@ -123,10 +127,10 @@ pub fn budgets(
     anytime: &AnytimeAnalysis,
     settings: &AnalysisSettings,
 ) -> Option<ReportTable> {
-    let (data, shown) = (&problem.data, BudgetMeasure::of(problem));
+    let (data, measure) = (&problem.data, BudgetMeasure::of(problem));
     let ShownCells { cells, note } =
         ShownCells::of(problem, |cell| anytime.cells[cell].is_measured);
-    let (name, style) = match shown {
+    let (name, style) = match measure {
         BudgetMeasure::Cost => ("Mean cost", Style::Plain),
         BudgetMeasure::Gap => ("Mean gap", Style::Gap),
         BudgetMeasure::Ratio => ("Mean ratio to the best cost", Style::Ratio),
@@ -141,7 +145,7 @@ pub fn budgets(
             .columns
             .extend([ReportColumn::number(&data.cells[cell].name), ReportColumn::annotation()]);
     }
-    for (place, &budget) in anytime.fixed_budgets.iter().enumerate() {
+    for (budget_index, &budget) in anytime.fixed_budgets.iter().enumerate() {
         let mut badnesses = Vec::new();
         let mut texts = vec![if anytime.meter == Meter::Seconds {
             budget.to_string()
@@ -149,22 +153,25 @@ pub fn budgets(
             grouped(budget as u64)
         }];
         for &cell in &cells {
-            let summary = &anytime.cells[cell].at_budgets[place];
-            let (mean, answers) = (shown.estimate(summary), summary.cost.coverage.trials);
+            let summary = &anytime.cells[cell].at_budgets[budget_index];
+            let (mean, answers) = (measure.estimate(summary), summary.cost.coverage.trials);
             let [value, mut interval] = estimate(mean, style);
-            let is_whole = answers == data.cells[cell].trials();
-            if !is_whole && !value.is_empty() {
+            let has_all_trials = answers == data.cells[cell].trials();
+            if !has_all_trials && !value.is_empty() {
                 interval = format!("of {}", plural(answers, "trial"));
             }
-            let badness = if shown == BudgetMeasure::Cost {
+            // A badness is a value with its sign set so that lower is better, which gaps and ratios
+            // are already. A mean of only some trials is never marked as best.
+            let badness = if measure == BudgetMeasure::Cost {
                 data.measures[0].direction.badness(mean.value)
             } else {
                 mean.value
             };
-            badnesses.push(if is_whole { badness } else { f64::NAN });
+            badnesses.push(if has_all_trials { badness } else { f64::NAN });
             texts.extend([value, interval]);
         }
         if texts[1..].iter().any(|text| !text.is_empty()) {
+            // After the budget's column, each cell has two columns: its value and its interval.
             let row = table.rows.len();
             table
                 .bold

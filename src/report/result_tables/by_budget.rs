@@ -40,11 +40,11 @@ pub fn by_budget(
 /// The indices of the configurations in `grid`, ordered by their rank at the largest budget, then
 /// at the next largest, and so on.
 pub fn ranked_configurations(problem: &ProblemAnalysis, grid: &ByBudget) -> Vec<usize> {
-    let places: HashMap<usize, usize> = problem.order.iter().copied().zip(0..).collect();
+    let ranks: HashMap<usize, usize> = problem.order.iter().copied().zip(0..).collect();
     let mut ranked: Vec<usize> = (0..grid.configurations.len()).collect();
     ranked.stable_sort_by_key(|&configuration| {
         let cells = grid.budgets.iter().rev().map(|budget| budget.cells[configuration]);
-        Vec::from_iter(cells.map(|cell| cell.map_or(usize::MAX, |cell| places[&cell])))
+        Vec::from_iter(cells.map(|cell| cell.map_or(usize::MAX, |cell| ranks[&cell])))
     });
     ranked
 }
@@ -65,7 +65,7 @@ fn on_metric(
     };
     let ranked = ranked_configurations(problem, grid).into_iter().enumerate();
     let shown: Vec<usize> = ranked
-        .filter(|&(place, index)| place < limit || leads(index))
+        .filter(|&(rank, index)| rank < limit || leads(index))
         .map(|(_, index)| index)
         .collect();
     let example_cell = |&configuration: &usize| &cells[grid.configurations[configuration]];
@@ -78,11 +78,14 @@ fn on_metric(
         let texts = parameters.texts(example_cell(configuration));
         table.rows.push([format!("{number}")].into_iter().chain(texts).collect());
     }
+    // The row of winners needs an empty entry under each parameter's column.
     let mut named_winners = vec![String::new(); table.columns.len() - table.keys];
     let mut is_partial = false;
     for (budget, winner) in grid.budgets.iter().zip(&winners) {
         let verdicts = problem.verdicts_of(metric, winner.leader);
         let unbeaten: HashSet<usize> = winner.unbeaten.iter().copied().collect();
+        // The leader is the cell that ranks first, winner or not. It is not marked if it has no
+        // rival, if no cell has a result, or if no value counts as better.
         let is_contest = !matches!(
             winner.decision,
             WinnerDecision::Alone | WinnerDecision::Hopeless | WinnerDecision::NoDirection
@@ -102,8 +105,11 @@ fn on_metric(
                 table.bold.insert((row, table.columns.len()));
                 leading_row = row + 1;
             }
-            let is_tested = verdicts.get(&cell).is_some_and(|&verdict| verdict != Verdict::B);
-            if is_contest && is_tested && unbeaten.contains(&cell) {
+            // A dagger marks a cell that was tested against the leader, with neither shown to be
+            // better. The verdicts are the leader's, so `B` means that the cell beats it.
+            let is_tested_and_no_better =
+                verdicts.get(&cell).is_some_and(|&verdict| verdict != Verdict::B);
+            if is_contest && is_tested_and_no_better && unbeaten.contains(&cell) {
                 value.push(DAGGER);
             }
             table.rows[row].extend([value, interval]);
@@ -118,6 +124,7 @@ fn on_metric(
     table.title = format!("{} at each budget ({})", statistic.name(), grid.axis.key);
 
     table.interval_note = format!("Intervals are at {}.", level(settings.alpha));
+    // `chosen` lists the cells whose intervals were widened because they rank first.
     if problem.chosen.iter().any(|&(chosen_on, _)| chosen_on == metric) {
         table.interval_note += &format!(" {CHOSEN}");
     }

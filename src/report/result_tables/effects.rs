@@ -17,8 +17,11 @@ pub fn effects(problem: &ProblemAnalysis) -> Option<ReportTable> {
     let mut rows = Vec::new();
     for importance in problem.shown_importances() {
         let metric = importance.metric;
+        // The evaluations until success are summarised by the expected running time (ERT).
         let name =
             if metric == MetricId::Effort { "ERT" } else { problem.data.metric_name(metric) };
+        // A class is one value of the parameter or a range of values. Its members are indices into
+        // `importance.cells`.
         let describe = |class: &Class| {
             let value = |&member: &usize| problem.effect_figure(importance.cells[member], metric);
             let mean = average(&Vec::from_iter(class.cells.iter().map(value)));
@@ -39,6 +42,7 @@ pub fn effects(problem: &ProblemAnalysis) -> Option<ReportTable> {
     rows.truncate(MOST_ROWS);
     let notes =
         problem.shown_importances().map(|importance| note_on_losses(problem, importance.metric));
+    // The notes are empty or all the same, so this finds the note if any metric has it.
     let losses = notes.max().unwrap_or_default();
     (!rows.is_empty()).then(|| ReportTable {
         title: format!("Effects of the parameters on {}", problem.data.label),

@@ -36,10 +36,11 @@ pub fn instances(
     // Marking the best and counting wins both need to know whether lower or higher is better.
     problem.data.has_direction(metric).then_some(())?;
     let ShownCells { mut cells, note } = ShownCells::of(problem, |_| true);
+    // The reference, which is the baseline or else the best cell, comes first.
     cells.retain(|&cell| cell != problem.reference());
     cells.insert(0, problem.reference());
-    let found = InstanceTable::of(problem, metric, cells, settings);
-    let (data, writer) = (&problem.data, InstanceTexts::new(problem, &found));
+    let comparison = InstanceTable::of(problem, metric, cells, settings);
+    let (data, writer) = (&problem.data, InstanceTexts::new(problem, &comparison));
     let mut table = ReportTable {
         title: format!("{} on each instance of {}", data.metric_name(metric), data.label),
         columns: vec![ReportColumn::text("instance")],
@@ -48,14 +49,14 @@ pub fn instances(
         ..ReportTable::default()
     };
     let headers = writer.headers();
-    for cell in found.cells.iter().map(|&cell| &data.cells[cell]) {
+    for cell in comparison.cells.iter().map(|&cell| &data.cells[cell]) {
         table.columns.extend(headers.map(|header| ReportColumn::number(header).under(&cell.name)));
     }
-    let names: Vec<&str> = found.rows.iter().map(|row| data.instance_name(row.0)).collect();
-    for (name, (_, entries)) in shortened(&names).into_iter().zip(&found.rows).take(limit) {
+    let names: Vec<&str> = comparison.rows.iter().map(|row| data.instance_name(row.0)).collect();
+    for (name, (_, entries)) in shortened(&names).into_iter().zip(&comparison.rows).take(limit) {
         let mut row = vec![name.to_owned()];
-        for (&cell, entry) in found.cells.iter().zip(entries) {
-            if found.cells.len() > 1
+        for (&cell, entry) in comparison.cells.iter().zip(entries) {
+            if comparison.cells.len() > 1
                 && entry.as_ref().is_some_and(|entry| entry.mark == Some(InstanceMark::Best))
             {
                 table.bold.insert((table.rows.len(), row.len()));
@@ -69,23 +70,23 @@ pub fn instances(
         }
         table.rows.push(row);
     }
-    if found.rows.len() > limit {
+    if comparison.rows.len() > limit {
         table.footnote +=
-            &format!(" instances.csv has all {} instances.", grouped(found.rows.len() as u64));
+            &format!(" instances.csv has all {} instances.", grouped(comparison.rows.len() as u64));
     }
-    if found.cells.len() > 1 {
-        table.summary_rows.push(summary_row("W/T/L by mean", &found.by_means));
-        table
-            .summary_rows
-            .extend(found.can_decide.then(|| summary_row("W/T/L by test", &found.by_tests)));
+    if comparison.cells.len() > 1 {
+        table.summary_rows.push(summary_row("W/T/L by mean", &comparison.by_means));
+        table.summary_rows.extend(
+            comparison.can_decide.then(|| summary_row("W/T/L by test", &comparison.by_tests)),
+        );
     }
     Some(table.without_empty_columns())
 }
 
 /// A row of wins, ties and losses. The first cell gets no entry, as the counts are against it.
-fn summary_row(caption: &str, scores: &[WinTieLoss]) -> SummaryRow {
+fn summary_row(caption: &str, counts: &[WinTieLoss]) -> SummaryRow {
     let text = |WinTieLoss { wins, ties, losses }: &WinTieLoss| format!("{wins}/{ties}/{losses}");
-    let texts = [String::new()].into_iter().chain(scores[1..].iter().map(text)).collect();
+    let texts = [String::new()].into_iter().chain(counts[1..].iter().map(text)).collect();
     SummaryRow { caption: caption.to_owned(), texts }
 }
 
@@ -104,20 +105,20 @@ fn shortened<'a>(names: &[&'a str]) -> Vec<&'a str> {
 /// Writes the table's headers, entries and footnote.
 struct InstanceTexts<'a> {
     problem: &'a ProblemAnalysis,
-    found: &'a InstanceTable,
+    comparison: &'a InstanceTable,
     statistic: StatisticKind,
     /// Whether some cell has several trials on an instance.
     has_repetitions: bool,
 }
 
 impl<'a> InstanceTexts<'a> {
-    fn new(problem: &'a ProblemAnalysis, found: &'a InstanceTable) -> Self {
-        let mut entries = found.rows.iter().flat_map(|row| row.1.iter().flatten());
+    fn new(problem: &'a ProblemAnalysis, comparison: &'a InstanceTable) -> Self {
+        let mut entries = comparison.rows.iter().flat_map(|row| row.1.iter().flatten());
         let has_repetitions = entries.any(|entry| entry.trials.len() > 1);
         Self {
             problem,
-            found,
-            statistic: SummaryStatistic::new(problem, found.metric).kind,
+            comparison,
+            statistic: SummaryStatistic::new(problem, comparison.metric).kind,
             has_repetitions,
         }
     }
@@ -125,14 +126,15 @@ impl<'a> InstanceTexts<'a> {
     /// The headers of each cell's columns. Columns that stay empty are dropped later.
     fn headers(&self) -> [&'static str; 6] {
         let data = &self.problem.data;
-        let first = match self.statistic {
+        // PAR2 is the mean time, with twice the limit for a trial without success.
+        let value_header = match self.statistic {
             StatisticKind::Par2 if self.has_repetitions => "PAR2",
             StatisticKind::Par2 => "time",
             _ if self.has_repetitions => "mean",
             _ => "value",
         };
         [
-            first,
+            value_header,
             "sd",
             "best",
             "gap",
@@ -147,12 +149,14 @@ impl<'a> InstanceTexts<'a> {
         cell: &Cell,
         InstanceEntry { trials, mark, .. }: &InstanceEntry,
     ) -> [String; 6] {
-        let (data, metric) = (&self.problem.data, self.found.metric);
-        let of = |metric: MetricId| TrialStatistics::of(data, cell, metric, trials.clone());
-        let (results, style) = (of(metric), Style::of(data, metric));
+        let (data, metric) = (&self.problem.data, self.comparison.metric);
+        let statistics_of =
+            |metric: MetricId| TrialStatistics::of(data, cell, metric, trials.clone());
+        let (results, style) = (statistics_of(metric), Style::of(data, metric));
         let is_time = self.problem.time(metric).is_some();
         let show = |value: f64| if is_time { seconds(value) } else { style.show(value) };
         let solved = self.solved(cell, trials.clone());
+        // There is no mark if the cell has no result here, which for a time means no success.
         let mut mean = match mark {
             None if is_time || results.trials == 0 => "–".to_owned(),
             _ => show(results.mean),
@@ -160,7 +164,8 @@ impl<'a> InstanceTexts<'a> {
         if results.trials < trials.len() && results.trials > 0 {
             mean.push('*');
         }
-        if *mark == Some(InstanceMark::NotShownWorse) && self.found.can_decide {
+        // Without enough repetitions for any verdict (`can_decide`), every cell would get a dagger.
+        if *mark == Some(InstanceMark::NotShownWorse) && self.comparison.can_decide {
             mean.push(DAGGER);
         }
         let has_spread = trials.len() > 1 && !metric.is_rate() && mark.is_some();
@@ -169,14 +174,15 @@ impl<'a> InstanceTexts<'a> {
         } else {
             show(results.deviation)
         };
+        // The gap to the best known value is shown beside the cost, which is always measure 0.
         let gap = data.gap_metric().filter(|_| metric == MetricId::Measure(0));
-        let tells_solved = if is_time { self.has_repetitions } else { data.has_success };
+        let shows_solved = if is_time { self.has_repetitions } else { data.has_success };
         [
             Some(mean),
             has_spread.then_some(deviation),
             has_spread.then(|| show(results.best)),
-            gap.map(|gap| Style::Gap.show(of(gap).mean)),
-            tells_solved.then(|| grouped(solved as u64)),
+            gap.map(|gap| Style::Gap.show(statistics_of(gap).mean)),
+            shows_solved.then(|| grouped(solved as u64)),
             (!is_time).then(|| seconds(cell.times.mean(Clock::Cpu, trials.clone()))),
         ]
         .map(Option::unwrap_or_default)
@@ -187,10 +193,10 @@ impl<'a> InstanceTexts<'a> {
     }
 
     fn footnote(&self, settings: &AnalysisSettings) -> String {
-        let (found, data) = (self.found, &self.problem.data);
+        let (comparison, data) = (self.comparison, &self.problem.data);
         let mut sentences = Vec::new();
-        if found.cells.len() > 1 {
-            sentences.push(match found.can_decide {
+        if comparison.cells.len() > 1 {
+            sentences.push(match comparison.can_decide {
                 true => format!(
                     "The best is bold, and {DAGGER} marks those not shown to be worse. Each \
                      instance is tested apart, with a chance of {} of any false verdict on it.",
@@ -202,8 +208,8 @@ impl<'a> InstanceTexts<'a> {
             });
             sentences.push(format!(
                 "W/T/L are the wins, ties and losses of {} against each other solver{}.",
-                data.cells[found.cells[0]].name,
-                if found.can_decide {
+                data.cells[comparison.cells[0]].name,
+                if comparison.can_decide {
                     "; those by test allow for the number of instances"
                 } else {
                     ""
@@ -211,16 +217,17 @@ impl<'a> InstanceTexts<'a> {
             ));
         }
         let entries = || {
-            let rows = found.rows.iter().flat_map(|row| found.cells.iter().zip(&row.1));
+            let rows = comparison.rows.iter().flat_map(|row| comparison.cells.iter().zip(&row.1));
             rows.filter_map(|(&cell, entry)| Some((&data.cells[cell], entry.as_ref()?)))
         };
         if entries().any(|(_, entry)| entry.mark.is_none()) {
-            let is_time = self.problem.time(found.metric).is_some();
+            let is_time = self.problem.time(comparison.metric).is_some();
             let lacking = if is_time { "success" } else { "result" };
             sentences.push(format!("A dash stands for no {lacking}."));
         }
         let is_partial = |(cell, entry): (&Cell, &InstanceEntry)| {
-            let valued = TrialStatistics::of(data, cell, found.metric, entry.trials.clone()).trials;
+            let valued =
+                TrialStatistics::of(data, cell, comparison.metric, entry.trials.clone()).trials;
             (1..entry.trials.len()).contains(&valued)
         };
         if entries().any(is_partial) {

@@ -34,7 +34,8 @@ pub const MOST_SOLVERS: usize = 8;
 const CHOSEN: &str = "The best figure was picked from several, and its interval allows for that.";
 
 /// The cells that a table or plot has room for, the best first. These are all cells if they are
-/// few, and otherwise the best cell of each solver, or the best cells of the only solver.
+/// few, and otherwise the best cell of each of the best solvers, or the best cells of the only
+/// solver.
 pub struct ShownCells {
     pub cells: Vec<usize>,
     /// A sentence for the caption, after a space, if cells were left out. Otherwise it is empty.
@@ -42,12 +43,13 @@ pub struct ShownCells {
 }
 
 impl ShownCells {
-    /// Chooses among the cells of `problem` whose indices `usable` accepts.
-    pub fn of(problem: &ProblemAnalysis, usable: impl Fn(usize) -> bool) -> Self {
-        let among = |cells: &[usize]| -> Vec<usize> {
-            cells.iter().copied().filter(|&cell| usable(cell)).take(MOST_SOLVERS + 1).collect()
+    /// Chooses among the cells of `problem` whose indices `is_usable` accepts.
+    pub fn of(problem: &ProblemAnalysis, is_usable: impl Fn(usize) -> bool) -> Self {
+        // One cell beyond the limit is enough to tell that there are too many.
+        let first_usable = |cells: &[usize]| -> Vec<usize> {
+            cells.iter().copied().filter(|&cell| is_usable(cell)).take(MOST_SOLVERS + 1).collect()
         };
-        let (all, mut leaders) = (among(&problem.order), among(&problem.leaders));
+        let (all, mut leaders) = (first_usable(&problem.order), first_usable(&problem.leaders));
         if all.len() <= MOST_SOLVERS {
             return Self { cells: all, note: "" };
         }

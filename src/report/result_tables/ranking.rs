@@ -16,7 +16,7 @@ use crate::report::table_layout::{ColumnPriority, ReportColumn, ReportTable};
 use crate::stats::rounding::tied;
 use crate::text::{grouped, plural};
 
-/// The outcomes that are listed beside the success rate, so that none hides in it.
+/// The statuses that get columns of counts, since the success rate does not tell them apart.
 const SET_APART: [Status; 3] = [Status::Timeout, Status::Unsolvable, Status::Failed];
 
 /// The first `limit` cells in order, each with its estimates and its verdicts against the first
@@ -52,6 +52,8 @@ pub fn ranking(
     let mut columns = vec![ReportColumn::number("#")];
     columns.extend(parameters.columns(&data.abbreviations));
     let are_equally_many = distinct(data.cells.iter().map(Cell::trials)).len() == 1;
+    // A column's priority says how soon the terminal leaves it out for width: `Extra` first, then
+    // `Detail`, then `Support`. `Usual` and `Answer` columns always stay.
     columns.push(ReportColumn::number("trials").with(if are_equally_many {
         ColumnPriority::Extra
     } else {
@@ -62,13 +64,13 @@ pub fn ranking(
     let statistics: Vec<SummaryStatistic<'_>> =
         shown.map(|&metric| SummaryStatistic::new(problem, metric)).collect();
     let mut bold = HashSet::new();
-    for (place, statistic) in statistics.iter().enumerate() {
+    for (position, statistic) in statistics.iter().enumerate() {
         let best = statistic.best_of(cells).into_iter();
         bold.extend(best.map(|row| (row, columns.len())));
         // The note that a value leaves out some results is in the interval's column, which must
         // then not be dropped for width.
         let is_marked = cells.iter().any(|&cell| statistic.partial(cell).is_some());
-        let (value, interval) = match place {
+        let (value, interval) = match position {
             0 if is_marked => (ColumnPriority::Answer, ColumnPriority::Answer),
             0 => (ColumnPriority::Answer, ColumnPriority::Support),
             _ if is_marked => (ColumnPriority::Usual, ColumnPriority::Usual),
@@ -83,9 +85,9 @@ pub fn ranking(
         ReportColumn::number(time).with(ColumnPriority::Extra),
         ReportColumn::text(against).with(ColumnPriority::Answer),
     ]);
-    let row = |(place, &index): (usize, &usize)| {
+    let row = |(position, &index): (usize, &usize)| {
         let cell = &data.cells[index];
-        let mut row = vec![(place + 1).to_string()];
+        let mut row = vec![(position + 1).to_string()];
         row.extend(parameters.texts(cell));
         row.push(grouped(cell.trials() as u64));
         for statistic in &statistics {
@@ -111,9 +113,11 @@ pub fn ranking(
         row
     };
     let mut interval_note = format!("Intervals are at {}.", level(settings.alpha));
+    // `monitor` is set if a stopping rule ran, which has intervals of its own.
     if data.monitor.is_none() && data.cells.iter().any(Cell::has_several_instances) {
         interval_note += " Each instance counts once in them.";
     }
+    // `chosen` lists the cells whose intervals were widened because they rank first.
     if problem.chosen.iter().any(|(_, cell)| cells.contains(cell)) {
         interval_note += &format!(" {CHOSEN}");
     }
@@ -139,6 +143,7 @@ pub fn ranking(
 /// Whether, among the first `limit` cells, one shows a better estimate than the one above it.
 fn departs_from_estimates(problem: &ProblemAnalysis, limit: usize) -> bool {
     let Some(&primary) = problem.metrics.first() else { return false };
+    // A badness is the estimate with its sign set so that lower is better.
     let badness = |cell: usize| SummaryStatistic::new(problem, primary).badness(cell);
     let shown = &problem.order[..limit.min(problem.order.len())];
     shown.windows(2).any(|pair| {
@@ -195,6 +200,8 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> ReportTable {
     let mut footnote = format!(
         "The verdict names the better one. p is adjusted {}; the intervals are not. P(a better) is \
          the chance that a trial of a beats one of b.",
+        // A winner is corrected only for the number of winners that are sought, if that is less
+        // than the number of comparisons.
         match problem.family.correction.winners < problem.family.correction.pairs {
             true => "by Holm's method, or for a winner by its having to beat all rivals".to_owned(),
             false => format!("by {}'s method", problem.correction()),

@@ -37,13 +37,15 @@ pub fn times(problem: &ProblemAnalysis, time: &TimeAnalysis, limit: usize) -> Op
     let mut rows: Vec<Vec<String>> = cells.iter().map(of_cell).collect();
     let headers = ["trials", "solved", "PAR2", "PAR10", "unique", "MiB"].map(ReportColumn::number);
     let columns = [ReportColumn::text("solver")].into_iter().chain(headers).collect();
-    let best = |column: usize, badness: fn(&TimeSummary) -> f64| {
+    // A badness is a number of which less is better. Columns 2 to 4 are solved, PAR2 and PAR10.
+    let best_in_column = |column: usize, badness: fn(&TimeSummary) -> f64| {
         let badnesses: Vec<f64> = cells.iter().map(|&cell| badness(&time.cells[cell])).collect();
         best_places(&badnesses).into_iter().map(move |row| (row, column))
     };
-    let bold = best(2, |summary| -(summary.solved as f64))
-        .chain(best(3, |summary| summary.par2.value))
-        .chain(best(4, |summary| summary.par10));
+    let bold = best_in_column(2, |summary| -(summary.solved as f64))
+        .chain(best_in_column(3, |summary| summary.par2.value))
+        .chain(best_in_column(4, |summary| summary.par10));
+    // The limits are compared by their bits, as a float cannot be a key.
     let limits = distinct(data.cells.iter().map(|cell| cell.times.limit(time.clock).to_bits()));
     let mut footnote = match limits[..] {
         [only] if f64::from_bits(only).is_infinite() => "Times are in seconds. There is no limit, \

@@ -30,6 +30,9 @@ pub const MOST_WAITING_FLOATS: usize = 24;
 /// The first line of a file of tables. `cli::output` recognises an earlier export by it.
 pub const LATEX_OPENING: &str = "% Tables by trialgrid. They need \\usepackage{booktabs}.\n";
 
+/// The width of a dagger in points.
+const DAGGER_WIDTH: f64 = 4.3;
+
 /// A table with the measurements of its columns.
 struct FloatLayout<'a> {
     table: &'a ReportTable,
@@ -43,7 +46,9 @@ struct ColumnMetrics {
     fraction: String,
     /// The widest text that follows any number, such as `%`.
     unit: String,
+    /// Whether the numbers differ in the text that follows them.
     has_mixed_units: bool,
+    /// Whether some entry ends in a dagger, for which all numbers then leave room.
     has_daggers: bool,
 }
 
@@ -60,6 +65,7 @@ impl<'a> Number<'a> {
     fn parse(cell: &'a str) -> Option<Self> {
         let text = cell.trim_end_matches(DAGGER);
         let first = text.find(|c: char| c.is_ascii_digit())?;
+        // Finds the end of a run of digits that may also hold the character `also`.
         let end = |from: usize, also: char| {
             text[from..]
                 .find(|c: char| !c.is_ascii_digit() && c != also)
@@ -85,8 +91,9 @@ impl ColumnMetrics {
         let (fraction, unit) = (widest(|number| number.fraction), widest(|number| number.unit));
         let has_daggers = cells().any(|cell| cell.ends_with(DAGGER));
         let aligned = width(&widest(|number| number.whole)) + width(&fraction) + width(&unit);
-        let contents =
-            cells().map(width).fold(aligned + if has_daggers { 4.3 } else { 0.0 }, f64::max);
+        let contents = cells()
+            .map(width)
+            .fold(aligned + if has_daggers { DAGGER_WIDTH } else { 0.0 }, f64::max);
         let header = if table.spans_annotation(index) { 0.0 } else { width(&column.header) };
         Self {
             width: contents.max(header).min(WIDEST_TEXT),
@@ -166,11 +173,12 @@ impl<'a> FloatLayout<'a> {
     }
 
     /// The width of a block, widened if a header or a summary text that spans it needs more.
-    fn block_width(&self, (place, block): &(usize, Range<usize>)) -> f64 {
+    fn block_width(&self, (block_index, block): &(usize, Range<usize>)) -> f64 {
         let ReportColumn { group, header, .. } = &self.table.columns[block.start];
         let group = width(group).max(width(header)).min(WIDEST_TEXT);
-        let sums = self.table.summary_rows.iter().filter_map(|row| row.texts.get(*place));
-        let widest = sums.map(|text| width(text)).fold(group, f64::max);
+        let summary_texts =
+            self.table.summary_rows.iter().filter_map(|row| row.texts.get(*block_index));
+        let widest = summary_texts.map(|text| width(text)).fold(group, f64::max);
         self.span(block.clone()).max(widest + COLUMN_GAP)
     }
 
@@ -197,7 +205,7 @@ impl<'a> FloatLayout<'a> {
     /// Divides the parts into pieces of at most `most_lines` lines, and returns the pieces of each
     /// float.
     fn floats<'p>(&self, parts: &'p [PartBlocks], most_lines: usize) -> Vec<Vec<TabularPiece<'p>>> {
-        let (mut floats, mut used) = (vec![Vec::new()], 0);
+        let (mut floats, mut used_lines) = (vec![Vec::new()], 0);
         for part in parts {
             let tallest = |text: &dyn Fn(usize) -> &'a str| {
                 let texts = self.shown_columns(part).map(text);
@@ -207,22 +215,22 @@ impl<'a> FloatLayout<'a> {
             let lines = |row: usize| tallest(&|index| &rows[row][index]);
             let headers =
                 tallest(&|index| &columns[index].group) + tallest(&|index| &columns[index].header);
-            let frame = headers + RULE_LINES + summary_rows.len();
+            let fixed_lines = headers + RULE_LINES + summary_rows.len();
             let mut start = 0;
             while start < self.table.rows.len() {
-                let (mut end, mut needed) = (start + 1, frame + lines(start));
-                while end < self.table.rows.len() && needed + lines(end) <= most_lines {
-                    (end, needed) = (end + 1, needed + lines(end));
+                let (mut end, mut piece_lines) = (start + 1, fixed_lines + lines(start));
+                while end < self.table.rows.len() && piece_lines + lines(end) <= most_lines {
+                    (end, piece_lines) = (end + 1, piece_lines + lines(end));
                 }
-                if used > 0 && used + needed > most_lines {
+                if used_lines > 0 && used_lines + piece_lines > most_lines {
                     floats.push(Vec::new());
-                    used = 0;
+                    used_lines = 0;
                 }
                 floats
                     .last_mut()
                     .expect("there is one from the start")
                     .push(TabularPiece { part, rows: start..end });
-                (start, used) = (end, used + needed);
+                (start, used_lines) = (end, used_lines + piece_lines);
             }
         }
         floats
@@ -245,20 +253,22 @@ impl<'a> FloatLayout<'a> {
         // Makes a row with one text across the keys, and one across each block.
         let spanning = |first: &str, text: &dyn Fn(usize, &Range<usize>) -> String| {
             let first = format!("\\multicolumn{{{}}}{{@{{}}l}}{{{}}}", table.keys, escape(first));
-            let others = part.iter().map(|(place, block)| {
+            let others = part.iter().map(|(block_index, block)| {
                 let alignment = if table.columns[block.start].group.is_empty() { "r" } else { "c" };
                 // The last column has no space after it.
-                let end = if part.last().is_some_and(|last| last.0 == *place) { "@{}" } else { "" };
+                let end =
+                    if part.last().is_some_and(|last| last.0 == *block_index) { "@{}" } else { "" };
                 format!(
                     "\\multicolumn{{{}}}{{{alignment}{end}}}{{{}}}",
                     block.len(),
-                    text(*place, block)
+                    text(*block_index, block)
                 )
             });
             line([first].into_iter().chain(others).collect())
         };
         if part.iter().any(|(_, block)| !table.columns[block.start].group.is_empty()) {
             out += &spanning("", &|_, block| wrapped(&table.columns[block.start].group, "b"));
+            // LaTeX counts columns from 1.
             let mut first = table.keys + 1;
             for (_, block) in part.iter() {
                 out += &format!("\\cmidrule(l){{{first}-{}}}", first + block.len() - 1);
@@ -283,8 +293,9 @@ impl<'a> FloatLayout<'a> {
         if rows.end == table.rows.len() && !table.summary_rows.is_empty() {
             out += "\\midrule\n";
             for summary_row in &table.summary_rows {
-                out +=
-                    &spanning(&summary_row.caption, &|place, _| escape(&summary_row.texts[place]));
+                out += &spanning(&summary_row.caption, &|block_index, _| {
+                    escape(&summary_row.texts[block_index])
+                });
             }
         }
         out + "\\bottomrule\n\\end{tabular}\n"
@@ -306,6 +317,7 @@ impl<'a> FloatLayout<'a> {
         let dagger = DAGGER.to_string();
         let (digits, unit) = (escape(&format!("{whole}{fraction}")), escape(unit));
         let mut padding = metrics.fraction[fraction.len().min(metrics.fraction.len())..].to_owned();
+        // `\rlap` gives a unit no width, and the padding then leaves room for the widest one.
         let mut out = if metrics.has_mixed_units && !unit.is_empty() {
             marked(format!("{digits}\\rlap{{{unit}}}"))
         } else {

@@ -23,7 +23,7 @@ const SHORT_HEADER: usize = 12;
 /// A wrapped header asks for at most this width.
 const LONGEST_HEADER_LINE: usize = 20;
 
-/// Which columns may be left out, by their roles. Each level includes those before it.
+/// Which columns may be left out, by their priorities. Each level includes those before it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Omission {
     Nothing,
@@ -51,8 +51,9 @@ struct Faults {
     /// The number of characters by which the widest part is too wide.
     overflow: usize,
     separates_parameters_from_answer: bool,
+    /// Whether text is wrapped to less than `READABLE`.
     is_cramped: bool,
-    /// Whether the columns with the role `Support` are left out.
+    /// Whether the columns with the priority `Support` are left out.
     lacks_support: bool,
     parts: usize,
 }
@@ -103,7 +104,8 @@ impl ReportTable {
             Omission::ExtrasAndDetails,
             Omission::AllButEssentials,
         ];
-        let is_parameter = |&column: &usize| self.columns[column].role == ColumnPriority::Parameter;
+        let is_parameter =
+            |&column: &usize| self.columns[column].priority == ColumnPriority::Parameter;
         let mut candidates = Vec::new();
         for text_width in TEXT_WIDTHS {
             for omission in omissions.into_iter().filter(|&omission| omission <= most) {
@@ -124,16 +126,18 @@ impl ReportTable {
                 }
             }
         }
+        // Among equals the first is taken, which wraps and leaves out the least.
         let best = candidates.into_iter().min_by(|(a, _), (b, _)| a.cmp(b));
         best.map(|(_, fit)| fit).expect("there is a candidate that omits nothing")
     }
 
     /// Works out the widths and the omitted columns of one layout, but not its parts. `natural` has
-    /// the width of each column's widest entry, and `text` is the width to which text is wrapped.
+    /// the width of each column's widest entry, and `text_width` is the width to which text is
+    /// wrapped.
     fn measured(
         &self,
         natural: &[usize],
-        text: usize,
+        text_width: usize,
         headers: Headers,
         omission: Omission,
     ) -> TableFit {
@@ -144,16 +148,18 @@ impl ReportTable {
         let mut fit =
             TableFit { widths: vec![], wraps: vec![], parts: vec![], omitted: vec![], headers };
         for (index, (column, &natural)) in self.columns.iter().zip(natural).enumerate() {
-            let cells = match (column.content, column.role) {
+            let entries_width = match (column.content, column.priority) {
                 // A value that is cut in two reads as two values.
-                (ColumnContent::Text, ColumnPriority::Parameter) => natural.min(text.max(READABLE)),
-                (ColumnContent::Text, _) => natural.min(text),
+                (ColumnContent::Text, ColumnPriority::Parameter) => {
+                    natural.min(text_width.max(READABLE))
+                }
+                (ColumnContent::Text, _) => natural.min(text_width),
                 (ColumnContent::Number | ColumnContent::Annotation, _) => natural,
             };
-            let width = cells.max(header_width(fit.header(column)));
+            let width = entries_width.max(header_width(fit.header(column)));
             fit.widths.push(width);
             fit.wraps.push(natural > width);
-            let needed_omission = match column.role {
+            let needed_omission = match column.priority {
                 ColumnPriority::Extra => Omission::Extras,
                 ColumnPriority::Detail => Omission::ExtrasAndDetails,
                 ColumnPriority::Support => Omission::AllButEssentials,
@@ -163,6 +169,8 @@ impl ReportTable {
             };
             fit.omitted.extend((omission >= needed_omission).then_some(index));
         }
+        // The captions of the summary rows span the keys. Their texts, and the header of a group,
+        // span a block.
         if let Some(last_key) = self.keys.checked_sub(1) {
             let captions = self.summary_rows.iter().map(|row| measure_text_width(&row.caption));
             fit.widen(&Vec::from_iter(0..self.keys), last_key, captions.max().unwrap_or(0));
@@ -183,12 +191,14 @@ impl ReportTable {
     fn divided(&self, fit: &TableFit, room: usize) -> Vec<Vec<usize>> {
         let keys: Vec<usize> = (0..self.keys).collect();
         let fits = |part: &[usize], more: &[usize]| fit.width(&[part, more].concat()) <= room;
-        let with_role = |wanted: &[ColumnPriority]| -> Vec<Vec<usize>> {
+        let with_priority = |wanted: &[ColumnPriority]| -> Vec<Vec<usize>> {
             let blocks = self.blocks().into_iter();
-            let blocks = blocks.filter(|block| wanted.contains(&self.columns[block.start].role));
+            let blocks =
+                blocks.filter(|block| wanted.contains(&self.columns[block.start].priority));
             blocks.map(|block| fit.shown(&block)).filter(|shown| !shown.is_empty()).collect()
         };
-        // Each new part begins with the columns of `opening`.
+        // Each new part begins with the columns of `opening`. A part that has only the keys takes
+        // the next block even if that is too wide.
         let add_in_turn = |parts: &mut Vec<Vec<usize>>, blocks: Vec<Vec<usize>>, opening: &[_]| {
             for block in blocks {
                 match parts.last_mut().filter(|last| **last == keys || fits(last, &block)) {
@@ -198,25 +208,27 @@ impl ReportTable {
             }
         };
         let mut parts = vec![keys.clone()];
-        add_in_turn(&mut parts, with_role(&[ColumnPriority::Answer]), &keys);
-        let parameters = with_role(&[ColumnPriority::Parameter]);
+        add_in_turn(&mut parts, with_priority(&[ColumnPriority::Answer]), &keys);
+        let parameters = with_priority(&[ColumnPriority::Parameter]);
         let with_parameters = [keys.clone(), parameters.concat()].concat();
-        let mut apart = Vec::new();
+        let mut parameter_parts = Vec::new();
         if fits(&parts[0], &parameters.concat()) {
             parts[0].extend(parameters.concat());
         } else {
-            add_in_turn(&mut apart, parameters, &keys);
+            add_in_turn(&mut parameter_parts, parameters, &keys);
         }
         let others =
-            with_role(&[ColumnPriority::Usual, ColumnPriority::Detail, ColumnPriority::Extra]);
+            with_priority(&[ColumnPriority::Usual, ColumnPriority::Detail, ColumnPriority::Extra]);
+        // The other columns are laid out twice, with and without the parameters in each new part.
+        // The parameters are repeated if that takes no more parts.
         let mut repeating = parts.clone();
         add_in_turn(&mut repeating, others.clone(), &with_parameters);
         add_in_turn(&mut parts, others, &keys);
         let all_fit = repeating.iter().all(|part| fits(part, &[]));
-        if apart.is_empty() && all_fit && repeating.len() == parts.len() {
+        if parameter_parts.is_empty() && all_fit && repeating.len() == parts.len() {
             parts = repeating;
         }
-        parts.splice(1..1, apart);
+        parts.splice(1..1, parameter_parts);
         parts.iter_mut().for_each(|part| part.sort_unstable());
         parts
     }
@@ -233,5 +245,6 @@ fn wrapped_width(header: &str) -> usize {
         _ => word.split_inclusive(['_', ',', '[']).map(measure_text_width).max().unwrap_or(0),
     };
     let longest = header.split(' ').map(needed).max().unwrap_or(0);
+    // The width holds the longest word, and half of the header so that about two lines suffice.
     longest.max(whole.div_ceil(2)).min(LONGEST_HEADER_LINE)
 }

@@ -34,7 +34,7 @@ impl ReportTable {
             .filter_map(starting_at)
             .map(|number| (number, all_blocks[number].clone()))
             .collect();
-        let is = |column: usize, content| self.columns[column].content == content;
+        let holds = |column: usize, content| self.columns[column].content == content;
         let opens_group = |column: usize| {
             !self.columns[column].group.is_empty()
                 && blocks.iter().any(|(_, block)| block.start == column)
@@ -46,7 +46,7 @@ impl ReportTable {
                 || self.rows.iter().any(|row| row[column].starts_with(char::is_numeric));
             let is_name =
                 column < self.keys && (self.columns[column].header == "#" || !is_numeric());
-            let is_labelled = !is_name && !is(column, ColumnContent::Annotation);
+            let is_labelled = !is_name && !holds(column, ColumnContent::Annotation);
             // A group is named once, where its line begins.
             is_labelled.then(|| match &self.columns[column] {
                 labelled if opens_group(column) => {
@@ -58,7 +58,7 @@ impl ReportTable {
         let labels: Vec<Option<String>> = part.iter().copied().map(label).collect();
         let begins_line = |column: usize| {
             let has_interval =
-                column + 1 < self.columns.len() && is(column + 1, ColumnContent::Annotation);
+                column + 1 < self.columns.len() && holds(column + 1, ColumnContent::Annotation);
             has_interval || opens_group(column)
         };
         // The style sheet switches to cards below a width of 10 em. Setting the font size to a
@@ -84,7 +84,7 @@ impl ReportTable {
                         }
                     }
                     tr { @for &column in part {
-                        th.number[is(column, ColumnContent::Number)].opens[opens_group(column)] {
+                        th.number[holds(column, ColumnContent::Number)].opens[opens_group(column)] {
                             (breakable(fit.header(&self.columns[column])))
                         }
                     } }
@@ -93,8 +93,8 @@ impl ReportTable {
                     @for (&column, label) in part.iter().zip(&labels) {
                         @let text = &row[column];
                         td.key[column < self.keys].wraps[fit.wraps[column]]
-                            .number[is(column, ColumnContent::Number)].opens[opens_group(column)]
-                            .interval[is(column, ColumnContent::Annotation)]
+                            .number[holds(column, ColumnContent::Number)].opens[opens_group(column)]
+                            .interval[holds(column, ColumnContent::Annotation)]
                             .begins[begins_line(column)]
                             data-label=[label.as_ref().filter(|_| !text.is_empty())] {
                             @let is_bold = self.bold.contains(&(number, column));
@@ -121,7 +121,7 @@ impl ReportTable {
 
 /// A header that the browser may break where the terminal would.
 fn breakable(header: &str) -> Markup {
-    /// A shorter one is seldom wider than its numbers.
+    /// A header up to this length is never broken, as it is seldom wider than its numbers.
     const SHORT: usize = 8;
     const LONGEST_WORD: usize = 20;
     if header.len() <= SHORT {

@@ -22,7 +22,8 @@ fn look_up(table: &'static str, character: char) -> Option<&'static str> {
 
 /// The LaTeX for `character`, or `None` if pdflatex has no glyph for it.
 fn spelling(character: char) -> Option<String> {
-    let raised = |digits: &str, mark: char| {
+    // Writes a superscript or subscript digit, where `digits` has the ten of its kind in order.
+    let script_digit = |digits: &str, mark: char| {
         digits.chars().position(|digit| digit == character).map(|digit| format!("${mark}{digit}$"))
     };
     Some(match character {
@@ -54,8 +55,8 @@ fn spelling(character: char) -> Option<String> {
             let command = look_up(GREEK, character).or(look_up(SYMBOLS, character));
             return (command.map(|name| format!("$\\{name}$")))
                 .or_else(|| look_up(LOOKALIKES, character).map(str::to_owned))
-                .or_else(|| raised("⁰¹²³⁴⁵⁶⁷⁸⁹", '^'))
-                .or_else(|| raised("₀₁₂₃₄₅₆₇₈₉", '_'));
+                .or_else(|| script_digit("⁰¹²³⁴⁵⁶⁷⁸⁹", '^'))
+                .or_else(|| script_digit("₀₁₂₃₄₅₆₇₈₉", '_'));
         }
     })
 }
@@ -74,8 +75,9 @@ fn escape_at(text: &str, at: usize, character: char) -> String {
     let after = &text[at + character.len_utf8()..];
     let starts_word = at == 0 || text[..at].ends_with([' ', '[']);
     match character {
+        // Before a number, it is a minus sign.
         '-' if starts_word && after.starts_with(|c: char| c.is_ascii_digit()) => "$-$".to_owned(),
-        // Two of them would become one dash.
+        // Two hyphens would become one dash.
         '-' if after.starts_with('-') => "-{}".to_owned(),
         _ => spelling(character).unwrap_or_else(|| code_point(character)),
     }

@@ -63,7 +63,7 @@ pub struct ReportColumn {
     /// means.
     pub short_header: Option<String>,
     pub content: ColumnContent,
-    pub role: ColumnPriority,
+    pub priority: ColumnPriority,
     /// A second header above this one, which neighbouring columns share. It is empty if there is
     /// none.
     pub group: String,
@@ -75,7 +75,7 @@ impl ReportColumn {
             header: header.to_owned(),
             short_header: None,
             content,
-            role: ColumnPriority::Usual,
+            priority: ColumnPriority::Usual,
             group: String::new(),
         }
     }
@@ -92,8 +92,8 @@ impl ReportColumn {
         Self::new("", ColumnContent::Annotation)
     }
 
-    pub fn with(self, role: ColumnPriority) -> Self {
-        Self { role, ..self }
+    pub fn with(self, priority: ColumnPriority) -> Self {
+        Self { priority, ..self }
     }
 
     /// Puts the column under the shared header `group`.
@@ -152,9 +152,10 @@ impl ReportTable {
     pub fn without_empty_columns(mut self) -> Self {
         for index in (0..self.columns.len()).rev() {
             let group = &self.columns[index].group;
-            let is_last = !group.is_empty()
+            // A summary row has a text for each group, so a group must keep one column.
+            let is_last_of_group = !group.is_empty()
                 && self.columns.iter().filter(|column| column.group == *group).count() == 1;
-            if !is_last && self.rows.iter().all(|row| row[index].is_empty()) {
+            if !is_last_of_group && self.rows.iter().all(|row| row[index].is_empty()) {
                 self.columns.remove(index);
                 self.keys -= usize::from(index < self.keys);
                 self.rows.iter_mut().for_each(|row| drop(row.remove(index)));
@@ -192,7 +193,7 @@ impl ReportTable {
 
     /// The headers, the rows and the summary rows, for a markup in which no entry spans columns.
     fn lines(&self) -> Vec<Vec<String>> {
-        let spread = |summary_row: &SummaryRow| {
+        let summary_line = |summary_row: &SummaryRow| {
             let mut line = vec![String::new(); self.columns.len()];
             line[0].clone_from(&summary_row.caption);
             for (block, text) in self.blocks().into_iter().zip(&summary_row.texts) {
@@ -204,7 +205,7 @@ impl ReportTable {
         [header]
             .into_iter()
             .chain(self.rows.clone())
-            .chain(self.summary_rows.iter().map(spread))
+            .chain(self.summary_rows.iter().map(summary_line))
             .collect()
     }
 

@@ -1,5 +1,8 @@
 //! Renders a table as aligned text within the width of a terminal. `fit` decides the widths, which
 //! columns are left out, and whether the table is divided into parts that stand below each other.
+//!
+//! The *keys* are the first columns, which name the rows. A *block* is a run of other columns that
+//! belong together, such as a number and its interval.
 
 use std::collections::HashSet;
 
@@ -76,13 +79,13 @@ impl ReportTable {
         };
         let blocks = self.blocks().into_iter().enumerate();
         let blocks: Vec<_> = blocks.filter(|(_, block)| part.contains(&block.start)).collect();
-        let keys = |text| TextSpan {
+        let across_keys = |text| TextSpan {
             text,
             width: fit.width(&part[..self.keys]),
             alignment: Alignment::Left,
             margin: 0,
         };
-        let across = |block, text| {
+        let across_block = |block, text| {
             let shown = fit.shown(block);
             let alignment = if let [only] = shown[..] {
                 in_column(only, "").alignment
@@ -94,9 +97,10 @@ impl ReportTable {
 
         let mut text = String::new();
         if part.iter().any(|&column| !self.columns[column].group.is_empty()) {
-            let groups =
-                blocks.iter().map(|(_, block)| across(block, &self.columns[block.start].group));
-            text += &line([keys("")].into_iter().chain(groups), VerticalAlignment::Bottom);
+            let groups = blocks
+                .iter()
+                .map(|(_, block)| across_block(block, &self.columns[block.start].group));
+            text += &line([across_keys("")].into_iter().chain(groups), VerticalAlignment::Bottom);
         }
         text += &line(
             part.iter().map(|&column| in_column(column, fit.header(&self.columns[column]))),
@@ -115,9 +119,10 @@ impl ReportTable {
         for summary_row in &self.summary_rows {
             let text_of = |number: usize| summary_row.texts.get(number).map_or("", String::as_str);
             if blocks.iter().any(|(number, _)| !text_of(*number).is_empty()) {
-                let texts = blocks.iter().map(|(number, block)| across(block, text_of(*number)));
+                let texts =
+                    blocks.iter().map(|(number, block)| across_block(block, text_of(*number)));
                 text += &line(
-                    [keys(&summary_row.caption)].into_iter().chain(texts),
+                    [across_keys(&summary_row.caption)].into_iter().chain(texts),
                     VerticalAlignment::Top,
                 );
             }
@@ -127,14 +132,21 @@ impl ReportTable {
 }
 
 /// Renders one row, in as many lines as its longest text needs.
-fn line<'a>(spans: impl Iterator<Item = TextSpan<'a>>, edge: VerticalAlignment) -> String {
+fn line<'a>(
+    spans: impl Iterator<Item = TextSpan<'a>>,
+    vertical_alignment: VerticalAlignment,
+) -> String {
     let spans: Vec<_> =
         spans.map(|span| (lines_within(span.text, span.width.max(1)), span)).collect();
     let height = spans.iter().map(|(lines, _)| lines.len()).max().unwrap_or(0);
     let mut text = String::new();
     for number in 0..height {
         let padded = |(lines, span): &(Vec<&str>, TextSpan<'_>)| {
-            let above = if edge == VerticalAlignment::Bottom { height - lines.len() } else { 0 };
+            let above = if vertical_alignment == VerticalAlignment::Bottom {
+                height - lines.len()
+            } else {
+                0
+            };
             let line = number.checked_sub(above).and_then(|index| lines.get(index)).unwrap_or(&"");
             pad_str(line, span.width - span.margin, span.alignment, None).into_owned()
                 + &" ".repeat(span.margin)

@@ -1,6 +1,8 @@
 //! Measures how often equal solvers get a verdict across problems, and how often a better one is
 //! found. Each simulated experiment draws its problems from a `World`, and compares the metric
-//! `ev`.
+//! `ev`, a normally distributed value of which higher is better. A design passes if it has few
+//! false verdicts and still some power, since a method that never decides has no false verdicts
+//! either.
 
 use super::verdicts::{ADVANTAGE, only};
 use super::world::{PAIRED, World};
@@ -30,7 +32,8 @@ fn design(solvers: usize, problems: usize) -> AcrossDesign {
 }
 
 impl AcrossDesign {
-    /// Returns the share of experiments with any verdict, if the first solver has this `advantage`.
+    /// Returns the share of experiments with any verdict, if the first solver has this `advantage`,
+    /// in standard deviations of a trial's noise.
     fn verdicts(self, name: &str, advantage: f64, experiments: usize) -> EventRate {
         let settings =
             AnalysisSettings { baseline: self.has_baseline.then(|| "s0".to_owned()), ..only("ev") };
@@ -90,9 +93,13 @@ fn across_problems() {
             AcrossDesign { repeats_seeds: true, ..design(10, 11) },
         ),
     ] {
-        let wrong = design.verdicts(name, 0.0, experiments());
+        let false_verdicts = design.verdicts(name, 0.0, experiments());
         let power = design.verdicts(name, ADVANTAGE, experiments() / 10);
-        table.row(name, &[wrong, power], wrong.within_alpha() && power.rate() > 0.2);
+        table.row(
+            name,
+            &[false_verdicts, power],
+            false_verdicts.within_alpha() && power.rate() > 0.2,
+        );
     }
     table.finish();
 }

@@ -1,6 +1,10 @@
 //! Tries stopping rules and races on simulated solvers: how often a rule names a false winner, how
 //! many trials it saves, and how much a race overrates its winner. A *cell* is one simulated
 //! solver.
+//!
+//! A stopping rule (`Monitor`) looks at the trials after each round, and ends once the comparisons
+//! are decided or the `ceiling` of trials for each cell is reached. A race drops the worse half of
+//! the cells after each round.
 
 use super::{ALPHA, StudyTable, experiments, shares};
 use crate::analysis::SamplingUnit;
@@ -14,13 +18,13 @@ use crate::stats::mean::Mean;
 use crate::stats::power::trials_for_rates;
 
 /// Runs a stopping rule to its end, and returns it with the number of trials. `value` turns a cell
-/// and a uniform number into an outcome. With the chance `shared`, all cells get the same number in
-/// a repetition, which correlates them.
+/// and a uniform number into an outcome. With the chance `shared_chance`, all cells get the same
+/// number in a repetition, which correlates them.
 fn monitored(
     is_of_rates: bool,
     cells: usize,
     ceiling: usize,
-    shared: f64,
+    shared_chance: f64,
     value: impl Fn(usize, f64) -> f64,
     rng: &mut Rng,
 ) -> (Monitor, usize) {
@@ -40,7 +44,7 @@ fn monitored(
     while let Some(round) = monitor.next_round() {
         let mut values = vec![Vec::new(); cells];
         for _ in round {
-            let common = (rng.unit() < shared).then(|| rng.unit());
+            let common = (rng.unit() < shared_chance).then(|| rng.unit());
             for cell in (0..cells).filter(|&cell| monitor.active[cell]) {
                 values[cell].push(value(cell, common.unwrap_or_else(|| rng.unit())));
                 trials += 1;
@@ -73,6 +77,8 @@ fn false_winners(experiments: usize) {
                     .pairs
                     .iter()
                     .any(|pair| matches!(pair.verdict, Verdict::A | Verdict::B));
+                // The interval misses if the test rejects the true mean, which is 0.5 for the
+                // success and 1 for the cost.
                 [winner, monitor.cells[0].p(if is_of_rates { 0.5 } else { 1.0 }) <= ALPHA]
             })
         });
@@ -82,7 +88,8 @@ fn false_winners(experiments: usize) {
     table.finish();
 }
 
-/// Checks that a large difference is decided with a twentieth of the trials that a small one needs.
+/// Checks that a large difference is decided with at most a twentieth of the trials that a small
+/// one needs.
 fn savings(experiments: u64) {
     let ceiling = trials_for_rates([0.5, 0.55], ALPHA, 0.8) as usize;
     let run = |seed| {
@@ -95,6 +102,7 @@ fn savings(experiments: u64) {
             &mut Rng::new(seed),
         );
         assert_ne!(monitor.pairs[0].verdict, Verdict::A);
+        // The count is that of both cells together.
         trials / 2
     };
     let mut trials: Vec<usize> = (0..experiments).map(run).collect();
@@ -115,7 +123,8 @@ fn winners_curse(experiments: u64) {
             for &cell in race.survivors() {
                 outcomes[cell].extend(round.clone().map(|_| f64::from(rng.unit() < 0.5)));
             }
-            let successes = |place: usize| outcomes[race.survivors()[place]].iter().sum::<f64>();
+            let successes =
+                |survivor: usize| outcomes[race.survivors()[survivor]].iter().sum::<f64>();
             let mut order: Vec<usize> = (0..race.survivors().len()).collect();
             order.sort_by(|&a, &b| successes(b).total_cmp(&successes(a)));
             race.halve(round, &order);

@@ -1,6 +1,7 @@
 //! Measures the error rates of verdicts on the anytime score, and the coverage of the intervals of
 //! a target's expected running time (ERT) and success rate. The trials come from a simulated
-//! `World`, and a *cell* holds those of one solver.
+//! `World`, and a *cell* holds those of one solver. The anytime score is the area under the share
+//! of targets hit, over a logarithmic budget.
 
 use super::coverage::covers;
 use super::times::row;
@@ -28,7 +29,8 @@ fn scored(world: World, rng: &mut Rng) -> ProblemData {
                 Status::Failed => 0,
                 _ => (rng.unit() * f64::from(TARGETS / 5)) as u32,
             };
-            // The world's `ev` is a normal score of which more is better.
+            // The pace is the evaluations from one target to the next. It comes from the world's
+            // second measure, `ev`, which is normally distributed and of which more is better.
             let pace = BUDGET / 200.0 * exp(-cell.values[1][trial] / 2.0);
             let hit = |target| {
                 if target < reached { (pace * f64::from(target + 1)).ceil() } else { f64::INFINITY }
@@ -82,13 +84,15 @@ fn intervals_of_a_target() {
         ("15 instances × 1", World { instances: 15, repetitions: 1, ..alone(INSTANCES) }),
         ("20 instances × 5", alone(INSTANCES)),
     ] {
-        let unit = if world.instances > 1 { world.repetitions } else { 1 };
+        // The trials on one instance are not independent, so with several instances each is one
+        // unit. One huge experiment gives the true values.
+        let trials_per_unit = if world.instances > 1 { world.repetitions } else { 1 };
         let huge = World { instances: 500_000 / world.repetitions, ..world };
         let huge = &huge.problem(&mut Rng::new(1)).cells[0];
-        let truth = sums(huge, unit);
+        let truth = sums(huge, trials_per_unit);
         let shares = shares(name, experiments(), |rng| {
             let cell = &world.problem(rng).cells[0];
-            let observed = sums(cell, unit);
+            let observed = sums(cell, trials_per_unit);
             let holds = |interval, truth| covers(Estimate { value: truth, interval }, truth);
             let rate = truth.successes() as f64 / huge.trials() as f64;
             [

@@ -25,6 +25,9 @@ const TRUTH_TRIALS: usize = 500_000;
 
 /// Returns the estimates in the order of `INTERVALS`.
 fn estimates(problem: &ProblemAnalysis) -> [Estimate; 8] {
+    // Measure 0 is the cost, and measure 1 is `ev`, a normally distributed value. `Effort` is the
+    // evaluations until success, whose mean is restricted to the budget. ERT is all evaluations
+    // divided by the successes.
     let contrast = |metric| &problem.verdict(metric, 0, 1).unwrap().1.contrast;
     let (first, cost) = (&problem.summaries[0], contrast(MetricId::Measure(0)));
     [
@@ -41,7 +44,8 @@ fn estimates(problem: &ProblemAnalysis) -> [Estimate; 8] {
 
 /// Returns the true values in the order of `INTERVALS`, as plain averages over one huge experiment.
 fn truth(world: World) -> [f64; 8] {
-    let (huge, unit) = match world.instances {
+    // The unit of observation is the trial, or with several instances the instance.
+    let (huge, trials_per_unit) = match world.instances {
         1 => (World { repetitions: TRUTH_TRIALS, ..world }, 1),
         _ => (World { instances: TRUTH_TRIALS / world.repetitions, ..world }, world.repetitions),
     };
@@ -50,7 +54,8 @@ fn truth(world: World) -> [f64; 8] {
     let unstopped = World { timeouts: false, ..huge }.problem(&mut Rng::new(2)).cells;
     let solved = |cell: &Cell| cell.count(Status::Solved) as f64 / cell.trials() as f64;
     let differences = |measure: usize| -> Vec<f64> {
-        let [a, b] = [0, 1].map(|cell| cells[cell].values[measure].chunks(unit).map(average));
+        let [a, b] =
+            [0, 1].map(|cell| cells[cell].values[measure].chunks(trials_per_unit).map(average));
         a.zip(b).map(|(a, b)| a - b).collect()
     };
     let (cost, ev) = (differences(0), differences(1));
@@ -63,6 +68,8 @@ fn truth(world: World) -> [f64; 8] {
         average(&unstopped[0].evaluations) - average(&unstopped[1].evaluations),
         average(&cost),
         average(&signs),
+        // Cohen's d is scaled by the deviation of the differences for paired trials, and otherwise
+        // by that of one solver's values.
         average(&ev) / deviation(if world.seeded { &ev } else { &cells[0].values[1] }),
     ]
 }

@@ -11,7 +11,7 @@ use crate::rng::Rng;
 
 /// Simulates `cells` cells, each on a problem of its own, and returns whether the diff shows a
 /// regression. Only the first cell's old version has the world's advantage.
-fn fails(world: World, cells: usize, margins: &Margins, rng: &mut Rng) -> bool {
+fn shows_regression(world: World, cells: usize, margins: &Margins, rng: &mut Rng) -> bool {
     let problem = |cell: usize| {
         let advantage = if cell == 0 { world.advantage } else { 0.0 };
         let mut problem = World { advantage, ..world }.problem(rng);
@@ -39,24 +39,30 @@ fn regressions() {
         ("5 cells, 20 instances × 5, unequal scales", World { decades: 5.0, ..INSTANCES }, 5),
         ("5 cells, 20 instances × 5, timeouts, crashes, missing rows", troubled, 5),
     ] {
-        let world = World { luck: 0.0, ..world };
+        // A diff is about these very instances, so an instance that suited one version would be a
+        // real change.
+        let world = World { suitability: 0.0, ..world };
         let [unchanged, worse] = [0.0, ADVANTAGE].map(|advantage| {
             let world = World { advantage, ..world };
-            shares(name, experiments(), |rng| [fails(world, cells, &Margins::default(), rng)])[0]
+            shares(name, experiments(), |rng| {
+                [shows_regression(world, cells, &Margins::default(), rng)]
+            })[0]
         });
         table.row(name, &[unchanged, worse], unchanged.within_alpha() && worse.rate() > 0.1);
     }
     table.finish();
 }
 
-/// `ev` falls by just the advantage, so a margin of that size is the edge of the null hypothesis.
+/// The metric `ev` falls by just the advantage, so a margin of that size is the edge of the null
+/// hypothesis.
 #[test]
 fn a_loss_of_just_the_margin_is_seldom_a_regression() {
     let world = World { advantage: ADVANTAGE, repetitions: 100, ..PAIRED };
     let rate = |margin: f64| {
         let of_ev = (Some("ev".to_owned()), Margin::Amount(margin));
+        // The huge margin keeps all other metrics from showing a regression.
         let margins = Margins(vec![of_ev, (None, Margin::Amount(1e9))]);
-        shares("margin", 400, |rng| [fails(world, 1, &margins, rng)])[0].rate()
+        shares("margin", 400, |rng| [shows_regression(world, 1, &margins, rng)])[0].rate()
     };
     assert!(rate(ADVANTAGE) <= ALPHA && rate(ADVANTAGE / 4.0) > 0.8);
 }

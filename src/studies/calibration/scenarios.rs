@@ -23,6 +23,7 @@ fn cell(solver: usize, groups: &[(usize, Status, f64, f64)]) -> Cell {
         cell.seeds.resize(trials, NO_SEED);
         cell.statuses.resize(trials, status);
         cell.evaluations.resize(trials, evaluations);
+        // The first measure is the cost. The second, `ev`, gets no values.
         cell.values[0].resize(trials, cost);
         cell.values[1].resize(trials, f64::NAN);
     }
@@ -38,10 +39,12 @@ fn nobody_wins_when_nobody_succeeds() {
     for order in [[0, 1, 2], [2, 0, 1]] {
         let problem = of_cells(order.map(|s| cell(s, &[(15, Exhausted, 1000.0, 3.0)])).into());
         let verdicts: Vec<_> = problem.family.comparisons.iter().map(|c| c.verdict).collect();
+        // Three pairs are compared on three metrics.
         assert_eq!(verdicts, [Verdict::Undecided; 9]);
     }
 }
 
+/// The expected running time (ERT) is all evaluations spent, divided by the successes.
 #[test]
 fn ert_charges_a_failure_what_it_spent() {
     for (stopped, ert) in [(1000.0, 1100.0), (20.0, 120.0)] {
@@ -57,6 +60,7 @@ fn a_repeated_deterministic_solver_is_a_known_constant() {
     let problem = of_cells(vec![fixed, cell(1, &[(4, Solved, 90.0, 3.0)])]);
     assert_eq!(problem.summaries[0].unit, SamplingUnit::Constant);
     let (verdict, comparison) = problem.verdict(MetricId::Measure(0), 0, 1).unwrap();
+    // Four trials fall to one side of the constant with a two-sided chance of 2 in 16.
     assert_eq!((verdict, comparison.contrast.p), (Verdict::Undecided, 0.125));
     assert_eq!(comparison.contrast.test, StatisticalTest::Sign);
     assert!(comparison.contrast.design.contains("known constant"));
@@ -83,6 +87,8 @@ fn one_lucky_trial_in_a_small_sample_is_no_verdict() {
     }
 }
 
+/// Pooling treats the 4,000 trials as independent, although they come from only 20 instances. The
+/// true success rate is 0.5.
 #[test]
 fn success_on_unequal_instances_is_covered_where_pooling_fails() {
     let world = World { solvers: 1, repetitions: 200, counted: false, ..INSTANCES };

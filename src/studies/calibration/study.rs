@@ -38,20 +38,21 @@ impl EventRate {
     }
 
     pub fn is_at_most(self, bound: f64) -> bool {
-        self.rate() <= bound + self.allowance(bound)
+        self.rate() <= bound + self.simulation_tolerance(bound)
     }
 
     pub fn is_at_least(self, bound: f64) -> bool {
-        self.rate() >= bound - self.allowance(bound)
+        self.rate() >= bound - self.simulation_tolerance(bound)
     }
 
-    /// Whether a 95% interval holds the true value often enough. With the allowance for the error
-    /// of the simulation, the full study needs 93%.
+    /// Whether a 95% interval holds the true value often enough. The bound is set so that, with the
+    /// tolerance for the error of the simulation, the full study needs 93%.
     pub fn covers_enough(self) -> bool {
         self.is_at_least(0.943)
     }
 
-    fn allowance(self, bound: f64) -> f64 {
+    /// Returns 2.5 standard errors of a measured rate whose true value is `bound`.
+    fn simulation_tolerance(self, bound: f64) -> f64 {
         2.5 * (bound * (1.0 - bound) / self.experiments as f64).sqrt()
     }
 }
@@ -62,8 +63,9 @@ impl fmt::Display for EventRate {
     }
 }
 
-/// Counts each of the events that `experiment` reports. Every experiment has its own stream,
-/// seeded from `name`, so neither the threads nor the other designs change a figure.
+/// Counts each of the events that `experiment` reports. Every experiment has its own stream of
+/// random numbers, seeded from `name`, so neither the threads nor the other designs change a
+/// figure.
 pub fn shares<const N: usize>(
     name: &str,
     experiments: usize,

@@ -1,5 +1,6 @@
-//! Measures the error rate and the power of verdicts on censored, noisy running times. The times
-//! are made from the evaluations of the trials of a simulated `World`.
+//! Measures the error rate and the power of verdicts on noisy running times that are censored,
+//! which means cut off at a time limit. The times are made from the evaluations of the trials of a
+//! simulated `World`.
 
 use super::study::is_full;
 use super::verdicts::{ADVANTAGE, only};
@@ -11,8 +12,8 @@ use crate::math::exp;
 use crate::model::{Budget, Status};
 use crate::rng::Rng;
 
-/// A single metric gets all of `ALPHA`, and a rank test uses nearly all of it. To tell that from
-/// too much, these rows need a small error of simulation.
+/// With a single metric no correction applies, and a rank test's rate of false verdicts comes close
+/// to `ALPHA`. To tell that from a rate above it, these rows need a small error of simulation.
 const MANY_EXPERIMENTS: usize = 100_000;
 /// The evaluations that a simulated solver makes in a second.
 const SPEED: f64 = 100.0;
@@ -32,7 +33,9 @@ fn timed(world: World, first_limit: f64, rng: &mut Rng) -> ProblemData {
             let stall = if rng.unit() < 0.02 { 3.0 } else { 1.0 };
             let seconds =
                 (100.0 * effort / SPEED * exp(NOISE * normals(rng)[0]) * stall).ceil() / 100.0;
-            if *status == Status::Exhausted || *status == Status::Solved && seconds > limit {
+            // The clock takes the place of the budget of evaluations.
+            let is_solved_late = *status == Status::Solved && seconds > limit;
+            if *status == Status::Exhausted || is_solved_late {
                 *status = Status::Timeout;
             }
             cell.times.cpu.push(seconds.min(limit));
@@ -63,6 +66,7 @@ pub fn row(
     });
     let is_within =
         if is_full() { false_verdicts.rate() <= ALPHA } else { false_verdicts.within_alpha() };
+    // A method that never decides would have no false verdicts, so some power is required too.
     let holds = is_within && large.rate() > 0.2;
     table.row(name, &[false_verdicts, moderate, large], holds);
 }

@@ -9,6 +9,7 @@ use crate::analysis::{Comparison, Verdict};
 use crate::experiment::{AnalysisSettings, ScaleSetting};
 use crate::stats::distribution::normal_tail;
 
+/// The correlation of two solvers' scores on one seed, in the correlated form of a design.
 const CORRELATION: f64 = 0.5;
 /// The better solver's advantage, in standard deviations of a trial's score. It lifts 50% success
 /// to 79%.
@@ -41,8 +42,9 @@ pub fn power(
     settings: &AnalysisSettings,
     experiments: usize,
 ) -> EventRate {
-    let won =
-        |c: &Comparison| c.a == 0 && c.verdict == Verdict::A || c.b == 0 && c.verdict == Verdict::B;
+    let won = |c: &Comparison| {
+        (c.a == 0 && c.verdict == Verdict::A) || (c.b == 0 && c.verdict == Verdict::B)
+    };
     shares(name, experiments, |rng| {
         [analysed(world.problem(rng), settings.clone()).family.comparisons.iter().any(won)]
     })[0]
@@ -172,19 +174,26 @@ fn equivalence() {
         ("200 trials, unpaired", World { repetitions: 200, ..UNPAIRED }),
         ("50 instances × 5", World { instances: 50, ..INSTANCES }),
     ] {
-        // The standard deviation of a score: noise, the instance's difficulty, and a quarter of
-        // that as luck.
-        let spread = (1.0 + world.difficulty * world.difficulty * 17.0 / 16.0).sqrt();
+        // The standard deviation of a score. Its variance is 1 for the noise, the square of
+        // `difficulty` for the instance, and a sixteenth of that square for how well the instance
+        // suits the solver.
+        let deviation = (1.0 + world.difficulty * world.difficulty * 17.0 / 16.0).sqrt();
+        // An advantage of 0.4 standard deviations raises the success rate from 50% by just this
+        // margin.
         let margins = vec![("success".to_owned(), 0.5 - normal_tail(0.4))];
         let settings = AnalysisSettings { margins, ..only("success") };
-        let [wrong, right] = [0.4 * spread, 0.0].map(|advantage| {
+        let [at_margin, when_equal] = [0.4 * deviation, 0.0].map(|advantage| {
             let world = World { advantage, counted: false, ..world };
             shares(name, experiments(), |rng| {
                 let problem = analysed(world.problem(rng), settings.clone());
                 [problem.verdict(MetricId::Success, 0, 1).unwrap().0 == Verdict::Equivalent]
             })[0]
         });
-        table.row(name, &[wrong, right], wrong.within_alpha() && right.rate() > 0.5);
+        table.row(
+            name,
+            &[at_margin, when_equal],
+            at_margin.within_alpha() && when_equal.rate() > 0.5,
+        );
     }
     table.finish();
 }

@@ -30,10 +30,10 @@ pub struct World {
     pub first_seed: u32,
     /// The correlation of two solvers' scores on one seed.
     pub correlation: f64,
-    /// The standard deviation of the instances' scores.
+    /// The standard deviation of the instances' scores. That of a trial's own noise is 1.
     pub difficulty: f64,
     /// The standard deviation of how well an instance suits one solver, as a share of `difficulty`.
-    pub luck: f64,
+    pub suitability: f64,
     /// How far the median score lies below the budget's: 0 gives 50% success, 1.28 gives 90%.
     pub ease: f64,
     /// How much lower, and so better, the first solver's scores are.
@@ -59,7 +59,7 @@ pub const PAIRED: World = World {
     first_seed: 0,
     correlation: 0.0,
     difficulty: 0.0,
-    luck: 0.25,
+    suitability: 0.25,
     ease: 0.0,
     advantage: 0.0,
     timeouts: false,
@@ -73,7 +73,7 @@ pub const INSTANCES: World = World { instances: 20, repetitions: 5, difficulty: 
 pub const UNEVEN: World =
     World { instances: 50, repetitions: 8, first_repetitions: Some(1), crashes: 0.03, ..INSTANCES };
 
-/// Draws three independent standard normal numbers.
+/// Draws three independent standard normal numbers, by the Box-Muller method.
 pub fn normals(rng: &mut Rng) -> [f64; 3] {
     let mut pair = || {
         let radius = (-2.0 * ln(1.0 - rng.unit())).sqrt();
@@ -87,30 +87,32 @@ pub fn normals(rng: &mut Rng) -> [f64; 3] {
 impl World {
     pub fn problem(&self, rng: &mut Rng) -> ProblemData {
         let mut cells: Vec<Cell> = (0..self.solvers).map(empty_cell).collect();
+        // These weights mix the noise of the seed with the solver's own so that the variance is 1.
         let (common, separate) = (self.correlation.sqrt(), (1.0 - self.correlation).sqrt());
         for instance in 0..self.instances as u32 {
             let hardness = normals(rng);
-            let unit = (self.decades > 0.0).then(|| pow(10.0, self.decades * rng.unit()));
-            let seeds: Vec<_> = (0..self.repetitions).map(|_| normals(rng)).collect();
+            let cost_unit = (self.decades > 0.0).then(|| pow(10.0, self.decades * rng.unit()));
+            let seed_noise: Vec<_> = (0..self.repetitions).map(|_| normals(rng)).collect();
             for (solver, cell) in cells.iter_mut().enumerate() {
-                let luck = normals(rng);
+                let suitability = normals(rng);
                 let (advantage, repetitions) = match solver {
                     0 => (self.advantage, self.first_repetitions.unwrap_or(self.repetitions)),
                     _ => (0.0, self.repetitions),
                 };
                 let first_seed = self.first_seed + instance * self.repetitions as u32;
-                for (seed, shared) in (first_seed..).zip(&seeds[..repetitions]) {
+                for (seed, shared) in (first_seed..).zip(&seed_noise[..repetitions]) {
                     if self.absences > 0.0 && rng.unit() < self.absences {
                         continue;
                     }
                     let noise = normals(rng);
                     let scores = std::array::from_fn(|k| {
-                        let level = self.difficulty * (hardness[k] + self.luck * luck[k]);
+                        let level =
+                            self.difficulty * (hardness[k] + self.suitability * suitability[k]);
                         level + common * shared[k] + separate * noise[k] - advantage - self.ease
                     });
                     cell.instances.push(instance);
                     cell.seeds.push(if self.seeded { seed } else { NO_SEED });
-                    self.record(cell, scores, unit, rng);
+                    self.record(cell, scores, cost_unit, rng);
                 }
             }
         }
@@ -122,16 +124,17 @@ impl World {
         }
     }
 
-    /// Adds the trial with these three scores to `cell`. `unit` is the instance's unit of cost, if
-    /// any.
+    /// Adds the trial with these three scores to `cell`. `cost_unit` is the instance's unit of
+    /// cost, if any.
     fn record(
         &self,
         cell: &mut Cell,
         [effort, cost, ev]: [f64; 3],
-        unit: Option<f64>,
+        cost_unit: Option<f64>,
         rng: &mut Rng,
     ) {
         let needed = (BUDGET * exp(effort)).ceil();
+        // The clock stops at up to twice the budget, so it matters in half of the trials.
         let clock = if self.timeouts { (2.0 * BUDGET * rng.unit()).ceil() } else { BUDGET };
         let limit = clock.min(BUDGET);
         let status = match needed <= limit {
@@ -140,13 +143,18 @@ impl World {
             false if limit < BUDGET => Status::Timeout,
             false => Status::Exhausted,
         };
-        let known = |value: f64| if status == Status::Failed { f64::NAN } else { value };
+        let unless_crashed = |value: f64| if status == Status::Failed { f64::NAN } else { value };
         cell.statuses.push(status);
-        cell.evaluations.push(if self.counted { known(needed.min(limit)) } else { f64::NAN });
+        cell.evaluations.push(if self.counted {
+            unless_crashed(needed.min(limit))
+        } else {
+            f64::NAN
+        });
         // Like a count of conflicts: often zero, with many ties and a tail to the right.
         let count = (2.0 * cost + 2.0).max(0.0).floor();
-        cell.values[0].push(known(unit.map_or(count, |unit| unit * exp(cost / 4.0))));
-        cell.values[1].push(known(-ev));
+        cell.values[0]
+            .push(unless_crashed(cost_unit.map_or(count, |cost_unit| cost_unit * exp(cost / 4.0))));
+        cell.values[1].push(unless_crashed(-ev));
     }
 
     pub fn analysed(&self, rng: &mut Rng) -> ProblemAnalysis {

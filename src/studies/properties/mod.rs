@@ -1,7 +1,7 @@
 //! Checks rules that must hold for any results, on seeded random ones from `ragged`: the ranking
-//! agrees with the verdicts, a crash never improves a place, and neither names nor the order of
-//! rows change a verdict. `PROPERTY_CASES` sets the number of cases. A *cell* is one solver on one
-//! problem.
+//! agrees with the verdicts, a crash improves a place only in a few known cases, and neither names,
+//! the order of rows nor (on the relative scale) an instance's unit of measurement change a
+//! verdict. `PROPERTY_CASES` sets the number of cases. A *cell* is one solver on one problem.
 
 mod ragged;
 
@@ -26,7 +26,8 @@ fn cases() -> u64 {
 fn broken_seeds(breaks: impl Fn(RaggedResults, &Analysis, &mut Rng) -> bool + Sync) -> Vec<u64> {
     let is_broken = |&seed: &u64| {
         let rng = &mut Rng::new(seed);
-        // Most have few solvers; some are past the limit up to which all pairs are tested.
+        // Most have few solvers. Some have more than 30, the limit up to which all pairs are
+        // tested.
         let (solvers, problems) = match seed % 40 {
             0 => (35, 1),
             1 if seed % 400 == 1 => (70, 1),
@@ -44,10 +45,12 @@ fn contradicts(verdict: Verdict, a: usize, b: usize) -> bool {
     verdict == if a < b { Verdict::B } else { Verdict::A }
 }
 
+/// The order must contradict a verdict exactly when the verdicts form a circle, in which each
+/// solver beats the next and the last beats the first.
 #[test]
 fn no_cell_stands_above_one_that_beats_it() {
     let broken = broken_seeds(|_, analysis, _| {
-        let within = analysis.problems.iter().any(|problem| {
+        let is_broken_on_a_problem = analysis.problems.iter().any(|problem| {
             problem.family.results.iter().any(|result| {
                 let place =
                     |cell| result.ranking.order.iter().position(|&other| other == cell).unwrap();
@@ -56,11 +59,11 @@ fn no_cell_stands_above_one_that_beats_it() {
                     != problem.circle(result).is_some()
             })
         });
-        let across = analysis.rankings.iter().any(|ranking| {
+        let is_broken_across_problems = analysis.rankings.iter().any(|ranking| {
             ranking.pairs.iter().any(|pair| contradicts(pair.verdict, pair.a, pair.b))
                 != ranking.circle.is_some()
         });
-        within || across
+        is_broken_on_a_problem || is_broken_across_problems
     });
     assert_eq!(broken, NO_SEEDS);
 }
@@ -89,7 +92,10 @@ fn pick_victim(results: &RaggedResults, rng: &mut Rng) -> usize {
     of_solver.max_by(|a, b| badness(a).total_cmp(&badness(b))).unwrap()
 }
 
-/// Whether losing `victim` is one of the exceptions that docs/metrics.md names.
+/// Whether losing `victim` is one of the cases in which a crash may improve a place, as
+/// docs/metrics.md lists them. It may hide an extreme value, take an instance out of a test where a
+/// rival has no result either, change the scale that is chosen, or change the leads between other
+/// cells. `analyses` are those before and after the loss.
 fn is_exception(results: &RaggedResults, victim: &RaggedRow, analyses: [&Analysis; 2]) -> bool {
     let label = format!("p{}", victim.problem);
     let problems = analyses
@@ -139,6 +145,7 @@ fn losing_a_result_never_improves_a_place() {
     let (by_ranks, by_mean) = (by_ranks.into_inner(), by_mean.into_inner());
     println!("exceptions in {} cases: {by_ranks} by ranks, {by_mean} by the mean", cases());
     assert_eq!(broken, NO_SEEDS);
+    // The exceptions must stay rare, at one in 200 cases for each method.
     assert!(by_ranks <= cases() / 200 && by_mean <= cases() / 200);
 }
 
@@ -187,6 +194,8 @@ fn verdicts(
 fn same_verdicts(before: (&RaggedResults, &Analysis), after: &RaggedResults) -> bool {
     let (before, after) =
         (verdicts(before.0, before.1), verdicts(after, &after.analysed().unwrap()));
+    // The last part of a key is the higher of two solvers' numbers. All pairs are tested only up to
+    // 30 solvers.
     let is_large = before.keys().any(|key| key.3 >= 30);
     before.iter().all(|(key, verdict)| after.get(key).map_or(is_large, |other| other == verdict))
 }

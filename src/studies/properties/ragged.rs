@@ -52,6 +52,7 @@ fn pick<T: Copy>(choices: &[T], rng: &mut Rng) -> T {
     choices[rng.below(choices.len())]
 }
 
+/// Draws a bell-shaped number around zero, with a standard deviation of 0.5.
 fn noise(rng: &mut Rng) -> f64 {
     rng.unit() + rng.unit() + rng.unit() - 1.5
 }
@@ -60,27 +61,31 @@ impl RaggedResults {
     pub fn random(solvers: usize, problems: usize, rng: &mut Rng) -> Self {
         let (instances, repetitions) =
             pick(&[(1, 3), (1, 8), (1, 25), (4, 3), (10, 1), (10, 2), (12, 5), (25, 1)], rng);
-        let (gap, messiness) = (pick(&[0.0, 0.3, 1.0, 3.0], rng), pick(&[0.0, 1.0, 1.0], rng));
+        let (most_handicap, messiness) =
+            (pick(&[0.0, 0.3, 1.0, 3.0], rng), pick(&[0.0, 1.0, 1.0], rng));
         let habits = |_| Habits {
-            handicap: gap * rng.unit(),
+            handicap: most_handicap * rng.unit(),
             crashes: messiness * pick(&[0.0, 0.0, 0.04, 0.2, 0.6], rng),
             outliers: pick(&[0.0, 0.0, 0.05, 0.2], rng),
             absences: messiness * pick(&[0.0, 0.0, 0.05, 0.3], rng),
         };
         let habits: Vec<Habits> = (0..solvers).map(habits).collect();
+        // The instances' units of measurement differ by up to `decades` powers of ten.
+        // `seed_effect` scales the noise that all solvers share on one seed.
         let (decades, seed_effect) = (pick(&[0.0, 0.0, 5.0], rng), pick(&[0.0, 2.0], rng));
-        let (seeded, whole, has_target) = (rng.unit() < 0.8, rng.unit() < 0.3, rng.unit() < 0.25);
+        let (seeded, is_rounded, has_target) =
+            (rng.unit() < 0.8, rng.unit() < 0.3, rng.unit() < 0.25);
         let mut rows = Vec::new();
         for (problem, instance) in (0..problems * instances).map(|n| (n / instances, n % instances))
         {
             let unit = pow(10.0, (decades * rng.unit()).round());
-            let luck: Vec<f64> = (0..repetitions).map(|_| seed_effect * noise(rng)).collect();
+            let seed_shift: Vec<f64> = (0..repetitions).map(|_| seed_effect * noise(rng)).collect();
             for (solver, habit) in habits.iter().enumerate() {
                 if instances * problems > 1 && rng.unit() < habit.absences {
                     continue;
                 }
-                for (seed, luck) in luck.iter().enumerate() {
-                    let score = habit.handicap + luck + noise(rng);
+                for (seed, seed_shift) in seed_shift.iter().enumerate() {
+                    let score = habit.handicap + seed_shift + noise(rng);
                     let is_outlier = rng.unit() < habit.outliers;
                     let value = (10.0 + 2.0 * score) * if is_outlier { 50.0 } else { 1.0 };
                     let effort = (500.0 * exp(score)).ceil() as u64;
@@ -95,12 +100,13 @@ impl RaggedResults {
                             (true, false) => Status::Exhausted,
                         },
                         evaluations: has_target.then_some(effort.min(1_000)),
-                        value: Some(unit * if whole { value.round() } else { value }),
+                        value: Some(unit * if is_rounded { value.round() } else { value }),
                         is_outlier,
                     };
                     if rng.unit() < habit.crashes {
                         row.lose(rng);
                     }
+                    // The first trial stays, so that only the draw above removes a whole instance.
                     if seed == 0 || rng.unit() >= habit.absences {
                         rows.push(row);
                     }
@@ -125,20 +131,20 @@ impl RaggedResults {
     }
 
     pub fn csv(&self) -> String {
-        fn cell(value: Option<impl ToString>) -> String {
+        fn field(value: Option<impl ToString>) -> String {
             value.map(|value| value.to_string()).unwrap_or_default()
         }
         let line = |row: &RaggedRow| {
-            let cells = [
+            let fields = [
                 format!("p{}", row.problem),
                 self.instance_names[row.instance].clone(),
                 self.solver_names[row.solver].clone(),
-                cell(row.seed),
+                field(row.seed),
                 row.status.name().to_owned(),
-                cell(row.evaluations),
-                cell(row.value.map(|value| format!("{value:e}"))),
+                field(row.evaluations),
+                field(row.value.map(|value| format!("{value:e}"))),
             ];
-            cells.join(",") + "\n"
+            fields.join(",") + "\n"
         };
         let header = format!("problem,instance,solver,seed,status,evaluations,{}\n", self.metric);
         header + &self.rows.iter().map(line).collect::<String>()
