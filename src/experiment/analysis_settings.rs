@@ -23,7 +23,8 @@ pub struct AnalysisSettings {
     pub alpha: f64,
     /// The metrics to compare, the primary one first; empty for each problem's own choice.
     pub metrics: Vec<String>,
-    /// The label of the solver that all others are compared with.
+    /// The label of the solver configuration, such as `ga[population=50]`, that all others are
+    /// compared with.
     pub baseline: Option<String>,
     /// Differences too small to matter, by metric.
     pub margins: Vec<(String, f64)>,
@@ -34,6 +35,7 @@ pub struct AnalysisSettings {
     /// The metrics whose means are compared, and not their ranks.
     pub by_mean: Vec<String>,
     pub scale: ScaleSetting,
+    /// The statuses that count as a success.
     pub success: Successes,
     /// If trials are resamples of one data set, the share of that set on which each trial tests.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -122,8 +124,9 @@ impl AnalysisSettings {
     /// The direction that the user has given a metric.
     pub fn direction(&self, metric: &str) -> Option<Direction> {
         let lists = [(&self.maximize, Direction::Higher), (&self.minimize, Direction::Lower)];
-        let naming = lists.into_iter().find(|(names, _)| names.iter().any(|name| name == metric));
-        naming.map(|(_, direction)| direction)
+        let containing =
+            lists.into_iter().find(|(names, _)| names.iter().any(|name| name == metric));
+        containing.map(|(_, direction)| direction)
     }
 
     pub fn margin(&self, metric: &str) -> Option<f64> {
@@ -134,7 +137,7 @@ impl AnalysisSettings {
         source: &ExperimentSource,
         table: &DeTable<'_>,
         problems: &[ProblemCell],
-        cells: CellOrigin,
+        origin: CellOrigin,
     ) -> Result<Self> {
         let keys = [
             "alpha",
@@ -150,25 +153,25 @@ impl AnalysisSettings {
         ];
         source.check_keys(table, "in [analysis]", &[&keys[..], &AnytimeSettings::KEYS].concat())?;
         let anytime = AnytimeSettings::parse(source, table, problems)?;
-        let mut reader = AnalysisParser::new(source, table, problems, anytime);
+        let mut parser = AnalysisParser::new(source, table, problems, anytime);
         if let Some(alpha) = source.setting(table, "alpha", &Self::ALPHA)?.and_then(|v| v.number())
         {
-            reader.settings.alpha = alpha;
+            parser.settings.alpha = alpha;
         }
         if let Some(scale) = source.setting(table, "scale", &Kind::Choice(ScaleSetting::NAMES))? {
-            reader.settings.scale = ScaleSetting::named(&scale.to_string());
+            parser.settings.scale = ScaleSetting::named(&scale.to_string());
         }
         let test_share = source.setting(table, "test_share", &Self::TEST_SHARE)?;
-        reader.settings.test_share = test_share.and_then(|share| share.number());
-        reader.success()?;
-        reader.directions()?;
-        reader.metrics()?;
-        reader.by_mean()?;
-        reader.margins()?;
-        if cells == CellOrigin::Planned {
-            reader.baseline(problems)?;
+        parser.settings.test_share = test_share.and_then(|share| share.number());
+        parser.read_success()?;
+        parser.read_directions()?;
+        parser.read_metrics()?;
+        parser.read_by_mean()?;
+        parser.read_margins()?;
+        if origin == CellOrigin::Planned {
+            parser.read_baseline(problems)?;
         }
-        Ok(reader.settings)
+        Ok(parser.settings)
     }
 }
 
@@ -180,7 +183,8 @@ struct AnalysisParser<'a> {
     fixed_directions: BTreeSet<&'a str>,
     /// All metrics that are known before any trial: the problems', and those that every solver has.
     known: Vec<&'a str>,
-    /// What a command will report is not known yet, so any name may be one of its metrics.
+    /// Whether any solver is a command or a Python function. What those will report is not known
+    /// yet, so any name may be one of their metrics.
     has_commands: bool,
     settings: AnalysisSettings,
 }
@@ -192,16 +196,16 @@ impl<'a> AnalysisParser<'a> {
         problems: &'a [ProblemCell],
         anytime: AnytimeSettings,
     ) -> Self {
-        let (mut fixed_directions, mut general) =
+        let (mut fixed_directions, mut other_metrics) =
             (BTreeSet::new(), BTreeSet::from(["evaluations", "failed"]));
         for problem in problems {
-            general.extend(anytime.derived_metrics(problem));
+            other_metrics.extend(anytime.derived_metrics(problem));
             fixed_directions.extend(problem.metrics.iter().map(|metric| metric.name.as_str()));
             if problem.has_target() {
                 fixed_directions.extend(["success", "evaluations"]);
             }
         }
-        let known = fixed_directions.union(&general).copied().collect();
+        let known = fixed_directions.union(&other_metrics).copied().collect();
         let has_commands = problems.iter().any(ProblemCell::has_commands);
         let settings = AnalysisSettings { anytime, ..AnalysisSettings::default() };
         Self { source, table, fixed_directions, known, has_commands, settings }
@@ -226,7 +230,7 @@ impl<'a> AnalysisParser<'a> {
         Ok(())
     }
 
-    fn success(&mut self) -> Result<()> {
+    fn read_success(&mut self) -> Result<()> {
         let mut names = Vec::new();
         for item in self.items("success") {
             let (kind, value) = (Kind::Choice(Successes::NAMES), self.source.scalar(item)?);
@@ -240,12 +244,13 @@ impl<'a> AnalysisParser<'a> {
         Ok(())
     }
 
-    fn directions(&mut self) -> Result<()> {
+    fn read_directions(&mut self) -> Result<()> {
         for (key, direction) in [("maximize", Direction::Higher), ("minimize", Direction::Lower)] {
             for item in self.items(key) {
                 let name = self.source.scalar(item)?.to_string();
                 let refuse =
                     |title: String, advice| self.source.error(&item.span(), &title, advice);
+                // Without commands, every metric is declared, and has its direction from there.
                 if self.fixed_directions.contains(name.as_str()) || !self.has_commands {
                     return Err(refuse(
                         format!("the direction of `{name}` cannot be set here"),
@@ -268,7 +273,7 @@ impl<'a> AnalysisParser<'a> {
         Ok(())
     }
 
-    fn metrics(&mut self) -> Result<()> {
+    fn read_metrics(&mut self) -> Result<()> {
         for item in self.items("metrics") {
             let name = self.source.scalar(item)?.to_string();
             self.mention(&name, &item.span(), MentionPurpose::Choose)?;
@@ -284,7 +289,7 @@ impl<'a> AnalysisParser<'a> {
         }
     }
 
-    fn by_mean(&mut self) -> Result<()> {
+    fn read_by_mean(&mut self) -> Result<()> {
         for item in self.items("by_mean") {
             let name = self.source.scalar(item)?.to_string();
             if FROM_ANY_TRIAL.contains(&name.as_str()) {
@@ -297,7 +302,7 @@ impl<'a> AnalysisParser<'a> {
         Ok(())
     }
 
-    fn margins(&mut self) -> Result<()> {
+    fn read_margins(&mut self) -> Result<()> {
         let Some(item) = self.table.get("margin") else { return Ok(()) };
         let margins = self.source.table(item, "margin = { success = 0.05 }")?;
         for key in margins.keys() {
@@ -310,11 +315,12 @@ impl<'a> AnalysisParser<'a> {
         Ok(())
     }
 
-    fn baseline(&mut self, problems: &[ProblemCell]) -> Result<()> {
+    fn read_baseline(&mut self, problems: &[ProblemCell]) -> Result<()> {
         let Some(item) = self.table.get("baseline") else { return Ok(()) };
         let label = self.source.scalar(item)?.to_string();
         let solvers = || problems.iter().flat_map(|problem| problem.solvers.iter());
         if !solvers().any(|solver| solver.label == label) {
+            // A grid may be huge, so only its first labels are searched for a suggestion.
             let labels: Vec<&str> = solvers().take(1000).map(|s| s.label.as_str()).collect();
             let title = format!("no solver has the label `{label}`");
             return Err(self.source.error(&item.span(), &title, &suggest(&label, &labels)));

@@ -1,5 +1,5 @@
 //! The keys of `[analysis]` that set up the anytime analysis, which looks at how a trial's best
-//! cost improves over its course.
+//! cost improves while it runs.
 //!
 //! A *target* is a cost, or a gap to the best known value, and the analysis asks when each trial
 //! reached it. A *budget* here is a number of evaluations or seconds at which the cost so far is
@@ -16,7 +16,8 @@ use crate::model::metric::GAP;
 use crate::model::{Clock, Kind, Meter};
 use crate::sorting::StableSort;
 
-/// The targets of a problem with best known values, unless the file or the problem names others.
+/// The targets of a problem with best known values, as shares above those values, unless the file
+/// or the problem names others.
 const USUAL_GAPS: [f64; 9] = [0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 0.0];
 const MOST_TARGETS: usize = 1_000;
 /// This limit is low, because the analysis keeps a number for each budget and each trial.
@@ -72,7 +73,7 @@ impl AnytimeSettings {
         table: &DeTable<'_>,
         problems: &[ProblemCell],
     ) -> Result<Self> {
-        let list = |key: &str, kind: Kind, most: usize| -> Result<Vec<f64>> {
+        let sorted_list = |key: &str, kind: Kind, most: usize| -> Result<Vec<f64>> {
             let Some(item) = table.get(key) else { return Ok(Vec::new()) };
             if !(1..=most).contains(&elements(item).len()) {
                 let title = format!("`{key}` has {} values", elements(item).len());
@@ -81,6 +82,7 @@ impl AnytimeSettings {
             let mut numbers = Vec::new();
             for item in elements(item) {
                 let value = source.accept(key, &kind, &source.scalar(item)?, &item.span())?;
+                // Adding zero turns -0 into 0.
                 numbers.extend(value.number().map(|number| number + 0.0));
             }
             numbers.sort_by(f64::total_cmp);
@@ -92,10 +94,10 @@ impl AnytimeSettings {
             return Err(source.error(&item.span(), "no problem has best known values", advice));
         }
         Ok(Self {
-            targets: list("targets", Kind::Float(-1e300, 1e300), MOST_TARGETS)?,
-            gap_targets: list("gap_targets", Kind::Float(-1e18, 1e18), MOST_TARGETS)?,
-            budgets: list("budgets", super::budget::COUNT, MOST_BUDGETS)?,
-            time_budgets: list("time_budgets", Kind::Float(1e-6, 1e9), MOST_BUDGETS)?,
+            targets: sorted_list("targets", Kind::Float(-1e300, 1e300), MOST_TARGETS)?,
+            gap_targets: sorted_list("gap_targets", Kind::Float(-1e18, 1e18), MOST_TARGETS)?,
+            budgets: sorted_list("budgets", super::budget::COUNT, MOST_BUDGETS)?,
+            time_budgets: sorted_list("time_budgets", Kind::Float(1e-6, 1e9), MOST_BUDGETS)?,
         })
     }
 
@@ -112,6 +114,8 @@ impl AnytimeSettings {
             gaps = USUAL_GAPS.into();
         }
         gaps.retain(|_| has_gaps(problem));
+        // The easiest target comes first: the widest gap, and the worst cost. Badness is the cost
+        // with the sign that makes lower better.
         gaps.stable_sort_by(|a, b| b.total_cmp(a));
         let badness = |cost: &f64| problem.direction.badness(*cost);
         costs.stable_sort_by(|a, b| badness(b).total_cmp(&badness(a)));
@@ -155,6 +159,7 @@ impl AnytimeSettings {
     }
 }
 
+/// Whether any instance has a best known value, from which a gap can be measured.
 fn has_gaps(problem: &ProblemCell) -> bool {
     problem.instances.iter().any(|instance| instance.best_known.is_some())
 }

@@ -57,7 +57,8 @@ pub struct GridAxis {
     /// Whether the axis was written as an array or a range. Only then does it appear in labels.
     pub varies: bool,
     values: AxisForm,
-    /// How the numbers of a range were written. The greatest notation among them counts.
+    /// How the numbers of a range were written. Of `from`, `to` and `step`, the one whose notation
+    /// comes last in [`Notation`] counts.
     notation: Notation,
     /// Whether the values were written inside `{ per_size = ... }`, as a budget that grows with the
     /// instance.
@@ -121,6 +122,7 @@ impl Spacing {
     /// Point number `index` of `count`.
     fn point(self, index: u64, count: u64) -> f64 {
         let Self { from, to, log, is_whole } = self;
+        // Both ends are points, so there are `count - 1` intervals. A lone point lies at `from`.
         let share = index as f64 / (count - 1).max(1) as f64;
         let point =
             if log { from * exp(share * ln(to / from)) } else { from + share * (to - from) };
@@ -138,14 +140,18 @@ impl Spacing {
 }
 
 impl GridAxis {
+    /// Parses `item`, the value of `key`, as a single value, an array or a range.
     pub fn parse(
         source: &ExperimentSource,
         key: String,
         key_span: SourceSpan,
         item: &TomlItem<'_>,
     ) -> Result<Self> {
-        if let Some(factors) = per_size(source, &key, item)? {
-            return Ok(Self { is_per_size: true, ..Self::parse(source, key, key_span, factors)? });
+        if let Some(inner_item) = per_size(source, &key, item)? {
+            return Ok(Self {
+                is_per_size: true,
+                ..Self::parse(source, key, key_span, inner_item)?
+            });
         }
         let listed = |items: &[TomlItem<'_>]| -> Result<(AxisForm, u64)> {
             Ok((AxisForm::Listed(listed_values(source, &key, items)?), items.len() as u64))
@@ -159,11 +165,11 @@ impl GridAxis {
             let advice = "give it at least one value, or remove the key";
             return Err(source.error(&item.span(), &format!("the axis `{key}` is empty"), advice));
         }
-        let bounds =
+        let written_numbers =
             item.get_ref().as_table().into_iter().flat_map(|range| {
                 ["from", "to", "step"].into_iter().filter_map(|key| range.get(key))
             });
-        let notation = match (bounds.map(Notation::of).max(), &values) {
+        let notation = match (written_numbers.map(Notation::of).max(), &values) {
             (_, AxisForm::Open(OpenRange { is_whole: true, .. }))
             | (_, AxisForm::Spaced(Spacing { is_whole: true, .. })) => Notation::Integer,
             (_, AxisForm::Open(_)) => Notation::DecimalPoint,
@@ -252,6 +258,7 @@ impl GridAxis {
 
     /// The value at `pick`, as a parameter of `kind` takes it.
     pub fn value(&self, source: &ExperimentSource, pick: Pick, kind: &Kind) -> Result<Value> {
+        // `Pick::Default` comes only for the axis that holds a default, which has a single value.
         let index = if let Pick::Index(index) = pick { index } else { 0 };
         let value = match self.values {
             AxisForm::Open(range) => {
@@ -269,6 +276,8 @@ impl GridAxis {
                 let point = spacing.point(index, self.len);
                 match kind {
                     Kind::Int(..) | Kind::IntOr(..) => Value::Float(point.round()),
+                    // `Kind::Table` marks an entry of a table such as `params`, which has no
+                    // declared type. The way it was written decides.
                     Kind::Table if self.notation == Notation::Integer => Value::Int(point as i64),
                     _ => Value::Float(point),
                 }
@@ -294,7 +303,8 @@ fn per_size<'a>(
     Ok(table.get(PER_SIZE))
 }
 
-/// Reads the items of an array. If it has both `1` and `1.0`, the latter is shown with its point.
+/// Reads the items of an array. If it has both `1` and `1.0`, the latter is shown with its decimal
+/// point, so that their labels differ.
 fn listed_values(
     source: &ExperimentSource,
     key: &str,
@@ -314,10 +324,10 @@ fn listed_values(
     };
     let integers: HashSet<i64> = values.iter().filter_map(integer).collect();
     for (value, _) in &mut values {
-        if let Value::WholeFloat(whole, point) = value
+        if let Value::WholeFloat(whole, display) = value
             && integers.contains(&(*whole as i64))
         {
-            *point = PointDisplay::Shown;
+            *display = PointDisplay::Shown;
         }
     }
     Ok(values)
@@ -331,12 +341,12 @@ fn parse_range(
 ) -> Result<(AxisForm, u64)> {
     source.check_keys(range, "in a range", &["from", "to", "step", "count", "log", "integer"])?;
     let refuse = |title: &str, advice: &str| source.error(span, title, advice);
-    let form = "write { from, to }, { from, to, step } or { from, to, count, log = true }";
+    let valid_forms = "write { from, to }, { from, to, step } or { from, to, count, log = true }";
     let number = |key: &str| -> Result<Option<f64>> {
         Ok(source.setting(range, key, &Kind::Float(-1e18, 1e18))?.and_then(|value| value.number()))
     };
     let (Some(from), Some(to)) = (number("from")?, number("to")?) else {
-        return Err(refuse("a range needs `from` and `to`", form));
+        return Err(refuse("a range needs `from` and `to`", valid_forms));
     };
     let log = source.setting(range, "log", &Kind::Bool)? == Some(Value::Bool(true));
     let is_whole = source.setting(range, "integer", &Kind::Bool)? == Some(Value::Bool(true));
@@ -356,7 +366,9 @@ fn parse_range(
             let (from, to) = (from.min(to), from.max(to));
             Ok((AxisForm::Open(OpenRange { from, to, scale, is_whole }), 1))
         }
-        (Some(_), None) if log => Err(refuse("a log range takes a `count`, and no `step`", form)),
+        (Some(_), None) if log => {
+            Err(refuse("a log range takes a `count`, and no `step`", valid_forms))
+        }
         (Some(step), None) => {
             // The shortest text of a float is the decimal that was written.
             let exact = |float: f64| Decimal::from_str_exact(&float.to_string()).ok();
@@ -372,9 +384,10 @@ fn parse_range(
             }
             Ok((
                 AxisForm::Stepped { from, step },
+                // There is one value more than there are steps.
                 steps.to_u64().unwrap_or(u64::MAX).saturating_add(1),
             ))
         }
-        _ => Err(refuse("a range cannot have both `step` and `count`", form)),
+        _ => Err(refuse("a range cannot have both `step` and `count`", valid_forms)),
     }
 }

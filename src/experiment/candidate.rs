@@ -13,7 +13,8 @@ use crate::model::Clock;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Searched {
     pub candidates: Vec<SearchedCandidate>,
-    /// How many of the training instances the candidates have run on.
+    /// How many of the training instances the candidates have run on. They are the first in the
+    /// order in which a tuning takes them up.
     pub instances: usize,
     /// The most repetitions of any candidate on one instance.
     pub repetitions: u32,
@@ -24,7 +25,7 @@ pub struct Searched {
 pub struct SearchedCandidate {
     /// The index of the candidate's `[[solver]]` table, from 0.
     pub table: usize,
-    /// The value that the candidate has for each key of that table.
+    /// Which value the candidate has for each key of that table, as a rule by its index.
     pub point: GridPoint,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cutoff: Option<Cutoff>,

@@ -32,6 +32,7 @@ pub struct ProblemCell {
     pub params: Params,
     /// The problem's metrics, the cost first.
     pub metrics: Arc<[Metric]>,
+    /// The random draws on which the problem judges a solution, if it is noisy.
     pub samples: Option<Samples>,
     /// Whether the instances are generated from the experiment's seed, so another seed gives
     /// others.
@@ -41,6 +42,7 @@ pub struct ProblemCell {
     /// Whether a lower or a higher cost is better.
     pub direction: Direction,
     /// Whether an earlier problem cell has the same instances, and so the same trials.
+    #[deprecated = "rename:is_duplicate"]
     pub repeats: bool,
     pub instances: Vec<InstanceCell>,
     /// The solver cells, which all problem cells of one kind share.
@@ -54,17 +56,19 @@ pub struct ProblemCell {
 /// name.
 #[derive(Clone)]
 pub struct ProblemFiles {
-    through: ParamDependencies,
-    /// A hash of `through` and the solver cell's key.
+    dependencies: ParamDependencies,
+    /// A hash of `dependencies` and the solver cell's key.
     key: u64,
 }
 
 impl ProblemFiles {
     /// Returns `None` if the problem's `params` add nothing.
-    fn new(solver: &SolverCell, through: ParamDependencies) -> Option<Self> {
-        let parts = through.files.iter().map(|file| &file.digest).chain(&through.passed_as);
-        let key = parts.clone().next().map(|_| derive(solver.key, identity::key(parts)))?;
-        Some(Self { through, key })
+    fn new(solver: &SolverCell, dependencies: ParamDependencies) -> Option<Self> {
+        let parts =
+            dependencies.files.iter().map(|file| &file.digest).chain(&dependencies.passed_as);
+        let has_parts = parts.clone().next().is_some();
+        let key = has_parts.then(|| derive(solver.key, identity::key(parts)))?;
+        Some(Self { dependencies, key })
     }
 }
 
@@ -78,6 +82,7 @@ pub struct InstanceCell {
     /// The instance's file, if trialgrid has read it.
     pub origin: Option<Arc<InputFile>>,
     pub best_known: Option<f64>,
+    /// The cost that counts as solved.
     pub goal: Goal,
     /// A hash of the experiment's seed, the instance's content and its goal. Trial ids derive from
     /// it.
@@ -136,10 +141,11 @@ impl SolverCell {
 
     /// Hashes the code that a command or a function runs, without its parameters.
     pub fn program_key(&self) -> u64 {
-        let named = ["command", "function", "python"].map(|key| self.params.text(key));
+        let invocation = ["command", "function", "python"].map(|key| self.params.text(key));
         let files = self.solver.files().iter().enumerate();
-        let code = files.filter(|(place, file)| *place == 0 || has_ending_of_code(&file.path));
-        identity::key(named.into_iter().flatten().chain(code.map(|(_, file)| &*file.digest)))
+        // The first file is the program itself, whatever its name ends in.
+        let code = files.filter(|(index, file)| *index == 0 || has_ending_of_code(&file.path));
+        identity::key(invocation.into_iter().flatten().chain(code.map(|(_, file)| &*file.digest)))
     }
 
     /// Returns a copy that is labelled as the solver's default configuration, such as `ga-default`.
@@ -148,6 +154,7 @@ impl SolverCell {
         Self { label: name.clone(), name, axes: Vec::new(), ..self.clone() }
     }
 
+    /// Returns the limits on `instance`. A budget `per_size` is multiplied by the instance's size.
     pub fn budget_on(&self, instance: &InstanceCell) -> Budget {
         let scaled = self.per_size().and_then(|factor| Some(factor * instance.problem.scale()?));
         let scaled = scaled.map(|count| (count.ceil() as u64).clamp(1, budget::MOST as u64));
@@ -223,10 +230,10 @@ impl ProblemCell {
         solvers: Arc<[SolverCell]>,
         locator: &mut dyn FileLocator,
     ) {
-        let placeholders = self.params.entries("params");
+        let problem_params = self.params.entries("params");
         let files = |solver: &SolverCell| {
-            let named = solver.solver.param_dependencies(&placeholders, locator);
-            ProblemFiles::new(solver, named).map(|files| (solver.key, files))
+            let dependencies = solver.solver.param_dependencies(&problem_params, locator);
+            ProblemFiles::new(solver, dependencies).map(|files| (solver.key, files))
         };
         self.files = solvers.iter().filter_map(files).collect();
         self.solvers = solvers;
@@ -259,8 +266,8 @@ impl ProblemCell {
         solver.solver.files().iter().chain(self.files_through_params(solver)).map(Arc::as_ref)
     }
 
-    /// Returns the command's files that `Tracking::Thorough` finds, but the rule of format 1 did
-    /// not.
+    /// Returns those of the command's files that the first format of results directories did not
+    /// look for, so that its trial ids do not cover them.
     pub fn thoroughly_found<'a>(
         &'a self,
         solver: &'a SolverCell,
@@ -270,15 +277,16 @@ impl ProblemCell {
     }
 
     fn files_through_params(&self, solver: &SolverCell) -> &[Arc<InputFile>] {
-        self.files.get(&solver.key).map_or(&[], |files| &files.through.files)
+        self.files.get(&solver.key).map_or(&[], |files| &files.dependencies.files)
     }
 
     /// Describes how this cell's `params` are passed to `solver`, where that enters the trials'
     /// ids.
     pub fn params_as_passed(&self, solver: &SolverCell) -> Option<&String> {
-        self.files.get(&solver.key)?.through.passed_as.as_ref()
+        self.files.get(&solver.key)?.dependencies.passed_as.as_ref()
     }
 
+    /// Whether trials can succeed on any instance, by the problem's own target or the key `target`.
     pub fn has_target(&self) -> bool {
         self.instances
             .iter()
@@ -290,7 +298,7 @@ impl ProblemCell {
         self.solvers.iter().any(|solver| solver.traits.is_external())
     }
 
-    /// The primary metric, as far as it is known before any trial.
+    /// The primary metric, by which solvers are ranked, as far as it is known before any trial.
     pub fn main_metric(&self) -> &str {
         let declared = self.metrics.iter().find(|metric| metric.role == MetricRole::Primary);
         if self.has_target() { "success" } else { &declared.unwrap_or(&self.metrics[0]).name }

@@ -26,10 +26,12 @@ impl Defaults {
     ) -> Result<Self> {
         let mut defaults = HashMap::new();
         for (key, item) in source.table(item, "default = { rate = 0.1 }")? {
-            let number = grid.named(source, "", key.get_ref(), &key.span())?;
-            let axis = GridAxis::single(source, grid.axes[number].key.clone(), key.span(), item)?;
-            axis.value(source, Pick::Default, &kinds[number])?;
-            defaults.insert(number, axis);
+            let axis_index = grid.named(source, "", key.get_ref(), &key.span())?;
+            let axis =
+                GridAxis::single(source, grid.axes[axis_index].key.clone(), key.span(), item)?;
+            // This only checks that the value suits its kind.
+            axis.value(source, Pick::Default, &kinds[axis_index])?;
+            defaults.insert(axis_index, axis);
         }
         Ok(Self(defaults))
     }

@@ -29,15 +29,15 @@ pub fn parse(source: &ExperimentSource, table: &DeTable<'_>) -> Result<Option<St
 /// Fills a cell's `axes`, as keys and values, into `template`. Axes without a placeholder are
 /// appended as in a label, so that no two cells of a solver share a name.
 pub fn of_cell(template: &str, axes: &[(String, String)]) -> String {
-    let (mut name, mut others) = (template.to_owned(), Vec::new());
+    let (mut name, mut appended) = (template.to_owned(), Vec::new());
     for axis @ (key, value) in axes {
         let placeholder = format!("{{{key}}}");
         match template.contains(&placeholder) {
             true => name = name.replace(&placeholder, value),
-            false => others.push(axis.clone()),
+            false => appended.push(axis.clone()),
         }
     }
-    with_axes(&name, &others)
+    with_axes(&name, &appended)
 }
 
 /// Makes a label such as `ga[population=50]`.

@@ -2,7 +2,8 @@
 //!
 //! An [`ExperimentDraft`] is the file's text with `--set` applied and secrets replaced by
 //! placeholders. From it, `run` makes a [`Plan`] of all trials, and `tune` may instead open a
-//! [`TuningSpace`], which makes configurations one by one.
+//! [`TuningSpace`], which makes solver configurations one by one. A *cell* is one combination of
+//! the parameter values in a `[[problem]]` or `[[solver]]` table.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -30,17 +31,22 @@ pub struct ExperimentDraft {
     pub source: ExperimentSource,
     /// The folder of the file, from which its relative paths start.
     folder: PathBuf,
-    /// The values of `--set`, without secrets. They are already applied to `source`.
+    /// The edits that are already applied to `source`, as `KEY=VALUE` without secrets: the values
+    /// of `--set`, and the rule of `--until-decided`. The report repeats them in the command that
+    /// reproduces the run.
     settings: Vec<String>,
     secrets: Arc<Secrets>,
-    /// The input files of the experiments that were run into the same results directory before.
+    /// The input files of the experiments that were run into the same results directory before. The
+    /// digests of their Python files are taken over, so that stored trials keep their ids.
     earlier: Vec<InputListing>,
 }
 
 /// What `tune` needs to know to choose its method, found without making any configuration.
 pub struct ExperimentOutline {
     pub tuning: Tuning,
-    /// Whether all solver tables are plain grids, and within the limits on cells and trials.
+    /// Whether every configuration can simply be listed: no solver table has `samples`, `default`,
+    /// `only` or a range without a step or a count, and the experiment is not known to exceed the
+    /// limits on cells and trials.
     pub is_plain_grid: bool,
 }
 
@@ -58,11 +64,12 @@ impl ExperimentDraft {
         overrides::apply(&mut source, settings)?;
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
         let secrets = Arc::new(Secrets::take_from(&mut source.text));
-        let known = secrets.with_environment(&source.text);
-        let hidden = |setting: &String| {
-            String::from_utf8_lossy(&known.remove_all(setting.as_bytes())).into_owned()
+        // A setting may also hold a secret that comes from the environment.
+        let all_secrets = secrets.with_environment(&source.text);
+        let without_secrets = |setting: &String| {
+            String::from_utf8_lossy(&all_secrets.remove_all(setting.as_bytes())).into_owned()
         };
-        let settings = settings.iter().map(hidden).collect();
+        let settings = settings.iter().map(without_secrets).collect();
         Ok(Self { source, folder, settings, secrets, earlier })
     }
 
@@ -99,6 +106,7 @@ impl ExperimentDraft {
     }
 
     /// Opens the experiment for a search. `root` must be the result of `self.source.parse()`.
+    #[deprecated = "rename:tuning_space"]
     pub fn spaces<'a>(
         &'a self,
         root: &'a DeTable<'a>,
@@ -115,14 +123,18 @@ impl ExperimentDraft {
             let problems = problem_sections(source, &root, registry)?;
             let kinds: Vec<&ProblemKind> = problems.iter().map(|(_, kind)| *kind).collect();
             let solvers = solver_sections(source, &root, registry, &kinds)?;
-            let size = |sum: u64, section: &GridSection<'_>| sum.saturating_add(section.size());
-            let problem_count = problems.iter().map(|problem| &problem.0).fold(0, size);
-            let cells = solvers.iter().fold(0, size).saturating_mul(problem_count);
-            let instances = problems.iter().map(|(section, kind)| section.least_of(kind.generates));
-            let each = instances.fold(f64::MAX, f64::min) * f64::from(repetitions(source, &root)?);
-            let trials = cells as f64 * each;
+            let add_cells =
+                |sum: u64, section: &GridSection<'_>| sum.saturating_add(section.size());
+            let problem_cells = problems.iter().map(|problem| &problem.0).fold(0, add_cells);
+            let cells = solvers.iter().fold(0, add_cells).saturating_mul(problem_cells);
+            // These are lower bounds, since the instances in files are not counted before planning.
+            let least_instances =
+                problems.iter().map(|(section, kind)| section.least_of(kind.generates));
+            let least_trials_per_cell =
+                least_instances.fold(f64::MAX, f64::min) * f64::from(repetitions(source, &root)?);
+            let least_trials = cells as f64 * least_trials_per_cell;
             let is_plain_grid = cells <= MAX_CELLS
-                && trials <= MAX_TRIALS as f64
+                && least_trials <= MAX_TRIALS as f64
                 && !solvers.iter().any(GridSection::is_space);
             Ok(ExperimentOutline { tuning: Tuning::parse(source, &root)?, is_plain_grid })
         };

@@ -1,8 +1,8 @@
 //! Decides which cells the `exclude` key of a problem or solver table drops.
 //!
-//! An *axis* is a key of the table, and a *cell* has one value from each axis. An entry such as `{
-//! population = [10, 20], elitism = 5 }` drops the cells that match all its keys. The entries are
-//! indexed by value, so that each cell is tested only against the few that could match it.
+//! An *axis* is a key of the table, and a *cell* has one value from each axis. An entry such as
+//! `{ population = [10, 20], elitism = 5 }` drops the cells that match all its keys. The entries
+//! are indexed by value, so that each cell is tested only against the few that could match it.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -22,7 +22,7 @@ pub struct Exclusions {
     /// An entry drops the cells that meet all its conditions.
     entries: Vec<Vec<AxisMatch>>,
     /// Maps an axis and a value's index to the entries that name that value. Each entry is listed
-    /// only under its longest axis.
+    /// only under its longest axis, where a value is shared by the fewest cells.
     by_value: HashMap<(usize, u64), Vec<usize>>,
     /// Whether some entry has no keys, and so matches every cell.
     drops_all: bool,
@@ -39,15 +39,15 @@ impl Exclusions {
     ) -> Result<()> {
         let mut conditions = Vec::new();
         for &(axis, kind, values) in keys {
-            let mut marked = BTreeSet::new();
+            let mut value_indices = BTreeSet::new();
             for item in elements(values) {
-                marked.extend(self.indices_of(source, axes, axis, kind, item)?);
+                value_indices.extend(self.indices_of(source, axes, axis, kind, item)?);
             }
-            conditions.push((axis, marked));
+            conditions.push((axis, value_indices));
         }
         match conditions.iter().max_by_key(|(axis, _)| axes[*axis].len) {
-            Some((axis, marked)) => {
-                for &index in marked {
+            Some((axis, value_indices)) => {
+                for &index in value_indices {
                     self.by_value.entry((*axis, index)).or_default().push(self.entries.len());
                 }
             }
@@ -57,16 +57,16 @@ impl Exclusions {
         Ok(())
     }
 
-    /// Finds where the value `item` lies on axis `number`. It is an error if the axis lacks it.
+    /// Finds where the value `item` lies on axis `axis_index`. It is an error if the axis lacks it.
     fn indices_of(
         &mut self,
         source: &ExperimentSource,
         axes: &[GridAxis],
-        number: usize,
+        axis_index: usize,
         kind: &Kind,
         item: &TomlItem<'_>,
     ) -> Result<&[u64]> {
-        let axis = &axes[number];
+        let axis = &axes[axis_index];
         if axis.open_range().is_some() {
             let title =
                 format!("`{}` has no step or count, so it has no cells to exclude", axis.key);
@@ -74,7 +74,7 @@ impl Exclusions {
         }
         let text_at =
             |index| axis.value(source, Pick::Index(index), kind).map(|value| value.to_string());
-        let indices = self.indices.entry(number).or_default();
+        let indices = self.indices.entry(axis_index).or_default();
         if indices.is_empty() {
             for index in 0..axis.len {
                 indices.entry(text_at(index)?).or_default().push(index);
@@ -92,9 +92,12 @@ impl Exclusions {
 
     /// Whether the cell with the values `point` is excluded.
     pub fn drops(&self, point: &[Pick]) -> bool {
-        let is_met = |(axis, marked): &AxisMatch| marked.contains(&point[*axis].bits());
+        // For a listed value, `bits` is its index on the axis.
+        let is_met =
+            |(axis, value_indices): &AxisMatch| value_indices.contains(&point[*axis].bits());
         let cell_values = point.iter().map(|pick| pick.bits()).enumerate();
-        let mut candidates = cell_values.filter_map(|value| self.by_value.get(&value)).flatten();
-        self.drops_all || candidates.any(|&entry| self.entries[entry].iter().all(is_met))
+        let mut possible_entries =
+            cell_values.filter_map(|value| self.by_value.get(&value)).flatten();
+        self.drops_all || possible_entries.any(|&entry| self.entries[entry].iter().all(is_met))
     }
 }

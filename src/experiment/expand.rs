@@ -3,8 +3,8 @@
 //! A *cell* is one combination of a table's parameter values, and its *point* says which value it
 //! has for each key. `root_table` calls [`Expansion::problems`], which builds each problem cell
 //! with its instances and solver cells, and refuses experiments that are too large or have
-//! duplicates. For a tuning's search, the solver cells are the stored candidates and not the whole
-//! grid.
+//! duplicates. For the search of `trialgrid tune`, the solver cells are not the whole grid but the
+//! stored *candidates*, the configurations that it has tried.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
@@ -53,59 +53,69 @@ impl Expansion<'_> {
         repetitions: u32,
         growth: StopGrowth,
     ) -> Result<Vec<ProblemCell>> {
+        // A search lists no grid, so each of its tables counts as one cell.
         let solver_count = match self.inputs.listing.searched {
             Some(_) => self.solvers.len() as u64,
             None => self.solvers.iter().fold(0u64, |n, s| n.saturating_add(s.size())),
         };
         let problem_count = sections.iter().fold(0u64, |n, s| n.saturating_add(s.0.grid.size()));
         let cells = problem_count.saturating_mul(solver_count);
-        let per_instance = solver_count.saturating_mul(repetitions.into());
+        let trials_per_instance = solver_count.saturating_mul(repetitions.into());
         // An error about the size points at the longest axis.
-        let everything = || sections.iter().map(|section| &section.0).chain(&self.solvers);
+        let all_sections = || sections.iter().map(|section| &section.0).chain(&self.solvers);
         let longest =
-            everything().flat_map(|section| &section.grid.axes).max_by_key(|axis| axis.len);
-        let blame = longest.map_or(sections[0].0.kind_span.clone(), |axis| axis.span.clone());
+            all_sections().flat_map(|section| &section.grid.axes).max_by_key(|axis| axis.len);
+        let blamed_span = longest.map_or(sections[0].0.kind_span.clone(), |axis| axis.span.clone());
         let source = self.source;
-        let within = |count: u64, limit: u64, what: &str| {
+        let refuse_over_limit = |count: u64, limit: u64, what: &str| {
             let title = format!(
                 "the grid has at least {} {what}, and the limit is {}",
                 grouped(count),
                 grouped(limit)
             );
             let advice = "use fewer values, instances or trials, draw `samples`, or use `tune`";
-            if count > limit { Err(source.error(&blame, &title, advice)) } else { Ok(()) }
+            if count > limit { Err(source.error(&blamed_span, &title, advice)) } else { Ok(()) }
         };
-        within(cells, MAX_CELLS, "cells")?;
-        within(problem_count.saturating_mul(per_instance), MAX_TRIALS, "trials")?;
+        refuse_over_limit(cells, MAX_CELLS, "cells")?;
+        refuse_over_limit(problem_count.saturating_mul(trials_per_instance), MAX_TRIALS, "trials")?;
 
         // First resolve the parameters alone, to refuse too many instances before making any.
-        let mut drafts = Vec::new();
-        let mut instances = 0u64;
+        let mut resolved_cells = Vec::new();
+        let mut instance_total = 0u64;
         for (index, (section, kind)) in sections.iter_mut().enumerate() {
             let mut labels = HashSet::new();
             let declared = section.declared(&kind.params);
             for point in section.grid.points(source, &declared)? {
                 let mut resolved = ResolvedParams::default();
                 section.resolve(&point, &declared, &mut self.inputs, &mut resolved)?;
+                // Points that differ only in unused parameters have one label, and give one cell.
                 if labels.insert(resolved.label(&section.name)) {
-                    instances += kind.instance_count(&resolved.params);
-                    drafts.push((index, point, resolved));
+                    instance_total += kind.instance_count(&resolved.params);
+                    resolved_cells.push((index, point, resolved));
                 }
             }
             refuse_unused(source, section, kind)?;
         }
-        within(instances.saturating_mul(per_instance), MAX_TRIALS, "trials")?;
+        refuse_over_limit(
+            instance_total.saturating_mul(trials_per_instance),
+            MAX_TRIALS,
+            "trials",
+        )?;
 
         let mut solvers_by_kind: BTreeMap<&str, SolverCells> = BTreeMap::new();
-        let mut unique = DuplicateCheck::new(source, "problem");
+        let mut duplicates = DuplicateCheck::new(source, "problem");
         let mut problems = Vec::new();
-        for (index, point, mut resolved) in drafts {
-            let (generates, planned) =
+        for (index, point, mut resolved) in resolved_cells {
+            let (count_key, planned) =
                 (sections[index].1.generates, sections[index].1.instance_count(&resolved.params));
-            let generated = generates.filter(|key| resolved.params.get(key).is_some());
-            let count =
-                if generated.is_some() { growth.instances(planned, repetitions) } else { planned };
-            if let Some(key) = generated {
+            // The key that counts the instances has a value only if they are generated.
+            let given_count_key = count_key.filter(|key| resolved.params.get(key).is_some());
+            let count = if given_count_key.is_some() {
+                growth.instances(planned, repetitions)
+            } else {
+                planned
+            };
+            if let Some(key) = given_count_key {
                 resolved.params.replace(key, Value::Int(count as i64));
             }
             let (section, kind) = &sections[index];
@@ -117,14 +127,20 @@ impl Expansion<'_> {
                 ProblemInstances::make(kind, &resolved.params, self.seed, &self.param_mistake)
                     .map_err(|invalid| section.refuse(&point, &label, &invalid))?;
             self.notices.extend(made.notices.iter().map(|notice| format!("{label}: {notice}")));
-            // Only now is it known how many instances there are, as of a folder of files.
-            instances += (made.cells.len() as u64)
-                .saturating_sub(if matches!(growth, StopGrowth::Within) { count } else { planned });
-            within(instances.saturating_mul(per_instance), MAX_TRIALS, "trials")?;
+            // Only now is it known how many instances there are, such as in a folder of files.
+            // The total has the `planned` ones already. With `Within`, the further instances
+            // replace the repetitions, and so add no trials.
+            let counted = if matches!(growth, StopGrowth::Within) { count } else { planned };
+            instance_total += (made.cells.len() as u64).saturating_sub(counted);
+            refuse_over_limit(
+                instance_total.saturating_mul(trials_per_instance),
+                MAX_TRIALS,
+                "trials",
+            )?;
             let instances = made.cells;
             let content = key(instances.iter().map(|instance| instance.key.to_string()));
-            let twin = unique.admit(&label, content, &section.kind_span)?;
-            if let Some(first) = &twin {
+            let same_as = duplicates.admit(&label, content, &section.kind_span)?;
+            if let Some(first) = &same_as {
                 self.notices.push(format!(
                     "`{label}` is the same problem as `{first}`; their trials run once"
                 ));
@@ -136,9 +152,9 @@ impl Expansion<'_> {
                 name: section.name.clone(),
                 axes: resolved.axes,
                 kind: kind.name,
-                generated: generated.is_some(),
+                generated: given_count_key.is_some(),
                 instances_as_written: planned as usize,
-                repeats: twin.is_some(),
+                repeats: same_as.is_some(),
                 direction: instances
                     .first()
                     .map_or(Direction::Lower, |first| first.problem.direction()),
@@ -187,12 +203,12 @@ impl Expansion<'_> {
             return self.candidate_cells(problem);
         }
         let (mut cells, mut origins) = (Vec::new(), Vec::new());
-        let mut unique = DuplicateCheck::new(self.source, "solver");
+        let mut duplicates = DuplicateCheck::new(self.source, "solver");
         let mut shown_names = HashMap::new();
         for table in 0..self.solvers.len() {
             for PlacedCell { cell, point } in self.cells_of(table, problem)? {
                 let (label, span) = (&cell.label, &self.solvers[table].kind_span);
-                if let Some(first) = unique.admit(label, cell.key, span)? {
+                if let Some(first) = duplicates.admit(label, cell.key, span)? {
                     let title =
                         format!("duplicate cell: `{label}` is the same solver as `{first}`");
                     return Err(self.source.error(
@@ -237,7 +253,7 @@ impl Expansion<'_> {
     }
 
     /// Makes the cells of the candidates that a search has stored. The search has checked them, so
-    /// no points are returned for error messages.
+    /// no points are returned, and `check_solvers` then skips them.
     fn candidate_cells(&mut self, problem: &ProblemKind) -> Result<SolverCells> {
         let table =
             |section| SolverTable::new(section, problem, &self.budget_params, &self.param_mistake);
@@ -255,8 +271,9 @@ impl Expansion<'_> {
         Ok((cells.into(), Vec::new()))
     }
 
+    /// Returns the warnings about unused keys, and the first ten notices.
     pub fn warnings(&self) -> Vec<String> {
-        // A search has not made its cells yet.
+        // A search has not made its cells yet, so it is too early to call a key unused.
         let unused = self.inputs.listing.searched.is_none().then(|| self.unused_keys());
         unused.into_iter().flatten().chain(self.notices.iter().take(10).cloned()).collect()
     }
@@ -264,22 +281,24 @@ impl Expansion<'_> {
     /// Returns a warning for each key of a solver that no cell uses. A key of the shared budget
     /// counts as used if any solver uses it.
     pub fn unused_keys(&self) -> Vec<String> {
-        let mut idle: BTreeMap<usize, (&str, usize)> = BTreeMap::new();
+        // A key is identified by its offset in the text, which all tables that inherit it share.
+        // The map has its name, and the number of tables that leave it unused.
+        let mut unused_by_offset: BTreeMap<usize, (&str, usize)> = BTreeMap::new();
         for (key, span) in self.solvers.iter().flat_map(GridSection::unused) {
-            idle.entry(span.start).or_insert((key, 0)).1 += 1;
+            unused_by_offset.entry(span.start).or_insert((key, 0)).1 += 1;
         }
         let axes = || self.solvers.iter().flat_map(|section| &section.grid.axes);
         let warn = |(start, (key, unused)): (usize, (&str, usize))| {
-            let readers = axes().filter(|axis| axis.key_span.start == start).count();
+            let tables_with_key = axes().filter(|axis| axis.key_span.start == start).count();
             let line = self.source.line(&(start..start));
-            (unused == readers).then(|| {
+            (unused == tables_with_key).then(|| {
                 format!(
                     "{}, line {line}: no cell uses `{key}`; `trialgrid list` says when it applies",
                     self.source.name
                 )
             })
         };
-        idle.into_iter().filter_map(warn).collect()
+        unused_by_offset.into_iter().filter_map(warn).collect()
     }
 }
 

@@ -43,11 +43,11 @@ impl<'a> ParamGrid<'a> {
         declared: &[Param],
     ) -> Result<Self> {
         let mut grid = Self { axes: Vec::new(), groups: Vec::new(), exclusions: Vec::new() };
-        let mut hidden = Vec::new();
+        let mut has_hidden_key = Vec::new();
         for &(prefix, table) in tables {
             let mut entries: Vec<_> = table.iter().collect();
             entries.stable_sort_by_key(|(key, _)| key.span().start);
-            let mut hides = false;
+            let mut is_any_hidden = false;
             for (key, item) in entries {
                 let name: &str = key.get_ref();
                 if reserved.contains(&name) || Self::KEYS.contains(&name) {
@@ -59,9 +59,11 @@ impl<'a> ParamGrid<'a> {
                     .find(|param| param.name == key_name)
                     .map(|param| &param.kind)
                 {
+                    // For these kinds an array is one value, and not several to try.
                     Some(Kind::Files | Kind::Instances(_) | Kind::Names) => {
                         GridAxis::list(source, key_name, key.span(), item)?
                     }
+                    // Each entry of a nested table is an axis of its own, such as `params.rate`.
                     Some(Kind::Table) => {
                         for (entry, item) in
                             source.table(item, &format!("{name} = {{ key = value }}"))?.iter()
@@ -79,17 +81,19 @@ impl<'a> ParamGrid<'a> {
                     _ => GridAxis::parse(source, key_name, key.span(), item)?,
                 };
                 if grid.find(&axis.key).is_some() {
-                    hides = true;
+                    is_any_hidden = true;
                 } else {
                     grid.groups.push(vec![grid.axes.len()]);
                     grid.axes.push(axis);
                 }
             }
-            hidden.push(hides);
+            has_hidden_key.push(is_any_hidden);
         }
         // A table's `zip` and `exclude` are ignored if an earlier table hides one of its keys.
-        for (&(prefix, table), _) in tables.iter().zip(hidden).filter(|(_, hidden)| !hidden) {
+        for (&(prefix, table), _) in tables.iter().zip(has_hidden_key).filter(|(_, hidden)| !hidden)
+        {
             if let Some(zip) = table.get("zip") {
+                // `zip` is either one list of names, or a list of such lists.
                 let nested = elements(zip).iter().all(|item| item.get_ref().as_array().is_some());
                 for names in if nested { elements(zip) } else { std::slice::from_ref(zip) } {
                     grid.zip(source, prefix, names)?;
@@ -133,10 +137,10 @@ impl<'a> ParamGrid<'a> {
         for item in elements(names) {
             let name = source.scalar(item)?.to_string();
             let axis = self.named(source, prefix, &name, &item.span())?;
-            let alone = self.groups.iter().position(|group| group[..] == [axis]);
+            let own_group = self.groups.iter().position(|group| group[..] == [axis]);
             let refuse = |title: String, advice| source.error(&item.span(), &title, advice);
-            let alone =
-                alone.ok_or_else(|| refuse(format!("`{name}` is zipped twice"), "name it once"))?;
+            let own_group = own_group
+                .ok_or_else(|| refuse(format!("`{name}` is zipped twice"), "name it once"))?;
             let (zipped, first) = (&self.axes[axis], &self.axes[*group.first().unwrap_or(&axis)]);
             if zipped.open_range().is_some() {
                 let title = format!("`{name}` has no step or count, so it cannot be zipped");
@@ -148,13 +152,14 @@ impl<'a> ParamGrid<'a> {
                 );
                 return Err(refuse(title, "give them the same number of values"));
             }
-            self.groups.remove(alone);
+            self.groups.remove(own_group);
             group.push(axis);
         }
         if group.len() < 2 {
             return Err(source.error(&names.span(), "`zip` pairs axes", "name at least two"));
         }
         self.groups.push(group);
+        // A group takes the place of its first axis in the order of cells.
         self.groups.stable_sort_by_key(|group| group.iter().copied().min());
         Ok(())
     }
@@ -163,8 +168,9 @@ impl<'a> ParamGrid<'a> {
         self.groups.iter()
     }
 
-    /// Whether `group` has only keys of the budget, each with a fixed set of values. A solver's
-    /// `samples` does not draw from such a group, but combines each draw with all its values.
+    /// Whether `group` has only keys of the budget, each with a fixed set of values. A solver's key
+    /// `samples`, which draws cells at random, does not draw from such a group, but combines each
+    /// draw with all its values.
     fn is_listed_budget(&self, group: &[usize]) -> bool {
         let mut axes = group.iter().map(|&axis| &self.axes[axis]);
         axes.all(|axis| axis.is_of_budget() && axis.open_range().is_none())
@@ -180,6 +186,7 @@ impl<'a> ParamGrid<'a> {
     }
 
     fn size_of<'g>(&self, groups: impl Iterator<Item = &'g Vec<usize>>) -> u64 {
+        // All axes of a group have the same length.
         groups.fold(1, |size, group| size.saturating_mul(self.axes[group[0]].len))
     }
 
@@ -200,6 +207,7 @@ impl<'a> ParamGrid<'a> {
         groups: impl DoubleEndedIterator<Item = &'g Vec<usize>> + Clone,
     ) -> impl Iterator<Item = GridPoint> {
         (0..self.size_of(groups.clone())).map(move |mut number| {
+            // The digits of `number` are the indices, with each group's length as its base.
             let mut point = point.clone();
             for group in groups.clone().rev() {
                 let len = self.axes[group[0]].len;
@@ -210,6 +218,7 @@ impl<'a> ParamGrid<'a> {
         })
     }
 
+    /// Returns a copy of `point` for each combination of the budget's listed values.
     pub fn with_each_budget(&self, point: &GridPoint) -> Vec<GridPoint> {
         self.combinations(point, self.budget_groups()).collect()
     }
@@ -226,18 +235,18 @@ impl<'a> ParamGrid<'a> {
         }
         let mut exclusions = Exclusions::default();
         for &(prefix, item) in &self.exclusions {
-            let mut wanted = Vec::new();
+            let mut entry_keys = Vec::new();
             for (key, values) in source.table(item, "exclude = [{ key = value }]")?.iter() {
                 let axis = self.named(source, prefix, key.get_ref(), &key.span())?;
                 if self.axes[axis].len > MOST_CHECKED {
                     let title = "this axis is too long for `exclude`";
                     return Err(source.error(&key.span(), title, "give it fewer values"));
                 }
-                wanted.push(kind_of(axis).map(|kind| (axis, kind, values)));
+                entry_keys.push(kind_of(axis).map(|kind| (axis, kind, values)));
             }
             // An entry may name a key that this problem does not have.
-            if let Some(wanted) = wanted.into_iter().collect::<Option<Vec<_>>>() {
-                exclusions.add(source, &self.axes, &wanted)?;
+            if let Some(entry_keys) = entry_keys.into_iter().collect::<Option<Vec<_>>>() {
+                exclusions.add(source, &self.axes, &entry_keys)?;
             }
         }
         Ok(exclusions)
@@ -274,6 +283,7 @@ impl<'a> ParamGrid<'a> {
         for index in (0..self.axes[group[0]].len).map(Pick::Index) {
             let mut values = Vec::new();
             for &axis in group {
+                // The solver has this key only on another kind of problem, and it is checked there.
                 let Some(kind) = kind_of(axis) else { return Ok(()) };
                 let value = self.axes[axis].value(source, index, kind)?;
                 values.push(format!("{} = {value}", self.axes[axis].key));

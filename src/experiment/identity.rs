@@ -58,11 +58,13 @@ impl SolverKeys {
         files: &[Arc<InputFile>],
         traits: SolverTraits,
     ) -> u64 {
-        let counts = |&(name, value): &(&str, &Value)| {
+        let enters_id = |&(name, value): &(&str, &Value)| {
             declared.iter().filter(|param| param.name == name).all(|param| param.enters_id(value))
         };
+        // Each parameter becomes the text `name=value`. The digests of a list of files are appended
+        // only later, so that the cache can spare that work.
         let mut pairs: Vec<(String, Option<&FileList>)> = Vec::new();
-        for (name, value) in params.iter().filter(counts) {
+        for (name, value) in params.iter().filter(enters_id) {
             pairs.push(match value {
                 Value::File(file) => (format!("{name}={}", file.digest), None),
                 Value::Files(list) => (format!("{name}="), Some(list)),
@@ -74,21 +76,24 @@ impl SolverKeys {
             });
         }
         pairs.stable_sort_by(|a, b| a.0.cmp(&b.0));
-        let spell = |(text, list): &(String, Option<&FileList>)| {
+        let with_file_digests = |(text, list): &(String, Option<&FileList>)| {
             let files = list.iter().flat_map(|list| &list.files);
             files.fold(text.clone(), |text, file| text + &file.digest)
         };
-        let shared = pairs.iter().position(|pair| pair.1.is_some()).map_or(0, |place| place + 1);
-        let (head, tail) = pairs.split_at(shared);
+        // The head runs up to and including the first list of files, and is empty without one.
+        let head_len = pairs.iter().position(|pair| pair.1.is_some()).map_or(0, |index| index + 1);
+        let (head, tail) = pairs.split_at(head_len);
         if self.after_files.len() == Self::MOST_REMEMBERED {
             self.after_files.clear();
         }
-        let start = self
+        let head_state = self
             .after_files
             .entry(head.iter().map(|pair| pair.0.clone()).collect())
-            .or_insert_with(|| Key::default().with([kind]).with(head.iter().map(spell)));
+            .or_insert_with(|| {
+                Key::default().with([kind]).with(head.iter().map(with_file_digests))
+            });
         let digests = files.iter().map(|file| &file.digest);
-        start.clone().with(tail.iter().map(spell)).with(digests).finish()
+        head_state.clone().with(tail.iter().map(with_file_digests)).with(digests).finish()
     }
 }
 
@@ -97,6 +102,8 @@ impl SolverKeys {
 /// permutation.
 pub fn seed(seed_key: u64, repetition: u32) -> u32 {
     const MASK: u32 = u32::MAX >> 1;
+    // Each step can be undone on 31 bits: the xor, the product with an odd number, and the xor with
+    // a shift. A result of 0 is mapped again, which keeps the other results distinct.
     let mut seed = repetition;
     loop {
         for round in 0..3 {

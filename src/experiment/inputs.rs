@@ -32,7 +32,7 @@ pub struct Inputs {
     copies: Option<PathBuf>,
     /// The files found so far, by name and by what is kept of them.
     pub(super) files: BTreeMap<(String, Kept), Arc<InputFile>>,
-    /// The words of commands that have turned out to be no files.
+    /// The words of commands that have turned out not to name a file.
     no_files: HashSet<String>,
     /// Maps the digest of a Python file's bytes or code to the digest that stored ids have for that
     /// file. They differ for trials from a release that hashed Python files by their bytes.
@@ -80,12 +80,14 @@ impl Inputs {
     /// directory, so that its trials keep their ids.
     pub fn continuing(mut self, earlier: &[InputListing]) -> Self {
         for InputListing { inputs, code, .. } in earlier {
-            for (name, bytes) in inputs.iter().filter(|(name, _)| is_python(Path::new(name))) {
+            for (name, byte_digest) in inputs.iter().filter(|(name, _)| is_python(Path::new(name)))
+            {
                 self.earlier_digests.extend(match code.get(name) {
                     Some(Code { digest, in_ids }) => {
                         in_ids.clone().map(|old| (digest.clone(), old))
                     }
-                    None => Some((bytes.clone(), bytes.clone())),
+                    // That experiment's ids have the digest of the file's bytes.
+                    None => Some((byte_digest.clone(), byte_digest.clone())),
                 });
             }
         }
@@ -129,6 +131,8 @@ impl Inputs {
             match pattern.strip_prefix('!') {
                 Some(unwanted) => leave_out(&mut names, unwanted)?,
                 None => {
+                    // What a folder stands for depends on the extensions, so they are part of the
+                    // key.
                     let key = format!("{}:{pattern}", extensions.join(","));
                     let find =
                         |folder: &Path, pattern: &str| instances(folder, pattern, extensions);
@@ -173,6 +177,7 @@ impl Inputs {
         }
         let hash = |bytes: &[u8]| blake3::hash(bytes).to_hex().to_string();
         let mut file = if let Some(copies) = &self.copies {
+            // The digest becomes a file name, so it must not lead out of the folder of copies.
             let digest =
                 self.listing.inputs.get(name).filter(|d| d.bytes().all(|b| b.is_ascii_hexdigit()));
             let digest =
@@ -187,7 +192,9 @@ impl Inputs {
                 ));
             }
             let mut file = InputFile::new(name, path, digest.clone(), bytes);
-            file.first_reading = (!self.listing.detects_encodings).then(Default::default);
+            // The listing may be from an older format, whose way of decoding text must then be
+            // kept, or the instances could change.
+            file.old_format_text = (!self.listing.detects_encodings).then(Default::default);
             file
         } else {
             let file = match kept {
@@ -203,7 +210,7 @@ impl Inputs {
             file
         };
         if kept == Kept::Code && is_python(&file.path) {
-            self.count_by_code(&mut file).map_err(|error| format!("{name}: {error}"))?;
+            self.use_digest_of_code(&mut file).map_err(|error| format!("{name}: {error}"))?;
         }
         let file = Arc::new(file);
         self.files.insert(key, file.clone());
@@ -212,7 +219,7 @@ impl Inputs {
 
     /// Gives a Python file the digest of its code, so that editing a comment or a docstring reruns
     /// no trial.
-    fn count_by_code(&mut self, file: &mut InputFile) -> io::Result<()> {
+    fn use_digest_of_code(&mut self, file: &mut InputFile) -> io::Result<()> {
         if self.copies.is_none() {
             let digest = file.digest_of_code()?;
             let earlier = |digest| self.earlier_digests.get(digest).cloned();
@@ -278,7 +285,8 @@ impl FileLocator for Inputs {
         let path = self.listing.folder.join(name);
         let is_special = ["/dev", "/proc", "/sys"].iter().any(|root| path.starts_with(root))
             && !path.starts_with(SHARED_MEMORY);
-        let may_exist = self.copies.is_some() || !is_special && path.is_file();
+        // A stored experiment asks only its listing, which `add` does.
+        let may_exist = self.copies.is_some() || (!is_special && path.is_file());
         let file = may_exist.then(|| self.add(name, path, Kept::Code).ok()).flatten();
         if file.is_none() {
             self.no_files.insert(name.to_owned());
@@ -303,6 +311,7 @@ impl FileLocator for Inputs {
 pub fn read_limited(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let file = std::fs::File::open(path)?;
     let mut bytes = Vec::new();
+    // A pipe has no length, so the reading is limited too. One byte more shows an excess.
     if file.metadata()?.len() > limit
         || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit
     {

@@ -33,10 +33,12 @@ pub struct InputListing {
     #[serde(default)]
     pub calling: Calling,
     /// Whether some file that trialgrid reads itself is not plain UTF-8, and its encoding was
-    /// detected. Formats 1 and 2 took such a file for UTF-16 or Windows-1252.
+    /// detected. Results directories of the older formats 1 and 2 took such a file for UTF-16 or
+    /// Windows-1252.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub detects_encodings: bool,
-    /// The values of `--set`, which are already applied to the stored text.
+    /// The values of `--set`, and the rule of `--until-decided` in the same form. They are already
+    /// applied to the stored text.
     #[serde(default, rename = "set", skip_serializing_if = "Vec::is_empty")]
     pub settings: Vec<String>,
     /// The signature, files and packages of each Python function.
@@ -47,7 +49,7 @@ pub struct InputListing {
     pub searched: Option<Searched>,
 }
 
-/// The digests of a Python file without its comments and docstrings.
+/// The digest of a Python file without its comments and docstrings.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Code {
     pub(super) digest: String,
@@ -69,7 +71,7 @@ impl InputListing {
         stored
     }
 
-    /// Undoes [`Listing::for_storing_in`].
+    /// Undoes [`InputListing::for_storing_in`].
     pub fn as_stored_in(&self, results: &Path) -> Self {
         let folder = from_portable(&self.folder, &without_links(results));
         let mut listing = self.with_executables(|path| from_portable(path, &folder));
@@ -77,16 +79,16 @@ impl InputListing {
         Self { folder, ..listing }
     }
 
-    /// Applies `convert` to each path of a Python module that starts with `start`. Only paths that
+    /// Applies `convert` to each path of a Python module that starts with `prefix`. Only paths that
     /// trialgrid found itself are changed. Those that the experiment spells out must stay, as it is
     /// planned from them again.
-    fn rename_modules(&mut self, convert: impl Fn(&Path) -> PathBuf, start: Option<&Path>) {
+    fn rename_modules(&mut self, convert: impl Fn(&Path) -> PathBuf, prefix: Option<&Path>) {
         let of_functions =
             self.functions.values_mut().flat_map(|function| &mut Arc::make_mut(function).files);
         let of_commands = self.globs.iter_mut().filter(|(key, _)| key.starts_with("module:"));
         let names = of_functions.chain(of_commands.flat_map(|(_, names)| names));
         for name in
-            names.filter(|name| start.is_some_and(|start| Path::new(name).starts_with(start)))
+            names.filter(|name| prefix.is_some_and(|prefix| Path::new(name).starts_with(prefix)))
         {
             let new = convert(Path::new(name)).to_string_lossy().into_owned();
             let old = std::mem::replace(name, new.clone());
@@ -110,10 +112,12 @@ impl InputListing {
     pub fn packages(&self) -> BTreeMap<String, String> {
         let mut all = BTreeMap::new();
         for function in self.functions.values() {
-            let place =
+            let suffix =
                 function.python.as_ref().map_or(String::new(), |name| format!(" in {name}"));
             let versions = function.packages.iter();
-            all.extend(versions.map(|(name, version)| (format!("{name}{place}"), version.clone())));
+            all.extend(
+                versions.map(|(name, version)| (format!("{name}{suffix}"), version.clone())),
+            );
         }
         all
     }

@@ -54,7 +54,7 @@ impl Allowed {
 
 impl OnlyCondition {
     /// The axes that the condition tests.
-    fn parents(&self) -> impl Iterator<Item = usize> {
+    fn tested_axes(&self) -> impl Iterator<Item = usize> {
         self.alternatives.iter().flatten().map(|test| test.axis)
     }
 }
@@ -79,11 +79,14 @@ impl Conditions {
             }
             waiting.push(OnlyCondition { axis, span: key.span(), alternatives });
         }
+        // Order the conditions so that each follows those of the axes that it tests.
         let mut ordered = Vec::new();
         while let Some(first) = waiting.first() {
-            let is_settled = |axis: usize| waiting.iter().all(|other| other.axis != axis);
-            let Some(next) =
-                waiting.iter().position(|condition| condition.parents().all(is_settled))
+            let has_no_waiting_condition =
+                |axis: usize| waiting.iter().all(|other| other.axis != axis);
+            let Some(next) = waiting
+                .iter()
+                .position(|condition| condition.tested_axes().all(has_no_waiting_condition))
             else {
                 let name = short_key(&grid.axes[first.axis].key);
                 let title = format!("the condition of `{name}` goes in a circle");
@@ -99,8 +102,8 @@ impl Conditions {
     }
 
     /// Whether some condition tests `axis`.
-    pub fn look_at(&self, axis: usize) -> bool {
-        self.0.iter().flat_map(OnlyCondition::parents).any(|parent| parent == axis)
+    pub fn test_axis(&self, axis: usize) -> bool {
+        self.0.iter().flat_map(OnlyCondition::tested_axes).any(|tested| tested == axis)
     }
 
     /// Returns the axes whose condition fails, where `value_of` gives the value of each axis. A
@@ -135,24 +138,27 @@ fn parse_tests(
 ) -> Result<Vec<AxisTest>> {
     let mut tests = Vec::new();
     for (key, values) in table {
-        let number = grid.named(source, "", key.get_ref(), &key.span())?;
-        let (axis, mut allowed) = (&grid.axes[number], Vec::new());
-        // A value that is fixed, as by `--set`, may well switch a parameter off for good.
-        let checked = if (2..=MOST_CHECKED).contains(&axis.len) { axis.len } else { 0 };
-        let taken =
-            (0..checked).map(|index| axis.value(source, Pick::Index(index), &kinds[number]));
-        // For another problem than the first, a value may be of another kind.
-        let taken: Vec<Value> = taken.collect::<Result<_>>().unwrap_or_default();
+        let axis_index = grid.named(source, "", key.get_ref(), &key.span())?;
+        let (axis, mut allowed) = (&grid.axes[axis_index], Vec::new());
+        // An axis with one value is not checked: fixing it, as by `--set`, may well be meant to
+        // switch a parameter off for good.
+        let checked_len = if (2..=MOST_CHECKED).contains(&axis.len) { axis.len } else { 0 };
+        let axis_values = (0..checked_len)
+            .map(|index| axis.value(source, Pick::Index(index), &kinds[axis_index]));
+        // `kinds` are those for the first problem. A value that does not suit them may suit another
+        // problem, so the check is then skipped.
+        let axis_values: Vec<Value> = axis_values.collect::<Result<_>>().unwrap_or_default();
         for item in elements(values) {
             let wanted = parse_allowed(source, &axis.key, item)?;
             let name = key.get_ref();
-            if !taken.is_empty() && !taken.iter().any(|value| wanted.includes(value)) {
-                let valid: Vec<String> = taken.iter().take(30).map(Value::to_string).collect();
+            if !axis_values.is_empty() && !axis_values.iter().any(|value| wanted.includes(value)) {
+                let valid: Vec<String> =
+                    axis_values.iter().take(30).map(Value::to_string).collect();
                 let title = format!("`{name}` never has such a value");
                 let advice = format!("use one of: {}", valid.join(", "));
                 return Err(source.error(&item.span(), &title, &advice));
             } else if axis.open_range().is_some_and(|range| !range.is_whole)
-                && !matches!(kinds[number], Kind::Int(..) | Kind::IntOr(..))
+                && !matches!(kinds[axis_index], Kind::Int(..) | Kind::IntOr(..))
                 && matches!(wanted, Allowed::Value(_))
             {
                 let title = format!("`{name}` is continuous, and will hardly have this very value");
@@ -160,7 +166,7 @@ fn parse_tests(
             }
             allowed.push(wanted);
         }
-        tests.push(AxisTest { axis: number, allowed });
+        tests.push(AxisTest { axis: axis_index, allowed });
     }
     Ok(tests)
 }

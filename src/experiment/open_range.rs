@@ -53,6 +53,8 @@ impl OpenRange {
         } else if self.scale == RangeScale::Log && self.to >= 10.0 * self.from {
             return format!("{value:.*e}", LOG_DIGITS - 1).parse().unwrap_or(value);
         }
+        // A log range of less than a factor of ten is rounded like a linear one: to a multiple of
+        // 10^exponent.
         let exponent = log10(self.to - self.from).floor() - LINEAR_DIGITS;
         let steps = (value / pow(10.0, exponent)).round();
         // Through text, it becomes the number that a user would get by typing those digits.
@@ -65,7 +67,8 @@ impl OpenRange {
         (self.from..=self.to).contains(&value).then(|| (self.scaled(value) - low) / (high - low))
     }
 
-    /// Returns roughly how many different values the range has.
+    /// Returns how many different values the range has: exactly for whole numbers, and otherwise as
+    /// an order of magnitude.
     pub fn levels(self) -> f64 {
         if self.is_whole { self.to - self.from + 1.0 } else { pow(10.0, LINEAR_DIGITS) }
     }

@@ -1,6 +1,6 @@
 //! Applies the flag `--set KEY=VALUE` by editing the text of an experiment.
 //!
-//! The edited text is what is planned and stored, so nothing else needs to know of the flag. A key
+//! The edited text is what is planned and stored, so planning need not know of the flag. A key
 //! such as `solver.rate` is set in all solver tables, and `solver.NAME.rate` or `solver.2.rate` in
 //! the table of that name or number.
 
@@ -42,29 +42,34 @@ fn set(document: &mut DocumentMut, setting: &str) -> Result<(), String> {
     let value = value_of(text.trim())?;
     let [role, ref rest @ ..] = keys[..] else { return Err(form.into()) };
     if rest.is_empty() || !ROLES.contains(&role) || !document.contains_key(role) {
-        return put(document.as_table_mut(), &keys, value);
+        return set_at_path(document.as_table_mut(), &keys, value);
     }
     let mut tables = tables_in(&mut document[role]);
     let names: Vec<String> = tables.iter().map(|table| name_of(*table)).collect();
-    let is_chosen = |place: usize| {
-        rest.len() > 1 && (names[place] == rest[0] || rest[0].parse() == Ok(place + 1))
+    // The word after the role selects tables, by name or by number from 1, only if a key follows
+    // it.
+    let is_chosen = |index: usize| {
+        rest.len() > 1 && (names[index] == rest[0] || rest[0].parse() == Ok(index + 1))
     };
-    let chosen: Vec<usize> = (0..tables.len()).filter(|&place| is_chosen(place)).collect();
+    let chosen: Vec<usize> = (0..tables.len()).filter(|&index| is_chosen(index)).collect();
     if !chosen.is_empty() {
-        return chosen.into_iter().try_for_each(|at| put(tables[at], &rest[1..], value.clone()));
+        return chosen
+            .into_iter()
+            .try_for_each(|index| set_at_path(tables[index], &rest[1..], value.clone()));
     }
     let is_table_key =
         TABLE_KEYS.contains(&rest[0]) || tables.iter().any(|table| table.contains_key(rest[0]));
     if rest.len() > 1 && !is_table_key {
         return Err(format!("no {role} is called `{}`; {}", rest[0], suggest(rest[0], &names)));
     }
-    tables.into_iter().try_for_each(|table| put(table, rest, value.clone()))
+    tables.into_iter().try_for_each(|table| set_at_path(table, rest, value.clone()))
 }
 
 /// Parses a value as TOML, or else takes it as text, so that a word needs no quotes on the command
 /// line.
 fn value_of(text: &str) -> Result<Value, String> {
     match text.parse::<Value>() {
+        // No key takes a date, so a value that looks like one is text.
         Ok(value) if !value.is_datetime() => Ok(value),
         Err(error) if text.starts_with(['[', '{', '"', '\'']) => Err(format!(
             "the value is not valid TOML ({}); inside brackets, put text in quotes",
@@ -91,7 +96,7 @@ fn name_of(table: &dyn TableLike) -> String {
 }
 
 /// Sets the value at the path `keys` below `table`, and makes any missing tables on the way.
-fn put(table: &mut dyn TableLike, keys: &[&str], value: Value) -> Result<(), String> {
+fn set_at_path(table: &mut dyn TableLike, keys: &[&str], value: Value) -> Result<(), String> {
     let (&key, inner_keys) = keys.split_first().expect("a path has a key");
     if inner_keys.is_empty() {
         table.insert(key, Item::Value(value));
@@ -100,7 +105,7 @@ fn put(table: &mut dyn TableLike, keys: &[&str], value: Value) -> Result<(), Str
     let inner = table.entry(key).or_insert(Item::Value(InlineTable::new().into()));
     let inner =
         inner.as_table_like_mut().ok_or(format!("`{key}` is no table; set it as a whole"))?;
-    put(inner, inner_keys, value)
+    set_at_path(inner, inner_keys, value)
 }
 
 #[cfg(test)]

@@ -31,12 +31,12 @@ pub fn matches(folder: &Path, pattern: &str) -> Result<Vec<String>, String> {
 /// Escapes the longest leading part of `pattern` that exists under that very name, so that brackets
 /// in the name of a real file or folder are not taken for wildcards.
 fn escape_existing(folder: &Path, pattern: &str) -> String {
-    let folders = pattern.rmatch_indices('/').map(|(place, _)| pattern.split_at(place));
+    let splits = pattern.rmatch_indices('/').map(|(offset, _)| pattern.split_at(offset));
     let exists = |&(leading, rest): &(&str, &str)| {
         let path = folder.join(leading);
         if rest.is_empty() { path.is_file() } else { path.is_dir() }
     };
-    match [(pattern, "")].into_iter().chain(folders).find(exists) {
+    match [(pattern, "")].into_iter().chain(splits).find(exists) {
         Some((leading, rest)) => glob::Pattern::escape(leading) + rest,
         None => pattern.to_owned(),
     }
@@ -62,7 +62,8 @@ pub fn instances(folder: &Path, pattern: &str, extensions: &[&str]) -> Result<Ve
     Ok(names)
 }
 
-/// Removes the `names` that `pattern` matches, as a whole or without their folders.
+/// Removes the `names` that `pattern` matches, with or without their folders and the ending of a
+/// compressed file. It is an error if that removes none, or all.
 pub fn leave_out(names: &mut BTreeSet<String>, pattern: &str) -> Result<(), String> {
     let unwanted = glob::Pattern::new(pattern)
         .map_err(|error| format!("`!{pattern}`: {}; correct it", error.msg))?;

@@ -64,10 +64,10 @@ impl Plan {
     /// Whether results depend on a clock, as a metric or as a limit. The solvers must then take
     /// turns, so that a change in the machine's speed affects them all alike.
     pub fn takes_turns(&self) -> bool {
-        let followed = self.stop.iter().map(|stop| &stop.metric);
-        let mut named = self.analysis.metrics.iter().chain(followed);
+        let stop_metric = self.stop.iter().map(|stop| &stop.metric);
+        let mut metric_names = self.analysis.metrics.iter().chain(stop_metric);
         let mut solvers = self.problems.iter().flat_map(|problem| problem.solvers.iter());
-        named.any(|name| names_time(name))
+        metric_names.any(|name| names_time(name))
             || solvers.any(|solver| solver.budget.seconds.or(solver.budget.cpu_seconds).is_some())
     }
 
@@ -79,14 +79,14 @@ impl Plan {
     /// Lists each series once, although problems may share instances. The map gives the index in
     /// that list for each series' key.
     pub fn distinct_series(&self) -> (Vec<Series<'_>>, HashMap<u64, u32>) {
-        let (mut distinct, mut places) = (Vec::new(), HashMap::new());
+        let (mut distinct, mut indices) = (Vec::new(), HashMap::new());
         for series in self.series() {
-            places.entry(series.key()).or_insert_with(|| {
+            indices.entry(series.key()).or_insert_with(|| {
                 distinct.push(series);
                 distinct.len() as u32 - 1
             });
         }
-        (distinct, places)
+        (distinct, indices)
     }
 
     /// Checks that the secrets, programs and files that commands need are present, and that the
@@ -95,6 +95,7 @@ impl Plan {
         if let Some(why) = self.secrets.missing_value_error() {
             return Err(why);
         }
+        // A file that trialgrid reads itself is `kept` in memory, so it cannot go missing.
         match self.inputs.iter().find(|file| !file.kept && file.confirm().is_none()) {
             Some(file) => Err(format!(
                 "{} is missing, or is not the file that was planned with",
@@ -104,20 +105,22 @@ impl Plan {
         }
     }
 
-    /// Returns a [`Present`], which looks up the current state of the inputs that trials have read.
+    /// Returns a [`CurrentInputs`], which looks up the current state of the inputs that trials have
+    /// read.
+    #[deprecated = "rename:current_inputs"]
     pub fn present(&self) -> CurrentInputs {
-        let mut present = CurrentInputs::new(&self.listing.folder, self.secrets.listed.clone());
+        let mut current = CurrentInputs::new(&self.listing.folder, self.secrets.listed.clone());
         for function in self.listing.functions.values() {
             let python = function.python.as_deref().unwrap_or_default();
-            present.add_interpreter(python, &function.executable);
+            current.add_interpreter(python, &function.executable);
         }
         let instances = self.problems.iter().flat_map(|problem| &problem.instances);
         for instance in
             instances.filter(|instance| instance.file.is_some() || instance.origin.is_some())
         {
-            present.add_instance(instance.seed_key, &instance.name);
+            current.add_instance(instance.seed_key, &instance.name);
         }
-        present
+        current
     }
 
     /// Copies into the plan the files that planning has found so far.
@@ -131,7 +134,8 @@ impl Plan {
         split::keep_half(&mut self.problems, half, &self.tuning, &self.source)
     }
 
-    /// Sets the second half of the instances aside.
+    /// Keeps the first half of the instances, for training, and sets the second aside. Problems
+    /// that cannot be split stay whole in both halves.
     pub(super) fn hold_out(&mut self) -> Result<HeldOut> {
         if self.half.is_some() {
             return Err(Error::Input("`tune` splits the instances itself; remove `half`".into()));
@@ -139,8 +143,8 @@ impl Plan {
         let count = |problems: &[ProblemCell]| -> usize {
             problems.iter().map(|problem| problem.instances.len()).sum()
         };
-        let (all, mut second) = (count(&self.problems), self.problems.clone());
-        split::keep_half(&mut second, Half::Second, &self.tuning, &self.source)?;
+        let (all, mut second_half) = (count(&self.problems), self.problems.clone());
+        split::keep_half(&mut second_half, Half::Second, &self.tuning, &self.source)?;
         self.keep_half(Half::First)?;
         let halved = count(&self.problems) < all;
         let fresh = match (halved, self.problems.iter().any(|problem| problem.generated)) {
@@ -148,7 +152,7 @@ impl Plan {
             (_, true) => "fresh seeds and fresh instances",
             _ => "fresh seeds",
         };
-        Ok(HeldOut { instances: count(&second), halved, fresh })
+        Ok(HeldOut { instances: count(&second_half), halved, fresh })
     }
 
     /// Like [`Plan::hold_out`], and also writes `half = "first"` into the experiment's text. A
@@ -163,6 +167,7 @@ impl Plan {
 
     /// Returns a hash of all trials of the plan, which does not depend on their order.
     pub fn fingerprint(&self) -> String {
+        // A sum is the same in any order.
         let keys = self.series().fold(0u64, |sum, series| sum.wrapping_add(series.key()));
         format!("{:016x}", derive(keys, self.repetitions.into()))
     }

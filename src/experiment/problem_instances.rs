@@ -16,7 +16,7 @@ use crate::rng::derive;
 use crate::text::{grouped, listed};
 
 /// The most instances that a message names.
-const NAMED: usize = 3;
+const MOST_NAMED: usize = 3;
 
 pub struct ProblemInstances {
     pub cells: Vec<InstanceCell>,
@@ -37,7 +37,7 @@ impl ProblemInstances {
         let notices = made.iter().flat_map(|made| made.warnings.clone()).collect();
         let cells = made.into_iter().map(|made| cell(kind, made, params, seed)).collect();
         let mut all = Self { cells, metrics: kind.metrics.clone(), notices };
-        all.tell_twins_apart();
+        all.separate_identical_files();
         if !kind.declares_best_known {
             all.add_best_known(params)?;
             let is_generated = kind.generates.is_some_and(|key| params.get(key).is_some());
@@ -53,7 +53,7 @@ impl ProblemInstances {
 
     /// Gives a file that has the same content as an earlier one keys of its own, from its name, so
     /// that it counts as a separate instance.
-    fn tell_twins_apart(&mut self) {
+    fn separate_identical_files(&mut self) {
         let mut first_names: HashMap<u64, String> = HashMap::new();
         for cell in self.cells.iter_mut().filter(|cell| cell.origin.is_some()) {
             let first = first_names.entry(cell.key).or_insert_with(|| cell.name.clone());
@@ -67,7 +67,8 @@ impl ProblemInstances {
         }
     }
 
-    /// Looks up each instance in the `best_known` file, if there is one, and adds the metric `gap`.
+    /// Looks up each instance in the `best_known` file, if there is one, and adds the metric `gap`,
+    /// the share by which a cost is worse than that value.
     fn add_best_known(&mut self, params: &Params) -> Result<(), Invalid> {
         let Some(table) = BestKnown::of(params)? else { return Ok(()) };
         let refuse = |message: String| Err(Invalid::new(BestKnown::KEY, message));
@@ -75,7 +76,7 @@ impl ProblemInstances {
             return refuse("this problem has a `gap` of its own; remove `best_known`".into());
         }
         self.cells.iter_mut().for_each(|cell| cell.best_known = table.value(&cell.name));
-        if let Some(unknown) = self.naming(|cell| cell.best_known.is_none()) {
+        if let Some(unknown) = self.names_for_message(|cell| cell.best_known.is_none()) {
             if self.cells.iter().all(|cell| cell.best_known.is_none()) {
                 return refuse(format!(
                     "the table has no value for {unknown}; write the instances' names in its \
@@ -85,14 +86,14 @@ impl ProblemInstances {
             self.notices.push(format!("`best_known` has no value for {unknown}, so no `gap`"));
         }
         let is_zero = |cell: &InstanceCell| cell.best_known == Some(0.0);
-        self.notices.extend(self.naming(is_zero).map(|zeros| {
+        self.notices.extend(self.names_for_message(is_zero).map(|zeros| {
             format!("the best known value is 0 for {zeros}, so another cost has no `gap`")
         }));
         // Comparing gaps would mislead if only some trials have one, such as only the successes.
-        let is_partial = |cell: &InstanceCell| {
+        let may_lack_gap = |cell: &InstanceCell| {
             cell.problem.has_target() || cell.best_known.is_none_or(|value| value == 0.0)
         };
-        let gap = match self.cells.iter().any(is_partial) {
+        let gap = match self.cells.iter().any(may_lack_gap) {
             true => Metric::gap().only_recorded(),
             false => Metric::gap(),
         };
@@ -104,35 +105,37 @@ impl ProblemInstances {
     /// not change their seeds.
     fn set_goals(&mut self, kind: &ProblemKind, params: &Params) -> Result<(), Invalid> {
         let wants_best_known = params.text("target") == Some(Goal::BEST_KNOWN);
-        let unknown = || self.naming(|cell| cell.best_known.is_none());
+        let unknown = || self.names_for_message(|cell| cell.best_known.is_none());
         if let Some(unknown) = wants_best_known.then(unknown).flatten() {
             let message = format!(
                 "no best known value is given for {unknown}; list one in a `best_known` file"
             );
             return Err(Invalid::new("target", message));
         }
+        // A problem that declares `target` itself also applies the number itself.
         let cost = params.number("target").filter(|_| !kind.declares_target);
         for cell in &mut self.cells {
-            let (goal, name, value) = match (cell.best_known, cost) {
+            let (goal, tag, value) = match (cell.best_known, cost) {
                 (Some(value), _) if wants_best_known => (Goal::BestKnown(value), "best", value),
                 (_, Some(cost)) => (Goal::Cost(cost), "cost", cost),
                 _ => continue,
             };
-            (cell.goal, cell.key) = (goal, derive(cell.key, key([name, &value.to_string()])));
+            (cell.goal, cell.key) = (goal, derive(cell.key, key([tag, &value.to_string()])));
         }
         Ok(())
     }
 
     /// Lists the names of the `wanted` instances for a message; `None` if there are none.
-    fn naming(&self, wanted: impl Fn(&InstanceCell) -> bool) -> Option<String> {
+    fn names_for_message(&self, wanted: impl Fn(&InstanceCell) -> bool) -> Option<String> {
         let mut names = self.cells.iter().filter(|cell| wanted(cell)).map(|cell| cell.name.clone());
-        let mut shown: Vec<String> = names.by_ref().take(NAMED).collect();
+        let mut shown: Vec<String> = names.by_ref().take(MOST_NAMED).collect();
         let others = names.count() as u64;
         shown.extend((others > 0).then(|| format!("{} more", grouped(others))));
         (!shown.is_empty()).then(|| listed(&shown, "and"))
     }
 }
 
+/// Makes the cell of an instance, still without a best known value or a goal from `target`.
 fn cell(
     kind: &ProblemKind,
     Instance { name, problem, origin, .. }: Instance<SharedProblem>,
@@ -143,8 +146,9 @@ fn cell(
     let [key, seed_key] = problem.identities().map(|text| key([&seed, kind.name, &text]));
     // The files are sorted by name, and an instance that comes from one has the file's name.
     let files = params.files("files");
-    let place = files.binary_search_by(|file| file.name.cmp(&name)).ok();
-    let file = place.map(|place| files[place].clone()).filter(|file| !file.kept);
+    let index = files.binary_search_by(|file| file.name.cmp(&name)).ok();
+    // A file that trialgrid reads itself is `kept`, and is the instance's `origin` instead.
+    let file = index.map(|index| files[index].clone()).filter(|file| !file.kept);
     InstanceCell {
         name,
         problem,

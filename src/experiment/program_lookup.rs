@@ -32,7 +32,8 @@ pub fn check(name: &str, path: &Path) -> Result<(), String> {
         return Ok(());
     };
     let words: Vec<&str> = line.split([' ', '\t']).filter(|word| !word.is_empty()).collect();
-    // After a switch, some interpreters put up with the carriage return.
+    // Only a carriage return that ends the interpreter's name is refused. After an option, as in
+    // `#!/usr/bin/perl -w`, some interpreters put up with it.
     let interpreter = match words[..] {
         [env, interpreter, ..] if env.ends_with("/env") => interpreter,
         [interpreter, ..] => interpreter,

@@ -25,6 +25,7 @@ use crate::model::{FirstParamMistake, Kind, Value};
 use crate::registry::{ProblemKind, Registry};
 
 const DEFAULT_REPETITIONS: u32 = 30;
+/// The key that keeps only so many instances, in the order in which a tuning takes them up.
 pub(super) const INSTANCE_LIMIT: &str = "instance_limit";
 /// The keys that are allowed at the top of the file.
 pub(super) const KEYS: [&str; 13] = [
@@ -68,14 +69,16 @@ fn build_plan<'a>(
     param_mistake: &FirstParamMistake,
 ) -> Result<(Plan, Expansion<'a>)> {
     source.check_keys(root, "at the top of the file", &KEYS)?;
-    let whole = |key, kind| -> Result<Option<i64>> {
+    let integer_setting = |key, kind| -> Result<Option<i64>> {
         match source.setting(root, key, &kind)? {
             Some(Value::Int(value)) => Ok(Some(value)),
             _ => Ok(None),
         }
     };
-    let seed = whole("seed", Kind::Int(0, i64::MAX))?.unwrap_or(0) as u64;
+    let seed = integer_setting("seed", Kind::Int(0, i64::MAX))?.unwrap_or(0) as u64;
     let repetitions = repetitions(source, root)?;
+    // This is set if the plan is for a search of `trialgrid tune`, and holds the configurations
+    // (candidates) that it has tried so far.
     let searched = inputs.listing.searched.clone();
 
     if let Some(folder) = source.setting(root, "folder", &Kind::Text)? {
@@ -96,12 +99,14 @@ fn build_plan<'a>(
         notices: Vec::new(),
         param_mistake: param_mistake.clone(),
     };
+    // A stopping rule may need more instances or repetitions than the file asks for. They are all
+    // planned now, and run only as far as needed.
     let growth = StopGrowth::of(source, root.get("stop"))?;
     let problems = expansion.problems(problems, repetitions, growth)?;
-    let cells = if searched.is_some() { CellOrigin::Searched } else { CellOrigin::Planned };
+    let origin = if searched.is_some() { CellOrigin::Searched } else { CellOrigin::Planned };
     let analysis = match root.get("analysis") {
         Some(item) => {
-            AnalysisSettings::parse(source, source.table(item, "[analysis]")?, &problems, cells)?
+            AnalysisSettings::parse(source, source.table(item, "[analysis]")?, &problems, origin)?
         }
         None => AnalysisSettings::default(),
     };
@@ -133,9 +138,10 @@ fn build_plan<'a>(
     if searched.is_some() {
         plan.held_out = Some(plan.hold_out()?);
     }
-    if let Some(limit) = whole(INSTANCE_LIMIT, Kind::Int(1, MAX_TRIALS as i64))? {
+    if let Some(limit) = integer_setting(INSTANCE_LIMIT, Kind::Int(1, MAX_TRIALS as i64))? {
         split::keep_first(&mut plan.problems, limit as usize);
     }
+    // The plan of a stored search covers only the instances and repetitions that it has used.
     if let Some(searched) = searched.filter(|searched| !searched.candidates.is_empty()) {
         split::keep_first(&mut plan.problems, searched.instances.max(1));
         plan.repetitions = searched.repetitions.max(1);
@@ -215,6 +221,7 @@ pub(super) fn solver_sections<'a>(
     let shared = budget_of(root)?;
     let section = |item: &'a TomlItem<'a>| {
         let specific = budget_of(source.table(item, "[[solver]]")?)?;
+        // The solver's own budget comes first, so that its keys hide those of the shared one.
         let budgets: Vec<_> = specific.into_iter().chain(shared).collect();
         GridSection::parse(source, item, "solver", &names, keys_of, &budgets)
     };

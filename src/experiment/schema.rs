@@ -27,7 +27,7 @@ pub fn schema(registry: &Registry) -> Json {
         .map(|key| (key.0.to_owned(), json!({ "type": ["string", "integer"] })))
         .collect();
     slurm.extend([("tasks".to_owned(), count.clone()), ("options".to_owned(), names.clone())]);
-    let mut schema = closed(json!({
+    let mut schema = closed_table(json!({
         "seed": { "type": "integer", "minimum": 0, "description": "the master seed" },
         "trials": {
             "type": "integer", "minimum": 1, "description": "repetitions on each instance"
@@ -35,7 +35,7 @@ pub fn schema(registry: &Registry) -> Json {
         "budget": budget,
         "problem": tables(problems, None),
         "solver": tables(solvers, Some(&budget)),
-        "analysis": closed(json!({
+        "analysis": closed_table(json!({
             "alpha": number,
             "metrics": names,
             "baseline": text,
@@ -51,16 +51,16 @@ pub fn schema(registry: &Registry) -> Json {
             "budgets": one_or_many(&count),
             "time_budgets": one_or_many(&number),
         })),
-        "stop": closed(json!({
+        "stop": closed_table(json!({
             "when": { "enum": Stop::RULES },
             "most": count,
             "metric": text,
             "margin": number,
             "width": number,
         })),
-        "slurm": closed(slurm.into()),
+        "slurm": closed_table(slurm.into()),
         "confirm": flag,
-        "tune": closed(json!({
+        "tune": closed_table(json!({
             "budget": { "type": ["integer", "string"], "description": "trials, or a CPU time" },
             "method": { "enum": TuningMethod::NAMES },
             "round": count,
@@ -77,16 +77,17 @@ pub fn schema(registry: &Registry) -> Json {
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     schema["title"] = "A trialgrid experiment".into();
     schema["required"] = json!(["problem", "solver"]);
-    let mut budget_keys = closed(properties(&budget_params(registry)).into());
+    let mut budget_keys = closed_table(properties(&budget_params(registry)).into());
+    // `evaluations` may also be `{ per_size = ... }` around any of its other forms.
     let counts = &mut budget_keys["properties"]["evaluations"]["anyOf"];
-    let per_size = one_or_many(&closed(json!({ PER_SIZE: { "anyOf": counts } })));
+    let per_size = one_or_many(&closed_table(json!({ PER_SIZE: { "anyOf": counts } })));
     counts.as_array_mut().into_iter().for_each(|forms| forms.push(per_size.clone()));
-    schema["definitions"] = json!({ "range": closed(range), "budget": budget_keys });
+    schema["definitions"] = json!({ "range": closed_table(range), "budget": budget_keys });
     schema
 }
 
 /// Makes the schema of a table that has only these `properties`.
-fn closed(properties: Json) -> Json {
+fn closed_table(properties: Json) -> Json {
     json!({ "type": "object", "properties": properties, "additionalProperties": false })
 }
 
@@ -115,17 +116,18 @@ fn tables<'a>(
         // Only a solver has these.
         if let Some(budget) = budget {
             let display = json!({ "type": "string", "description": "its name in a paper" });
-            let later = [
+            // A solver that has a parameter of such a name keeps it.
+            let overridable = [
                 ("samples", "integer", "how many cells are drawn"),
                 ("only", "object", "the conditions under which parameters have a value"),
                 ("default", "object", "the configuration that `tune` has to beat"),
             ];
-            for (key, kind, description) in later {
+            for (key, kind, description) in overridable {
                 keys.entry(key).or_insert(json!({ "type": kind, "description": description }));
             }
             keys.extend([("budget".to_owned(), budget.clone()), ("display".to_owned(), display)]);
         }
-        let mut table = closed(keys.into());
+        let mut table = closed_table(keys.into());
         table["required"] = json!(["kind"]);
         tables.insert(name.to_owned(), table);
     }
@@ -136,6 +138,7 @@ fn tables<'a>(
 fn properties(params: &[Param]) -> Map<String, Json> {
     let mut keys = Map::new();
     for param in params {
+        // A key may be declared several times with different kinds, and may take the forms of each.
         let mut forms: Vec<Json> = Vec::new();
         for form in params
             .iter()

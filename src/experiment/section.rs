@@ -90,6 +90,7 @@ impl<'a> GridSection<'a> {
     ) -> Result<Self> {
         let table = source.table(item, &format!("[[{role}]]"))?;
         let Some(kind_item) = table.get("kind") else {
+            // `suggest` ends in a question only if it finds a close match.
             let misspelt =
                 table.keys().find(|key| suggest(key.get_ref(), &["kind"]).ends_with('?'));
             return Err(match misspelt {
@@ -112,9 +113,10 @@ impl<'a> GridSection<'a> {
         let mut reserved = vec!["kind", "name"];
         if role == "solver" {
             // A solver that has a parameter of such a name keeps it.
-            let is_free = |key: &&str| declared.iter().all(|param| param.name != *key);
+            let is_not_a_parameter = |key: &&str| declared.iter().all(|param| param.name != *key);
             reserved.extend(["budget", display::KEY]);
-            reserved.extend([only::KEY, SAMPLES, defaults::KEY].into_iter().filter(is_free));
+            reserved
+                .extend([only::KEY, SAMPLES, defaults::KEY].into_iter().filter(is_not_a_parameter));
         }
         let reserved_key = |key: &str| table.get(key).filter(|_| reserved.contains(&key));
         let mut keys: Vec<&str> = declared.iter().map(|param| param.name).collect();
@@ -135,6 +137,7 @@ impl<'a> GridSection<'a> {
             let title = "a problem's range needs either `step` or `count`";
             return Err(source.error(&axis.span, title, "add one; only solvers are drawn"));
         }
+        // An entry of a nested table has no declaration yet. `Kind::Table` accepts any value.
         let kind_of = |axis| grid.kind_of(axis, &declared).cloned().unwrap_or(Kind::Table);
         let kinds: Vec<Kind> = (0..grid.axes.len()).map(kind_of).collect();
         let conditions =
@@ -144,14 +147,14 @@ impl<'a> GridSection<'a> {
         let samples = samples.transpose()?.flatten().and_then(|count| count.number());
         let defaults =
             reserved_key(defaults::KEY).map(|item| Defaults::parse(source, item, &grid, &kinds));
-        let in_table = |key: &&str| {
+        let is_in_nested_table = |key: &&str| {
             matches!(ParamKey::of(key), ParamKey::Program(_) | ParamKey::OtherEntry(_))
         };
         let entries = grid
             .axes
             .iter()
             .map(|axis| axis.key.as_str())
-            .filter(in_table)
+            .filter(is_in_nested_table)
             .map(Param::entry)
             .collect();
         Ok(Self {
@@ -183,14 +186,15 @@ impl<'a> GridSection<'a> {
             .map_or(self.grid.size(), |count| count.saturating_mul(self.grid.budget_count()))
     }
 
-    /// Whether the table is more than a plain grid: it has `samples`, `default`, `only`, or a range
-    /// without a step or a count.
+    /// Whether the table is more than a list of combinations to run: it has `samples`, `default`,
+    /// `only`, or a range without a step or a count.
     pub fn is_space(&self) -> bool {
         let has_keys = self.samples.is_some() || self.has_default() || !self.conditions.is_empty();
         has_keys || self.grid.first_open_axis().is_some()
     }
 
-    /// The least value that is listed for `key`, or else 1.
+    /// The least number that is listed for `key`. It is 1 if there is no such key, or if its values
+    /// are a range or not all numbers.
     pub fn least_of(&self, key: Option<&str>) -> f64 {
         let listed = key.and_then(|key| self.grid.axes[self.grid.find(key)?].listed_numbers());
         listed.into_iter().flatten().reduce(f64::min).unwrap_or(1.0)
@@ -200,13 +204,13 @@ impl<'a> GridSection<'a> {
         self.defaults.is_some()
     }
 
-    /// Returns the value that the untuned configuration has on axis `number`, which varies. On an
-    /// axis of the budget it gets the last value unless `default` gives one, as it would be no fair
-    /// rival without a budget.
-    pub fn default_pick(&self, number: usize) -> Pick {
-        let axis = &self.grid.axes[number];
+    /// Returns the value that the untuned configuration has on axis `axis_index`, which varies. On
+    /// an axis of the budget it gets the last value unless `default` gives one, as it would be no
+    /// fair rival without a budget.
+    pub fn default_pick(&self, axis_index: usize) -> Pick {
+        let axis = &self.grid.axes[axis_index];
         match axis.open_range() {
-            _ if !axis.is_of_budget() || self.given_default(number).is_some() => Pick::Default,
+            _ if !axis.is_of_budget() || self.given_default(axis_index).is_some() => Pick::Default,
             Some(range) => Pick::Number(range.to),
             None => Pick::Index(axis.len - 1),
         }
@@ -220,19 +224,21 @@ impl<'a> GridSection<'a> {
     pub fn fits(&self, point: &GridPoint) -> bool {
         let fits = |(axis, pick): (&GridAxis, &Pick)| match (*pick, axis.open_range()) {
             (Pick::Index(index), _) => index < axis.len,
-            (Pick::Number(number), range) => range.and_then(|r| r.coordinate_of(number)).is_some(),
+            (Pick::Number(axis_index), range) => {
+                range.and_then(|r| r.coordinate_of(axis_index)).is_some()
+            }
             (Pick::Default, _) => true,
         };
         point.len() == self.grid.axes.len() && self.grid.axes.iter().zip(point).all(fits)
     }
 
-    /// Returns the value that the table gives axis `number` at `point`, if it gives one.
-    fn value(&self, point: &GridPoint, number: usize, kind: &Kind) -> Result<Option<Value>> {
-        let axis = match point[number] {
-            Pick::Default => self.given_default(number),
-            _ => Some(&self.grid.axes[number]),
+    /// Returns the value that the table gives axis `axis_index` at `point`, if it gives one.
+    fn value(&self, point: &GridPoint, axis_index: usize, kind: &Kind) -> Result<Option<Value>> {
+        let axis = match point[axis_index] {
+            Pick::Default => self.given_default(axis_index),
+            _ => Some(&self.grid.axes[axis_index]),
         };
-        axis.map(|axis| axis.value(self.source, point[number], kind)).transpose()
+        axis.map(|axis| axis.value(self.source, point[axis_index], kind)).transpose()
     }
 
     /// The axes whose condition does not hold at `point`.
@@ -255,6 +261,7 @@ impl<'a> GridSection<'a> {
     ) -> Result<()> {
         let switched_off = self.switched_off(point, declared)?;
         for param in declared {
+            // A name may be declared several times, and the first declaration that applies counts.
             if resolved.params.get(param.name).is_some() || !param.applies(&resolved.params) {
                 continue;
             }
@@ -269,6 +276,7 @@ impl<'a> GridSection<'a> {
                 continue;
             };
             let axis = &self.grid.axes[index];
+            // Results in the first format passed `1.0` to a command as `1`, and their ids say so.
             if inputs.listing.calling == Calling::First {
                 value = value.without_point();
             }
@@ -282,14 +290,14 @@ impl<'a> GridSection<'a> {
                 value = match (&param.kind, self.file_lists.entry(index)) {
                     (Kind::File, _) => Value::File(inputs.read(name).map_err(refuse)?),
                     (_, Entry::Occupied(known)) => Value::Files(known.get().clone()),
-                    (kind, Entry::Vacant(place)) => {
+                    (kind, Entry::Vacant(vacant)) => {
                         let files = match kind {
                             Kind::Instances(extensions) => inputs.instances(name, extensions),
                             _ => inputs.glob(name, self.kept_of_files),
                         };
                         let files = files.map_err(refuse)?;
                         let list = FileList { patterns: name.to_string(), files };
-                        Value::Files(place.insert(Arc::new(list)).clone())
+                        Value::Files(vacant.insert(Arc::new(list)).clone())
                     }
                 };
             }
@@ -307,6 +315,7 @@ impl<'a> GridSection<'a> {
     pub fn refuse(&self, point: &GridPoint, label: &str, invalid: &Invalid) -> Error {
         let axis = self.grid.find(invalid.key);
         let span = axis.map_or(&self.kind_span, |axis| self.grid.axes[axis].span_of(point[axis]));
+        // The message has the form "what is wrong; how to fix it".
         let (title, advice) = invalid.message.rsplit_once("; ").unwrap_or((&invalid.message, ""));
         self.source.error(span, &format!("{label}: {title}"), advice)
     }

@@ -33,13 +33,13 @@ impl Slurm {
         let tasks = source
             .setting(table, "tasks", &Kind::Int(1, 1_000_000))?
             .and_then(|tasks| tasks.number());
-        let named = Self::KEYS
+        let from_keys = Self::KEYS
             .iter()
             .filter_map(|(key, option)| Some((format!("{option}="), table.get(*key)?)));
-        let free =
+        let from_options =
             table.get("options").map_or(&[][..], elements).iter().map(|item| (String::new(), item));
         let mut options = Vec::new();
-        for (prefix, item) in named.chain(free) {
+        for (prefix, item) in from_keys.chain(from_options) {
             let option = Self::check(&format!("{prefix}{}", source.scalar(item)?));
             options.push(option.map_err(|advice| {
                 source.error(&item.span(), "this is not a valid option for sbatch", advice)
@@ -50,9 +50,10 @@ impl Slurm {
 
     /// Returns `option` if it can be written as one line of the batch script, or else advice.
     pub fn check(option: &str) -> Result<String, &'static str> {
-        let fits = option.starts_with("--")
+        let is_valid = option.starts_with("--")
             && !option.contains(|c: char| c.is_control() || "\"\\".contains(c));
-        fits.then(|| option.to_owned())
+        is_valid
+            .then(|| option.to_owned())
             .ok_or("write it as --name=value, on one line, without \" or \\")
     }
 }

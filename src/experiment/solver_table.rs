@@ -20,8 +20,8 @@ use crate::registry::{ProblemKind, SolverKind};
 use crate::search::Halton;
 use crate::text::{grouped, plural};
 
-/// Sampling gives up after this many draws in a row, plus one for each success so far, have brought
-/// no new cell.
+/// Sampling gives up when this many draws in a row have brought no new cell. Each earlier draw that
+/// did bring one allows one more.
 const PATIENCE: u64 = 2_000;
 
 /// A cell, and where in its table it lies.
@@ -54,7 +54,7 @@ impl From<CellError> for Error {
 pub struct SolverTable<'r> {
     pub kind: &'r SolverKind,
     /// The random draws of the problem, if it is noisy, which a budget can limit.
-    samples: Option<Samples>,
+    problem_samples: Option<Samples>,
     /// The declarations of the solver's parameters.
     pub solver_params: Vec<Param>,
     /// The declarations in `solver_params`, and those of a budget's keys.
@@ -75,7 +75,7 @@ impl<'r> SolverTable<'r> {
         let declared = [&solver_params[..], budget_params].concat();
         Self {
             kind,
-            samples: problem.samples,
+            problem_samples: problem.samples,
             solver_params,
             declared,
             keys: SolverKeys::default(),
@@ -93,6 +93,7 @@ impl<'r> SolverTable<'r> {
     ) -> Result<SolverCell, CellError> {
         let (kind, mut resolved) = (self.kind, ResolvedParams::default());
         section.resolve(point, &self.solver_params, inputs, &mut resolved)?;
+        // A program's other keys may refer to a parameter that has no value in this cell.
         for key in &resolved.absent {
             if let ParamKey::Program(name) = ParamKey::of(key) {
                 (kind.leave_out)(&mut resolved.params, name);
@@ -107,14 +108,22 @@ impl<'r> SolverTable<'r> {
                     CellError::Combination(error)
                 }
             })?;
+        // Which keys of the budget apply is known only now that the solver is configured.
         let traits = solver.traits();
-        section.resolve(point, &budget::applying(traits, self.samples), inputs, &mut resolved)?;
-        let mut budget = budget::settle(&mut resolved.params, traits, self.samples);
+        section.resolve(
+            point,
+            &budget::applicable_params(traits, self.problem_samples),
+            inputs,
+            &mut resolved,
+        )?;
+        let mut budget =
+            budget::limits_or_default(&mut resolved.params, traits, self.problem_samples);
         if let Some(cutoff) = cutoff {
             apply_cutoff(cutoff, &mut budget, &mut resolved);
         }
         let label = resolved.label(&section.name);
         let ResolvedParams { mut params, axes, .. } = resolved;
+        // Such a parameter has reached the solver, but gets no column in the results.
         for param in self.solver_params.iter().filter(|param| param.is_outside_results) {
             params.remove(param.name);
         }
@@ -149,8 +158,9 @@ impl<'r> SolverTable<'r> {
         Ok(cells)
     }
 
-    /// Builds the cells of the first `count` different draws from a Halton sequence, each with
-    /// every listed budget. Warnings for the user are added to `notices`.
+    /// Builds the cells of the first `count` different draws from a Halton sequence, which covers
+    /// the ranges more evenly than chance would, each with every listed budget. Warnings for the
+    /// user are added to `notices`.
     pub fn sample(
         &mut self,
         section: &mut GridSection<'_>,
@@ -160,17 +170,17 @@ impl<'r> SolverTable<'r> {
         notices: &mut Vec<String>,
     ) -> Result<Vec<PlacedCell>> {
         let (source, grid) = (section.source, &section.grid);
-        let space = UnitCube::of(source, grid, grid.drawn_groups(), &self.declared)?;
+        let cube = UnitCube::of(source, grid, grid.drawn_groups(), &self.declared)?;
         let exclusions = grid.exclusions(source, &self.declared)?;
-        let halton = Halton::new(space.dimensions().len(), seed);
+        let halton = Halton::new(cube.dimensions().len(), seed);
         let (mut labels, mut cells) = (HashSet::new(), Vec::new());
-        let (mut found, mut in_vain, mut refused, mut first_refusal) = (0, 0, 0, None);
+        let (mut found, mut fruitless_draws, mut refused, mut first_refusal) = (0, 0, 0, None);
         for number in 0.. {
-            if found == count || in_vain == PATIENCE + found {
+            if found == count || fruitless_draws == PATIENCE + found {
                 break;
             }
             let before = cells.len();
-            for point in section.grid.with_each_budget(&space.point(halton.point(number))) {
+            for point in section.grid.with_each_budget(&cube.point(halton.point(number))) {
                 if exclusions.drops(&point) {
                     continue;
                 }
@@ -186,8 +196,8 @@ impl<'r> SolverTable<'r> {
                     }
                 }
             }
-            (found, in_vain) =
-                if cells.len() > before { (found + 1, 0) } else { (found, in_vain + 1) };
+            (found, fruitless_draws) =
+                if cells.len() > before { (found + 1, 0) } else { (found, fruitless_draws + 1) };
         }
         let name = &section.name;
         match first_refusal {

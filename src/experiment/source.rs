@@ -31,9 +31,9 @@ impl ExperimentSource {
     pub fn parse(&self) -> Result<DeTable<'_>> {
         DeTable::parse(&self.text).map(Spanned::into_inner).map_err(|error| {
             let span = error.span().unwrap_or(0..0);
-            let line = self.text[..span.start].rsplit('\n').next().unwrap_or("");
-            let rest = self.text[span.start..].lines().next().unwrap_or("");
-            let advice = if [line, rest].iter().any(|part| part.contains(['“', '”', '‘', '’']))
+            let before = self.text[..span.start].rsplit('\n').next().unwrap_or("");
+            let after = self.text[span.start..].lines().next().unwrap_or("");
+            let advice = if [before, after].iter().any(|part| part.contains(['“', '”', '‘', '’']))
             {
                 "use straight quotes (\")"
             } else if error.message().contains("escape") {
@@ -61,13 +61,13 @@ impl ExperimentSource {
         Error::Input(text.strip_prefix("error: ").unwrap_or(&text).to_owned())
     }
 
-    /// Refuses the first key of `table` that is not `valid`. `place` names the table, as in "in
-    /// [stop]".
-    pub fn check_keys(&self, table: &DeTable<'_>, place: &str, valid: &[&str]) -> Result<()> {
+    /// Refuses the first key of `table` that is not `valid`. `table_name` names the table, as in
+    /// "in [stop]".
+    pub fn check_keys(&self, table: &DeTable<'_>, table_name: &str, valid: &[&str]) -> Result<()> {
         let unknown = table.keys().filter(|key| !valid.contains(&&**key.get_ref()));
         match unknown.min_by_key(|key| key.span().start) {
             Some(key) => {
-                let title = format!("unknown key `{}` {place}", key.get_ref());
+                let title = format!("unknown key `{}` {table_name}", key.get_ref());
                 Err(self.error(&key.span(), &title, &suggest(key.get_ref(), valid)))
             }
             None => Ok(()),

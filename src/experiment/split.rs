@@ -44,12 +44,13 @@ pub fn keep_half(
         return Ok(());
     }
     for problem in problems.iter_mut().filter(|p| !p.generated && p.instances.len() > 1) {
+        // The first identity is the instance's content.
         let content = |instance: &InstanceCell| identity::key(&instance.problem.identities()[..1]);
         let mut keys: Vec<u64> = problem.instances.iter().map(content).collect();
         keys.sort_unstable();
         problem.instances.retain(|instance| {
             keys.binary_search(&content(instance))
-                .is_ok_and(|place| place % 2 == usize::from(half == Half::Second))
+                .is_ok_and(|index| index % 2 == usize::from(half == Half::Second))
         });
     }
     Ok(())
@@ -65,28 +66,28 @@ fn named_half(
 ) -> Result<HashSet<InstanceIndex>> {
     let train = named(problems, &tuning.train, &HashSet::new(), source)?;
     let test = named(problems, &tuning.test, &train, source)?;
-    let rest = |named: &HashSet<InstanceIndex>, names: &[InstancePattern], key: &str| {
-        let rest: HashSet<InstanceIndex> =
-            all(problems).filter(|index| !named.contains(index)).collect();
+    let remaining = |named: &HashSet<InstanceIndex>, names: &[InstancePattern], key: &str| {
+        let remaining: HashSet<InstanceIndex> =
+            all_instances(problems).filter(|index| !named.contains(index)).collect();
         let title = format!("that leaves no instance for `{key}`");
-        match rest.is_empty() {
+        match remaining.is_empty() {
             true => Err(source.error(&names[0].span, &title, "name fewer, or add instances")),
-            false => Ok(rest),
+            false => Ok(remaining),
         }
     };
     let halves = match (train.is_empty(), test.is_empty()) {
-        (true, _) => (rest(&test, &tuning.test, "train")?, test),
-        (_, true) => (train.clone(), rest(&train, &tuning.train, "test")?),
+        (true, _) => (remaining(&test, &tuning.test, "train")?, test),
+        (_, true) => (train.clone(), remaining(&train, &tuning.train, "test")?),
         _ => (train, test),
     };
     Ok(if half == Half::First { halves.0 } else { halves.1 })
 }
 
-/// Finds the instances that match one of `names`. It is an error if one of them is in `taken`.
+/// Finds the instances that match one of `names`. It is an error if one of them is in `training`.
 fn named(
     problems: &[ProblemCell],
     names: &[InstancePattern],
-    taken: &HashSet<InstanceIndex>,
+    training: &HashSet<InstanceIndex>,
     source: &ExperimentSource,
 ) -> Result<HashSet<InstanceIndex>> {
     let instance = |index: InstanceIndex| &problems[index.problem].instances[index.instance];
@@ -101,12 +102,12 @@ fn named(
         let is_named = |index: &InstanceIndex| {
             names_of(&problems[index.problem], instance(*index)).any(matches)
         };
-        let matched: Vec<InstanceIndex> = all(problems).filter(is_named).collect();
+        let matched: Vec<InstanceIndex> = all_instances(problems).filter(is_named).collect();
         if matched.is_empty() {
             let example = &problems[0].instances[0].name;
             let advice = format!("name a problem, a folder or an instance such as `{example}`");
             return Err(source.error(span, &format!("no instance is called `{text}`"), &advice));
-        } else if let Some(&shared) = matched.iter().find(|index| taken.contains(index)) {
+        } else if let Some(&shared) = matched.iter().find(|index| training.contains(index)) {
             let title = format!("`{}` is in both `train` and `test`", instance(shared).name);
             return Err(source.error(
                 span,
@@ -134,7 +135,7 @@ fn names_of<'a>(
     plain_names.into_iter().chain(folders).chain(file_name).chain(stem)
 }
 
-fn all(problems: &[ProblemCell]) -> impl Iterator<Item = InstanceIndex> {
+fn all_instances(problems: &[ProblemCell]) -> impl Iterator<Item = InstanceIndex> {
     problems.iter().enumerate().flat_map(|(problem, cell)| {
         (0..cell.instances.len()).map(move |instance| InstanceIndex { problem, instance })
     })
@@ -146,6 +147,8 @@ pub fn tuning_order(problems: &[ProblemCell]) -> Vec<InstanceIndex> {
     let mut turns = Vec::new();
     for (problem, cell) in problems.iter().enumerate() {
         let mut order: Vec<usize> = (0..cell.instances.len()).collect();
+        // A seed key is a hash with the experiment's seed, so sorting by it shuffles. Generated
+        // instances are in random order already.
         if !cell.generated {
             order.stable_sort_by_key(|&instance| cell.instances[instance].seed_key);
         }
@@ -167,8 +170,8 @@ pub fn keep_first(problems: &mut Vec<ProblemCell>, count: usize) {
 /// Keeps the instances in `kept`, and drops the problems that are left without any.
 fn keep(problems: &mut Vec<ProblemCell>, kept: &HashSet<InstanceIndex>) {
     for (problem, cell) in problems.iter_mut().enumerate() {
-        let mut places = (0..).map(|instance| InstanceIndex { problem, instance });
-        cell.instances.retain(|_| places.next().is_some_and(|place| kept.contains(&place)));
+        let mut indices = (0..).map(|instance| InstanceIndex { problem, instance });
+        cell.instances.retain(|_| indices.next().is_some_and(|index| kept.contains(&index)));
     }
     problems.retain(|problem| !problem.instances.is_empty());
 }

@@ -2,7 +2,8 @@
 //!
 //! This file only validates the rule and sizes the plan for it; `analysis` applies it. A *cell* is
 //! one solver configuration. A round adds *units* to each cell. A unit is a new instance where
-//! instances are generated, and otherwise one more repetition on all instances.
+//! instances are generated, and otherwise one more repetition on all instances. The rule `winner`
+//! also adds repetitions if the file generates just one instance.
 
 use super::analysis_settings::{AnalysisSettings, ScaleSetting};
 use super::anytime_settings::NEEDS_OF_ANYTIME;
@@ -14,14 +15,14 @@ use crate::model::{Kind, Meter};
 
 /// The most cells that a rule can follow. It tests every pair of them, which is no way to search a
 /// large grid.
-const MAX_CELLS: usize = 100;
+const MOST_FOLLOWED_CELLS: usize = 100;
 /// Unless `most` is given, the rule `winner` ends after the largest of three amounts. The first is
 /// this many trials of each cell.
-const USUAL_TRIALS: u64 = 1_000;
+const DEFAULT_TRIALS: u64 = 1_000;
 /// The second amount is this many times the units that the file asks for.
-const USUAL_FACTOR: u64 = 10;
+const DEFAULT_FACTOR: u64 = 10;
 /// The third amount is this many units.
-const USUAL_UNITS: u64 = 100;
+const DEFAULT_UNITS: u64 = 100;
 /// The valid values of the key `most`.
 const MOST: Kind = Kind::Int(1, MAX_TRIALS as i64);
 
@@ -30,10 +31,11 @@ const MOST: Kind = Kind::Int(1, MAX_TRIALS as i64);
 pub(super) enum StopGrowth {
     /// There is no rule.
     None,
-    /// The rule is `decided` or `precise`. `trials` is then a ceiling, and each trial of a
-    /// generated problem gets a new instance.
+    /// The rule is `decided` or `precise`. It stays within the trials that the file asks for, and
+    /// each trial of a generated problem gets a new instance.
     Within,
-    /// The rule is `winner`. It adds instances or repetitions, up to `most` trials of each cell.
+    /// The rule is `winner`. It goes beyond the file's instances or repetitions, up to `most`
+    /// trials of each cell.
     Beyond { most: Option<u64> },
 }
 
@@ -53,7 +55,7 @@ impl StopGrowth {
     pub fn instances(self, planned: u64, repetitions: u32) -> u64 {
         match self {
             Self::Within => planned * u64::from(repetitions),
-            Self::Beyond { most } if planned > 1 => ceiling(most, planned, repetitions.into()),
+            Self::Beyond { most } if planned > 1 => most_units(most, planned, repetitions.into()),
             Self::None | Self::Beyond { .. } => planned,
         }
     }
@@ -61,11 +63,14 @@ impl StopGrowth {
     /// The repetitions to plan where the file asks for `planned`.
     pub fn repetitions(self, planned: u32, stop: Option<&Stop>, problems: &[ProblemCell]) -> u32 {
         match (self, stop.is_some_and(|stop| stop.adds_instances)) {
+            // The repetitions have been turned into instances.
             (Self::Within, true) => 1,
             (Self::Beyond { most }, false) => {
                 let instances = problems.iter().map(|problem| problem.instances.len());
-                let series = problems.iter().map(|one| one.instances.len() * one.solvers.len());
-                let units = ceiling(most, planned.into(), instances.max().unwrap_or(1) as u64);
+                let series =
+                    problems.iter().map(|problem| problem.instances.len() * problem.solvers.len());
+                let units = most_units(most, planned.into(), instances.max().unwrap_or(1) as u64);
+                // One repetition is a trial in each series, that is, of each cell on each instance.
                 units.min(MAX_TRIALS / series.sum::<usize>().max(1) as u64) as u32
             }
             _ => planned,
@@ -74,10 +79,11 @@ impl StopGrowth {
 }
 
 /// Returns the most units that the rule `winner` may run, where the file asks for `planned` units
-/// and each unit has `trials` trials.
-fn ceiling(most: Option<u64>, planned: u64, trials: u64) -> u64 {
-    let usual = (USUAL_TRIALS / trials).max(USUAL_FACTOR * planned).max(USUAL_UNITS);
-    most.map_or(usual, |most| most / trials).max(planned)
+/// and each unit has `trials_per_unit` trials.
+fn most_units(most: Option<u64>, planned: u64, trials_per_unit: u64) -> u64 {
+    let by_default =
+        (DEFAULT_TRIALS / trials_per_unit).max(DEFAULT_FACTOR * planned).max(DEFAULT_UNITS);
+    most.map_or(by_default, |most| most / trials_per_unit).max(planned)
 }
 
 /// A validated `[stop]` table.
@@ -97,7 +103,8 @@ pub struct Stop {
 /// When to stop adding trials.
 #[derive(Clone, Copy)]
 pub enum StopRule {
-    /// When each comparison has a winner, or lies within the margin.
+    /// When each comparison has a winner, or lies within the margin, the difference that is too
+    /// small to matter.
     Decided { margin: f64 },
     /// When one cell beats its rivals, or those that are left lie within the margin. The experiment
     /// as it is written always runs first.
@@ -119,9 +126,11 @@ impl Stop {
         matches!(self.rule, StopRule::Winner { .. }).then_some(units)
     }
 
-    /// Whether a rule can follow `metric` on so many `cells`.
+    /// Whether a rule can follow `metric` on so many `cells`. No rule follows `evaluations`.
     pub fn can_follow(metric: &str, cells: usize, analysis: &AnalysisSettings) -> bool {
-        metric != "evaluations" && cells <= MAX_CELLS && Self::obstacle(analysis).is_none()
+        metric != "evaluations"
+            && cells <= MOST_FOLLOWED_CELLS
+            && Self::obstacle(analysis).is_none()
     }
 
     /// Returns an error's headline and advice if the `analysis` settings allow no stopping rule.
@@ -160,17 +169,17 @@ impl Stop {
         let when = source.setting(table, "when", &Kind::Choice(Self::RULES))?;
         let is_rule = |name: &str| when.as_ref().is_some_and(|when| when.to_string() == name);
         let (precise, seeks_winner) = (is_rule("precise"), is_rule("winner"));
-        let size_key = if precise { "width" } else { "margin" };
-        let mut keys = vec!["when", "metric", size_key];
+        let tolerance_key = if precise { "width" } else { "margin" };
+        let mut keys = vec!["when", "metric", tolerance_key];
         keys.extend(seeks_winner.then_some("most"));
         source.check_keys(table, "in this [stop]", &keys)?;
-        let size = source
-            .setting(table, size_key, &Kind::Float(0.0, 1e18))?
-            .and_then(|size| size.number());
+        let tolerance = source
+            .setting(table, tolerance_key, &Kind::Float(0.0, 1e18))?
+            .and_then(|tolerance| tolerance.number());
         let named = source.setting(table, "metric", &Kind::Text)?;
         let metric =
             named.map_or_else(|| problems[0].main_metric().to_owned(), |name| name.to_string());
-        let rule = match (when, precise, size) {
+        let rule = match (when, precise, tolerance) {
             (None, ..) => {
                 return Err(refuse(
                     "when",
@@ -188,10 +197,10 @@ impl Stop {
             (_, false, margin) => StopRule::Decided { margin: margin.unwrap_or(0.0) },
         };
         // If the file asks for a single instance, the rule `winner` generates no further ones.
-        let grows = |problem: &ProblemCell| {
+        let gains_instances = |problem: &ProblemCell| {
             problem.generated && !(seeks_winner && problem.instances_as_written == 1)
         };
-        let adds_instances = grows(&problems[0]);
+        let adds_instances = gains_instances(&problems[0]);
         for problem in problems {
             let known: Vec<&str> = problem
                 .has_target()
@@ -200,6 +209,7 @@ impl Stop {
                 .chain(problem.metrics.iter().map(|metric| metric.name.as_str()))
                 .chain(analysis.anytime.derived_metrics(problem))
                 .collect();
+            // The metrics of a command are not known before it has run.
             let may_be_reported = metric != "evaluations" && problem.has_commands();
             if !known.contains(&metric.as_str()) && !may_be_reported {
                 let advice = match Meter::of_score(&metric) {
@@ -208,16 +218,16 @@ impl Stop {
                 };
                 let title = format!("{} cannot stop on `{metric}`", problem.label);
                 return Err(refuse("metric", &title, &advice));
-            } else if grows(problem) != adds_instances {
+            } else if gains_instances(problem) != adds_instances {
                 return Err(refuse(
                     "when",
                     "[stop] cannot mix generated and listed instances",
                     "split the experiment",
                 ));
-            } else if problem.solvers.len() > MAX_CELLS {
+            } else if problem.solvers.len() > MOST_FOLLOWED_CELLS {
                 return Err(refuse(
                     "when",
-                    &format!("[stop] follows at most {MAX_CELLS} cells"),
+                    &format!("[stop] follows at most {MOST_FOLLOWED_CELLS} cells"),
                     "use `trialgrid tune` for a large grid",
                 ));
             } else if problem.solvers.len() < 2 && !precise {

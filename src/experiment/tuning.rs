@@ -35,7 +35,8 @@ pub enum TuningBudget {
 /// How `tune` chooses the configurations to try.
 #[derive(Clone, Copy, PartialEq)]
 pub enum TuningMethod {
-    /// Fits a model to the results so far, and tries the configurations that look promising.
+    /// Fits a statistical model that predicts results from parameter values, and tries the
+    /// configurations that look promising.
     Model,
     /// Runs all configurations of the grid, and drops the worse half after each round.
     Halving,
@@ -53,6 +54,7 @@ impl FromStr for TuningBudget {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let advice = "write a number of trials, or a CPU time such as 90s, 10m, 2h or 1d";
+        // Each suffix comes with its length in seconds.
         let units = [("s", 1.0), ("min", 60.0), ("m", 60.0), ("h", 3600.0), ("d", 86_400.0)];
         let time = |(unit, seconds): (&str, f64)| {
             Some(text.strip_suffix(unit)?.trim_end().parse::<f64>().ok()? * seconds)

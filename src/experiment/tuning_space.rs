@@ -30,19 +30,20 @@ use crate::search::{Dimension, SpacePosition};
 pub struct TuningSpace<'a> {
     expansion: Expansion<'a>,
     tables: Vec<TunedTable<'a>>,
-    /// A plan with the training instances, and with one arbitrary cell of each table.
+    /// A plan with the training instances. Each problem has one arbitrary cell of each table as its
+    /// solvers, in the order of the tables.
     pub plan: Arc<Plan>,
 }
 
 /// The search space of one solver table.
 struct TunedTable<'a> {
     solver: SolverTable<'a>,
-    space: UnitCube,
+    cube: UnitCube,
     exclusions: Exclusions,
     /// The axes (keys of the table) whose values decide whether other axes are used.
-    deciding: Vec<usize>,
-    /// Caches which axes are used, for each combination of the values of the `deciding` axes.
-    usage: HashMap<Vec<u64>, Vec<bool>>,
+    deciding_axes: Vec<usize>,
+    /// Caches which axes are used, for each combination of the values of the `deciding_axes` axes.
+    used_axes_cache: HashMap<Vec<u64>, Vec<bool>>,
 }
 
 /// The configuration that a solver has untuned.
@@ -64,6 +65,7 @@ impl<'a> TuningSpace<'a> {
     ) -> Result<Self> {
         inputs.listing.searched = Some(Searched::default());
         let (plan, expansion) = root_table::expand(source, root, inputs, registry)?;
+        // The solvers' parameters are taken as they are declared for the first problem.
         let kind = registry.problem(plan.problems[0].kind).expect("it has just been planned");
         let mut tables = Vec::new();
         for section in &expansion.solvers {
@@ -72,13 +74,14 @@ impl<'a> TuningSpace<'a> {
             let (grid, declared) = (&section.grid, &solver.declared);
             let is_deciding = |&axis: &usize| {
                 let key = &grid.axes[axis].key;
-                section.conditions.look_at(axis) || declared.iter().any(|param| param.looks_at(key))
+                section.conditions.test_axis(axis)
+                    || declared.iter().any(|param| param.looks_at(key))
             };
             tables.push(TunedTable {
-                space: UnitCube::of(source, grid, grid.groups(), declared)?,
+                cube: UnitCube::of(source, grid, grid.groups(), declared)?,
                 exclusions: grid.exclusions(source, declared)?,
-                deciding: (0..grid.axes.len()).filter(is_deciding).collect(),
-                usage: HashMap::new(),
+                deciding_axes: (0..grid.axes.len()).filter(is_deciding).collect(),
+                used_axes_cache: HashMap::new(),
                 solver,
             });
         }
@@ -94,21 +97,21 @@ impl<'a> TuningSpace<'a> {
     }
 
     pub fn dimensions(&self, table: usize) -> Vec<Dimension> {
-        self.tables[table].space.dimensions()
+        self.tables[table].cube.dimensions()
     }
 
     /// Returns the position of the cell that is nearest to `coordinates`.
     pub fn snap(&mut self, table: usize, coordinates: &[f64]) -> SpacePosition {
         let (tuned, section) = (&mut self.tables[table], &mut self.expansion.solvers[table]);
-        let key = tuned.space.picks_of(&tuned.deciding, coordinates).map(Pick::bits).collect();
-        let used = tuned.usage.entry(key).or_insert_with(|| {
-            let point = tuned.space.point(coordinates.iter().copied());
+        let key = tuned.cube.picks_of(&tuned.deciding_axes, coordinates).map(Pick::bits).collect();
+        let used = tuned.used_axes_cache.entry(key).or_insert_with(|| {
+            let point = tuned.cube.point(coordinates.iter().copied());
             let (inputs, mut resolved) = (&mut self.expansion.inputs, ResolvedParams::default());
             // An error can be ignored here, as it comes up again when the cell is built.
             let _ = section.resolve(&point, &tuned.solver.declared, inputs, &mut resolved);
             resolved.used_axes(&section.grid)
         });
-        tuned.space.position(coordinates, used)
+        tuned.cube.position(coordinates, used)
     }
 
     /// Returns the candidate at `position`, or `None` if the table's `exclude` drops it.
@@ -118,13 +121,20 @@ impl<'a> TuningSpace<'a> {
         position: &SpacePosition,
     ) -> Option<SearchedCandidate> {
         let tuned = &self.tables[table];
-        let point = tuned.space.point(position.iter().map(|coordinate| coordinate.unwrap_or(0.5)));
+        // An unused dimension needs some coordinate, and its middle serves.
+        let point = tuned.cube.point(position.iter().map(|coordinate| coordinate.unwrap_or(0.5)));
         // An unused axis has no value, so no entry of `exclude` may match on it.
-        let mut used = point.clone();
-        for (axes, _) in tuned.space.axes().zip(position).filter(|(_, place)| place.is_none()) {
-            axes.iter().for_each(|&axis| used[axis] = Pick::Default);
+        let mut masked_point = point.clone();
+        for (axes, _) in
+            tuned.cube.axes().zip(position).filter(|(_, coordinate)| coordinate.is_none())
+        {
+            axes.iter().for_each(|&axis| masked_point[axis] = Pick::Default);
         }
-        (!tuned.exclusions.drops(&used)).then_some(SearchedCandidate { table, point, cutoff: None })
+        (!tuned.exclusions.drops(&masked_point)).then_some(SearchedCandidate {
+            table,
+            point,
+            cutoff: None,
+        })
     }
 
     /// Builds the cell of `candidate`. Returns `None` if the solver refuses that combination of
@@ -156,11 +166,12 @@ impl<'a> TuningSpace<'a> {
     pub fn default_cell(&mut self, table: usize) -> Result<Result<DefaultCell, &'static str>> {
         let section = &self.expansion.solvers[table];
         let is_given = section.has_default();
+        // A command's own defaults are hidden in its code, so only `default` can give them.
         if !is_given && section.kind == "command" {
             return Ok(Err("a command has none of its own"));
         }
         let mut point: GridPoint = vec![Pick::Index(0); section.grid.axes.len()];
-        for &axis in self.tables[table].space.axes().flatten() {
+        for &axis in self.tables[table].cube.axes().flatten() {
             point[axis] = section.default_pick(axis);
         }
         let candidate = SearchedCandidate { table, point, cutoff: None };
@@ -177,7 +188,7 @@ impl<'a> TuningSpace<'a> {
     fn position_of(&mut self, table: usize, cell: &SolverCell) -> Option<SpacePosition> {
         let (tuned, section) = (&self.tables[table], &self.expansion.solvers[table]);
         let mut coordinates = Vec::new();
-        for (number, axes) in tuned.space.axes().enumerate() {
+        for (dimension, axes) in tuned.cube.axes().enumerate() {
             let wanted = |axis: usize| cell.params.get(&section.grid.axes[axis].key);
             let has = |axis: usize, pick: Pick| {
                 let kind = section.grid.kind_of(axis, &tuned.solver.declared)?;
@@ -186,13 +197,14 @@ impl<'a> TuningSpace<'a> {
             };
             let is_wanted = |pick| axes.iter().all(|&axis| has(axis, pick) == Some(true));
             coordinates.push(match wanted(axes[0]) {
-                Some(value) => Some(tuned.space.coordinate_of(number, value, is_wanted)?),
+                Some(value) => Some(tuned.cube.coordinate_of(dimension, value, is_wanted)?),
                 None => None,
             });
         }
         let filled: Vec<f64> =
             coordinates.iter().map(|coordinate| coordinate.unwrap_or(0.5)).collect();
         let position = self.snap(table, &filled);
+        // The table must use just the parameters there for which the cell has values.
         let agrees = position.iter().zip(&coordinates).all(|(a, b)| a.is_some() == b.is_some());
         agrees.then_some(position)
     }

@@ -35,7 +35,7 @@ enum DimensionValues {
 pub struct UnitCube {
     /// The dimensions, in the order of their keys, so that moving a line of the file changes no
     /// draw.
-    sides: Vec<CubeDimension>,
+    dimensions: Vec<CubeDimension>,
     axis_count: usize,
 }
 
@@ -48,7 +48,7 @@ impl UnitCube {
         groups: impl Iterator<Item = &'g Vec<usize>>,
         declared: &[Param],
     ) -> Result<Self> {
-        let mut sides = Vec::new();
+        let mut dimensions = Vec::new();
         for group in groups {
             let axis = &grid.axes[group[0]];
             let Some(kind) = grid.kind_of(group[0], declared) else { continue };
@@ -66,38 +66,42 @@ impl UnitCube {
                 _ => DimensionValues::Numbers(axis.len),
             };
             if let DimensionValues::Open(range) = values {
+                // This only checks that both ends suit the parameter's kind.
                 for end in [range.from, range.to] {
                     axis.value(source, Pick::Number(end), kind)?;
                 }
             }
-            sides.push(CubeDimension { axes: group.clone(), values });
+            dimensions.push(CubeDimension { axes: group.clone(), values });
         }
-        sides.stable_sort_by_key(|side| side.axes.iter().map(|&axis| &grid.axes[axis].key).min());
-        Ok(Self { sides, axis_count: grid.axes.len() })
+        dimensions.stable_sort_by_key(|dimension| {
+            dimension.axes.iter().map(|&axis| &grid.axes[axis].key).min()
+        });
+        Ok(Self { dimensions, axis_count: grid.axes.len() })
     }
 
+    /// Describes each dimension to the search: whether its values have an order, and their number.
     pub fn dimensions(&self) -> Vec<Dimension> {
-        let dimension = |side: &CubeDimension| match &side.values {
+        let describe = |dimension: &CubeDimension| match &dimension.values {
             DimensionValues::Open(range) => Dimension::Ordered(range.levels()),
             DimensionValues::Choices(count) => Dimension::Choice(*count),
             DimensionValues::Numbers(_) | DimensionValues::Sorted(_) => {
-                Dimension::Ordered(side.len() as f64)
+                Dimension::Ordered(dimension.len() as f64)
             }
         };
-        self.sides.iter().map(dimension).collect()
+        self.dimensions.iter().map(describe).collect()
     }
 
     /// The axes of each dimension.
     pub fn axes(&self) -> impl Iterator<Item = &[usize]> {
-        self.sides.iter().map(|side| &side.axes[..])
+        self.dimensions.iter().map(|dimension| &dimension.axes[..])
     }
 
     /// The cell at `coordinates`. Every other axis has its first value.
     pub fn point(&self, coordinates: impl IntoIterator<Item = f64>) -> GridPoint {
         let mut point = vec![Pick::Index(0); self.axis_count];
-        for (side, coordinate) in self.sides.iter().zip(coordinates) {
-            let pick = side.pick_at(coordinate);
-            side.axes.iter().for_each(|&axis| point[axis] = pick);
+        for (dimension, coordinate) in self.dimensions.iter().zip(coordinates) {
+            let pick = dimension.pick_at(coordinate);
+            dimension.axes.iter().for_each(|&axis| point[axis] = pick);
         }
         point
     }
@@ -105,23 +109,24 @@ impl UnitCube {
     /// Returns the values that [`UnitCube::point`] would pick in the dimensions that set any of
     /// `axes`.
     pub fn picks_of(&self, axes: &[usize], coordinates: &[f64]) -> impl Iterator<Item = Pick> {
-        let sides = self.sides.iter().zip(coordinates);
-        let wanted = sides.filter(|(side, _)| side.axes.iter().any(|axis| axes.contains(axis)));
-        wanted.map(|(side, &coordinate)| side.pick_at(coordinate))
+        let dimensions = self.dimensions.iter().zip(coordinates);
+        let wanted = dimensions
+            .filter(|(dimension, _)| dimension.axes.iter().any(|axis| axes.contains(axis)));
+        wanted.map(|(dimension, &coordinate)| dimension.pick_at(coordinate))
     }
 
     /// Snaps `coordinates` to the middle of the values that they pick, except in continuous ranges.
     /// A dimension none of whose axes is `used` gets `None`.
     pub fn position(&self, coordinates: &[f64], used: &[bool]) -> SpacePosition {
-        let snapped = |(side, &coordinate): (&CubeDimension, &f64)| {
-            side.axes.iter().any(|&axis| used[axis]).then_some(())?;
-            match side.values {
+        let snapped = |(dimension, &coordinate): (&CubeDimension, &f64)| {
+            dimension.axes.iter().any(|&axis| used[axis]).then_some(())?;
+            match dimension.values {
                 DimensionValues::Open(range) if !range.is_whole => Some(coordinate),
                 DimensionValues::Open(range) => range.coordinate_of(range.at(coordinate)),
-                _ => Some(side.middle_of(side.level_at(coordinate))),
+                _ => Some(dimension.middle_of(dimension.rank_at(coordinate))),
             }
         };
-        self.sides.iter().zip(coordinates).map(snapped).collect()
+        self.dimensions.iter().zip(coordinates).map(snapped).collect()
     }
 
     /// Finds the coordinate of a value in dimension `number`. In an open range that value is
@@ -132,17 +137,18 @@ impl UnitCube {
         wanted: &Value,
         is_wanted: impl Fn(Pick) -> bool,
     ) -> Option<f64> {
+        // The values are tried one by one, and a range may have very many.
         const MOST_TRIED: u64 = 100_000;
-        let side = &self.sides[number];
-        let index = |level: u64| match &side.values {
-            DimensionValues::Sorted(order) => order[level as usize],
-            _ => level,
+        let dimension = &self.dimensions[number];
+        let index = |rank: u64| match &dimension.values {
+            DimensionValues::Sorted(order) => order[rank as usize],
+            _ => rank,
         };
-        match side.values {
+        match dimension.values {
             DimensionValues::Open(range) => range.coordinate_of(wanted.number()?),
-            _ => (0..side.len().min(MOST_TRIED))
-                .find(|&level| is_wanted(Pick::Index(index(level))))
-                .map(|level| side.middle_of(level)),
+            _ => (0..dimension.len().min(MOST_TRIED))
+                .find(|&rank| is_wanted(Pick::Index(index(rank))))
+                .map(|rank| dimension.middle_of(rank)),
         }
     }
 }
@@ -159,20 +165,20 @@ impl CubeDimension {
     fn pick_at(&self, coordinate: f64) -> Pick {
         match &self.values {
             DimensionValues::Open(range) => Pick::Number(range.at(coordinate)),
-            DimensionValues::Sorted(order) => {
-                Pick::Index(order[self.level_at(coordinate) as usize])
-            }
-            _ => Pick::Index(self.level_at(coordinate)),
+            DimensionValues::Sorted(order) => Pick::Index(order[self.rank_at(coordinate) as usize]),
+            _ => Pick::Index(self.rank_at(coordinate)),
         }
     }
 
     /// Returns the rank, from 0, of the value at `coordinate`. All values have equal shares.
-    fn level_at(&self, coordinate: f64) -> u64 {
+    fn rank_at(&self, coordinate: f64) -> u64 {
+        // A coordinate of exactly 1 belongs to the last value.
         ((coordinate * self.len() as f64) as u64).min(self.len() - 1)
     }
 
-    fn middle_of(&self, level: u64) -> f64 {
-        (level as f64 + 0.5) / self.len() as f64
+    /// Returns the coordinate in the middle of the share of the value with this `rank`.
+    fn middle_of(&self, rank: u64) -> f64 {
+        (rank as f64 + 0.5) / self.len() as f64
     }
 }
 

@@ -27,38 +27,42 @@ pub struct Confirmation {
     pub instance_limit: Option<usize>,
 }
 
-/// Returns the text of the file, which is to be saved in the folder `place`.
+/// Returns the text of the file, which is to be saved in the folder `destination`.
 pub fn winners_file(
     plan: &Plan,
     winners: &[&SolverCell],
-    on: Confirmation,
-    place: &Path,
+    confirmation: Confirmation,
+    destination: &Path,
 ) -> Result<String> {
     let mut file: Table =
         plan.source.text.parse().map_err(|error| Error::Failed(format!("{error}")))?;
+    // Each winner's table gets its own budget, so the shared one goes too.
     for key in ["budget", "confirm", "slurm"] {
         file.remove(key);
     }
     if let Some(Toml::Table(analysis)) = file.get_mut("analysis") {
+        // The baseline need not be among the winners.
         analysis.remove("baseline");
     }
     match file.get_mut("tune") {
+        // `train` and `test` still define the halves that the key `half` chooses from.
         Some(Toml::Table(tune)) if plan.tuning.names_instances() => {
             tune.retain(|key, _| ["train", "test"].contains(&key));
         }
         _ => drop(file.remove("tune")),
     }
+    // The new seed follows from the old one but always differs from it, and fits a TOML integer.
     let seed = (plan.seed + 1 + crate::rng::mix(plan.seed) % 1_000_000) % (1 << 62);
     file.insert("seed".into(), Toml::Integer(seed as i64));
-    file.insert("trials".into(), Toml::Integer(on.trials.into()));
-    if let Some(limit) = on.instance_limit {
+    file.insert("trials".into(), Toml::Integer(confirmation.trials.into()));
+    if let Some(limit) = confirmation.instance_limit {
         file.insert(INSTANCE_LIMIT.into(), Toml::Integer(limit as i64));
     }
-    if on.is_held_out {
+    if confirmation.is_held_out {
         file.insert("half".into(), "second".into());
     }
     if !plan.inputs.is_empty() {
-        let folder = plan.listing.for_storing_in(place).folder;
+        let folder = plan.listing.for_storing_in(destination).folder;
         file.insert("folder".into(), folder.display().to_string().into());
     }
     file.insert(
@@ -99,6 +103,7 @@ fn solver_table(cell: &SolverCell) -> Table {
         ("kind".into(), cell.kind.into()),
         ("name".into(), cell.name.as_str().into()),
     ]);
+    // A command gets these values as text. A worker gets its `params` with their types.
     let is_for_command = |key: &str| match ParamKey::of(key) {
         ParamKey::Plain(_) | ParamKey::Budget(_) => false,
         ParamKey::Program(_) => !cell.traits.has_worker(),
@@ -109,7 +114,7 @@ fn solver_table(cell: &SolverCell) -> Table {
         let mut value = match value {
             Value::Bool(value) => Toml::Boolean(*value),
             Value::Int(value) => Toml::Integer(*value),
-            // TOML would give it a point, and a command would then get other text.
+            // TOML would give it a decimal point, and a command would then get other text.
             Value::Float(value) if is_for_command(key) && value.fract() == 0.0 => {
                 format!("{value}").parse().map_or(Toml::Float(*value), Toml::Integer)
             }
@@ -122,7 +127,7 @@ fn solver_table(cell: &SolverCell) -> Table {
             Value::Text(names) if ["ignore", "argument_order"].contains(&key) => lines(names),
             Value::Text(_) | Value::File(_) => value.to_string().into(),
         };
-        // An axis of one value keeps the label.
+        // Only a key that is written as an array appears in the label, which is to stay the same.
         if cell.axes.iter().any(|axis| axis.0 == super::grid::short_key(key)) {
             value = Toml::Array(vec![value]);
         }

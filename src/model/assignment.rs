@@ -34,8 +34,10 @@ pub struct TrialAssignment<'a> {
     pub repetition: u32,
     pub seed: u64,
     pub instance: InstanceSource<'a>,
+    /// The cost that counts as solved.
     pub goal: Goal,
     pub budget: Budget,
+    /// The flag for interruptions, and the clock of a trial that is run again.
     pub control: Control<'a>,
     /// The absolute path of the directory that holds each trial's folder, which is named by its id.
     pub folders: &'a Path,
@@ -45,7 +47,7 @@ pub struct TrialAssignment<'a> {
 #[derive(Clone, Copy)]
 pub struct InstanceSource<'a> {
     pub name: &'a str,
-    /// A hash of the instance's content and the experiment's seed.
+    /// A hash of the instance's content, its goal and the experiment's seed.
     pub key: u64,
     /// The file that the instance was read from, if trialgrid read it.
     pub origin: Option<&'a InputFile>,
@@ -70,8 +72,8 @@ impl TrialAssignment<'_> {
 pub struct FinishedTrial {
     pub outcome: Outcome,
     pub spent: Spent,
-    /// The time at which each point of the outcome's trace was reached, or NaN where that is not
-    /// known. It may also be empty.
+    /// The time at which each point of the outcome's trace, the history of its cost, was reached,
+    /// or NaN where that is not known. It may also be empty.
     pub trace_seconds: Vec<f64>,
     /// Warnings about the solver, each to be shown once. They are worded to follow its name.
     pub remarks: Vec<String>,
@@ -144,6 +146,7 @@ impl TrialId {
 
     /// Returns the id as ASCII text, without allocating.
     pub fn bytes(self) -> [u8; 17] {
+        // Places 1 to 16 hold four bits each, the highest first.
         let digit = |place: usize| b"0123456789abcdef"[(self.0 >> (64 - 4 * place) & 15) as usize];
         std::array::from_fn(|place| if place == 0 { b't' } else { digit(place) })
     }

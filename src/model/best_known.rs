@@ -59,7 +59,7 @@ impl BestKnown {
     /// Returns the value of an instance. The table may name it with or without its folders and its
     /// file's extension, and the fullest name wins.
     pub fn value(&self, instance: &str) -> Option<f64> {
-        let after_slashes = instance.match_indices('/').map(|(place, _)| &instance[place + 1..]);
+        let after_slashes = instance.match_indices('/').map(|(offset, _)| &instance[offset + 1..]);
         let names = [instance].into_iter().chain(after_slashes).flat_map(shorter_names);
         names.filter_map(|name| self.values.get(name)).map(|entry| entry.value).next()
     }
@@ -70,6 +70,7 @@ impl BestKnown {
 /// only if the last one is a single letter.
 fn shorter_names(name: &str) -> impl Iterator<Item = &str> {
     fn split(name: &str) -> Option<(&str, &str)> {
+        // The `5` in `DSJC125.5` is no extension.
         let is_extension = |end: &str| end.starts_with(char::is_alphabetic) && !end.contains('/');
         name.rsplit_once('.').filter(|(_, end)| is_extension(end))
     }

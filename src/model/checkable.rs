@@ -2,7 +2,8 @@
 //!
 //! [`Checkable`] is the public trait with which a problem reads a program's solution. Each such
 //! problem gets the internal trait [`ProblemForPrograms`] here, whose `judge` works out the
-//! solution's true cost and fails the trial if the program claimed anything else.
+//! solution's true cost and status. It fails the trial if the program claimed another cost, a
+//! success that it has not reached, or that a solvable instance is unsolvable.
 
 use super::metric::Direction;
 use super::trial::agree;
@@ -12,11 +13,12 @@ use crate::sorting::StableSort;
 /// What [`Registry::add_programs`](crate::Registry::add_programs) needs of a problem. A program
 /// answers with a `solution`, of which trialgrid works out the cost.
 pub trait Checkable: Problem {
-    /// The file extension for the text of [`Checkable::to_file`]; `None` if instances are no files.
+    /// The file extension for the text of [`Checkable::to_file`]; `None` if the problem has no file
+    /// format.
     const EXTENSION: Option<&'static str> = None;
 
-    /// Writes the instance in the usual format of its field. A program gets this text if the
-    /// original file is compressed or irregular, or if the instance is generated.
+    /// Writes the instance in the file format that is usual for this problem. A program gets this
+    /// text if the original file is compressed or irregular, or if the instance is generated.
     fn to_file(&self) -> String {
         String::new()
     }
@@ -37,10 +39,12 @@ pub trait Checkable: Problem {
     }
 }
 
-/// Whether a `claimed` cost is better than a `checked` one by more than rounding.
+/// Whether a `claimed` cost is better than a `checked` one by more than rounding. It serves to test
+/// the costs in a program's progress reports against that of its checked answer.
 pub fn is_better_beyond_rounding(direction: Direction, claimed: f64, checked: f64) -> bool {
     // Whole numbers have no rounding, however large they are.
     let are_whole = claimed.fract() == 0.0 && checked.fract() == 0.0;
+    // Badness is the cost with the sign that makes lower better.
     direction.badness(claimed) < direction.badness(checked)
         && (are_whole || !agree(claimed, checked))
 }
@@ -73,21 +77,24 @@ impl<P: Checkable> ProblemForPrograms for P {
             return Err("it calls a solvable instance unsolvable".into());
         }
         let solution = self.read_solution(&reply.solution);
-        // A formula without clauses has an empty model.
-        let is_empty_answer = reply.status == Some(Status::Solved) && solution.is_ok();
-        if reply.solution.is_empty() && !is_empty_answer {
+        // An empty text usually means that no solution is given. But it can be a valid one, as for
+        // a SAT formula without clauses, and counts as such if the program claims success.
+        let is_solved_with_valid_text = reply.status == Some(Status::Solved) && solution.is_ok();
+        if reply.solution.is_empty() && !is_solved_with_valid_text {
             return judge_without_solution(self, goal, reply);
         }
         let solution = solution?;
         let cost = self.cost(&solution);
-        let is_false = |&claim: &f64| match cost.whole() {
+        let is_wrong_cost = |&claim: &f64| match cost.whole() {
             Some(_) => claim != cost.to_f64(),
             None => !agree(claim, cost.to_f64()),
         };
-        if let Some(claim) = reply.cost.filter(is_false) {
+        if let Some(claim) = reply.cost.filter(is_wrong_cost) {
             return Err(format!("it claims a cost of {claim}, but its solution costs {cost:?}"));
         }
         reply.status = Some(match reply.status {
+            // `unsolvable` speaks of the problem's own target, whatever `goal` the experiment has
+            // set. It may come with a best attempt that misses that target.
             Some(Status::Unsolvable) if Goal::ProblemTarget.is_reached(self, cost) => {
                 return Err("it calls the instance unsolvable, but gives a solution".into());
             }
@@ -98,6 +105,7 @@ impl<P: Checkable> ProblemForPrograms for P {
             Some(Status::Solved) => {
                 return Err(format!("it claims success, but its solution costs {cost:?}"));
             }
+            // The search has ended short of the goal.
             _ => Status::Exhausted,
         });
         (reply.cost, reply.solution) = (Some(cost.to_f64()), self.describe(&solution));
@@ -120,6 +128,7 @@ fn judge_without_solution(
     }
     let claim = reply.cost.take().map(|cost| ("reported_cost".to_owned(), cost.to_string()));
     reply.details.texts.extend(claim);
+    // The texts must stay sorted by name.
     reply.details.texts.stable_sort();
     Ok(())
 }

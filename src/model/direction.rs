@@ -17,7 +17,8 @@ impl Direction {
         }
     }
 
-    /// The share by which `cost` is worse than `best_known`.
+    /// The share by which `cost` is worse than `best_known`. If that is 0, an equal cost has a gap
+    /// of 0, and any other an infinite one.
     pub fn gap(self, cost: f64, best_known: f64) -> f64 {
         let excess = self.badness(cost - best_known);
         if excess == 0.0 { 0.0 } else { excess / best_known.abs() }

@@ -34,6 +34,7 @@ impl Goal {
         }
     }
 
+    /// Whether a trial that ends at `cost` counts as solved.
     pub fn is_met_by(self, problem: &impl Problem, cost: f64) -> bool {
         let meets_problem_target =
             || problem.target().is_some_and(|target| cost <= target.to_f64());
@@ -49,6 +50,7 @@ impl Goal {
     /// Returns the status of a trial that has proved the problem's target to be out of reach. That
     /// is `Unsolvable`, unless this goal accepts a worse cost, about which the proof says nothing.
     pub fn after_refutation(self, problem: &impl Problem) -> Status {
+        // This is the best cost that the proof has not ruled out.
         let next_worse = problem.target().map(|target| match target.whole() {
             Some(whole) => whole as f64 + 1.0,
             None => target.to_f64().next_up(),
@@ -71,6 +73,7 @@ impl Goal {
             // A trial that was stopped is a timeout whatever it had reached.
             (Status::Timeout | Status::Failed, _) => return,
             (_, Some(cost)) if self.is_met_by(problem, cost) => Status::Solved,
+            // The cost misses this goal, even if it met the problem's target.
             (Status::Solved | Status::Finished, Some(_)) => Status::Exhausted,
             (Status::Unsolvable, _) => self.after_refutation(problem),
             (other, _) => other,

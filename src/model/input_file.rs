@@ -26,9 +26,9 @@ pub struct InputFile {
     /// directory keeps a copy. Otherwise only programs read it, and `bytes` is empty.
     pub kept: bool,
     pub bytes: Vec<u8>,
-    /// Is `Some` for a copy in a results directory of format 1 or 2, and then caches the result of
-    /// [`InputFile::migrated_text`].
-    pub(crate) first_reading: Option<OnceLock<Option<String>>>,
+    /// Is `Some` for a copy in a results directory that may be of the older formats 1 or 2, which
+    /// decoded text differently. It then caches the result of [`InputFile::migrated_text`].
+    pub(crate) old_format_text: Option<OnceLock<Option<String>>>,
     /// Represents the file in ids. It is BLAKE3 in hexadecimal, of the bytes or of a Python file's
     /// code.
     pub digest: String,
@@ -57,17 +57,18 @@ impl InputFile {
             path,
             kept,
             bytes,
-            first_reading: None,
+            old_format_text: None,
             digest,
             code: None,
             trusted: Mutex::default(),
         }
     }
 
-    /// Returns the text as formats 1 and 2 decoded it, where today's decoder might give another.
+    /// Returns the text as formats 1 and 2 decoded it, if the current decoder might give another.
+    /// Stored trials were run on that text.
     pub(crate) fn migrated_text(&self) -> Option<&str> {
         let read = || crate::older_formats::decode_input_file(&unpack(&self.bytes).ok()?);
-        self.first_reading.as_ref()?.get_or_init(read).as_deref()
+        self.old_format_text.as_ref()?.get_or_init(read).as_deref()
     }
 
     /// Returns the bytes from which to decode the file's text.
@@ -99,26 +100,28 @@ impl InputFile {
     /// Whether the file seems to be a script or an executable. Such a file is unlikely to be a
     /// command's output, and to ignore it would hide every later edit.
     pub fn looks_like_code(&self) -> bool {
+        // 0o100 is the owner's permission to execute.
         let is_executable = self.path.metadata().is_ok_and(|file| file.mode() & 0o100 != 0);
-        has_ending_of_code(&self.path) || self.path.extension().is_none() && is_executable
+        has_ending_of_code(&self.path) || (self.path.extension().is_none() && is_executable)
     }
 
-    /// Checks that the file is unchanged, and returns its present stamp. Returns `None` if the file
+    /// Checks that the file is unchanged, and returns its current stamp. Returns `None` if the file
     /// is gone or has changed.
     pub fn confirm(&self) -> Option<FileStamp> {
-        let looked = Instant::now();
+        let checked_at = Instant::now();
         let (file, stamp) = open(&self.path).ok()?;
         let mut trusted = self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
-        let (is_settled, is_known) =
+        let (is_settled, has_trusted_stamp) =
             (stamp.is_settled(), trusted.is_some_and(|known| known.0 == stamp));
-        let is_same = || match &self.code {
+        let has_same_content = || match &self.code {
             Some(code) => digest_of_code(file).is_ok_and(|now| now == *code),
             None => digest_of(file).is_ok_and(|now| now == self.digest),
         };
-        if !is_known && !is_same() {
+        if !has_trusted_stamp && !has_same_content() {
             return None;
         }
-        *trusted = (is_known || is_settled).then_some((stamp, looked));
+        // A fresh stamp is not trusted, as a further write could still get the same timestamp.
+        *trusted = (has_trusted_stamp || is_settled).then_some((stamp, checked_at));
         Some(stamp)
     }
 
@@ -167,13 +170,15 @@ impl FileStamp {
     /// Whether the last change is so old that any later write will get another timestamp. Some file
     /// systems count only whole seconds.
     pub fn is_settled(self) -> bool {
-        let tick = Duration::from_millis(if self.touched.subsec_nanos() == 0 { 2_000 } else { 20 });
-        SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| now.abs_diff(self.touched) > tick)
+        let resolution =
+            Duration::from_millis(if self.touched.subsec_nanos() == 0 { 2_000 } else { 20 });
+        SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| now.abs_diff(self.touched) > resolution)
     }
 }
 
 /// Opens a regular file and takes its stamp. Opening, unlike `stat`, makes NFS refresh its cache.
 fn open(path: &Path) -> io::Result<(File, FileStamp)> {
+    // Without `O_NONBLOCK`, opening a named pipe would wait for a writer.
     let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {

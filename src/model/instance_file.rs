@@ -29,6 +29,8 @@ impl InstanceFile<'_> {
 
     /// The file's content as text, whichever common encoding and line ends it has.
     pub fn text(&self) -> Result<Cow<'_, str>, String> {
+        // A file from older stored results is decoded as it was then, so that its instance stays
+        // the same.
         let migrated = self.file.migrated_text().map(str::as_bytes);
         let Decoded { text, remark } = Decoded::of("it", migrated.unwrap_or(&self.content))?;
         remark.iter().for_each(|remark| self.warn(remark.trim_end_matches('.')));
@@ -54,8 +56,8 @@ impl<P> Instance<P> {
         for file in params.files(key) {
             let name = &file.name;
             let refuse = |why: String| {
-                let link = if why.starts_with("line ") { "," } else { ":" };
-                Invalid::new(key, format!("{name}{link} {why}"))
+                let separator = if why.starts_with("line ") { "," } else { ":" };
+                Invalid::new(key, format!("{name}{separator} {why}"))
             };
             let content = unpack(&file.bytes).map_err(refuse)?;
             let opened = InstanceFile { file, content, warnings: RefCell::default() };

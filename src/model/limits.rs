@@ -13,7 +13,8 @@ use crate::clock;
 pub struct Budget {
     /// The most evaluations.
     pub evaluations: Option<u64>,
-    /// The most samples that a search under noisy fitness draws.
+    /// The most random samples, such as hands of blackjack, that a search may draw to estimate
+    /// noisy costs.
     pub(crate) samples: Option<u64>,
     /// The longest wall time, without the time for which the process is suspended.
     pub seconds: Option<f64>,

@@ -28,7 +28,9 @@ pub struct Metric {
     pub(crate) name: String,
     pub(crate) direction: Direction,
     /// Where `direction` comes from.
+    #[deprecated = "rename:direction_source"]
     pub(crate) authority: DirectionSource,
+    #[deprecated = "rename:compare_by"]
     pub(crate) method: CompareBy,
     /// See [`Metric::sampled`].
     pub(crate) is_sampled: bool,
@@ -38,7 +40,9 @@ pub struct Metric {
     /// too.
     pub(crate) is_shown_by_median: bool,
     pub(crate) role: MetricRole,
+    /// Where to find this metric's value without noise, if it is sampled.
     pub(crate) exact_form: Option<ExactForm>,
+    #[deprecated = "rename:origin"]
     pub(crate) source: MetricOrigin,
 }
 
@@ -54,10 +58,15 @@ pub struct ExactForm {
 /// Where a declared metric's values come from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum MetricOrigin {
+    /// The problem scores the solution.
     Problem,
+    /// The solver says whether it has proved its answer optimal.
     Solver,
+    /// The cost is compared with the best known value, which gives the gap.
     BestKnown,
+    /// A clock measures the trial.
     Time(Timing),
+    /// The anytime score is computed from the history of the trial's cost.
     Trace(Meter),
 }
 
@@ -138,7 +147,8 @@ impl Metric {
         Self { source: MetricOrigin::Time(timing), ..Self::lower(name) }
     }
 
-    /// The area under a trial's attainment curve.
+    /// The anytime score: the area under the curve of the share of targets that a trial has
+    /// reached.
     pub(crate) fn anytime(meter: Meter) -> Self {
         Self { source: MetricOrigin::Trace(meter), ..Self::higher(meter.score_name()).by_mean() }
     }
@@ -160,7 +170,7 @@ impl Metric {
         self.is_sampled || self.is_timed()
     }
 
-    /// Whether the values depend on a clock, and so differ from run to run.
+    /// Whether the values depend on trialgrid's own clocks, and so differ from run to run.
     pub(crate) fn is_timed(&self) -> bool {
         matches!(self.source, MetricOrigin::Time(_) | MetricOrigin::Trace(Meter::Seconds))
     }
@@ -209,6 +219,7 @@ impl Metric {
 
     /// Guesses the declaration of a metric of which only the name is known.
     pub(crate) fn undeclared(name: &str) -> Self {
+        // The names that are spelt out are those of the blackjack problem's metrics.
         let named = match name {
             "ev" => {
                 Self::higher(name).by_mean().sampled().primary().known_exactly_as(Self::EXACT_EV)
@@ -245,6 +256,8 @@ impl Metric {
             let metric = Self::undeclared(name);
             Self {
                 authority: DirectionSource::Declared,
+                // The roles are ordered from `Primary` down, so this only turns `Recorded` into
+                // `Compared`.
                 role: metric.role.min(MetricRole::Compared),
                 ..metric
             }
@@ -291,6 +304,8 @@ impl OutcomeField {
                     unreachable!("no problem declares these")
                 }
                 MetricOrigin::Problem => {
+                    // `Outcome::metrics` has only what the problem scores, and not the cost at
+                    // index 0.
                     let scored =
                         declared[1..place].iter().filter(|m| m.source == MetricOrigin::Problem);
                     Self::Scored { place: scored.count(), name: name.to_owned() }
@@ -309,6 +324,7 @@ impl OutcomeField {
             Self::Evaluations => outcome.evaluations.map(|count| count as f64),
             Self::Cost => outcome.cost,
             Self::Gap => outcome.gap,
+            // A trial with an answer but without a proof counts as 0.
             Self::Proof => reported(PROOF).or(outcome.cost.map(|_| 0.0)),
             Self::Scored { place, name } => {
                 outcome.metrics.get(*place).copied().or_else(|| reported(name))

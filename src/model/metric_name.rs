@@ -77,8 +77,11 @@ impl NameMeaning {
         } else if is_speed || is_success_rate || is_score {
             return Some(Self::HigherIsBetter);
         } else if has(NO_METRIC) && !(is_rate && has(LOWER)) {
+            // `learning_rate` is a setting and ends here, but `error_rate` is a metric.
             return None;
         }
+        // `neg_log_loss` reverses a loss. A negative log likelihood is itself a loss, so a word
+        // such as `loss` beside it keeps its direction.
         let is_negated = has("neg negative") && !has("likelihood");
         match (has(HIGHER), has(LOWER)) {
             (higher, lower) if has(CHANGES) && (higher || lower || has(TIMES)) => {
@@ -146,8 +149,8 @@ mod tests {
             ("accuracy_std", None),
             ("learning_rate", None),
         ];
-        for (title, sense) in cases {
-            assert!(NameMeaning::of(title) == sense, "{title}");
+        for (title, meaning) in cases {
+            assert!(NameMeaning::of(title) == meaning, "{title}");
         }
     }
 }

@@ -16,10 +16,10 @@ pub const PROOF: &str = "trialgrid.proved_optimal";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Solved,
-    /// The evaluations ran out.
+    /// The search ended short of its target, as a rule because the evaluations ran out.
     Exhausted,
     Timeout,
-    /// The solver says that there is no solution. From a program, that is only a claim.
+    /// The solver says that no solution reaches the target. From a program, that is only a claim.
     Unsolvable,
     /// The problem has no notion of success.
     Finished,
@@ -88,7 +88,7 @@ impl Successes {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outcome {
     pub status: Status,
-    /// The further metrics that a command reported.
+    /// The further metrics that a program reported, or the mark [`PROOF`] of a solver in Rust.
     pub extras: Vec<(String, f64)>,
     pub evaluations: Option<u64>,
     /// The samples that the search drew, where fitness is noisy.
@@ -104,7 +104,7 @@ pub struct Outcome {
     /// [`Score`](super::Score).
     pub blocks: Vec<f64>,
     /// The number of evaluations and the cost at each change of the trial's answer. The analysis
-    /// does not use it as it is, because a program's trace may lack counts or be false.
+    /// checks it before use, because a program's trace may lack counts or be false.
     pub trace: Vec<(u64, f64)>,
     /// Why the trial failed.
     pub error: String,
@@ -190,7 +190,8 @@ impl Outcome {
         self.extras.iter().map(|(name, _)| name).filter(|name| *name != PROOF)
     }
 
-    /// Reduces a command's outcome to what the first release stored of it.
+    /// Reduces a command's outcome to what trialgrid's first release stored of it, so that it can
+    /// be compared with such a stored outcome.
     pub(crate) fn without_details(self) -> Self {
         Self { trace: Vec::new(), details: Details::default(), ..self }
     }

@@ -188,7 +188,9 @@ impl DeclaredParams {
 
 /// Whether a parameter of `kind` can rightly have a `value` that `getter` does not read.
 fn explains_miss(kind: &Kind, getter: Getter, value: &Value) -> bool {
+    // Such a parameter is read with two getters, of which one always finds nothing.
     let is_number_or_word = matches!(kind, Kind::IntOr(..) | Kind::FloatOr(..));
-    let is_the_other = (getter == Getter::Text) != matches!(value, Value::Text(_));
-    is_number_or_word && is_the_other || kind.accept(value).as_ref() == Ok(value)
+    let getter_wants_other_form = (getter == Getter::Text) != matches!(value, Value::Text(_));
+    // Otherwise the value must be one that the kind accepts unchanged, and so of the right type.
+    (is_number_or_word && getter_wants_other_form) || kind.accept(value).as_ref() == Ok(value)
 }

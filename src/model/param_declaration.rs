@@ -13,12 +13,13 @@ pub struct Param {
     pub(crate) name: &'static str,
     pub(crate) kind: Kind,
     pub(crate) help: &'static str,
-    purpose: DeclarationRole,
+    role: DeclarationRole,
     pub(crate) default: Option<Value>,
     /// The value at which the parameter stays out of ids. See [`Param::added_with`].
-    former: Option<Value>,
+    value_outside_id: Option<Value>,
     /// The parameter applies only where all of these hold.
     pub(crate) conditions: Vec<ParamCondition>,
+    /// What a change of the value means for stored trials.
     pub(crate) impact: Impact,
     /// Whether the parameter is left out of ids, because it has no bearing on any result.
     pub(crate) is_outside_id: bool,
@@ -73,9 +74,9 @@ impl Param {
             name,
             kind,
             help,
-            purpose: DeclarationRole::Parameter,
+            role: DeclarationRole::Parameter,
             default: None,
-            former: None,
+            value_outside_id: None,
             conditions,
             impact,
             is_outside_id: false,
@@ -106,7 +107,7 @@ impl Param {
     /// A problem's own default for a parameter that the solver declares.
     pub fn default_for(name: &'static str, value: impl Into<Value>) -> Self {
         let param = Self::new(name, Kind::Text, "a default for another declaration");
-        Self { purpose: DeclarationRole::Default, ..param.default(value) }
+        Self { role: DeclarationRole::Default, ..param.default(value) }
     }
 
     /// Sets the value that is used where an experiment gives none.
@@ -121,22 +122,22 @@ impl Param {
     /// trial's id, so the stored trials are reused.
     #[must_use]
     pub fn added_with(mut self, value: impl Into<Value>) -> Self {
-        self.former = Some(value.into());
-        self.default.clone_from(&self.former);
+        self.value_outside_id = Some(value.into());
+        self.default.clone_from(&self.value_outside_id);
         self
     }
 
     /// Makes `false` give the same ids as no value, for a flag without a default.
     pub(crate) fn off_unless_set(mut self) -> Self {
-        self.former = Some(false.into());
+        self.value_outside_id = Some(false.into());
         self
     }
 
     /// Whether the parameter is part of a trial's id when it has `value`.
     pub(crate) fn enters_id(&self, value: &Value) -> bool {
         // As text, which is what an id is made from: 1 and 1.0 are one value.
-        let differs = |former: &Value| former.to_string() != value.to_string();
-        !self.is_outside_id && self.former.as_ref().is_none_or(differs)
+        let differs = |outside: &Value| outside.to_string() != value.to_string();
+        !self.is_outside_id && self.value_outside_id.as_ref().is_none_or(differs)
     }
 
     /// Uses the parameter only where `key`, declared earlier, has one of `values` (any, if empty).
@@ -170,7 +171,7 @@ impl Param {
     }
 
     pub(super) fn is_stray_default(&self) -> bool {
-        self.purpose == DeclarationRole::StrayDefault
+        self.role == DeclarationRole::StrayDefault
     }
 
     /// Whether all conditions hold, where `value_of` gives the value of each key.
@@ -183,13 +184,15 @@ impl Param {
     pub(crate) fn reachable(declared: Vec<Self>) -> Vec<Self> {
         let mut kept: Vec<Self> = Vec::new();
         for mut param in declared.into_iter().filter(|param| !param.is_stray_default()) {
-            let known = |key: &str| kept.iter().any(|earlier| earlier.name == key);
-            param.conditions.retain(|condition| !condition.negated || known(condition.key));
+            let is_declared = |key: &str| kept.iter().any(|earlier| earlier.name == key);
+            // A key that is not declared never has a value, so a negated condition on it always
+            // holds.
+            param.conditions.retain(|condition| !condition.negated || is_declared(condition.key));
             let overrides = |earlier: &Self| {
                 earlier.name == param.name
                     && earlier.conditions.iter().all(|held| param.conditions.contains(held))
             };
-            if param.conditions.iter().all(|c| known(c.key)) && !kept.iter().any(overrides) {
+            if param.conditions.iter().all(|c| is_declared(c.key)) && !kept.iter().any(overrides) {
                 kept.push(param);
             }
         }
@@ -201,19 +204,21 @@ impl Param {
     /// general declaration with another default.
     pub(crate) fn merge(specific: Vec<Self>, general: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let (defaults, mut merged): (Vec<_>, Vec<_>) =
-            specific.into_iter().partition(|param| param.purpose == DeclarationRole::Default);
+            specific.into_iter().partition(|param| param.role == DeclarationRole::Default);
         for param in general {
             for preferred in defaults.iter().filter(|preferred| preferred.name == param.name) {
+                // The copy goes before the general declaration, as the first that applies counts.
                 let mut copy = Self { default: preferred.default.clone(), ..param.clone() };
                 copy.conditions.extend(preferred.conditions.iter().cloned());
                 merged.push(copy);
             }
             merged.push(param);
         }
+        // Defaults for keys that the solver lacks are kept, so that a misspelt one can be reported.
         let strays: Vec<Self> = defaults
             .into_iter()
             .filter(|default| merged.iter().all(|param| param.name != default.name))
-            .map(|default| Self { purpose: DeclarationRole::StrayDefault, ..default })
+            .map(|default| Self { role: DeclarationRole::StrayDefault, ..default })
             .collect();
         merged.extend(strays);
         merged

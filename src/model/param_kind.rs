@@ -84,6 +84,7 @@ impl Kind {
             (Self::Int(low, high), Value::Int(int)) if (low..=high).contains(&int) => {
                 Ok(value.clone())
             }
+            // 9e18 is just below the largest `i64`, so the conversion is exact.
             (Self::Int(..), Value::Float(float)) if float.fract() == 0.0 && float.abs() < 9e18 => {
                 self.accept(&Value::Int(*float as i64))
             }

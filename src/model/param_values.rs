@@ -44,6 +44,7 @@ impl Params {
     /// Adds or overrides a value, for calling a problem outside an experiment.
     #[must_use]
     pub fn with(mut self, key: &'static str, value: impl Into<Value>) -> Self {
+        // The first entry of a key is the one that is read.
         self.values.insert(0, (key, value.into()));
         self
     }
@@ -99,22 +100,22 @@ impl Params {
         Self { values: self.values.clone(), check: Some((declared.clone(), mistake.clone())) }
     }
 
-    /// Converts the value of `key` with `pick`. The declarations are searched only if that gives
+    /// Converts the value of `key` with `convert`. The declarations are searched only if that gives
     /// nothing, so a successful read costs no check.
     #[track_caller]
     fn read<'p, T>(
         &'p self,
         getter: Getter,
         key: &str,
-        pick: impl FnOnce(&'p Value) -> Option<T>,
+        convert: impl FnOnce(&'p Value) -> Option<T>,
     ) -> Option<T> {
         let value = self.get(key);
-        let picked = value.and_then(pick);
-        if let (None, Some((declared, mistake))) = (&picked, &self.check) {
+        let converted = value.and_then(convert);
+        if let (None, Some((declared, mistake))) = (&converted, &self.check) {
             let caller = Location::caller();
             mistake.note(|| declared.mistake_in_read(getter, key, value, caller));
         }
-        picked
+        converted
     }
 
     /// Whether `key` is present and true.

@@ -86,7 +86,7 @@ pub struct Score {
 impl Score {
     /// The cost, and the values of the further metrics in order; NaN for one that does not apply.
     pub fn new(cost: f64, metrics: Vec<f64>) -> Self {
-        // Processors differ in the sign of a NaN that they compute.
+        // Processors differ in the sign of a NaN that they compute, and results must not.
         let metrics = metrics
             .into_iter()
             .map(|value| if value.is_nan() { f64::NAN } else { value })
@@ -198,7 +198,8 @@ pub trait Problem: Sized + Send + Sync + 'static {
         None
     }
 
-    /// The costs whose hitting times are analysed unless `[analysis]` names others.
+    /// The costs for which the analysis asks when each trial first reached them, unless
+    /// `[analysis]` names others.
     fn usual_targets() -> Vec<f64> {
         Vec::new()
     }

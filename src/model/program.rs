@@ -44,6 +44,7 @@ impl Outcome {
         let Reply { status, cost, evaluations, solution, extras, trace, details } = reply;
         let status = status.unwrap_or(Status::Finished);
         let trace = trace.iter().map(|point| (point.evaluations, point.cost)).collect();
+        // This only supplies empty values for the remaining fields.
         let empty = Self::failed(String::new());
         Self { status, cost, evaluations, solution, extras, trace, details, ..empty }
     }
@@ -120,10 +121,12 @@ pub struct FunctionInfo {
 }
 
 impl FunctionInfo {
+    /// Whether the signature spells out `argument`.
     pub fn names(&self, argument: &str) -> bool {
         self.arguments.iter().any(|name| name == argument)
     }
 
+    /// Whether `argument` can be passed, by its name or through `**`.
     pub fn takes(&self, argument: &str) -> bool {
         self.takes_any || self.names(argument)
     }

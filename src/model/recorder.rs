@@ -16,7 +16,7 @@ const MOST_POINTS: usize = 256;
 pub struct Recorder {
     curves: Vec<RecordedCurve>,
     /// The number of steps so far.
-    moments: u64,
+    steps: u64,
     /// The number of steps from one point to the next.
     stride: u64,
 }
@@ -29,20 +29,20 @@ impl Recorder {
             axis: axis.to_owned(),
             points: Vec::new(),
         };
-        Self { curves: names.iter().map(curve).collect(), moments: 0, stride: 1 }
+        Self { curves: names.iter().map(curve).collect(), steps: 0, stride: 1 }
     }
 
     /// Counts a step of the solver. Returns the step's number, from 0, if it is to get a point.
     pub fn tick(&mut self) -> Option<u64> {
-        let number = self.moments;
-        self.moments += 1;
+        let number = self.steps;
+        self.steps += 1;
         (!self.curves.is_empty() && number.is_multiple_of(self.stride)).then_some(number)
     }
 
-    /// Adds a point at the position `place` to each curve. `values` are in the order of the names.
-    pub fn add(&mut self, place: f64, values: &[f64]) {
+    /// Adds a point at `position` to each curve. `values` are in the order of the names.
+    pub fn add(&mut self, position: f64, values: &[f64]) {
         for (curve, &value) in self.curves.iter_mut().zip(values) {
-            curve.points.push((place, value));
+            curve.points.push((position, value));
         }
         if self.curves[0].points.len() == MOST_POINTS {
             self.stride *= 2;

@@ -6,7 +6,9 @@
 pub struct SolverTraits {
     /// Whether the solution is the same for every seed.
     pub deterministic: bool,
+    #[deprecated = "rename:budget_use"]
     pub work: BudgetUse,
+    #[deprecated = "rename:execution_mode"]
     pub venue: ExecutionMode,
     /// Whether it is a built-in solver that records curves about its search.
     pub records: bool,
@@ -49,6 +51,7 @@ impl SolverTraits {
         !matches!(self.work, BudgetUse::None | BudgetUse::Time)
     }
 
+    /// Whether the solver might never end without some limit.
     pub fn needs_limit(self) -> bool {
         matches!(self.work, BudgetUse::Evaluations | BudgetUse::Samples)
     }

@@ -18,8 +18,10 @@ pub struct TraceBuilder {
 impl TraceBuilder {
     pub fn add(&mut self, evaluations: u64, cost: f64, seconds: f64) {
         let replaces_last = match self.points[..] {
-            // Of two answers after one evaluation the later counts.
+            // Of two answers at the same count of evaluations, the later one is kept.
             [.., last] if last.0 == evaluations => true,
+            // The distance is measured from the last point but one. The last keeps being replaced,
+            // so from there it might never reach 0.1%.
             [.., before, _] if self.points.len() > LONGEST_EXACT_TRACE => {
                 evaluations < before.0 + before.0 / 1000
             }

@@ -58,7 +58,7 @@ pub struct Trial<'a, P: Problem> {
     started: Duration,
     last_check: Duration,
     /// Why the trial has ended; `None` while it goes on.
-    stop: Option<EndReason>,
+    end_reason: Option<EndReason>,
     best: Option<(P::Cost, P::Solution)>,
     trace: TraceBuilder,
 }
@@ -86,7 +86,7 @@ impl<'a, P: Problem> Trial<'a, P> {
             },
             started,
             last_check: started,
-            stop: None,
+            end_reason: None,
             best: None,
             trace: TraceBuilder::default(),
         };
@@ -105,7 +105,7 @@ impl<'a, P: Problem> Trial<'a, P> {
     }
 
     pub(crate) fn is_over(&self) -> bool {
-        self.stop.is_some()
+        self.end_reason.is_some()
     }
 
     pub(crate) fn best(&self) -> Option<(P::Cost, &P::Solution)> {
@@ -120,8 +120,9 @@ impl<'a, P: Problem> Trial<'a, P> {
     #[inline]
     #[must_use]
     pub fn spend(&mut self) -> bool {
-        let is_early = self.evaluations < self.checkpoint && self.beat == clock::beats();
-        let allowed = is_early || self.check_limits();
+        let is_before_checkpoint =
+            self.evaluations < self.checkpoint && self.beat == clock::beats();
+        let allowed = is_before_checkpoint || self.check_limits();
         self.evaluations += u64::from(allowed);
         allowed
     }
@@ -132,6 +133,7 @@ impl<'a, P: Problem> Trial<'a, P> {
     pub fn spend_many(&mut self, count: u64) -> bool {
         let total = self.evaluations.saturating_add(count);
         if total > self.checkpoint || self.beat != clock::beats() {
+            // Without samples, this is the same payment with all limits checked.
             return self.spend_samples(count, 0);
         }
         self.evaluations = total;
@@ -201,8 +203,9 @@ impl<'a, P: Problem> Trial<'a, P> {
         let actual = self.problem.cost(&solution);
         let has_drifted =
             !agree(claimed.to_f64(), actual.to_f64()) && (claimed - actual).to_f64().abs() <= drift;
-        if has_drifted && self.stop == Some(EndReason::Solved) {
-            self.stop = Some(EndReason::Spent);
+        // The success rested on the wrong cost. `keep` restores it if the true cost earns it too.
+        if has_drifted && self.end_reason == Some(EndReason::Solved) {
+            self.end_reason = Some(EndReason::Spent);
         }
         match has_drifted {
             true => self.keep(actual, solution),
@@ -218,15 +221,17 @@ impl<'a, P: Problem> Trial<'a, P> {
         self.trace.add(self.evaluations, cost.to_f64(), seconds);
         self.best = Some((cost, solution));
         // An interrupted search must not count as solved: its answer depends on when it stopped.
-        if self.goal.is_reached(self.problem, cost) && self.stop != Some(EndReason::Interrupted) {
-            self.stop = Some(EndReason::Solved);
+        if self.goal.is_reached(self.problem, cost)
+            && self.end_reason != Some(EndReason::Interrupted)
+        {
+            self.end_reason = Some(EndReason::Solved);
             self.checkpoint = 0;
         }
     }
 
     /// Ends the trial, unless it has already ended for another reason.
-    fn end(&mut self, stop: EndReason) {
-        self.stop.get_or_insert(stop);
+    fn end(&mut self, end_reason: EndReason) {
+        self.end_reason.get_or_insert(end_reason);
         self.checkpoint = 0;
     }
 
@@ -236,28 +241,31 @@ impl<'a, P: Problem> Trial<'a, P> {
         let reached = |limit: Option<u64>| limit.is_some_and(|limit| self.evaluations >= limit);
         self.beat = clock::beats();
         let now = clock::now();
-        let late = match self.control.replay {
+        let is_out_of_time = match self.control.replay {
             Some(replay) => reached(replay.timeout_at),
             // One evaluation is always allowed, so that every trial has an answer.
             None => self.evaluations > 0 && self.deadlines.have_passed(),
         };
         if reached(self.budget.evaluations) {
             self.end(EndReason::Spent);
-        } else if late {
+        } else if is_out_of_time {
             self.end(EndReason::Timeout);
         } else if self.control.interrupt.load(Ordering::Relaxed) {
             self.end(EndReason::Interrupted);
         }
-        if self.stop.is_some() {
+        if self.end_reason.is_some() {
             return false;
         }
-        let quick = now.saturating_sub(self.last_check) < CHECK_PERIOD;
-        self.stride = if quick { (self.stride * 4).min(1 << 16) } else { self.stride.div_ceil(2) };
+        // The stride grows while checks come more often than `CHECK_PERIOD`, and shrinks otherwise.
+        let was_quick = now.saturating_sub(self.last_check) < CHECK_PERIOD;
+        self.stride =
+            if was_quick { (self.stride * 4).min(1 << 16) } else { self.stride.div_ceil(2) };
         self.last_check = now;
         self.set_checkpoint();
         true
     }
 
+    /// Puts the next check a stride ahead, but not beyond a count at which the trial must end.
     fn set_checkpoint(&mut self) {
         let timeout_at = self.control.replay.and_then(|replay| replay.timeout_at);
         let limits = [self.budget.evaluations, timeout_at].into_iter().flatten();
@@ -277,11 +285,12 @@ impl<'a, P: Problem> Trial<'a, P> {
 
     /// Checks and scores the answer. Returns `None` if the trial was interrupted.
     pub(crate) fn finish(self) -> Option<Outcome> {
-        let status = match self.stop {
+        let status = match self.end_reason {
             Some(EndReason::Interrupted) => return None,
             Some(EndReason::Solved) => Status::Solved,
             Some(EndReason::Timeout) => Status::Timeout,
             Some(EndReason::Unsolvable) => self.goal.after_refutation(self.problem),
+            // The best possible answer has missed the goal, so nothing can reach it.
             Some(EndReason::Optimal) if self.goal.exists(self.problem) => Status::Unsolvable,
             _ if self.goal.exists(self.problem) => Status::Exhausted,
             _ => Status::Finished,
@@ -301,10 +310,11 @@ impl<'a, P: Problem> Trial<'a, P> {
             return Some(Outcome::failed(error));
         }
         let score = self.problem.score(solution, self.seed, self.control.interrupt)?;
-        let proof = (self.stop == Some(EndReason::Optimal)).then(|| (PROOF.to_owned(), 1.0));
+        let proof = (self.end_reason == Some(EndReason::Optimal)).then(|| (PROOF.to_owned(), 1.0));
         Some(Outcome {
             status,
             extras: Vec::from_iter(proof),
+            // A solver that finishes without any evaluation does not search, and so has no count.
             evaluations: (self.evaluations > 0 || status != Status::Finished)
                 .then_some(self.evaluations),
             samples: (self.samples > 0).then_some(self.samples),
@@ -322,9 +332,10 @@ impl<'a, P: Problem> Trial<'a, P> {
 
 /// Whether a claimed cost is the actual one, but for rounding.
 pub(super) fn agree(claimed: f64, actual: f64) -> bool {
+    // The tolerance is relative, but absolute for costs below 1, which may be exactly 0.
+    let tolerance = 1e-9 * actual.abs().max(1.0);
     // The tolerance of an infinite cost would be infinite too.
-    claimed == actual
-        || actual.is_finite() && (claimed - actual).abs() <= 1e-9 * actual.abs().max(1.0)
+    claimed == actual || (actual.is_finite() && (claimed - actual).abs() <= tolerance)
 }
 
 #[cfg(test)]

@@ -54,7 +54,7 @@ impl Value {
     /// Whether both are one value, however each was written.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         match (self.number(), other.number()) {
-            (Some(number), Some(others)) => number == others,
+            (Some(number), Some(other_number)) => number == other_number,
             _ => self.to_string() == other.to_string(),
         }
     }
@@ -93,6 +93,7 @@ impl fmt::Display for Value {
         match self {
             Self::Bool(value) => value.fmt(out),
             Self::Int(value) => value.fmt(out),
+            // Very small and very large numbers get an exponent in place of a long row of zeros.
             Self::Float(value) if *value != 0.0 && !(1e-6..1e16).contains(&value.abs()) => {
                 write!(out, "{value:e}")
             }

@@ -22,7 +22,9 @@ use crate::programs::{self, ParamDependencies, ProblemAdapter, Program, WorkerPo
 pub(crate) trait AnyProblem: Any + Send + Sync {
     /// Returns [`Problem::identity`] and [`Problem::seed_identity`].
     fn identities(&self) -> [String; 2];
+    /// The values of the instance's `problem.*` columns.
     fn columns(&self) -> Vec<(&'static str, Value)>;
+    /// The instance's size.
     fn scale(&self) -> Option<f64>;
     fn has_target(&self) -> bool;
     fn targets_by_default(&self) -> Vec<f64>;
@@ -83,8 +85,8 @@ pub(crate) trait AnySolver: Send + Sync {
     fn files(&self) -> &[Arc<InputFile>] {
         &[]
     }
-    /// Returns those of its files that only a thorough search of its command line finds. The ids in
-    /// older stored experiments do not cover them.
+    /// Returns those of its files that only the current, thorough search of its command line finds.
+    /// The ids in the first format of results directories do not cover them.
     fn thoroughly_found(&self) -> &[Arc<InputFile>] {
         &[]
     }
@@ -181,6 +183,7 @@ impl<P: ProblemForPrograms, S: Program> AnySolver for ProgramSolver<P, S> {
     }
 
     fn thoroughly_found(&self) -> &[Arc<InputFile>] {
+        // The files that the older search finds too come first.
         &self.files()[self.0.tracked().plainly_found..]
     }
 
@@ -216,8 +219,8 @@ impl<P: ProblemForPrograms, S: Program> AnySolver for ProgramSolver<P, S> {
         assignment: &TrialAssignment<'_>,
         pool: &mut WorkerPool,
     ) -> bool {
-        // Nothing evaluates solutions during a batch, so a problem that can evaluate them is not
-        // batched.
+        // A program may ask for the cost of a solution, and nothing answers during a batch. So a
+        // problem that can evaluate solutions is not batched.
         let problem = typed::<P>(problem).ok().filter(|_| !P::CHECKS_SOLUTIONS);
         let job = problem.and_then(|problem| self.0.job(&ProblemAdapter(problem), assignment));
         job.is_some_and(|job| job.queue(assignment, pool))

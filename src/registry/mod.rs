@@ -143,14 +143,17 @@ pub(crate) struct ProblemKind {
     pub declares_target: bool,
     /// The problem's metrics, the cost first.
     pub metrics: Arc<[Metric]>,
+    /// The random draws on which the problem judges a solution, if it is noisy.
     pub samples: Option<Samples>,
+    /// The name of the fact about an instance that is its size.
     pub size_feature: Option<&'static str>,
     /// The declarations against which the problem's reads of its parameters are checked.
     declared: Arc<DeclaredParams>,
     /// The keys that any of the problem's solvers declares.
     solver_keys: SharedKeys,
     instances: fn(&Params, u64) -> ErasedInstances,
-    /// See [`Problem::GENERATES`].
+    /// The name of the parameter that says how many instances are generated, if there is one.
+    #[deprecated = "rename:instance_count_key"]
     pub generates: Option<&'static str>,
     pub solvers: Vec<SolverKind>,
 }
@@ -162,9 +165,11 @@ impl ProblemKind {
         let declares = |name: &str| params.iter().any(|param| param.name == name);
         let (declares_best_known, declares_target) = (declares(BestKnown::KEY), declares("target"));
         let help = "a CSV of `name` and `value`, which adds the metric `gap`";
-        let table = Param::new(BestKnown::KEY, Kind::File, help).outside_id();
-        params.extend((!declares_best_known).then_some(table));
+        // The gap is worked out on reading, so a new best known value need not change any id.
+        let best_known = Param::new(BestKnown::KEY, Kind::File, help).outside_id();
+        params.extend((!declares_best_known).then_some(best_known));
         params.extend((!declares_target).then(Param::target));
+        // The code may also read a key whose declaration can never apply, which `params` lacks.
         let all = [declarations, params.clone()].concat();
         let owner = format!("the problem `{}`", P::KIND);
         Self {
@@ -232,7 +237,8 @@ pub(crate) struct SolverKind {
     declared: Option<Arc<DeclaredParams>>,
     new: fn(&Params, &mut dyn FileLocator) -> Result<SharedSolver, Invalid>,
     pub is_program: bool,
-    /// See [`Program::leave_out`].
+    /// Adjusts a program's other keys where the named parameter has no value. See
+    /// [`Program::leave_out`].
     pub leave_out: fn(&mut Params, &str),
 }
 

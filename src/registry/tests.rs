@@ -13,8 +13,8 @@ const RELEASED: &str = include_str!("../../tests/fixtures/released-defaults.txt"
 /// = tournament`.
 fn line(owner: &str, param: &Param) -> String {
     let default = param.default.as_ref().map_or(String::new(), |value| format!(" = {value}"));
-    // `brood` and `duet` came after the release, so a condition that only rules them out holds
-    // in every released experiment. The fixture does not list such conditions.
+    // The replacements `brood` and `duet` came after the first release, so a condition that only
+    // rules them out holds in every released experiment. The fixture does not list such conditions.
     let scope = param.scope(None);
     let conditions = scope.split(", ").filter(|condition| {
         !["brood or duet", "duet"]

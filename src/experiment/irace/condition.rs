@@ -26,10 +26,10 @@ enum Subset {
 
 impl Subset {
     /// Returns the intersection of two subsets of one parameter.
-    fn common(&self, other: &Self) -> Self {
+    fn intersection(&self, other: &Self) -> Self {
         match (self, other) {
-            (Self::Listed(marks), Self::Listed(others)) => {
-                Self::Listed(marks.iter().zip(others).map(|(a, b)| *a && *b).collect())
+            (Self::Listed(is_member), Self::Listed(others)) => {
+                Self::Listed(is_member.iter().zip(others).map(|(a, b)| *a && *b).collect())
             }
             (Self::Between(a, b), Self::Between(c, d)) => Self::Between(a.max(*c), b.min(*d)),
             _ => unreachable!("a parameter is either a list or a range"),
@@ -38,13 +38,14 @@ impl Subset {
 
     fn is_empty(&self) -> bool {
         match self {
-            Self::Listed(marks) => !marks.contains(&true),
+            Self::Listed(is_member) => !is_member.contains(&true),
             Self::Between(from, to) => from > to,
         }
     }
 }
 
-/// Maps the index of a parameter to a subset. It holds where each parameter lies in its subset.
+/// Maps the index of a parameter to a subset. The alternative holds where each of these parameters
+/// lies in its subset.
 type Alternative = BTreeMap<usize, Subset>;
 
 /// An expression that holds where any of its alternatives does.
@@ -55,7 +56,7 @@ impl IraceCondition {
     /// parameters with constants, joined by `&`, `|` and `!`.
     pub fn parse(tokens: &[RToken], parameters: &[IraceParameter]) -> Option<Self> {
         let mut parser = Parser { rest: tokens, parameters };
-        let condition = parser.either(WantedTruth::Holds, 0)?;
+        let condition = parser.disjunction(WantedTruth::Holds, 0)?;
         parser.rest.is_empty().then_some(condition)
     }
 
@@ -69,14 +70,15 @@ impl IraceCondition {
 
     /// Writes each alternative as an inline TOML table.
     pub fn tables(&self, parameters: &[IraceParameter]) -> Vec<Value> {
-        let entry = |(&place, subset): (&usize, &Subset)| {
-            let parameter = &parameters[place];
+        let entry = |(&index, subset): (&usize, &Subset)| {
+            let parameter = &parameters[index];
             let allowed = match subset {
                 Subset::Between(from, to) => {
                     InlineTable::from_iter([("from", number(*from)), ("to", number(*to))]).into()
                 }
-                Subset::Listed(marks) => {
-                    let marked = parameter.values().into_iter().zip(marks).filter(|pair| *pair.1);
+                Subset::Listed(is_member) => {
+                    let marked =
+                        parameter.values().into_iter().zip(is_member).filter(|pair| *pair.1);
                     one_or_many(marked.map(|pair| pair.0).collect())
                 }
             };
@@ -88,6 +90,7 @@ impl IraceCondition {
             .collect()
     }
 
+    /// Returns `None`, as `and` does, if the result has too many alternatives.
     fn or(mut self, other: Self) -> Option<Self> {
         self.0.extend(other.0);
         (self.0.len() <= MOST_ALTERNATIVES).then_some(self)
@@ -96,9 +99,9 @@ impl IraceCondition {
     fn and(self, other: Self) -> Option<Self> {
         let both = |left: &Alternative, right: &Alternative| {
             let mut both = left.clone();
-            for (&place, subset) in right {
-                both.entry(place)
-                    .and_modify(|known| *known = known.common(subset))
+            for (&index, subset) in right {
+                both.entry(index)
+                    .and_modify(|known| *known = known.intersection(subset))
                     .or_insert(subset.clone());
             }
             (!both.values().any(Subset::is_empty)).then_some(both)
@@ -107,6 +110,7 @@ impl IraceCondition {
             .0
             .iter()
             .flat_map(|left| other.0.iter().filter_map(move |right| both(left, right)));
+        // Going through `or` applies the limit on alternatives.
         Self(Vec::new()).or(Self(all.collect()))
     }
 }
@@ -139,57 +143,58 @@ impl Parser<'_> {
     }
 
     /// Parses operands that are joined by `|`.
-    fn either(&mut self, sense: WantedTruth, depth: usize) -> Option<IraceCondition> {
-        let mut all = self.both(sense, depth)?;
+    fn disjunction(&mut self, wanted: WantedTruth, depth: usize) -> Option<IraceCondition> {
+        let mut all = self.conjunction(wanted, depth)?;
         while self.skip(&["|", "||"]) {
-            let next = self.both(sense, depth)?;
-            all = if sense == WantedTruth::Holds { all.or(next)? } else { all.and(next)? };
+            let next = self.conjunction(wanted, depth)?;
+            all = if wanted == WantedTruth::Holds { all.or(next)? } else { all.and(next)? };
         }
         Some(all)
     }
 
     /// Parses operands that are joined by `&`.
-    fn both(&mut self, sense: WantedTruth, depth: usize) -> Option<IraceCondition> {
-        let mut all = self.single(sense, depth)?;
+    fn conjunction(&mut self, wanted: WantedTruth, depth: usize) -> Option<IraceCondition> {
+        let mut all = self.operand(wanted, depth)?;
         while self.skip(&["&", "&&"]) {
-            let next = self.single(sense, depth)?;
-            all = if sense == WantedTruth::Holds { all.and(next)? } else { all.or(next)? };
+            let next = self.operand(wanted, depth)?;
+            all = if wanted == WantedTruth::Holds { all.and(next)? } else { all.or(next)? };
         }
         Some(all)
     }
 
     /// Parses a negation, an expression in brackets, or a comparison.
-    fn single(&mut self, sense: WantedTruth, depth: usize) -> Option<IraceCondition> {
+    fn operand(&mut self, wanted: WantedTruth, depth: usize) -> Option<IraceCondition> {
         if depth > DEEPEST {
             None
         } else if self.skip(&["!"]) {
-            self.single(
-                if sense == WantedTruth::Holds { WantedTruth::Fails } else { WantedTruth::Holds },
+            self.operand(
+                if wanted == WantedTruth::Holds { WantedTruth::Fails } else { WantedTruth::Holds },
                 depth + 1,
             )
         } else if self.skip(&["("]) {
-            self.either(sense, depth + 1).filter(|_| self.skip(&[")"]))
+            self.disjunction(wanted, depth + 1).filter(|_| self.skip(&[")"]))
         } else {
-            self.comparison(sense)
+            self.comparison(wanted)
         }
     }
 
-    fn comparison(&mut self, sense: WantedTruth) -> Option<IraceCondition> {
+    fn comparison(&mut self, wanted: WantedTruth) -> Option<IraceCondition> {
         let [RToken::Word(name), RToken::Symbol(operator), first, rest @ ..] = self.rest else {
             return None;
         };
-        let place_of =
+        let index_of =
             |name: &String| self.parameters.iter().position(|parameter| parameter.name == *name);
         let constants;
         (constants, self.rest) = match first {
             RToken::Word(word) if word == "c" && *operator == "%in%" => list(rest)?,
-            RToken::Word(word) if place_of(word).is_some() => return None,
+            // A comparison of two parameters cannot be converted.
+            RToken::Word(word) if index_of(word).is_some() => return None,
             _ => (vec![first.text()?.to_owned()], rest),
         };
-        let place = place_of(name)?;
-        let subsets = subsets(&self.parameters[place].domain, operator, &constants, sense)?;
+        let index = index_of(name)?;
+        let subsets = subsets(&self.parameters[index].domain, operator, &constants, wanted)?;
         let possible = subsets.into_iter().filter(|subset| !subset.is_empty());
-        Some(IraceCondition(possible.map(|subset| Alternative::from([(place, subset)])).collect()))
+        Some(IraceCondition(possible.map(|subset| Alternative::from([(index, subset)])).collect()))
     }
 }
 
@@ -213,16 +218,16 @@ fn compare(value: &str, operator: &str, constants: &[String]) -> Option<bool> {
 }
 
 /// Returns subsets that together have the values of `domain` for which the comparison holds or
-/// fails, as `sense` says.
+/// fails, as `wanted` says.
 fn subsets(
     domain: &Domain,
     operator: &str,
     constants: &[String],
-    sense: WantedTruth,
+    wanted: WantedTruth,
 ) -> Option<Vec<Subset>> {
     let is_wanted =
-        |value: &str| Some(compare(value, operator, constants)? == (sense == WantedTruth::Holds));
-    let listed = |marks: Option<Vec<bool>>| Some(vec![Subset::Listed(marks?)]);
+        |value: &str| Some(compare(value, operator, constants)? == (wanted == WantedTruth::Holds));
+    let listed = |is_member: Option<Vec<bool>>| Some(vec![Subset::Listed(is_member?)]);
     let range = match domain {
         Domain::Choices(all) => {
             return listed(all.iter().map(|choice| is_wanted(choice)).collect());
@@ -236,10 +241,12 @@ fn subsets(
     let finite = |text: &String| text.parse::<f64>().ok().filter(|number| number.is_finite());
     let mut cuts: Vec<f64> = constants.iter().map(finite).collect::<Option<_>>()?;
     cuts.sort_by(f64::total_cmp);
-    // No drawn value is finer than a millionth of its size or of its range.
+    // Pieces are closed intervals, so those beside a cut end a small step from it. That loses no
+    // value, as none is drawn finer than a millionth of its size or of its range.
     let step = |cut: f64| {
         1e-6 * if cut == 0.0 { range.to - range.from } else { cut.abs().min(range.to - range.from) }
     };
+    // Rounding to twelve digits keeps the errors of arithmetic out of the written file.
     let tidy = |value: f64| format!("{value:.11e}").parse().unwrap_or(value);
     let below = |cut: f64| if range.is_whole { cut.ceil() - 1.0 } else { tidy(cut - step(cut)) };
     let above = |cut: f64| if range.is_whole { cut.floor() + 1.0 } else { tidy(cut + step(cut)) };
@@ -249,7 +256,8 @@ fn subsets(
         from = above(cut);
     }
     pieces.push((from, range.to));
-    let (mut subsets, mut joins) = (Vec::new(), false);
+    // Each piece is tested at its lower end, and wanted pieces that follow each other are joined.
+    let (mut subsets, mut was_in) = (Vec::new(), false);
     for (from, to) in pieces.into_iter().map(|(from, to)| (from.max(range.from), to.min(range.to)))
     {
         if from > to {
@@ -257,10 +265,10 @@ fn subsets(
         }
         let is_in = is_wanted(&from.to_string())?;
         match subsets.last_mut() {
-            Some(Subset::Between(_, end)) if is_in && joins => *end = to,
+            Some(Subset::Between(_, end)) if is_in && was_in => *end = to,
             _ => subsets.extend(is_in.then_some(Subset::Between(from, to))),
         }
-        joins = is_in;
+        was_in = is_in;
     }
     Some(subsets)
 }

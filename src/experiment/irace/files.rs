@@ -33,6 +33,7 @@ pub fn lines(path: &Path) -> Result<Vec<IraceLine>> {
     let text = decode(&name, &bytes).map_err(Error::Input)?;
     let line = |(number, text): (usize, &str)| {
         let tokens = tokens(text);
+        // A line with an unclosed quote is kept, since not every line is read as tokens.
         tokens.as_ref().is_none_or(|tokens| !tokens.is_empty()).then(|| IraceLine {
             place: format!("{name}, line {number}"),
             text: text.trim().to_owned(),

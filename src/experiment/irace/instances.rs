@@ -18,11 +18,11 @@ pub enum IraceInstances {
 
 impl IraceInstances {
     /// Takes the instances for `role`, which is `train` or `test`, out of `scenario`. Paths are
-    /// relative to `home`, the scenario's folder.
+    /// relative to `scenario_folder`.
     pub fn of(
         role: &str,
         scenario: &mut IraceScenario,
-        home: &Path,
+        scenario_folder: &Path,
         omissions: &mut Omissions,
     ) -> Result<Option<Self>> {
         let folder = scenario.take_text(&format!("{role}InstancesDir"));
@@ -31,21 +31,24 @@ impl IraceInstances {
         let Some(list) = scenario.take_text(&format!("{role}InstancesFile")) else {
             return Ok(folder.map(Self::Folder));
         };
-        let (mut names, mut has_arguments) = (Vec::new(), false);
-        for line in lines(&home.join(list))? {
+        let (mut names, mut has_noted_arguments) = (Vec::new(), false);
+        for line in lines(&scenario_folder.join(list))? {
             let text = line.text.split('#').next().unwrap_or_default().trim();
             let path = |name: &str| Path::new(folder.as_deref().unwrap_or("")).join(name);
-            let first = text.split_whitespace().next().unwrap_or(text);
+            let first_word = text.split_whitespace().next().unwrap_or(text);
             let quoted = line.tokens.first().filter(|_| text.starts_with(['"', '\'']));
+            // The instance is the quoted text, or else the first word if that is a file, or else
+            // the whole line. Arguments may follow the first two.
             let name = if let Some(quoted) = quoted.and_then(RToken::text) {
                 quoted
-            } else if home.join(path(first)).is_file() {
-                first
+            } else if scenario_folder.join(path(first_word)).is_file() {
+                first_word
             } else {
                 text
             };
+            // Only the first line with arguments gets a note.
             if text.trim_matches(['"', '\'']) != name
-                && !std::mem::replace(&mut has_arguments, true)
+                && !std::mem::replace(&mut has_noted_arguments, true)
             {
                 omissions.add(&line, "the arguments that follow an instance's file are left out");
             }
@@ -54,10 +57,11 @@ impl IraceInstances {
         Ok((!names.is_empty()).then_some(Self::Listed(names)))
     }
 
-    /// Whether the instances are no files but mere names, which only the user's target runner
+    /// Whether the instances are not files but mere names, which only the user's target runner
     /// understands.
-    pub fn are_names(&self, home: &Path) -> bool {
-        matches!(self, Self::Listed(names) if !names.iter().any(|name| home.join(name).is_file()))
+    pub fn are_names(&self, scenario_folder: &Path) -> bool {
+        let is_file = |name: &String| scenario_folder.join(name).is_file();
+        matches!(self, Self::Listed(names) if !names.iter().any(is_file))
     }
 
     pub fn patterns(&self) -> Vec<String> {

@@ -28,8 +28,8 @@ use self::scenario::IraceScenario;
 use crate::error::Result;
 use crate::text::shell_word;
 
-/// The value of the solver's `samples`. With it, `plan` and `run` accept the file too, and not only
-/// `tune`.
+/// The value of the solver's `samples`, the number of configurations to draw at random. With it,
+/// `plan` and `run` accept the file too, and not only `tune`.
 const SAMPLES: i64 = 64;
 
 pub struct Converted {
@@ -42,9 +42,11 @@ pub struct Converted {
 /// Converts the scenario file at `path`. `folder` leads from the new experiment file to the
 /// scenario's folder, if they differ.
 pub fn convert(path: &Path, folder: Option<&Path>) -> Result<Converted> {
-    let (home, mut omissions) = (path.parent().unwrap_or(Path::new("")), Omissions::default());
+    let (scenario_folder, mut omissions) =
+        (path.parent().unwrap_or(Path::new("")), Omissions::default());
     let scenario = IraceScenario::read(path, &mut omissions)?;
-    let mut converter = Converter { scenario, home, omissions, file: DocumentMut::new() };
+    let mut converter =
+        Converter { scenario, scenario_folder, omissions, file: DocumentMut::new() };
     if let Some(folder) = folder {
         converter.file["folder"] = value(folder.to_string_lossy().as_ref());
     }
@@ -63,7 +65,7 @@ pub fn convert(path: &Path, folder: Option<&Path>) -> Result<Converted> {
 struct Converter<'p> {
     scenario: IraceScenario,
     /// Where the scenario's paths start.
-    home: &'p Path,
+    scenario_folder: &'p Path,
     omissions: Omissions,
     /// The experiment that is being written.
     file: DocumentMut,
@@ -101,13 +103,15 @@ impl Converter<'_> {
         if let Some(seconds) = scenario.take_number("targetRunnerTimeout")? {
             table(file, "budget")["seconds"] = value(number(seconds));
         }
-        let caps = scenario.take("capping").map_or(has_time, |option| option.is_on());
+        // To cap is to cut hopeless runs short. Unless the scenario says, it counts as on when the
+        // budget is a time.
+        let irace_caps = scenario.take("capping").map_or(has_time, |option| option.is_on());
         if let Some(bound) = scenario.take("boundMax")
             && let Some(seconds) = bound.number()?
         {
             table(file, "budget")["cpu_seconds"] = value(number(seconds));
             table(file, "solver")["capping"] = value(true);
-            if caps {
+            if irace_caps {
                 let how = "the runner always gets this bound; to have hopeless runs cut short, set \
                            `analysis.metrics = [\"cpu_seconds\"]`";
                 omissions.add(&bound.line, how);
@@ -118,12 +122,16 @@ impl Converter<'_> {
 
     /// Writes `[problem]` with all instances, and names the test instances in `[tune]`.
     fn problem(&mut self) -> Result<()> {
-        let Self { scenario, home, omissions, file } = self;
-        let train = IraceInstances::of("train", scenario, home, omissions)?;
-        let usual =
-            home.join("Instances").is_dir().then(|| IraceInstances::Folder("Instances".into()));
-        let (train, test) =
-            (train.or(usual), IraceInstances::of("test", scenario, home, omissions)?);
+        let Self { scenario, scenario_folder, omissions, file } = self;
+        let train = IraceInstances::of("train", scenario, scenario_folder, omissions)?;
+        let default_folder = scenario_folder
+            .join("Instances")
+            .is_dir()
+            .then(|| IraceInstances::Folder("Instances".into()));
+        let (train, test) = (
+            train.or(default_folder),
+            IraceInstances::of("test", scenario, scenario_folder, omissions)?,
+        );
         let all = || train.iter().chain(&test);
         let mut seen = HashSet::new();
         let patterns =
@@ -132,14 +140,19 @@ impl Converter<'_> {
         let problem = table(file, "problem");
         problem["kind"] = value("external");
         if !patterns.is_empty() {
-            let key =
-                if all().all(|instances| instances.are_names(home)) { "names" } else { "files" };
+            let key = if all().all(|instances| instances.are_names(scenario_folder)) {
+                "names"
+            } else {
+                "files"
+            };
             problem[key] = array(&patterns);
         }
         match (train.map(|set| set.patterns()), test.map(|set| set.patterns())) {
+            // Duplicates were dropped, so the lengths add up only if the two sets share no pattern.
             (Some(train), Some(test)) if patterns.len() == train.len() + test.len() => {
                 table(file, "tune")["test"] = array(test);
             }
+            // There may be several instances, which `tune` will then split.
             (Some(_), _) if patterns.len() > 1 || patterns[0].contains('*') => {
                 let how = "no separate test instances are named, so `tune` holds out half of all";
                 omissions.0.push(how.to_owned());
@@ -153,9 +166,9 @@ impl Converter<'_> {
     fn solver(&mut self) -> Result<()> {
         let name = self.scenario.take_text("parameterFile").unwrap_or("parameters.txt".into());
         let ParameterFile { parameters, mut forbidden } =
-            ParameterFile::read(&self.home.join(name), &mut self.omissions)?;
+            ParameterFile::read(&self.scenario_folder.join(name), &mut self.omissions)?;
         if let Some(name) = self.scenario.take_text("forbiddenFile") {
-            forbidden.extend(lines(&self.home.join(name))?);
+            forbidden.extend(lines(&self.scenario_folder.join(name))?);
         }
         let runner = self.scenario.take_text("targetRunner").unwrap_or("target-runner".into());
         let runner = if runner.contains('/') { runner } else { format!("./{runner}") };
@@ -180,8 +193,8 @@ impl Converter<'_> {
         self.default(&parameters)?;
         // The tables that were begun early go where a reader expects them.
         let order = ["folder", "seed", "tune", "budget", "problem", "solver"];
-        let place = |key: &str| order.iter().position(|name| *name == key);
-        self.file.sort_values_by(|a, _, b, _| place(a).cmp(&place(b)));
+        let rank = |key: &str| order.iter().position(|name| *name == key);
+        self.file.sort_values_by(|a, _, b, _| rank(a).cmp(&rank(b)));
         Ok(())
     }
 
@@ -226,7 +239,7 @@ impl Converter<'_> {
     /// Writes the solver's `default`, from the first of irace's initial configurations.
     fn default(&mut self, parameters: &[IraceParameter]) -> Result<()> {
         let Some(name) = self.scenario.take_text("configurationsFile") else { return Ok(()) };
-        let [header, first, others @ ..] = &lines(&self.home.join(name))?[..] else {
+        let [header, first, others @ ..] = &lines(&self.scenario_folder.join(name))?[..] else {
             return Ok(());
         };
         let words = |line: &IraceLine| shlex::split(&line.text).unwrap_or_default();

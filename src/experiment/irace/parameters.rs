@@ -58,6 +58,7 @@ pub struct Range {
 
 /// Converts a number to TOML, as an integer if it is whole.
 pub fn number(number: f64) -> Value {
+    // Below 1e15, a float holds every whole number exactly.
     if number.fract() == 0.0 && number.abs() < 1e15 {
         (number as i64).into()
     } else {
@@ -124,6 +125,7 @@ impl ParameterFile {
                 file.forbidden.extend_from_slice(&section[1..]);
                 continue;
             }
+            // irace's other section is `[global]`, which sets the digits of real values.
             for line in &section[1..] {
                 omissions.add(line, "this is left out: a drawn value has three or four digits");
             }
@@ -189,6 +191,7 @@ impl<'l> ParameterLine<'l> {
             omissions
                 .add(line, &format!("a value of `{name}` stays one argument, with its spaces"));
         }
+        // A value becomes a number only if the program would still get the same text.
         let exact = |text: &String| {
             text.parse()
                 .ok()
@@ -196,6 +199,7 @@ impl<'l> ParameterLine<'l> {
         };
         match values.iter().map(exact).collect() {
             Some(numbers) if self.kind == "o" => return Domain::Numbers(numbers),
+            // Two values are neighbours in any order, so only more than two lose anything.
             None if self.kind == "o" && values.len() > 2 => {
                 omissions.add(line, &format!("`{name}` loses its order, as only numbers have one"));
             }
@@ -212,6 +216,7 @@ impl<'l> ParameterLine<'l> {
             return Err(line.error("a range has two ends; write (lowest, highest)"));
         }
         let finite = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
+        // `side` is 0 for the lower end and 1 for the upper.
         let mut end = |side: usize| -> Result<f64> {
             let text = &self.values[side];
             if let Some(number) = finite(text) {

@@ -21,6 +21,7 @@ pub struct ScenarioOption {
 impl ScenarioOption {
     /// Parses the value as an amount. Zero gives `None`, because irace uses it for "not set".
     pub fn number(&self) -> Result<Option<f64>> {
+        // R marks an integer with an `L`, as in `100L`.
         let number = self.value.trim_end_matches('L').parse::<f64>().ok();
         let number = number.filter(|number| number.is_finite() && *number >= 0.0);
         let number = number.ok_or_else(|| self.line.error("this is no amount; write a number"))?;
@@ -34,27 +35,29 @@ impl ScenarioOption {
 
 impl IraceScenario {
     pub fn read(path: &Path, omissions: &mut Omissions) -> Result<Self> {
-        let (mut settings, mut code, mut depth) = (BTreeMap::new(), Vec::new(), 0);
+        let (mut options, mut code_starts, mut open_braces) = (BTreeMap::new(), Vec::new(), 0);
         for line in lines(path)? {
             match &line.tokens[..] {
-                [RToken::Word(name), RToken::Symbol("=" | "<-"), value] if depth == 0 => {
+                [RToken::Word(name), RToken::Symbol("=" | "<-"), value] if open_braces == 0 => {
                     let value = value.text().unwrap_or_default().trim_end_matches(';').to_owned();
                     if !["", "NA", "NULL"].contains(&value.as_str()) {
-                        settings.insert(name.clone(), ScenarioOption { value, line });
+                        options.insert(name.clone(), ScenarioOption { value, line });
                     }
                 }
                 _ => {
-                    let opened = depth + line.text.matches('{').count();
-                    code.extend((depth == 0 && line.text != "{").then(|| line.clone()));
-                    depth = opened.saturating_sub(line.text.matches('}').count());
+                    let opened = open_braces + line.text.matches('{').count();
+                    // A block in braces gets one note, for its first line.
+                    code_starts
+                        .extend((open_braces == 0 && line.text != "{").then(|| line.clone()));
+                    open_braces = opened.saturating_sub(line.text.matches('}').count());
                 }
             }
         }
-        for line in code {
+        for line in code_starts {
             let start: String = line.text.chars().take(50).collect();
             omissions.add(&line, &format!("`{start}` is R code, which does not run"));
         }
-        Ok(Self(settings))
+        Ok(Self(options))
     }
 
     pub fn take(&mut self, name: &str) -> Option<ScenarioOption> {
@@ -62,11 +65,11 @@ impl IraceScenario {
     }
 
     pub fn take_text(&mut self, name: &str) -> Option<String> {
-        self.take(name).map(|setting| setting.value)
+        self.take(name).map(|option| option.value)
     }
 
     pub fn take_number(&mut self, name: &str) -> Result<Option<f64>> {
-        self.take(name).map_or(Ok(None), |setting| setting.number())
+        self.take(name).map_or(Ok(None), |option| option.number())
     }
 
     /// Notes an omission, with the reason, for each option that was not taken.

@@ -30,15 +30,16 @@ pub fn tokens(line: &str) -> Option<Vec<RToken>> {
         let length = if let '"' | '\'' = first {
             let (text, _) = rest[1..].split_once(first)?;
             all.push(RToken::Quoted(text.replace("\\\\", "\\")));
+            // The two quotes are consumed too.
             text.len() + 2
         } else if let Some(symbol) = symbol_at(rest) {
             all.push(RToken::Symbol(symbol));
             symbol.len()
         } else {
-            let ends = |&(at, c): &(usize, char)| {
+            let ends_word = |&(at, c): &(usize, char)| {
                 c.is_whitespace() || "#\"'".contains(c) || symbol_at(&rest[at..]).is_some()
             };
-            let length = rest.char_indices().find(ends).map_or(rest.len(), |(at, _)| at);
+            let length = rest.char_indices().find(ends_word).map_or(rest.len(), |(at, _)| at);
             all.push(RToken::Word(rest[..length].to_owned()));
             length
         };

@@ -78,9 +78,10 @@ pub struct Candidates<C> {
     /// For each attribute, the iteration from which it is allowed again.
     pub(crate) allowed_from: Vec<u64>,
     pub(crate) iteration: u64,
+    /// How this iteration chooses its move.
     pub(crate) choice: Choice,
-    /// A move with a smaller delta than this gives a new best solution, and is allowed even if
-    /// tabu.
+    /// A move with a smaller delta (change in cost) than this gives a new best solution, and is
+    /// allowed even if tabu.
     pub(crate) aspiration: C,
     /// The lowest delta of an allowed move so far.
     pub(crate) lowest: Option<C>,
@@ -109,6 +110,7 @@ impl<C: Cost> Candidates<C> {
     /// Considers a move.
     #[inline]
     pub fn add(&mut self, Candidate { choice, delta, brings }: Candidate<C>) {
+        // `lowest` is set only when the best move is wanted, so a random choice keeps every move.
         if self.lowest.is_some_and(|lowest| delta > lowest) {
             return;
         } else if self.choice == Choice::Random {

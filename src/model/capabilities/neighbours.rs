@@ -37,7 +37,7 @@ pub trait Neighbours: Problem {
     }
 
     /// The energy that a `temperature` of 1 stands for, so that one default suits instances of any
-    /// scale. It is asked for at the start of each stage.
+    /// scale. It is asked for at the start of each stage, a run of moves at one temperature.
     fn temperature_unit(&self, _walk: &Self::Walk) -> f64 {
         1.0
     }
@@ -48,7 +48,7 @@ pub trait Neighbours: Problem {
         None
     }
 
-    /// The samples that one proposal draws.
+    /// The random samples that one proposal draws, if the energy is noisy.
     #[doc(hidden)]
     fn samples_per_move(&self, _walk: &Self::Walk) -> u64 {
         0

@@ -42,7 +42,8 @@ pub trait Tree: Problem {
     /// The empty partial solution. Pruning may cut only branches that hold no solution.
     fn root(&self, params: &Params, pruning: bool) -> Self::Node;
 
-    /// Appends the node's branches. `freedom` matters only if `ranked`.
+    /// Appends the node's branches. The solver reads their `freedom` only if `ranked` is true, so
+    /// it need not be worked out otherwise.
     fn branches(&self, node: &Self::Node, ranked: bool, out: &mut Vec<Branch>);
 
     /// Takes the branch `choice`.
@@ -76,6 +77,7 @@ pub trait Tree: Problem {
             } else {
                 self.branches(node, false, &mut pending);
             }
+            // Leave each level that has no branch left.
             while let Some((choice, _)) = path.pop_if(|(_, start)| *start == pending.len()) {
                 self.ascend(node, choice);
             }
