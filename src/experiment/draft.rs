@@ -35,6 +35,8 @@ pub struct ExperimentDraft {
     /// of `--set`, and the rule of `--until-decided`. The report repeats them in the command that
     /// reproduces the run.
     settings: Vec<String>,
+    /// The flags that made those edits, for error messages.
+    editing_flags: Vec<&'static str>,
     secrets: Arc<Secrets>,
     /// The input files of the experiments that were run into the same results directory before. The
     /// digests of their Python files are taken over, so that stored trials keep their ids.
@@ -69,8 +71,9 @@ impl ExperimentDraft {
         let without_secrets = |setting: &String| {
             String::from_utf8_lossy(&all_secrets.remove_all(setting.as_bytes())).into_owned()
         };
+        let editing_flags = if settings.is_empty() { Vec::new() } else { vec!["--set"] };
         let settings = settings.iter().map(without_secrets).collect();
-        Ok(Self { source, folder, settings, secrets, earlier })
+        Ok(Self { source, folder, settings, editing_flags, secrets, earlier })
     }
 
     /// Sets a `[stop]` rule that adds trials until there is a winner on `metric`, up to `most`
@@ -81,6 +84,7 @@ impl ExperimentDraft {
         let setting = format!("stop={{ when = \"winner\", metric = {metric}{most} }}");
         overrides::apply(&mut self.source, std::slice::from_ref(&setting))?;
         self.settings.push(setting);
+        self.editing_flags.push("--until-decided");
         Ok(self)
     }
 
@@ -91,11 +95,13 @@ impl ExperimentDraft {
         inputs
     }
 
-    /// Adds to an input error that the text it quotes was changed by `--set`, if it was.
+    /// Adds to an input error which flags have changed the text that it quotes, if any have.
     fn explain(&self, error: Error) -> Error {
         match error {
-            Error::Input(message) if !self.settings.is_empty() => {
-                Error::Input(format!("{message}\nThat is the file as --set has changed it."))
+            Error::Input(message) if !self.editing_flags.is_empty() => {
+                let flags = self.editing_flags.join(" and ");
+                let verb = if self.editing_flags.len() == 1 { "has" } else { "have" };
+                Error::Input(format!("{message}\nThat is the file as {flags} {verb} changed it."))
             }
             other => other,
         }
@@ -139,5 +145,32 @@ impl ExperimentDraft {
             Ok(ExperimentOutline { tuning: Tuning::parse(source, &root)?, is_plain_grid })
         };
         outline().map_err(|error| self.explain(error))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_names_only_the_flags_that_changed_the_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("e.toml");
+        std::fs::write(&path, "problem.kind = 'lizard'\nsolver.kind = 'unknown'\n").unwrap();
+        let read =
+            |settings: &[String]| ExperimentDraft::read(&path, settings, Vec::new()).unwrap();
+        let with_rule = |draft: ExperimentDraft| draft.until_decided("success", None).unwrap();
+        let set = ["trials=2".to_owned()];
+        let cases = [
+            (read(&[]), None),
+            (read(&set), Some("--set has changed it.")),
+            (with_rule(read(&[])), Some("--until-decided has changed it.")),
+            (with_rule(read(&set)), Some("--set and --until-decided have changed it.")),
+        ];
+        for (draft, expected) in cases {
+            let error = draft.plan(&Registry::builtin()).err().unwrap().to_string();
+            let note = error.split_once("That is the file as ").map(|(_, note)| note);
+            assert_eq!(note, expected, "{error}");
+        }
     }
 }
