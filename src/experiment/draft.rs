@@ -2,7 +2,8 @@
 //!
 //! An [`ExperimentDraft`] is the file's text with `--set` applied and secrets replaced by
 //! placeholders. From it, `run` makes a [`Plan`] of all trials, and `tune` may instead open a
-//! [`TuningSpace`], which makes configurations one by one.
+//! [`TuningSpace`], which makes solver configurations one by one. A *cell* is one combination of
+//! the parameter values in a `[[problem]]` or `[[solver]]` table.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -30,17 +31,24 @@ pub struct ExperimentDraft {
     pub source: ExperimentSource,
     /// The folder of the file, from which its relative paths start.
     folder: PathBuf,
-    /// The values of `--set`, without secrets. They are already applied to `source`.
+    /// The edits that are already applied to `source`, as `KEY=VALUE` without secrets: the values
+    /// of `--set`, and the rule of `--until-decided`. The report repeats them in the command that
+    /// reproduces the run.
     settings: Vec<String>,
+    /// The flags that made those edits, for error messages.
+    editing_flags: Vec<&'static str>,
     secrets: Arc<Secrets>,
-    /// The input files of the experiments that were run into the same results directory before.
+    /// The input files of the experiments that were run into the same results directory before. The
+    /// digests of their Python files are taken over, so that stored trials keep their ids.
     earlier: Vec<InputListing>,
 }
 
 /// What `tune` needs to know to choose its method, found without making any configuration.
 pub struct ExperimentOutline {
     pub tuning: Tuning,
-    /// Whether all solver tables are plain grids, and within the limits on cells and trials.
+    /// Whether every configuration can simply be listed: no solver table has `samples`, `default`,
+    /// `only` or a range without a step or a count, and the experiment is not known to exceed the
+    /// limits on cells and trials.
     pub is_plain_grid: bool,
 }
 
@@ -58,12 +66,14 @@ impl ExperimentDraft {
         overrides::apply(&mut source, settings)?;
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
         let secrets = Arc::new(Secrets::take_from(&mut source.text));
-        let known = secrets.with_environment(&source.text);
-        let hidden = |setting: &String| {
-            String::from_utf8_lossy(&known.remove_all(setting.as_bytes())).into_owned()
+        // A setting may also hold a secret that comes from the environment.
+        let all_secrets = secrets.with_environment(&source.text);
+        let without_secrets = |setting: &String| {
+            String::from_utf8_lossy(&all_secrets.remove_all(setting.as_bytes())).into_owned()
         };
-        let settings = settings.iter().map(hidden).collect();
-        Ok(Self { source, folder, settings, secrets, earlier })
+        let editing_flags = if settings.is_empty() { Vec::new() } else { vec!["--set"] };
+        let settings = settings.iter().map(without_secrets).collect();
+        Ok(Self { source, folder, settings, editing_flags, secrets, earlier })
     }
 
     /// Sets a `[stop]` rule that adds trials until there is a winner on `metric`, up to `most`
@@ -74,6 +84,7 @@ impl ExperimentDraft {
         let setting = format!("stop={{ when = \"winner\", metric = {metric}{most} }}");
         overrides::apply(&mut self.source, std::slice::from_ref(&setting))?;
         self.settings.push(setting);
+        self.editing_flags.push("--until-decided");
         Ok(self)
     }
 
@@ -84,11 +95,13 @@ impl ExperimentDraft {
         inputs
     }
 
-    /// Adds to an input error that the text it quotes was changed by `--set`, if it was.
+    /// Adds to an input error which flags have changed the text that it quotes, if any have.
     fn explain(&self, error: Error) -> Error {
         match error {
-            Error::Input(message) if !self.settings.is_empty() => {
-                Error::Input(format!("{message}\nThat is the file as --set has changed it."))
+            Error::Input(message) if !self.editing_flags.is_empty() => {
+                let flags = self.editing_flags.join(" and ");
+                let verb = if self.editing_flags.len() == 1 { "has" } else { "have" };
+                Error::Input(format!("{message}\nThat is the file as {flags} {verb} changed it."))
             }
             other => other,
         }
@@ -99,6 +112,7 @@ impl ExperimentDraft {
     }
 
     /// Opens the experiment for a search. `root` must be the result of `self.source.parse()`.
+    #[deprecated = "rename:tuning_space"]
     pub fn spaces<'a>(
         &'a self,
         root: &'a DeTable<'a>,
@@ -115,17 +129,48 @@ impl ExperimentDraft {
             let problems = problem_sections(source, &root, registry)?;
             let kinds: Vec<&ProblemKind> = problems.iter().map(|(_, kind)| *kind).collect();
             let solvers = solver_sections(source, &root, registry, &kinds)?;
-            let size = |sum: u64, section: &GridSection<'_>| sum.saturating_add(section.size());
-            let problem_count = problems.iter().map(|problem| &problem.0).fold(0, size);
-            let cells = solvers.iter().fold(0, size).saturating_mul(problem_count);
-            let instances = problems.iter().map(|(section, kind)| section.least_of(kind.generates));
-            let each = instances.fold(f64::MAX, f64::min) * f64::from(repetitions(source, &root)?);
-            let trials = cells as f64 * each;
+            let add_cells =
+                |sum: u64, section: &GridSection<'_>| sum.saturating_add(section.size());
+            let problem_cells = problems.iter().map(|problem| &problem.0).fold(0, add_cells);
+            let cells = solvers.iter().fold(0, add_cells).saturating_mul(problem_cells);
+            // These are lower bounds, since the instances in files are not counted before planning.
+            let least_instances =
+                problems.iter().map(|(section, kind)| section.least_of(kind.generates));
+            let least_trials_per_cell =
+                least_instances.fold(f64::MAX, f64::min) * f64::from(repetitions(source, &root)?);
+            let least_trials = cells as f64 * least_trials_per_cell;
             let is_plain_grid = cells <= MAX_CELLS
-                && trials <= MAX_TRIALS as f64
+                && least_trials <= MAX_TRIALS as f64
                 && !solvers.iter().any(GridSection::is_space);
             Ok(ExperimentOutline { tuning: Tuning::parse(source, &root)?, is_plain_grid })
         };
         outline().map_err(|error| self.explain(error))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_names_only_the_flags_that_changed_the_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("e.toml");
+        std::fs::write(&path, "problem.kind = 'lizard'\nsolver.kind = 'unknown'\n").unwrap();
+        let read =
+            |settings: &[String]| ExperimentDraft::read(&path, settings, Vec::new()).unwrap();
+        let with_rule = |draft: ExperimentDraft| draft.until_decided("success", None).unwrap();
+        let set = ["trials=2".to_owned()];
+        let cases = [
+            (read(&[]), None),
+            (read(&set), Some("--set has changed it.")),
+            (with_rule(read(&[])), Some("--until-decided has changed it.")),
+            (with_rule(read(&set)), Some("--set and --until-decided have changed it.")),
+        ];
+        for (draft, expected) in cases {
+            let error = draft.plan(&Registry::builtin()).err().unwrap().to_string();
+            let note = error.split_once("That is the file as ").map(|(_, note)| note);
+            assert_eq!(note, expected, "{error}");
+        }
     }
 }
