@@ -11,7 +11,8 @@ use crate::error::{Error, Result};
 use crate::experiment::{self, ExperimentDraft, Inputs, TuningSpace};
 use crate::text::decode;
 
-/// Plans the bundle's first file as an experiment, with the bundle's flags as values of `--set`.
+/// Plans the bundle's first file as an experiment, with the bundle's flags as values of `--set`,
+/// the option that overrides keys of the file.
 pub fn experiment(input: &[u8]) -> Result<()> {
     let bundle = Bundle::parse(input)?;
     let folder = bundle.unpack()?;
@@ -24,10 +25,10 @@ pub fn experiment(input: &[u8]) -> Result<()> {
 
     // The file is read as `tune` reads it and as `run` does. It is enough that one accepts it.
     let (source, root) = (&draft.source, draft.source.parse()?);
-    let spaces =
+    let as_tuning =
         TuningSpace::open(source, &root, made_up_inputs(folder.path()), &REGISTRY).map(drop);
-    let plan = experiment::plan(source.clone(), made_up_inputs(folder.path()), &REGISTRY);
-    spaces.or(plan.map(drop))
+    let as_sweep = experiment::plan(source.clone(), made_up_inputs(folder.path()), &REGISTRY);
+    as_tuning.or(as_sweep.map(drop))
 }
 
 /// Makes up the list of input files and Python functions that a results directory stores with its
@@ -57,6 +58,8 @@ fn made_up_inputs(folder: &Path) -> Inputs {
 /// Converts the bundle's first file as an irace scenario, and checks that the result is valid TOML.
 pub fn irace(input: &[u8]) -> Result<()> {
     let bundle = Bundle::parse(input)?;
+    // A scenario names further files, which the conversion opens. No input may make it open one
+    // outside the temporary folder.
     for file in &bundle.files {
         if may_name_outside(&decode(file.name, file.content).map_err(Error::Input)?) {
             return Err(Error::Input(format!("{} may name a file elsewhere", file.name)));

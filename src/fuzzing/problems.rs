@@ -33,8 +33,8 @@ fn read_and_write<P: Checkable>(params: &Params, bytes: &[u8]) -> Result<(), Str
         only_instance::<P>(&params.clone().with("files", Value::Files(Arc::new(list))))
     };
     let problem = read(bytes)?;
-    let again = read(problem.to_file().as_bytes()).expect("what trialgrid writes can be read");
-    assert_eq!(again.identity(), problem.identity());
+    let reread = read(problem.to_file().as_bytes()).expect("what trialgrid writes can be read");
+    assert_eq!(reread.identity(), problem.identity());
     Ok(())
 }
 
@@ -56,10 +56,13 @@ pub fn chart(input: &[u8]) -> Result<()> {
     });
     let bundle = Bundle::parse(input)?;
     let legend = bundle.flags.join(" ");
+    // Each file holds the part of the chart for one kind of hand, in the order of `HandKind::ALL`.
     let parts = bundle.files.iter().zip(HandKind::ALL);
     let files: Vec<_> = parts
         .map(|(file, kind)| ChartFile { name: file.name, bytes: file.content, kind })
         .collect();
+    // The guess is not needed, and is made only to see that it does not panic. A bundle has at
+    // least one file.
     chart::likely_rules(files[0].bytes);
     let read = |game| chart::read(game, &files, &legend).map(drop);
     accepted_by_any(GAMES.iter().map(read))

@@ -33,7 +33,7 @@ pub fn reply(input: &[u8]) -> Result<()> {
 
 /// Makes a reader for each output format of commands, some with patterns and custom statuses.
 fn readers() -> Vec<ReplyReader> {
-    let plain = Params::default();
+    let no_params = Params::default();
     let with_statuses = Params::default().with("statuses.OK", "solved").with("exit.3", "timeout");
     let with_patterns = with_statuses
         .clone()
@@ -44,36 +44,38 @@ fn readers() -> Vec<ReplyReader> {
         ReplyReader::new(ReplyFormat::LastLine, &with_statuses),
         ReplyReader::new(ReplyFormat::LastLine, &with_patterns),
         ReplyReader::new(ReplyFormat::Dimacs, &with_patterns),
-        ReplyReader::new(ReplyFormat::Irace, &plain),
-        ReplyReader::new(ReplyFormat::FirstIrace, &plain),
+        ReplyReader::new(ReplyFormat::Irace, &no_params),
+        ReplyReader::new(ReplyFormat::FirstIrace, &no_params),
     ];
     readers.into_iter().map(|reader| reader.expect("its keys are valid")).collect()
 }
 
 /// Reads a command's output with each of the exit codes, and returns the outcome for code 0.
 fn as_command(reader: &ReplyReader, output: &[u8]) -> Result<(), String> {
-    let mut heard = LiveOutput::default();
+    let mut parsed = LiveOutput::default();
     for line in output.split(|&byte| byte == b'\n') {
-        heard.add_command_line(reader.line_format(), line, Duration::ZERO);
+        parsed.add_command_line(reader.line_format(), line, Duration::ZERO);
     }
     let output = String::from_utf8_lossy(output);
-    let reading = ReplyContext {
+    let context = ReplyContext {
         statuses: &reader.statuses,
         given: &|_| None,
         number_lists: NumberLists::Json,
         quoted_numbers: QuotedNumbers::Numbers,
     };
-    reader.candidates(&output, &heard, reading);
-    let replies = EXIT_CODES.map(|code| reader.read(&output, &heard, code, reading));
+    // This is how the output of a command that was stopped at its time limit is read. It only has
+    // to return without a panic.
+    reader.candidates(&output, &parsed, context);
+    let replies = EXIT_CODES.map(|code| reader.read(&output, &parsed, code, context));
     let [after_normal_exit, ..] = replies;
     after_normal_exit.map(drop)
 }
 
 /// Reads a worker's lines up to its reply, and any solution that it sends.
 fn as_worker(output: &[u8]) -> Result<(), String> {
-    let mut heard = LiveOutput::default();
+    let mut parsed = LiveOutput::default();
     for line in output.split(|&byte| byte == b'\n') {
-        match heard.add_worker_line(line, TRIAL, Duration::ZERO) {
+        match parsed.add_worker_line(line, TRIAL, Duration::ZERO) {
             WorkerLine::Text | WorkerLine::Report => {}
             WorkerLine::Evaluate(solution) => drop(as_solution(&solution)),
             WorkerLine::Reply => break,
@@ -81,14 +83,14 @@ fn as_worker(output: &[u8]) -> Result<(), String> {
         }
     }
     let fields: serde_json::Map<String, serde_json::Value> =
-        serde_json::from_str(&heard.reply).map_err(|error| error.to_string())?;
-    let reading = ReplyContext {
+        serde_json::from_str(&parsed.reply).map_err(|error| error.to_string())?;
+    let context = ReplyContext {
         statuses: &[],
         given: &|_| Some(TRIAL.to_owned()),
         number_lists: NumberLists::Words,
         quoted_numbers: QuotedNumbers::Text,
     };
-    let Reply { solution, .. } = reading.reply(fields)?;
+    let Reply { solution, .. } = context.reply(fields)?;
     if solution.is_empty() { Ok(()) } else { as_solution(&solution) }
 }
 

@@ -57,14 +57,14 @@ fn read_tables(input: &[u8]) -> Result<Dataset> {
     let options = options(&bundle.flags);
     let mut importer = Importer::new(&options);
     for file in &bundle.files {
-        let identity = FileNameParts {
+        let name_parts = FileNameParts {
             solver: file.name.to_owned(),
             is_one_of_several: bundle.files.len() > 1,
             ..FileNameParts::default()
         };
-        add_from_memory(&mut importer, file.content, &identity)?;
+        add_from_memory(&mut importer, file.content, &name_parts)?;
     }
-    finish(importer)
+    finish_import(importer)
 }
 
 /// Zips the bundle's files and imports them as an xlsx workbook. If the fuzzer edited a zip file
@@ -72,9 +72,11 @@ fn read_tables(input: &[u8]) -> Result<Dataset> {
 pub fn workbook(input: &[u8]) -> Result<()> {
     let bundle = Bundle::parse(input)?;
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
-    let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+    let uncompressed = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
     for file in &bundle.files {
-        archive.start_file(file.name, stored).map_err(|error| Error::Input(error.to_string()))?;
+        archive
+            .start_file(file.name, uncompressed)
+            .map_err(|error| Error::Input(error.to_string()))?;
         archive.write_all(file.content).expect("a vector takes any bytes");
     }
     let bytes = archive.finish().expect("a vector takes any bytes").into_inner();
@@ -82,7 +84,7 @@ pub fn workbook(input: &[u8]) -> Result<()> {
     let options = options(&bundle.flags);
     let mut importer = Importer::new(&options);
     add_from_memory(&mut importer, &bytes, &FileNameParts::default())?;
-    finish(importer).map(drop)
+    finish_import(importer).map(drop)
 }
 
 /// Unpacks the bundle and imports it as a folder: of IOHprofiler data, of COCO data, or of tables
@@ -95,27 +97,27 @@ pub fn folder(input: &[u8]) -> Result<()> {
     for source in ResultSources::find(&[folder.path().to_owned()])?.all {
         match source {
             ResultSource::Ioh { descriptions, .. } => importer.add_ioh("folder", &descriptions)?,
-            ResultSource::File(path, identity) => {
-                importer.add_file(&path, &read_file(&path)?, &identity)?;
+            ResultSource::File(path, name_parts) => {
+                importer.add_file(&path, &read_file(&path)?, &name_parts)?;
             }
             // Results directories have a fuzz target of their own, `store`.
             ResultSource::Directory(_) => {}
         }
     }
-    finish(importer).map(drop)
+    finish_import(importer).map(drop)
 }
 
 fn add_from_memory(
     importer: &mut Importer<'_>,
     bytes: &[u8],
-    identity: &FileNameParts,
+    name_parts: &FileNameParts,
 ) -> Result<()> {
     // The importer opens an IOHprofiler description again by its path. With an empty path, it
     // cannot open any real file.
-    importer.add_file(Path::new(""), bytes, identity).map(drop)
+    importer.add_file(Path::new(""), bytes, name_parts).map(drop)
 }
 
-fn finish(importer: Importer<'_>) -> Result<Dataset> {
+fn finish_import(importer: Importer<'_>) -> Result<Dataset> {
     importer.finish(String::new(), AnalysisSettings::default())
 }
 
@@ -145,6 +147,7 @@ fn options(flags: &[String]) -> ImportOptions {
             "targets" => options.targets = vec![1.0, 1e-3],
             "deterministic" => options.deterministic.push(value.to_owned()),
             "diff" => options.purpose = ImportPurpose::Diff,
+            // A flag that is named after one of `ROLES` gives that role to the column `value`.
             _ => options.columns.extend(role_named(name).map(|role| (role, value.to_owned()))),
         }
     }

@@ -32,12 +32,13 @@ pub fn store(input: &[u8]) -> Result<()> {
     }
 
     let store = Store::at(folder);
+    // The results of these two calls are not needed. They are made for the files that they parse.
     store.experiments()?;
     store.last_removal();
     let (manifest, plan) = store.load(&REGISTRY)?;
-    let index = used_trials(&store, &manifest, &plan)?;
-    let dataset = gather(&index, &manifest, |_, _| Ok(()))?;
-    check_table(&index, &folder.join("trials.csv"))?;
+    let trial_index = used_trials(&store, &manifest, &plan)?;
+    let dataset = gather(&trial_index, &manifest, |_, _| Ok(()))?;
+    check_table(&trial_index, &folder.join("trials.csv"))?;
     // The analysis is slow, and is only needed to check summary.csv and the other statistics.
     if folder.join("summary.csv").exists() {
         report::check(&analyse(dataset), folder, Author::OtherAnalysis)?;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::FileStamp;
 
-/// The sum of all that a trial's processes did with one path.
+/// Everything that a trial's processes did with one path, merged over all their system calls.
 #[derive(Serialize, Deserialize)]
 pub struct PathAccess {
     /// The absolute path. It may lead through symbolic links.

@@ -3,7 +3,8 @@
 //!
 //! Each planned experiment has one [`CurrentInputs`]. After a trial, it supplies the digests that
 //! are stored with the result. Before a stored trial is reused, it checks that those digests still
-//! hold. Paths are stored under portable names (see `places.rs`), which this file also converts.
+//! hold. A path is stored under a portable "name", which is relative to the experiment's folder if
+//! the path lies in the project (see `places.rs`). This file also converts between the two.
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
@@ -22,7 +23,7 @@ use crate::sorting::StableSort;
 
 /// The largest file, in bytes, whose content is hashed when a trial only read its metadata. Asking
 /// for the file sizes of a large data set must not cause all of it to be read.
-const LARGEST_LOOKED_AT: u64 = 1 << 20;
+const LARGEST_HASHED_UNOPENED: u64 = 1 << 20;
 
 /// The files, the environment and the instances of one experiment, as they are now.
 #[derive(Default)]
@@ -55,11 +56,12 @@ impl CurrentInputs {
     /// Records that a solver's `python` key, which may be empty, selects `executable`.
     pub fn add_interpreter(&mut self, python: &str, executable: &Path) {
         // `python` and `python3` in one folder are the same environment.
-        let place = self.name_of(executable.parent().unwrap_or(executable));
-        let digest = digest_of(place.as_os_str().as_bytes());
+        let folder_name = self.name_of(executable.parent().unwrap_or(executable));
+        let digest = digest_of(folder_name.as_os_str().as_bytes());
         self.planned.insert((InputKind::Interpreter, python.into()), digest);
     }
 
+    /// Records the name that the instance now has. `key` is the hash that identifies the instance.
     pub fn add_instance(&mut self, key: u64, name: &str) {
         self.planned
             .insert((InputKind::InstanceName, name_of_key(key)), digest_of(name.as_bytes()));
@@ -67,6 +69,8 @@ impl CurrentInputs {
 
     /// Returns the portable name under which the absolute `path` is stored.
     pub fn name_of(&self, path: &Path) -> PathBuf {
+        // A path through the folder as it was given gets the same name as one through the real
+        // folder.
         match path.strip_prefix(&self.folder_as_given) {
             Ok(inner) if !path.starts_with(&self.folder) => self.name_of(&self.folder.join(inner)),
             _ => to_portable(path, &self.folder),
@@ -121,8 +125,10 @@ impl CurrentInputs {
                 }
                 digest
             }
+            // The trial read only this file's metadata. A large file counts by its size, and any
+            // other by its content.
             InputKind::Status => match self.path_of(&name).metadata().map(|file| file.len()) {
-                Ok(size) if size > LARGEST_LOOKED_AT => Some(digest_of(&size.to_le_bytes())),
+                Ok(size) if size > LARGEST_HASHED_UNOPENED => Some(digest_of(&size.to_le_bytes())),
                 _ => return ObservedInput { kind, ..self.input(InputKind::File, name) },
             },
             InputKind::Link => {
@@ -133,11 +139,12 @@ impl CurrentInputs {
                 names_in(&self.path_of(&name), |path| path.is_dir() && !is_of_results(path))
             }
             InputKind::Matches => {
+                // The name is a pattern such as `data/*.csv`.
                 let pattern = self.path_of(&name);
-                let ending = pattern.extension().unwrap_or_default();
+                let extension = pattern.extension().unwrap_or_default();
                 pattern
                     .parent()
-                    .and_then(|folder| names_in(folder, |path| path.extension() == Some(ending)))
+                    .and_then(|folder| names_in(folder, |path| path.extension() == Some(extension)))
             }
             InputKind::Program => self
                 .program_on_path(&name)
@@ -145,6 +152,7 @@ impl CurrentInputs {
             InputKind::Variable => {
                 std::env::var_os(&name).map(|value| self.digest_of_value(&value))
             }
+            // The other kinds come from the plan, or are marks, which have no digest.
             _ => self.planned.get(&(kind, name.clone())).copied(),
         };
         ObservedInput { kind, name, digest, stamp }
@@ -155,9 +163,9 @@ impl CurrentInputs {
         programs.entry(name.to_owned()).or_insert_with(|| find_on_path(Path::new(name))).clone()
     }
 
-    /// Hashes the value of a variable or the target of a link. The experiment's folder and any
-    /// secrets are masked first, so that neither copying the folder nor a new password in a URL
-    /// changes the digest.
+    /// Hashes the value of a variable or the target of a link. The experiment's folder and whatever
+    /// looks like a secret are masked first, so that neither copying the folder nor a new password
+    /// in a URL changes the digest.
     fn digest_of_value(&self, value: &OsStr) -> InputDigest {
         let folder = self.folder.to_string_lossy();
         let value = value.to_string_lossy().replace(&*folder, "{folder}");
@@ -166,6 +174,8 @@ impl CurrentInputs {
 
     /// Whether the input `stored`, as recorded with a trial, is unchanged.
     pub fn agrees_with(&self, stored: &ObservedInput) -> bool {
+        // The stamp is a hash of a file's metadata, or zero if none was recorded. A file that still
+        // has its stamp need not be read.
         if stored.stamp != 0 {
             let path = self.path_of(&stored.name);
             if matches!(Found::at(&path), Found::File(found) if found.key() == stored.stamp) {
@@ -184,13 +194,14 @@ impl CurrentInputs {
 /// Returns the digest of the names in `folder` whose paths pass `is_wanted`. The hidden files and
 /// backups that editors and file managers leave behind do not count.
 fn names_in(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Option<InputDigest> {
-    let counts = |name: &OsString| {
+    let is_counted = |name: &OsString| {
         let is_hidden_or_backup =
             name.as_bytes().starts_with(b".") || name.as_bytes().ends_with(b"~");
         !is_hidden_or_backup && name != "__pycache__" && is_wanted(&folder.join(name))
     };
     let entries = std::fs::read_dir(folder).ok()?.flatten();
-    let mut names: Vec<OsString> = entries.map(|entry| entry.file_name()).filter(counts).collect();
+    let mut names: Vec<OsString> =
+        entries.map(|entry| entry.file_name()).filter(is_counted).collect();
     names.stable_sort();
     Some(digest_of(names.join(OsStr::new("/")).as_bytes()))
 }

@@ -17,13 +17,17 @@ use crate::model::FileStamp;
 pub fn in_file(path: &Path, stamp: FileStamp) -> FoundNames {
     static CACHE: ScanCache = ScanCache::new();
     static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
+        // A statement starts a line, or follows `:` or `;`. Group 1 is the `a` of
+        // `from a.b import c`, and group 2 is the list after a plain `import`.
         let pattern = r"(?m-u)(?:^|[:;])[ \t]*(?:from (\w+)[\w.]* import|import (\w[\w., ]*))";
         Regex::new(pattern).expect("the pattern is valid")
     });
     let search = || {
         let source = std::fs::read(path).unwrap_or_default();
-        let lists = STATEMENT.captures_iter(&source).filter_map(|all| all.get(1).or(all.get(2)));
+        let lists =
+            STATEMENT.captures_iter(&source).filter_map(|groups| groups.get(1).or(groups.get(2)));
         let names = lists.flat_map(|list| list.as_bytes().split(|&byte| byte == b','));
+        // Both `a.b` and `a as b` give `a`.
         let first_words =
             names.filter_map(|name| name.trim_ascii().split(|byte| b". ".contains(byte)).next());
         let words = first_words.filter(|word| !word.is_empty());

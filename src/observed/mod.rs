@@ -6,8 +6,8 @@
 //! process that runs a user's program, see `programs`) reports each such path as a [`PathAccess`].
 //! An [`InputSelection`] picks the inputs among them, and the trial's record refers to the
 //! resulting [`InputSet`], which has a digest for each input. A later run compares those digests
-//! with the [`CurrentInputs`]. Commands that only read results go by the manifest's list of
-//! outdated sets instead, and so need no file of the project.
+//! with the [`CurrentInputs`]. Commands that only read results go by the list of outdated sets in
+//! the results directory's manifest instead, and so need no file of the project.
 //!
 //! Read this file first, and then `selection`.
 //!
@@ -57,8 +57,8 @@ fn shortened(hash: blake3::Hash) -> InputDigest {
 }
 
 /// What the name of an [`ObservedInput`] stands for. Some kinds are not real inputs, but marks that
-/// record a fact about the trial or its program. Journals store these variants by position, so a
-/// new one goes last.
+/// record a fact about the trial or its program. Journals (the files that hold finished trials)
+/// store these variants by position, so a new one goes last.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
 )]
@@ -74,10 +74,10 @@ pub enum InputKind {
     Program,
     /// The value of an environment variable.
     Variable,
-    /// The Python environment that a solver's `python` key selects.
+    /// The Python environment that a solver's `python` setting selects.
     Interpreter,
     /// The name of an instance, for a trial that reads files which lie beside the instance's file.
-    /// The input's name is the instance's key.
+    /// The input's name is the instance's key (a hash).
     InstanceName,
     /// A mark: the trial's file accesses could not be observed. The name is empty.
     Unobserved,
@@ -110,10 +110,11 @@ impl InputKind {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ObservedInput {
     pub kind: InputKind,
-    /// What the input is called. A path is stored as [`to_portable`] writes it, relative to the
-    /// experiment's folder.
+    /// What the input is called. A path is stored as [`to_portable`] writes it: relative to the
+    /// experiment's folder if it lies in the project, and otherwise from `~` or from the root.
     pub name: OsString,
-    /// `None` if the file, variable or program did not exist.
+    /// `None` if the file, variable or program did not exist, if the file could not be read, or if
+    /// this is a mark.
     pub digest: Option<InputDigest>,
     /// A hash of the file's metadata (its stamp). While the file has this stamp, `digest` is valid
     /// and the file need not be read again. Zero means that there is no stamp.
@@ -182,6 +183,7 @@ impl InputSet {
         let mut hasher = blake3::Hasher::new();
         hasher.update(&parent.as_ref().map_or(0, |parent| parent.id).to_le_bytes());
         for ObservedInput { kind, name, digest, stamp } in &inputs {
+            // The zero byte marks the end of the name.
             hasher.update(name.as_bytes()).update(&[0, *kind as u8]);
             hasher.update(&digest.unwrap_or_default()).update(&stamp.to_le_bytes());
         }
@@ -205,8 +207,9 @@ impl InputSet {
 }
 
 impl Drop for InputSet {
-    /// Drops the ancestors in a loop. A worker that reads a new file in each trial makes a chain of
-    /// sets so long that dropping it recursively would overflow the stack.
+    /// Drops the ancestors in a loop. A worker (a program that stays alive) that reads a new file
+    /// in each trial makes a chain of sets so long that dropping it recursively would overflow the
+    /// stack.
     fn drop(&mut self) {
         let mut next = self.parent.take();
         while let Some(mut set) = next.and_then(Arc::into_inner) {

@@ -56,9 +56,9 @@ const CACHE_FOLDERS: [&str; 6] = ["__pycache__", ".cache", ".git", ".nv", ".trit
 pub fn is_of_system(path: &Path) -> bool {
     let starts_with = |start: &str| path.as_os_str().as_bytes().starts_with(start.as_bytes());
     let is_device = starts_with("/dev/") && !starts_with("/dev/shm/");
-    let is_root_of_one = ["/dev", "/proc", "/sys"].iter().any(|root| path.as_os_str() == *root);
+    let is_virtual_root = ["/dev", "/proc", "/sys"].iter().any(|root| path.as_os_str() == *root);
     is_device
-        || is_root_of_one
+        || is_virtual_root
         || SYSTEM_PATHS.into_iter().any(starts_with)
         || is_system_library(path)
 }
@@ -71,7 +71,9 @@ fn is_system_library(path: &Path) -> bool {
     // Debian has a folder such as `x86_64-linux-gnu` in between.
     let mut parts = inner.iter().skip_while(|part| part.to_string_lossy().contains("-linux-"));
     match (parts.next(), parts.next()) {
+        // The file lies directly in the library folder.
         (Some(_), None) => is_shared_library(path),
+        // The file lies in a subfolder, which belongs to the system only if it is one of glibc's.
         (Some(folder), Some(_)) => {
             ["gconv", "glibc-hwcaps", "tls"].iter().any(|name| folder == *name)
         }
@@ -124,9 +126,9 @@ pub fn is_cache(name: &Path) -> bool {
     let is_cache_folder = |part: &OsStr| CACHE_FOLDERS.iter().any(|folder| part == *folder);
     // SQLite keeps files with these suffixes beside a database, and lets programs share them
     // safely.
-    let is_of_database = ["-journal", "-wal", "-shm"].map(str::as_bytes);
+    let database_suffixes = ["-journal", "-wal", "-shm"].map(str::as_bytes);
     match is_installed(name) {
-        _ if is_of_database.iter().any(|end| name.as_os_str().as_bytes().ends_with(end)) => true,
+        _ if database_suffixes.iter().any(|end| name.as_os_str().as_bytes().ends_with(end)) => true,
         // A search for plugins reads the metadata of every package, used or not.
         true => name.iter().any(|part| is_metadata(part) || part == "__pycache__"),
         false => name.iter().any(|part| is_metadata(part) || is_cache_folder(part)),
@@ -136,19 +138,19 @@ pub fn is_cache(name: &Path) -> bool {
 /// Whether `folder` is a results directory, lies in one, or is a folder called `results` that holds
 /// one.
 pub fn is_of_results(folder: &Path) -> bool {
-    let is_results = |folder: &Path| folder.join("store/trialgrid.lock").exists();
+    let is_results_directory = |folder: &Path| folder.join("store/trialgrid.lock").exists();
     let has_results = || {
         let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-        entries.take(MOST_LOOKED_AT).any(|entry| is_results(&entry.path()))
+        entries.take(MOST_ENTRIES_CHECKED).any(|entry| is_results_directory(&entry.path()))
     };
-    const MOST_LOOKED_AT: usize = 100;
-    folder.ancestors().any(is_results) || folder.ends_with("results") && has_results()
+    const MOST_ENTRIES_CHECKED: usize = 100;
+    folder.ancestors().any(is_results_directory) || folder.ends_with("results") && has_results()
 }
 
 pub fn is_temporary(path: &Path) -> bool {
-    static CHOSEN: LazyLock<PathBuf> = LazyLock::new(std::env::temp_dir);
-    let usual = ["/tmp", "/var/tmp", "/dev/shm"];
-    path.starts_with(&*CHOSEN) || usual.iter().any(|folder| path.starts_with(folder))
+    static CONFIGURED: LazyLock<PathBuf> = LazyLock::new(std::env::temp_dir);
+    let well_known = ["/tmp", "/var/tmp", "/dev/shm"];
+    path.starts_with(&*CONFIGURED) || well_known.iter().any(|folder| path.starts_with(folder))
 }
 
 /// Maps `__pycache__/a.cpython-311.pyc` to `a.py`. Python opens only the bytecode if it is up to
@@ -183,19 +185,23 @@ pub fn home() -> Option<&'static Path> {
 /// whole project. The result is relative to `base` if the two lie in one project, and otherwise
 /// starts at `~` or at the root.
 pub fn to_portable(path: &Path, base: &Path) -> PathBuf {
-    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
-    let steps_up = base.components().count() - shared;
+    let common_depth = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
+    let steps_up = base.components().count() - common_depth;
     let in_home = home().and_then(|home| Some((home, path.strip_prefix(home).ok()?)));
     // A project is taken to be a folder directly in the home directory, or else directly in the
     // root. This is the number of components in the path of such a folder.
     let project_depth = in_home.map_or(1, |(home, _)| home.components().count()) + 1;
-    let is_below = steps_up == 0 && shared + 1 >= project_depth;
-    let is_above = shared == path.components().count();
-    // What is installed outside a project stays where it is when the project moves.
-    let is_beside = shared >= project_depth && !is_installed(path);
+    // The path lies in `base`. That does not count if `base` is above the home directory, since the
+    // relative path could then spell out that directory.
+    let is_below = steps_up == 0 && common_depth + 1 >= project_depth;
+    // The path is an ancestor of `base`, so the result is nothing but `..`.
+    let is_above = common_depth == path.components().count();
+    // The path is elsewhere in the project of `base`. What is installed outside `base` is taken to
+    // stay where it is when the project moves, and so is not made relative.
+    let is_beside = common_depth >= project_depth && !is_installed(path);
     if is_below || is_above || is_beside {
         let up = std::iter::repeat_n(Component::ParentDir, steps_up);
-        let relative: PathBuf = up.chain(path.components().skip(shared)).collect();
+        let relative: PathBuf = up.chain(path.components().skip(common_depth)).collect();
         return if relative.as_os_str().is_empty() { ".".into() } else { relative };
     }
     in_home.map_or_else(|| path.to_owned(), |(_, rest)| Path::new("~").join(rest))
@@ -208,6 +214,8 @@ pub fn from_portable(name: &Path, base: &Path) -> PathBuf {
     }
     let mut path = base.to_owned();
     for part in name.components().filter(|&part| part != Component::CurDir) {
+        // A `..` removes the last component. Any other part is appended, and the root of an
+        // absolute `name` thereby replaces `base`.
         if part != Component::ParentDir || !path.pop() {
             path.push(part);
         }

@@ -7,7 +7,9 @@
 //! reruns.
 //!
 //! In this file a `path` is absolute, and a `name` is the portable form in which a path is stored.
-//! A [`FileStamp`] is the metadata by which an edit of a file is noticed.
+//! The project is the folder of the experiment file. A path is "looked at" if the trial asked about
+//! it, as `stat` does, without opening it. A [`FileStamp`] is the metadata by which an edit of a
+//! file is noticed.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -24,7 +26,7 @@ use crate::secrets::is_secret_variable;
 
 /// A project file counts as an input even if the trial only checked for it, unless it has no
 /// extension or one of these. Such files are signals between processes, and do not affect a result.
-const ENDINGS_OF_SIGNALS: [&str; 9] =
+const SIGNAL_EXTENSIONS: [&str; 9] =
     ["done", "flag", "lock", "log", "marker", "pid", "sock", "stop", "tmp"];
 
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
@@ -67,7 +69,10 @@ impl<'a> InputSelection<'a> {
         is_changed_by_trials: impl Fn(&Path) -> bool,
     ) {
         let (mut listings, mut imported) = (Vec::new(), BTreeSet::new());
-        for access in accesses.iter().filter(|used| used.is_read_first || used.change.is_none()) {
+        // A path that the trial changed without having read it first is an output.
+        for access in
+            accesses.iter().filter(|access| access.is_read_first || access.change.is_none())
+        {
             let (path, name) = (access.path(), self.current.name_of(access.path()));
             if is_cache(&name) {
                 continue;
@@ -82,10 +87,12 @@ impl<'a> InputSelection<'a> {
             }
             let is_unchanged_in_project =
                 || self.is_in_project(&name) && !is_changed_by_trials(path);
-            let is_link = access.is_resolved && path.is_symlink() && is_unchanged_in_project();
+            let is_followed_link =
+                access.is_resolved && path.is_symlink() && is_unchanged_in_project();
             let is_looked_at =
                 !access.is_read && counts_if_looked_at(path) && is_unchanged_in_project();
-            self.inputs.extend(is_link.then(|| self.current.input(InputKind::Link, &name)));
+            self.inputs
+                .extend(is_followed_link.then(|| self.current.input(InputKind::Link, &name)));
             match access.found {
                 _ if is_left_out(&name) => {}
                 Found::File(stamp) if access.is_read => self.add_file(access, name, stamp),
@@ -143,7 +150,8 @@ impl<'a> InputSelection<'a> {
                 let (digest, stamp) = digests::of_file(access.path(), now);
                 // The file may also have changed while its digest was computed.
                 let is_stable = Found::at(access.path()) == Found::File(now);
-                if !is_stable || now != before && access.change.is_none() {
+                let is_touched_by_others = now != before && access.change.is_none();
+                if !is_stable || is_touched_by_others {
                     self.unsteady
                         .push(UnstableInput { name: name.clone(), is_only_touched: is_stable });
                 }
@@ -157,7 +165,10 @@ impl<'a> InputSelection<'a> {
             Found::File(_) if access.change == Some(PathChange::Overwritten) => {
                 self.rewritten.push(name);
             }
+            // The trial itself removed the file, or changed it in a way that programs can share, as
+            // with a database. Such a file is not an input.
             _ if access.change.is_some() => {}
+            // Something else changed or removed the file while the trial ran.
             _ => self.unsteady.push(UnstableInput { name, is_only_touched: false }),
         }
     }
@@ -168,14 +179,17 @@ impl<'a> InputSelection<'a> {
     fn add_missing(&mut self, access: &PathAccess, name: PathBuf) {
         let path = access.path();
         let is_in_project = self.is_in_project(&name);
-        let is_of_search = access.is_run || is_installed(path) || is_shared_library(path);
+        let is_step_of_search = access.is_run || is_installed(path) || is_shared_library(path);
+        // A failed attempt to open a file counts anywhere but in temporary folders outside the
+        // project. A mere check for a file counts only in the project.
         let counts = match access.is_read {
             true => is_in_project || !is_temporary(path),
             false => is_in_project && counts_if_looked_at(path),
         };
-        if !counts || is_of_search {
+        if !counts || is_step_of_search {
             return;
         } else if Found::at(path) != Found::Nothing {
+            // The file has appeared since the trial missed it.
             self.unsteady.push(UnstableInput { name: name.clone(), is_only_touched: false });
         }
         self.inputs.push(ObservedInput::missing_file(name));
@@ -186,22 +200,23 @@ impl<'a> InputSelection<'a> {
     /// for libraries.
     fn add_search_on_path(&mut self, access: &PathAccess) {
         if is_shared_library(access.path()) {
-            let places = std::env::var_os(LIBRARY_PATH).unwrap_or_default();
-            let is_its_place =
-                |place: PathBuf| access.path().parent() == Some(&self.current.folder.join(place));
-            if !places.is_empty() && std::env::split_paths(&places).any(is_its_place) {
+            let search_path = std::env::var_os(LIBRARY_PATH).unwrap_or_default();
+            let holds_library =
+                |folder: PathBuf| access.path().parent() == Some(&self.current.folder.join(folder));
+            if !search_path.is_empty() && std::env::split_paths(&search_path).any(holds_library) {
                 self.variables.insert(LIBRARY_PATH.to_owned());
             }
         }
-        let Some(name) = access.path().file_name().filter(|_| access.is_run) else { return };
-        if self.current.program_on_path(name).is_some_and(|found| found == access.path()) {
-            self.inputs.push(self.current.input(InputKind::Program, name));
+        let Some(program) = access.path().file_name().filter(|_| access.is_run) else { return };
+        if self.current.program_on_path(program).is_some_and(|found| found == access.path()) {
+            self.inputs.push(self.current.input(InputKind::Program, program));
         }
     }
 
-    /// Whether every name in the listed folder may matter to the trial. That is not assumed for a
-    /// folder with the experiment file or with Python modules, where people keep much that no trial
-    /// uses.
+    /// Whether every name in the listed folder may matter to the trial. That is not assumed for the
+    /// project's folder and those above it, for `/tmp` and the like, or for a folder with Python
+    /// modules, since those hold much that no trial uses. Python's imports list folders by absolute
+    /// paths, so a folder with modules does count if the trial listed it by a relative one.
     fn holds_only_data(&self, listing: &PathAccess) -> bool {
         let folder = listing.path();
         let is_module = |entry: std::fs::DirEntry| {
@@ -218,52 +233,68 @@ impl<'a> InputSelection<'a> {
             && (listing.is_listed_by_relative_path || !has_modules())
     }
 
+    /// Adds all names in `folder` as one input. `before` is the folder's stamp at its first use.
     fn add_whole_listing(&mut self, folder: &Path, name: PathBuf, before: FileStamp) {
         self.inputs.push(self.current.input(InputKind::Listing, &name));
         if Found::at(folder) != Found::Folder(before) {
-            // Hidden files change the folder too, and do not count.
+            // A new hidden file changes the stamp too but is not part of the listing, so the
+            // listing itself may be unchanged.
             self.unsteady.push(UnstableInput { name, is_only_touched: true });
         }
     }
 
-    /// Adds the listing of a folder that holds more than data. Only the names count whose extension
-    /// the trial went on to read there, and the subfolders if it read data inside them.
+    /// Adds the listing of a folder that holds more than data. Only the files count whose extension
+    /// the trial went on to read there, and the list of subfolders if it read data inside them and
+    /// changed nothing there.
     fn add_matches(&mut self, listing: &PathAccess, name: &Path, accesses: &[&PathAccess]) {
+        // Python's imports list each folder once, by its absolute path. Such a listing does not
+        // show that the program's own code cares which files there are.
         if !listing.is_listed_by_relative_path && !listing.is_listed_again {
             return;
         }
         let folder = listing.path();
-        let below = || {
-            let is_below = |used: &&&PathAccess| {
-                used.path().strip_prefix(folder).is_ok_and(|rest| rest.iter().count() > 1)
+        let in_subfolders = || {
+            let is_in_subfolder = |access: &&&PathAccess| {
+                access.path().strip_prefix(folder).is_ok_and(|rest| rest.iter().count() > 1)
             };
-            accesses.iter().filter(is_below).filter(|used| !self.current.is_cache(used.path()))
+            accesses
+                .iter()
+                .filter(is_in_subfolder)
+                .filter(|access| !self.current.is_cache(access.path()))
         };
-        let reads_data_below = below()
-            .any(|used| used.is_read && !is_python(used.path()) && !is_installed(used.path()));
+        let reads_data_in_subfolders = in_subfolders().any(|access| {
+            access.is_read && !is_python(access.path()) && !is_installed(access.path())
+        });
         if listing.is_listed_by_relative_path
-            && reads_data_below
-            && below().all(|used| used.change.is_none())
+            && reads_data_in_subfolders
+            && in_subfolders().all(|access| access.change.is_none())
         {
             self.inputs.push(self.current.input(InputKind::Subfolders, name));
         }
-        let inside =
-            || accesses.iter().copied().filter(|used| used.path().parent() == Some(folder));
-        let is_data = |used: &&PathAccess| {
-            let is_code = used.is_run || is_python(used.path()) || is_shared_library(used.path());
-            used.is_read && matches!(used.found, Found::File(_)) && !is_code
+        let directly_inside =
+            || accesses.iter().copied().filter(|access| access.path().parent() == Some(folder));
+        let is_data = |access: &&PathAccess| {
+            let is_code =
+                access.is_run || is_python(access.path()) || is_shared_library(access.path());
+            access.is_read && matches!(access.found, Found::File(_)) && !is_code
         };
-        let read: BTreeSet<&OsStr> = inside().filter(is_data).filter_map(ending_of).collect();
-        let written = inside().filter(|used| used.change.is_some()).filter_map(ending_of).collect();
-        for ending in read.difference(&written) {
-            let pattern = name.join("*").with_extension(ending);
+        let extensions_read: BTreeSet<&OsStr> =
+            directly_inside().filter(is_data).filter_map(extension_of).collect();
+        let extensions_written = directly_inside()
+            .filter(|access| access.change.is_some())
+            .filter_map(extension_of)
+            .collect();
+        // If the trial also writes files with an extension, its own outputs would change their
+        // list.
+        for extension in extensions_read.difference(&extensions_written) {
+            let pattern = name.join("*").with_extension(extension);
             self.inputs.push(self.current.input(InputKind::Matches, pattern));
         }
     }
 
     /// Notes the environment variables that a file names, if it is the user's own code or settings.
     pub fn add_variables_of(&mut self, path: &Path, stamp: FileStamp, is_run: bool) {
-        let is_distributed = ["/usr/bin", "/usr/lib", "/usr/share", "/bin", "/etc"]
+        let is_of_distribution = ["/usr/bin", "/usr/lib", "/usr/share", "/bin", "/etc"]
             .iter()
             .any(|folder| path.starts_with(folder));
         let is_interpreter = !is_python(path)
@@ -272,7 +303,7 @@ impl<'a> InputSelection<'a> {
             // PYTHONPATH decides which modules Python finds. The interpreter is not searched for
             // other variables.
             self.variables.insert("PYTHONPATH".to_owned());
-        } else if !is_distributed && !is_installed(path) {
+        } else if !is_of_distribution && !is_installed(path) {
             self.variables.extend(variables::in_file(path, stamp, is_run).iter().cloned());
         }
     }
@@ -283,8 +314,8 @@ impl<'a> InputSelection<'a> {
     }
 
     /// Adds the instance's name as an input if the trial read files that are named after the
-    /// instance's file or lie beside it. The instance's id covers only its content, and would miss
-    /// that dependency.
+    /// instance's file or lie beside it. The instance's `key` is a hash that covers its content but
+    /// not its name, and would miss that dependency.
     pub fn add_name_of_instance(&mut self, key: u64, instance: &Path) {
         let stem = instance.file_stem().unwrap_or_default().to_string_lossy();
         let folder = instance.parent().filter(|folder| !folder.as_os_str().is_empty());
@@ -301,21 +332,23 @@ impl<'a> InputSelection<'a> {
         }
     }
 
-    /// Turns the noted variables into inputs, except for secrets and for those that the solver
-    /// `sets` itself.
-    pub fn finish_variables(&mut self, sets: impl Fn(&str) -> bool) {
-        for name in std::mem::take(&mut self.variables) {
-            if !sets(&name) && !is_secret_variable(&name, &self.current.secret_names) {
-                self.inputs.push(self.current.input(InputKind::Variable, name));
+    /// Turns the noted variables into inputs, except for secrets and for those that the solver sets
+    /// itself.
+    pub fn finish_variables(&mut self, is_set_by_solver: impl Fn(&str) -> bool) {
+        for variable in std::mem::take(&mut self.variables) {
+            if !is_set_by_solver(&variable)
+                && !is_secret_variable(&variable, &self.current.secret_names)
+            {
+                self.inputs.push(self.current.input(InputKind::Variable, variable));
             }
         }
     }
 }
 
 fn counts_if_looked_at(path: &Path) -> bool {
-    path.extension().is_some() && !has_ending(path, &ENDINGS_OF_SIGNALS)
+    path.extension().is_some() && !has_ending(path, &SIGNAL_EXTENSIONS)
 }
 
-fn ending_of(access: &PathAccess) -> Option<&OsStr> {
+fn extension_of(access: &PathAccess) -> Option<&OsStr> {
     access.path().extension()
 }

@@ -16,7 +16,7 @@ use crate::model::{FileStamp, has_ending_of_code, is_python};
 use crate::text::python_code;
 
 /// Larger files of settings are really data, and are not searched. In bytes.
-const LARGEST_TEXT: u64 = 1 << 20;
+const LARGEST_SETTINGS_FILE: u64 = 1 << 20;
 /// The same limit for scripts and compiled programs.
 const LARGEST_PROGRAM: u64 = 64 << 20;
 const MOST_NAMES_IN_A_FILE: usize = 2_000;
@@ -63,8 +63,11 @@ const QUOTED: &str = r#"['"]([A-Z][A-Z0-9_]*)['"]"#;
 /// the pickle that holds a script's lambda, it follows a marker byte and its length.
 const COMPILED: &str = r"(?s:\x00|\x8c.)([A-Z][A-Z0-9_]{2,63})\b";
 
-fn names_by(pattern: &Regex, text: &[u8]) -> BTreeSet<String> {
-    let found = pattern.captures_iter(text).filter_map(|all| all.iter().skip(1).flatten().next());
+/// Returns the names that `pattern` captures in `text`, apart from the session's variables. Each
+/// alternative of the pattern has one group, for the name.
+fn names_matching(pattern: &Regex, text: &[u8]) -> BTreeSet<String> {
+    let found =
+        pattern.captures_iter(text).filter_map(|groups| groups.iter().skip(1).flatten().next());
     let names = found.map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned());
     let is_of_session = |name: &String| {
         SESSION_VARIABLES.contains(&name.as_str())
@@ -78,33 +81,35 @@ fn pattern(text: &str) -> Regex {
     Regex::new(&format!("(?-u){text}")).expect("the pattern is valid")
 }
 
+/// Returns the variables that source code or a command line may use.
 pub fn in_code(text: &[u8]) -> BTreeSet<String> {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{EXPLICIT}|{QUOTED}")));
-    names_by(&PATTERN, text)
+    names_matching(&PATTERN, text)
 }
 
 /// Returns the variables that a script, a compiled program or a file of settings names. `is_run`
 /// says that the trial executed the file. Each version of a file is searched once.
 pub fn in_file(path: &Path, stamp: FileStamp, is_run: bool) -> FoundNames {
     static CACHE: ScanCache = ScanCache::new();
-    let has_settings = has_ending(path, &ENDINGS_OF_SETTINGS);
-    // The Python package keeps the functions of a user's script in this folder.
-    let is_of_script = path.parent().is_some_and(|folder| folder.ends_with(".trialgrid"));
-    if !is_run && !is_of_script && !has_settings && !has_ending_of_code(path) {
+    let is_settings_file = has_ending(path, &ENDINGS_OF_SETTINGS);
+    // The Python package keeps the pickled functions of a user's script in this folder.
+    let is_pickled_function = path.parent().is_some_and(|folder| folder.ends_with(".trialgrid"));
+    if !is_run && !is_pickled_function && !is_settings_file && !has_ending_of_code(path) {
         return FoundNames::default();
     }
-    CACHE.names_in(path, stamp, || search(path, has_settings).unwrap_or_default())
+    CACHE.names_in(path, stamp, || search(path, is_settings_file).unwrap_or_default())
 }
 
-fn search(path: &Path, has_settings: bool) -> Option<BTreeSet<String>> {
+fn search(path: &Path, is_settings_file: bool) -> Option<BTreeSet<String>> {
     static IN_SETTINGS: LazyLock<Regex> = LazyLock::new(|| pattern(EXPLICIT));
     static IN_PROGRAM: LazyLock<Regex> = LazyLock::new(|| pattern(COMPILED));
     let size = path.metadata().ok()?.len();
-    let is_small = size <= if has_settings { LARGEST_TEXT } else { LARGEST_PROGRAM };
+    let is_small = size <= if is_settings_file { LARGEST_SETTINGS_FILE } else { LARGEST_PROGRAM };
     let bytes = is_small.then(|| std::fs::read(path).ok())??;
+    // A NUL shows that the file is binary.
     Some(match bytes.contains(&0) {
-        true => names_by(&IN_PROGRAM, &bytes),
-        false if has_settings => names_by(&IN_SETTINGS, &bytes),
+        true => names_matching(&IN_PROGRAM, &bytes),
+        false if is_settings_file => names_matching(&IN_SETTINGS, &bytes),
         false if is_python(path) => in_code(&python_code(&bytes)),
         false => in_code(&bytes),
     })

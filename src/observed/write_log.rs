@@ -21,9 +21,10 @@ use super::{PathChange, digest_of};
 
 /// The hash of the path, the number of the writer, and the kind of change.
 type WriteLogEntry = (u64, u32, PathChange);
+/// An entry has 8 bytes for the hash, 4 for the writer and 1 for the kind of change.
 const ENTRY_BYTES: usize = 13;
 
-fn key_of(path: &Path) -> u64 {
+fn hash_of(path: &Path) -> u64 {
     u128::from_le_bytes(digest_of(path.as_os_str().as_bytes())) as u64
 }
 
@@ -32,16 +33,16 @@ fn key_of(path: &Path) -> u64 {
 pub fn note_change(mut log: &File, writer: u32, path: &Path, change: PathChange) -> io::Result<()> {
     let changes = [(path, change), (path.parent().unwrap_or(path), PathChange::Coordinated)];
     let bytes = changes.map(|(path, change)| {
-        [&key_of(path).to_le_bytes()[..], &writer.to_le_bytes(), &[change as u8]].concat()
+        [&hash_of(path).to_le_bytes()[..], &writer.to_le_bytes(), &[change as u8]].concat()
     });
     log.write_all(&bytes.concat())
 }
 
 fn decoded(bytes: &[u8; ENTRY_BYTES]) -> WriteLogEntry {
-    let [key @ .., a, b, c, d, change] = *bytes;
+    let [path_hash @ .., a, b, c, d, change] = *bytes;
     let is_overwritten = change == PathChange::Overwritten as u8;
     let change = if is_overwritten { PathChange::Overwritten } else { PathChange::Coordinated };
-    (u64::from_le_bytes(key), u32::from_le_bytes([a, b, c, d]), change)
+    (u64::from_le_bytes(path_hash), u32::from_le_bytes([a, b, c, d]), change)
 }
 
 /// The log as the main process holds it: the shared file, and what has been read from it.
@@ -57,10 +58,12 @@ pub struct WriteLog {
 pub struct Changes {
     bytes_read: u64,
     /// For the hash of each changed path: the writers that have overwritten it, each with the time
-    /// at which its last such trial ended. `None` stands for a trial that is still running.
+    /// at which its last such trial ended. `None` stands for a trial that is still running. The
+    /// list is empty if the path had only coordinated changes, which several programs can safely
+    /// make at once.
     overwritten_by: HashMap<u64, Vec<(u32, Option<Instant>)>>,
-    /// For each writer, the paths that its running trial has overwritten.
-    unfinished: HashMap<u32, Vec<u64>>,
+    /// For each writer, the hashes of the paths that its running trial has overwritten.
+    by_running_trials: HashMap<u32, Vec<u64>>,
 }
 
 impl WriteLog {
@@ -85,12 +88,14 @@ impl WriteLog {
         while let Some(file) = self.file.get()
             && let Ok(length @ ENTRY_BYTES..) = file.read_at(&mut buffer, changes.bytes_read)
         {
+            // Only whole entries are taken. `add` advances `bytes_read`, so a partial one is read
+            // again.
             buffer[..length].as_chunks().0.iter().for_each(|entry| changes.add(decoded(entry)));
         }
         let ended = Some(Instant::now());
-        for key in changes.unfinished.remove(&writer).unwrap_or_default() {
-            let writers = changes.overwritten_by.entry(key).or_default().iter_mut();
-            writers.filter(|entry| entry.0 == writer).for_each(|entry| entry.1 = ended);
+        for path_hash in changes.by_running_trials.remove(&writer).unwrap_or_default() {
+            let writers = changes.overwritten_by.entry(path_hash).or_default().iter_mut();
+            writers.filter(|(other, _)| *other == writer).for_each(|(_, end)| *end = ended);
         }
         changes
     }
@@ -98,18 +103,18 @@ impl WriteLog {
     /// Whether any trial had changed `path` when the log was last read.
     pub fn has_change_of(&self, path: &Path) -> bool {
         let changes = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
-        changes.overwritten_by.contains_key(&key_of(path))
+        changes.overwritten_by.contains_key(&hash_of(path))
     }
 }
 
 impl Changes {
-    fn add(&mut self, (key, writer, change): WriteLogEntry) {
+    fn add(&mut self, (path_hash, writer, change): WriteLogEntry) {
         self.bytes_read += ENTRY_BYTES as u64;
-        let writers = self.overwritten_by.entry(key).or_default();
+        let writers = self.overwritten_by.entry(path_hash).or_default();
         if change == PathChange::Overwritten {
-            writers.retain(|entry| entry.0 != writer);
+            writers.retain(|(other, _)| *other != writer);
             writers.push((writer, None));
-            self.unfinished.entry(writer).or_default().push(key);
+            self.by_running_trials.entry(writer).or_default().push(path_hash);
         }
     }
 
@@ -120,6 +125,6 @@ impl Changes {
             writer != reader && ended.is_none_or(|ended| ended > started)
         };
         !self.overwritten_by.is_empty()
-            && self.overwritten_by.get(&key_of(path)).is_some_and(|all| all.iter().any(overlaps))
+            && self.overwritten_by.get(&hash_of(path)).is_some_and(|all| all.iter().any(overlaps))
     }
 }

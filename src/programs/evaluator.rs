@@ -29,7 +29,8 @@ pub struct BestEvaluated<'a> {
     pub reaches_goal: bool,
     /// The evaluations and the cost at each improvement that the trial has kept.
     pub trace: &'a [(u64, f64)],
-    /// The evaluations and the seconds at every improvement.
+    /// The evaluations and the seconds at every improvement, in order. Each point of `trace` has an
+    /// entry here.
     pub times: &'a [(u64, f64)],
 }
 
@@ -54,7 +55,7 @@ pub trait SolutionEvaluator {
 pub struct TypedEvaluator<'a, P: ProblemForPrograms> {
     problem: &'a P,
     assignment: &'a TrialAssignment<'a>,
-    /// It is created for the first evaluation.
+    /// It is `None` until the first evaluation.
     trial: Option<Trial<'a, P>>,
     /// The evaluations and the seconds at each improvement.
     improvements: Vec<(u64, f64)>,
@@ -79,6 +80,7 @@ impl<'a, P: ProblemForPrograms> TypedEvaluator<'a, P> {
         }
         let cost = self.problem.cost(&solution);
         let evaluations = trial.evaluations();
+        // The closure is called only if the cost is the lowest so far.
         trial.offer(cost, || {
             self.improvements.push((evaluations, seconds));
             solution
@@ -94,16 +96,18 @@ impl<P: ProblemForPrograms> SolutionEvaluator for TypedEvaluator<'_, P> {
 
     fn evaluate(&mut self, solution: &str, seconds: f64) -> Result<Option<EvaluatedCost>, String> {
         let solution = self.problem.read_solution(solution)?;
-        let erase = |cost: P::Cost| {
+        let untyped = |cost: P::Cost| {
             cost.whole().map_or(EvaluatedCost::Real(cost.to_f64()), EvaluatedCost::Whole)
         };
-        Ok(self.spend_on(solution, seconds).map(erase))
+        Ok(self.spend_on(solution, seconds).map(untyped))
     }
 
     fn evaluate_if_better(&mut self, solution: &str) -> Result<(), String> {
         let solution = self.problem.read_solution(solution)?;
         let best = self.trial.as_ref().and_then(Trial::best).map(|(cost, _)| cost);
         if best.is_none_or(|best| self.problem.cost(&solution) < best) {
+            // The solution comes from the worker's final reply, so the time at which it was found
+            // is not known.
             self.spend_on(solution, f64::NAN);
         }
         Ok(())

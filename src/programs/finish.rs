@@ -30,15 +30,18 @@ pub const RESTARTS: usize = 2;
 /// Less CPU time than this may be mere start-up, and is cheap to spend again.
 const LONG_WORK: Duration = Duration::from_secs(10);
 
-/// Whether a program may have met its time limit only because the job was suspended. The limit
-/// leaves a suspension out, but a timer or another machine that the program waited for went on
-/// meanwhile. A program that was busy computing has gained nothing.
+/// Whether a program may have finished within its time limit only because the job was suspended.
+/// The limit leaves a suspension out, but a timer or another machine that the program waited for
+/// went on meanwhile, so the program may have gained time. A program that was busy computing has
+/// gained nothing.
 pub fn is_in_doubt(finished: &Finished, limits: Limits) -> bool {
     let Finished { ending, usage, suspended, .. } = finished;
-    let is_late = limits.wall.is_some_and(|limit| usage.wall + *suspended > limit);
+    let is_late_by_real_time = limits.wall.is_some_and(|limit| usage.wall + *suspended > limit);
+    // A program counts as busy if it computed for at least half of its time, and for longer than a
+    // start-up takes.
     let was_busy = usage.cpu >= (usage.wall / 2).max(LONG_WORK);
     let has_ended = matches!(ending, ProgramEnd::Exited(_) | ProgramEnd::Answered);
-    has_ended && !suspended.is_zero() && is_late && !was_busy
+    has_ended && !suspended.is_zero() && is_late_by_real_time && !was_busy
 }
 
 /// Describes how a program crashed. Returns [`TrialAbort::Interrupted`] instead if the whole run is
@@ -62,8 +65,8 @@ pub const OUT_OF_MEMORY: &str = "it went over its memory limit";
 /// Returns `why`, followed by the end of what the program printed.
 pub fn with_output(why: &str, finished: &Finished) -> String {
     let streams = [("output", end_of(&finished.stdout, OUTPUT_KEPT)), ("error", &finished.stderr)];
-    let shown = streams.into_iter().filter(|stream| !stream.1.trim().is_empty());
-    shown.fold(why.to_owned(), |text, (name, tail)| {
+    let non_empty = streams.into_iter().filter(|(_, tail)| !tail.trim().is_empty());
+    non_empty.fold(why.to_owned(), |text, (name, tail)| {
         format!("{text}\nstandard {name}: {}", tail.trim().replace('\0', ""))
     })
 }
@@ -102,7 +105,7 @@ impl TrialFinisher<'_> {
         let remarks = std::mem::take(&mut progress.remarks).into_iter();
         let mut remarks: Vec<String> =
             remarks.map(|remark| format!("{remark}; that is left out")).collect();
-        let reply = reply.and_then(|reply| self.completed(reply, progress, &mut remarks));
+        let reply = reply.and_then(|reply| self.merge_and_cut(reply, progress, &mut remarks));
         let (mut outcome, trace_seconds) = match reply {
             Ok(reply) => {
                 let seconds = reply.trace.iter().map(|point| point.seconds).collect();
@@ -127,7 +130,7 @@ impl TrialFinisher<'_> {
 
     /// Adds the reported `progress` to `reply`, and cuts the result back to the budget of
     /// evaluations.
-    fn completed(
+    fn merge_and_cut(
         &self,
         mut reply: Reply,
         progress: ReportedProgress,
@@ -135,15 +138,18 @@ impl TrialFinisher<'_> {
     ) -> Result<Reply, Box<Outcome>> {
         // A trace in the reply, which includes one made by `trial.evaluate`, replaces the reported
         // trace.
-        let (is_counted, traced) = match reply.trace.last() {
+        let (is_counted, progress_evaluations) = match reply.trace.last() {
             Some(last) => (true, Some(last.evaluations)),
             None => (progress.is_counted, progress.evaluations),
         };
         remarks.extend(add_progress(&mut reply, progress));
-        // A trace without counts of evaluations only numbers its costs 1, 2, and so on.
+        // A trace (the series of reported costs) without counts of evaluations only numbers its
+        // costs 1, 2, and so on. It is set aside, so that those numbers are not compared with the
+        // budget.
         let numbered = if is_counted { Vec::new() } else { std::mem::take(&mut reply.trace) };
         let TrialAssignment { goal, budget, .. } = *self.assignment;
-        if let (Some(spent), Some(budget)) = (reply.evaluations.max(traced), budget.evaluations)
+        if let (Some(spent), Some(budget)) =
+            (reply.evaluations.max(progress_evaluations), budget.evaluations)
             && spent > budget
         {
             // Nothing says which of the numbered costs came within the budget, so none is kept.
@@ -184,6 +190,8 @@ fn add_progress(reply: &mut Reply, progress: ReportedProgress) -> Option<String>
         _ => reply.extras.contains(&(metric_name(name), value)),
     };
     for curve in &mut curves {
+        // The last point came from the final reply if it has the reply's value, and either stands
+        // alone or repeats the point before it.
         let is_echo = match curve.points[..] {
             [(_, only)] => is_in_reply(&curve.name, only),
             [.., before, last] => before == last && is_in_reply(&curve.name, last.1),
@@ -194,12 +202,13 @@ fn add_progress(reply: &mut Reply, progress: ReportedProgress) -> Option<String>
         }
     }
     curves.retain(|curve| !curve.points.is_empty());
-    let is_replaced = !reply.trace.is_empty() && !trace.is_empty();
+    let has_two_traces = !reply.trace.is_empty() && !trace.is_empty();
     if reply.trace.is_empty() {
         reply.trace = trace;
     }
     reply.details.curves.extend(curves);
-    is_replaced.then(|| "reports points and also returns a `trace`; only that is kept".to_owned())
+    has_two_traces
+        .then(|| "reports points and also returns a `trace`; only that is kept".to_owned())
 }
 
 /// Recomputes the status of a stored outcome after the target or the direction of `problem` has
@@ -208,8 +217,8 @@ pub fn judge_again(problem: &dyn ProgramProblem, goal: Goal, outcome: &mut Outco
     cut_again(problem, outcome);
     let mut reply = Reply { status: Some(outcome.status), cost: outcome.cost, ..Reply::default() };
     // A trial that was stopped is a timeout whatever it had reached.
-    let is_open = problem.has_target() && outcome.status != Status::Timeout;
-    if is_open && problem.judge(goal, &mut reply).is_ok() {
+    let can_change = problem.has_target() && outcome.status != Status::Timeout;
+    if can_change && problem.judge(goal, &mut reply).is_ok() {
         outcome.status = reply.status.unwrap_or(outcome.status);
     }
     problem.apply_goal(goal, outcome);

@@ -23,7 +23,7 @@ const MOST_BYTES: usize = 1 << 30;
 #[derive(Default)]
 pub struct InstanceFiles {
     folder: Option<Scratch>,
-    /// The path of each copy, by the instance's key.
+    /// The path of each copy, by the instance's key (a hash).
     paths: HashMap<u64, String>,
     /// The total size of the copies.
     bytes: usize,
@@ -42,11 +42,13 @@ impl InstanceFiles {
         if let Some(path) = self.paths.get(&instance.key) {
             return Ok(Some(path.clone()));
         } else if !problem.needs_rewriting() && instance.origin.is_some_and(is_usable) {
+            // The name of an instance that was read from a file is the path of that file.
             return Ok(Some(instance.name.to_owned()));
         }
         let file_name = unpacked_name(instance.name).rsplit('/').next().unwrap_or_default();
         let file_name = match instance.origin {
-            // A binary file is copied as text, so it must lose the extension `.b`.
+            // A graph in the binary DIMACS format is copied as text, so it must lose the extension
+            // `.b`.
             Some(_) => file_name.strip_suffix(".b").unwrap_or(file_name).to_owned(),
             None => format!("{file_name}.{extension}"),
         };
@@ -62,6 +64,7 @@ impl InstanceFiles {
             Some(folder) => folder.path(),
             none => none.insert(Scratch::new()?).path(),
         };
+        // Each copy has its own numbered folder, since two instances may have the same file name.
         let folder = parent.join(self.paths.len().to_string());
         let path = folder.join(file_name);
         fs::create_dir_all(&folder)?;

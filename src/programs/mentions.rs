@@ -42,28 +42,29 @@ impl Mentions {
         let mut mentions = Self::default();
         for quotes in [Quotes::Join, Quotes::Separate] {
             let mut line = Vec::new();
-            for (place, word) in words.iter().enumerate() {
-                let of_word = tokens(word, quotes);
+            for (index, word) in words.iter().enumerate() {
+                let word_tokens = tokens(word, quotes);
                 // Taking an input for an output is the worse mistake, so outputs are recognised
                 // only in a shell's script.
-                match quotes == Quotes::Join && is_script(&words[..place]) {
-                    true => {
-                        line.extend([ShellToken::Break].into_iter().chain(outputs_marked(of_word)))
-                    }
-                    false => line.extend(of_word),
+                match quotes == Quotes::Join && is_script(&words[..index]) {
+                    true => line
+                        .extend([ShellToken::Break].into_iter().chain(outputs_marked(word_tokens))),
+                    false => line.extend(word_tokens),
                 }
             }
-            mentions.read(&line);
+            mentions.add_names(&line);
         }
+        // A whole word may be a name too, even if it holds spaces or quotes.
         words.iter().for_each(|word| mentions.add_input(word));
         // The program itself is looked up on PATH, and is tracked separately.
         mentions.inputs.retain(|name| Some(name) != words.first());
         mentions
     }
 
-    fn read(&mut self, tokens: &[ShellToken]) {
-        let mut in_python = false;
-        for (place, token) in tokens.iter().enumerate() {
+    /// Sorts the words among `tokens` into inputs, outputs, modules and folders.
+    fn add_names(&mut self, tokens: &[ShellToken]) {
+        let mut is_in_python_command = false;
+        for (index, token) in tokens.iter().enumerate() {
             let word = match token {
                 ShellToken::Word(word) => word,
                 ShellToken::Output(name) => {
@@ -72,27 +73,29 @@ impl Mentions {
                 }
                 ShellToken::Redirection => continue,
                 ShellToken::Break => {
-                    in_python = false;
+                    is_in_python_command = false;
                     continue;
                 }
             };
-            match place.checked_sub(1).map(|before| &tokens[before]) {
+            match index.checked_sub(1).map(|before| &tokens[before]) {
                 Some(ShellToken::Word(before)) if before == "cd" => {
                     push_new(&mut self.folders, word)
                 }
-                Some(ShellToken::Word(before)) if in_python && is_module_switch(before) => {
+                Some(ShellToken::Word(before))
+                    if is_in_python_command && is_module_switch(before) =>
+                {
                     push_new(&mut self.modules, word);
                 }
                 _ => self.add_input(word),
             }
-            if let Some(module) = word.strip_prefix("-m").filter(|_| in_python) {
+            if let Some(module) = word.strip_prefix("-m").filter(|_| is_in_python_command) {
                 push_new(&mut self.modules, module);
             }
             for folder in word.strip_prefix("PYTHONPATH=").into_iter().flat_map(|v| v.split(':')) {
                 push_new(&mut self.folders, folder);
             }
-            let program = last_part(word);
-            in_python |= program.starts_with("python") || program.starts_with("pypy");
+            let program = file_name_of(word);
+            is_in_python_command |= program.starts_with("python") || program.starts_with("pypy");
         }
     }
 
@@ -106,6 +109,7 @@ impl Mentions {
         }
     }
 
+    /// Adds `name` as an output, unless the command may have read it before.
     fn add_output(&mut self, name: &str) {
         if !self.inputs.iter().any(|input| is_same_name(input, name)) {
             push_new(&mut self.outputs, name);
@@ -113,15 +117,17 @@ impl Mentions {
     }
 }
 
-fn last_part(path: &str) -> &str {
+fn file_name_of(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
 /// Whether the word that follows `before` is a shell's script, as after `sh -c` or `bash -ec`.
 fn is_script(before: &[String]) -> bool {
-    let is_shell = |word: &String| ["sh", "bash", "dash", "ksh", "zsh"].contains(&last_part(word));
+    let is_shell =
+        |word: &String| ["sh", "bash", "dash", "ksh", "zsh"].contains(&file_name_of(word));
     let takes_script =
         |word: &String| word.starts_with('-') && !word.starts_with("--") && word.ends_with('c');
+    // Options are skipped to find the program, and so is the value in `bash -o pipefail -c`.
     let program = before.iter().rfind(|word| !word.starts_with('-') && *word != "pipefail");
     before.last().is_some_and(takes_script) && program.is_some_and(is_shell)
 }
@@ -134,7 +140,7 @@ fn outputs_marked(script: Vec<ShellToken>) -> Vec<ShellToken> {
         let is_target = matches!(marked.last(), Some(ShellToken::Redirection));
         marked.push(match token {
             ShellToken::Word(word) if starts_command => {
-                in_tee = last_part(&word) == "tee";
+                in_tee = file_name_of(&word) == "tee";
                 ShellToken::Word(word)
             }
             ShellToken::Word(word) if is_target || in_tee => ShellToken::Output(word),
@@ -162,10 +168,14 @@ fn push_new(names: &mut Vec<String>, name: &str) {
     }
 }
 
+/// Splits `script` into words and operators.
 fn tokens(script: &str, quotes: Quotes) -> Vec<ShellToken> {
     let (mut tokens, mut word, mut open_quote) = (Vec::new(), String::new(), None);
+    // The added space ends the last word.
     let mut characters = script.chars().chain([' ']);
     while let Some(character) = characters.next() {
+        // The arms that do not `continue` end the current word, and may give an operator to follow
+        // it.
         let separator = match character {
             _ if open_quote == Some(character) => {
                 open_quote = None;

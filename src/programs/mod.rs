@@ -1,10 +1,10 @@
 //! Runs solvers that are other programs: commands, workers and Python functions.
 //!
-//! In comes a trial (a [`TrialAssignment`]: an instance, a seed and a budget). Out comes its result,
-//! along with the files that the program was seen to use. A command is started once for each trial.
-//! A worker stays alive and gets its trials as JSON lines, and a Python function runs on a worker
-//! that trialgrid supplies. Each runs under a supervisor, a helper process that enforces the
-//! limits.
+//! In comes a trial (a [`TrialAssignment`]: an instance, a seed and a budget). Out comes its
+//! result, along with the files that the program was seen to use. A command is started once for
+//! each trial. A worker stays alive and gets its trials as JSON lines, and a Python function runs
+//! on a worker that trialgrid supplies. Each runs under a supervisor, a helper process that
+//! enforces the limits.
 //!
 //! Start with [`Program`] and [`run`] in this file, and then read `command/trial.rs`.
 //!
@@ -62,7 +62,8 @@ pub trait Program: Sized + Send + Sync + 'static {
     /// One line for `trialgrid list`.
     const ABOUT: &'static str;
 
-    /// Declares the keys of this kind of solver.
+    /// Declares the keys that this kind of solver can have in an experiment file. One of them is
+    /// itself called `params`, and holds the values for the user's program.
     fn params() -> Vec<Param>;
 
     /// Reads and checks one configuration. `locator` finds and digests the files that it names.
@@ -113,7 +114,8 @@ pub trait Program: Sized + Send + Sync + 'static {
 }
 
 /// Runs one trial of `program`, which gets the instance as a file if the problem has a file format.
-/// Secrets are removed from the outcome, and its status is set by the experiment's goal.
+/// Secrets are removed from the outcome, and its status is set by the experiment's goal, which says
+/// what cost counts as a success.
 pub fn run(
     program: &impl Program,
     problem: &dyn ProgramProblem,
@@ -125,10 +127,10 @@ pub fn run(
     }
     let path = pool.instance_files.path(problem, assignment.instance)?;
     let instance = InstanceSource { handed_out: path.as_deref(), ..assignment.instance };
-    let mut done = program.run(problem, &TrialAssignment { instance, ..*assignment }, pool)?;
-    program.settings().make_publishable(&mut done.outcome);
-    problem.apply_goal(assignment.goal, &mut done.outcome);
-    Ok(done)
+    let mut finished = program.run(problem, &TrialAssignment { instance, ..*assignment }, pool)?;
+    program.settings().make_publishable(&mut finished.outcome);
+    problem.apply_goal(assignment.goal, &mut finished.outcome);
+    Ok(finished)
 }
 
 /// What a problem's `params` add to the ids of a program's trials.
@@ -141,7 +143,8 @@ pub struct ParamDependencies {
     pub passed_as: Option<String>,
 }
 
-/// Returns the problem's facts about the instance, in the same form as `params`.
+/// Returns the problem's facts about the instance (named whole numbers that describe it), in the
+/// same form as `params`.
 fn facts_of(problem: &dyn ProgramProblem) -> Vec<(String, Value)> {
     problem.facts().into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect()
 }

@@ -1,8 +1,8 @@
 //! Temporary folders that are cleaned up even if their process is killed.
 //!
-//! A process holds a file lock on each folder that it has made. Whoever makes a new folder first
-//! removes those that nobody has locked. So does a supervisor (the helper process that runs users'
-//! programs) when it outlives trialgrid.
+//! A process holds a file lock on each folder that it has made. Before a process makes a new
+//! folder, it removes those that nobody has locked. So does a supervisor (the helper process that
+//! runs users' programs) when it outlives trialgrid.
 
 use std::fs::{self, File};
 use std::io;

@@ -18,7 +18,7 @@ use crate::secrets::{self, Secrets};
 use crate::text::replaced;
 
 /// The default of `log_limit`, in KiB.
-const USUAL_LOG_LIMIT: u64 = 1024;
+const DEFAULT_LOG_LIMIT: u64 = 1024;
 
 /// Which trials keep what they have printed.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,8 +52,10 @@ pub struct ProgramSettings {
 }
 
 impl ProgramSettings {
-    /// Declares the keys. Those that were added after the first release have no default, so that
-    /// they do not become columns in the results of experiments that do not set them.
+    /// Declares the keys. A key's impact says what a change of its value means for stored trials: a
+    /// `Harmless` one cannot change a result. The keys that were added after the first release have
+    /// no default, so that they do not become columns in the results of experiments that do not set
+    /// them.
     pub fn params() -> Vec<Param> {
         let logs = Kind::Choice(&["failed", "all", "none"]);
         vec![
@@ -112,12 +114,12 @@ impl ProgramSettings {
             },
             deterministic: params.flag("deterministic"),
             memory: params.count("memory").map(|mib| mib << 20),
-            log_limit: (params.count("log_limit").unwrap_or(USUAL_LOG_LIMIT) << 10) as usize,
+            log_limit: (params.count("log_limit").unwrap_or(DEFAULT_LOG_LIMIT) << 10) as usize,
         })
     }
 
-    /// Returns the experiment's folder in a normalised spelling. A tuning run and its confirmation
-    /// spell the folder differently, and must still share one worker.
+    /// Returns the experiment's folder in a normalised spelling. A tuning run and the sweep that
+    /// confirms its result spell the folder differently, and must still share one worker.
     pub fn working_directory(&self) -> OsString {
         self.folder.components().collect::<PathBuf>().into()
     }
@@ -126,10 +128,10 @@ impl ProgramSettings {
         Limits::new(budget, self.memory, if self.logs == Logs::None { 0 } else { self.log_limit })
     }
 
-    /// Returns the `usual` variables, followed by the user's, which override them.
-    pub fn env_over(&self, usual: &[(&str, &str)]) -> Vec<(String, Arc<str>)> {
-        let usual = usual.iter().map(|&(name, value)| (name.to_owned(), value.into()));
-        usual.chain(self.env.iter().cloned()).collect()
+    /// Returns the variables in `defaults`, followed by the user's, which override them.
+    pub fn env_over(&self, defaults: &[(&str, &str)]) -> Vec<(String, Arc<str>)> {
+        let defaults = defaults.iter().map(|&(name, value)| (name.to_owned(), value.into()));
+        defaults.chain(self.env.iter().cloned()).collect()
     }
 
     /// Removes secrets and the paths of the user's folders from a trial's result.
@@ -154,8 +156,8 @@ impl ProgramSettings {
         self.env.iter().find(|(key, _)| key == name).map(|(_, value)| &**value)
     }
 
-    /// Returns [`Self::reachable`] for `name` if it is an existing file, and not a known output of
-    /// the program.
+    /// Returns [`Self::reachable`] for `name` if it is an existing file that is neither a known
+    /// output of the program nor listed under `ignore`.
     pub fn reachable_input(&self, name: &str, tracked: &Tracked) -> Option<String> {
         let is_input = !tracked.ignores(name) && self.folder.join(name).is_file();
         is_input.then(|| self.reachable(name))

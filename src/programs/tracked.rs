@@ -16,14 +16,15 @@ use crate::older_formats::Tracking;
 use crate::text::{FIRST_LINE_BYTES, read_start};
 
 pub struct Tracked {
-    /// The files, with the program first. Their order, and even a repeat, is part of the ids.
+    /// The files. For a command, the program is the first. Their order, and even a repeat, is part
+    /// of the ids.
     pub files: Vec<Arc<InputFile>>,
     /// How many of the files [`Tracking::Plain`] finds. Those come first.
     pub plainly_found: usize,
     /// The solver's `ignore` key, and the outputs that the command line shows.
     ignored: Vec<String>,
     /// The solver's `files` key. Those files enter the ids separately.
-    listed: Option<Arc<FileList>>,
+    listed_files: Option<Arc<FileList>>,
 }
 
 impl Tracked {
@@ -33,7 +34,7 @@ impl Tracked {
             plainly_found: files.len(),
             files,
             ignored: params.text("ignore").unwrap_or_default().lines().map(Into::into).collect(),
-            listed: params.file_list("files").cloned(),
+            listed_files: params.file_list("files").cloned(),
         }
     }
 
@@ -45,13 +46,15 @@ impl Tracked {
         locator: &mut dyn FileLocator,
     ) -> Result<Self, String> {
         let mut tracked = Self::new(vec![locator.program(&words[0])?], params);
-        let is_thorough = locator.tracking() == Tracking::Thorough;
+        let is_thorough_tracking = locator.tracking() == Tracking::Thorough;
         let mentions = mentions_in(words, locator);
         tracked.ignored.extend(mentions.outputs.iter().cloned());
+        // This loop is the plain search. It runs under both rules, so that the files which it finds
+        // keep their positions in the ids.
         for word in &words[1..] {
             let parts = word.split(['=', ' ', ';', '"', '\'', '\n']).filter(|part| part != word);
             for name in [word.as_str()].into_iter().chain(parts) {
-                let is_ignored = match is_thorough {
+                let is_ignored = match is_thorough_tracking {
                     true => tracked.ignores(name),
                     false => tracked.ignored.iter().any(|ignored| ignored == name),
                 };
@@ -85,6 +88,8 @@ impl Tracked {
         self.untracked_among(Mentions { inputs, ..Mentions::default() }, locator)
     }
 
+    /// Returns the existing files among `mentions` that are not ignored, tracked already or listed
+    /// under `files`. A name is also tried in each folder that the command line mentions.
     fn untracked_among(
         &self,
         mentions: Mentions,
@@ -105,10 +110,10 @@ impl Tracked {
         }
         let mut known: HashSet<PathBuf> = self.files.iter().map(|file| file.path.clone()).collect();
         found.retain(|file| known.insert(file.path.clone()));
-        if let Some(listed) = self.listed.as_ref().filter(|_| !found.is_empty()) {
-            let listed: HashSet<&Path> =
-                listed.files.iter().map(|file| file.path.as_path()).collect();
-            found.retain(|file| !listed.contains(file.path.as_path()));
+        if let Some(listed_files) = self.listed_files.as_ref().filter(|_| !found.is_empty()) {
+            let listed_files: HashSet<&Path> =
+                listed_files.files.iter().map(|file| file.path.as_path()).collect();
+            found.retain(|file| !listed_files.contains(file.path.as_path()));
         }
         found
     }
@@ -120,7 +125,8 @@ impl Tracked {
                 let pattern = glob::Pattern::new(ignored.trim_start_matches("./"));
                 pattern.is_ok_and(|pattern| pattern.matches(name.trim_start_matches("./")))
             };
-            is_same_name(ignored, name) || ignored.contains(['*', '?', '[']) && matches()
+            let is_pattern = || ignored.contains(['*', '?', '[']);
+            is_same_name(ignored, name) || (is_pattern() && matches())
         })
     }
 
@@ -128,10 +134,10 @@ impl Tracked {
     pub fn script_with_crlf(&self) -> Option<String> {
         let has_crlf = |file: &&Arc<InputFile>| {
             let start = read_start(&file.path, FIRST_LINE_BYTES).unwrap_or_default();
-            let first = start.split_inclusive('\n').next().unwrap_or_default();
-            let is_shell =
-                file.name.ends_with(".sh") || first.starts_with("#!") && first.contains("sh");
-            is_shell && first.ends_with("\r\n")
+            let first_line = start.split_inclusive('\n').next().unwrap_or_default();
+            let is_shell = file.name.ends_with(".sh")
+                || (first_line.starts_with("#!") && first_line.contains("sh"));
+            is_shell && first_line.ends_with("\r\n")
         };
         self.files.iter().find(has_crlf).map(|file| file.shown())
     }

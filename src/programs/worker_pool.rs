@@ -37,13 +37,13 @@ pub struct WorkerPool {
     unobservable: HashMap<u64, String>,
     /// The supervisor of the commands whose file accesses are observed, and the supervisor of the
     /// others.
-    commands: [Option<Supervisor>; 2],
+    command_supervisors: [Option<Supervisor>; 2],
     /// The workers, with the most recently used one last. That one gets the next batch.
     workers: Vec<(Launch, Supervisor)>,
     /// The trials of the next batch.
     queued: Vec<(TrialId, Request)>,
     /// Whether any trial had a folder when the first trial of that batch was queued.
-    has_seen_folders: bool,
+    folders_existed: bool,
     /// The trials that a batch has started, and whose results have not been collected yet. The last
     /// one has `None` if it is still running.
     batched: VecDeque<(TrialId, Option<Finished>)>,
@@ -69,18 +69,18 @@ pub struct BatchProgress {
 
 impl WorkerPool {
     pub fn new(log: Arc<WriteLog>, number: u32) -> Self {
-        let (next, observations, unobservable, commands, workers) = Default::default();
-        let (queued, has_seen_folders, batched, instance_files) = Default::default();
+        let (next, observations, unobservable, command_supervisors, workers) = Default::default();
+        let (queued, folders_existed, batched, instance_files) = Default::default();
         Self {
             log,
             number,
             next,
             observations,
             unobservable,
-            commands,
+            command_supervisors,
             workers,
             queued,
-            has_seen_folders,
+            folders_existed,
             batched,
             instance_files,
         }
@@ -93,7 +93,8 @@ impl WorkerPool {
         self.log.file().and_then(|log| Supervisor::start(&setup, log)).map_err(not_started)
     }
 
-    /// Makes the next attempt at a trial run without being observed, for the reason `why`.
+    /// Makes the current program run from now on without its file accesses being observed, for the
+    /// reason `why`.
     pub(super) fn stop_observing(&mut self, why: String) {
         self.unobservable.insert(self.next.program, why);
     }
@@ -104,12 +105,14 @@ impl WorkerPool {
         task: &SupervisorTask,
         interrupt: &AtomicBool,
     ) -> Result<Finished, Unfinished> {
-        let place = usize::from(self.unobservable.contains_key(&self.next.program));
-        let mut supervisor =
-            self.commands[place].take().map_or_else(|| self.start_supervisor(None), Ok)?;
+        // Index 0 is the supervisor that observes, and 1 the one that does not.
+        let index = usize::from(self.unobservable.contains_key(&self.next.program));
+        let mut supervisor = self.command_supervisors[index]
+            .take()
+            .map_or_else(|| self.start_supervisor(None), Ok)?;
         let evaluate = &mut |_| unreachable!("a command asks nothing");
         let finished = supervisor.wait_for_report(Some(task), evaluate, interrupt)?.single();
-        self.commands[place] = Some(supervisor);
+        self.command_supervisors[index] = Some(supervisor);
         Ok(finished)
     }
 
@@ -123,8 +126,8 @@ impl WorkerPool {
         interrupt: &AtomicBool,
     ) -> Result<Finished, Unfinished> {
         let (launch, mut supervisor) =
-            match self.workers.iter().rposition(|entry| entry.0 == *launch) {
-                Some(place) => self.workers.remove(place),
+            match self.workers.iter().rposition(|(known, _)| known == launch) {
+                Some(index) => self.workers.remove(index),
                 None => {
                     // Solvers take turns, so the most recently used worker is needed last, and is
                     // the one to evict.
@@ -151,9 +154,9 @@ impl WorkerPool {
     /// the directory that holds each trial's own folder.
     pub(super) fn may_find_old_folders(&mut self, folders: &Path) -> bool {
         if self.queued.is_empty() {
-            self.has_seen_folders = folders.exists();
+            self.folders_existed = folders.exists();
         }
-        self.has_seen_folders
+        self.folders_existed
     }
 
     /// Adds a trial to the batch of the worker that was used last.
@@ -203,6 +206,7 @@ impl WorkerPool {
         if let (_, Some(finished)) = self.batched.pop_front_if(|(next, _)| *next == trial)? {
             return Some(Ok(finished));
         }
+        // The trial is still running, on the worker that was used last.
         let (launch, mut supervisor) = self.workers.pop()?;
         let report = supervisor.wait_for_report(None, evaluate, interrupt);
         self.workers.extend(report.is_ok().then_some((launch, supervisor)));
@@ -212,7 +216,7 @@ impl WorkerPool {
     /// Tells all processes of the pool to exit, without waiting. Dropping the pool waits for them.
     pub fn request_exit(&self) {
         let workers = self.workers.iter().map(|(_, supervisor)| supervisor);
-        workers.chain(self.commands.iter().flatten()).for_each(Supervisor::request_exit);
+        workers.chain(self.command_supervisors.iter().flatten()).for_each(Supervisor::request_exit);
     }
 
     /// Ends all processes of the pool, and waits for them. Later trials start new ones.

@@ -23,7 +23,7 @@ struct TomlString {
     key: String,
     text: String,
     /// The byte range of the value in the file, with its quotes.
-    place: std::ops::Range<usize>,
+    span: std::ops::Range<usize>,
     /// The value is in `env` or `params`, where the user chooses the keys.
     has_user_key: bool,
     is_on_axis: bool,
@@ -44,9 +44,9 @@ struct TomlStrings {
 impl TomlStrings {
     /// Collects the strings in `text`. Invalid TOML gives none, and planning refuses it later.
     fn of(text: &str) -> Self {
-        let mut entries = Self::default();
-        Document::parse(text).iter().for_each(|document| entries.visit_table(document.as_table()));
-        entries
+        let mut strings = Self::default();
+        Document::parse(text).iter().for_each(|document| strings.visit_table(document.as_table()));
+        strings
     }
 }
 
@@ -58,7 +58,7 @@ impl<'a> Visit<'a> for TomlStrings {
     }
 
     fn visit_value(&mut self, value: &'a Value) {
-        let (Some(text), Some(place)) = (value.as_str(), value.span()) else {
+        let (Some(text), Some(span)) = (value.as_str(), value.span()) else {
             let is_axis =
                 value.as_array().is_some_and(|all| all.len() > 1 && all.iter().all(Value::is_str));
             let outer = std::mem::replace(&mut self.is_on_axis, is_axis);
@@ -67,6 +67,7 @@ impl<'a> Visit<'a> for TomlStrings {
             return;
         };
         let (key, text) = (self.keys.last().cloned().unwrap_or_default(), text.to_owned());
+        // The last key is the value's own, so only the tables around it are checked.
         let has_user_key =
             self.keys.iter().rev().skip(1).any(|key| key == "env" || key == "params");
         if key == KEY && !has_user_key {
@@ -76,7 +77,7 @@ impl<'a> Visit<'a> for TomlStrings {
             self.all.push(TomlString {
                 key,
                 text,
-                place,
+                span,
                 has_user_key,
                 is_on_axis: self.is_on_axis,
             });
@@ -89,8 +90,8 @@ pub fn listed_names(text: &str) -> Vec<String> {
     if text.contains(KEY) { TomlStrings::of(text).listed } else { Vec::new() }
 }
 
-/// Returns the text with placeholders, and the secret value for each placeholder's name. Nothing
-/// else in the text changes.
+/// Returns the text with placeholders, and the secret value for each placeholder's name. A secret
+/// in a comment becomes `[secret]`, and nothing else in the text changes.
 pub fn hide(text: &str) -> (String, BTreeMap<String, String>) {
     let TomlStrings { all, listed, .. } = TomlStrings::of(text);
     let mut hider = Hider { listed, ..Hider::default() };
@@ -98,19 +99,23 @@ pub fn hide(text: &str) -> (String, BTreeMap<String, String>) {
     let (mut hidden, mut replacements) = (text.to_owned(), Vec::new());
     for entry in &all {
         hider.is_on_axis = entry.is_on_axis;
-        let is_whole =
+        let has_secret_key =
             entry.has_user_key && is_secret_given(&hider.listed, &entry.key, Some(&entry.text));
-        let new = match is_whole && is_literal(&entry.text) {
+        let hidden_value = match has_secret_key && is_literal(&entry.text) {
             true => hider.placeholder_for(&entry.key, &entry.text),
             false => hider.hide_within(&entry.text),
         };
-        if new != entry.text {
-            replacements.push((entry.place.clone(), Value::from(new).to_string()));
+        if hidden_value != entry.text {
+            replacements.push((entry.span.clone(), Value::from(hidden_value).to_string()));
         }
     }
-    replacements.stable_sort_by_key(|(place, _)| std::cmp::Reverse(place.start));
-    replacements.into_iter().for_each(|(place, new)| hidden.replace_range(place, &new));
-    // An old API key may be left in a comment, and the text is stored with its comments.
+    // Replacing from the end keeps the earlier spans valid.
+    replacements.stable_sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
+    replacements
+        .into_iter()
+        .for_each(|(span, hidden_value)| hidden.replace_range(span, &hidden_value));
+    // An old API key may be left in a comment, and the text is stored with its comments. A text
+    // without any strings, such as invalid TOML, is left alone.
     let in_comment = |line: &str| match line.split_once('#').filter(|_| !all.is_empty()) {
         Some((code, comment)) => {
             let hider = Hider { listed: hider.listed.clone(), ..Hider::default() };
@@ -124,14 +129,15 @@ pub fn hide(text: &str) -> (String, BTreeMap<String, String>) {
 /// Whether `value` is the secret itself, and not a reference such as `$KEY`, `{key}` or a
 /// placeholder.
 fn is_literal(value: &str) -> bool {
-    let is_reference = value.starts_with('$') || value.starts_with('{') && value.ends_with('}');
+    let is_reference = value.starts_with('$') || (value.starts_with('{') && value.ends_with('}'));
     !value.is_empty() && !is_reference && !value.starts_with(PLACEHOLDER_START)
 }
 
 /// Assigns placeholders to secrets.
 #[derive(Default)]
 struct Hider {
-    /// The names that are secret in addition to the default ones.
+    /// The names that are secret in addition to the default ones, and those that a leading `!`
+    /// exempts.
     listed: Vec<String>,
     /// The current value is on an axis, whose values must keep their placeholders if they are
     /// reordered.
@@ -144,7 +150,7 @@ impl Hider {
     /// Marks the parameters that `command` passes as secrets: in `--api-key {k}`, `k` is a secret.
     fn list_parameters_passed_in(&mut self, command: &str) {
         for mention in mentions(command.as_bytes(), &self.listed) {
-            let value = command.get(mention.place).unwrap_or_default();
+            let value = command.get(mention.span).unwrap_or_default();
             let parameter = value.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
             self.listed.extend(parameter.map(as_variable));
         }
@@ -169,13 +175,13 @@ impl Hider {
     fn hide_within(&mut self, text: &str) -> String {
         let (mut hidden, mut copied) = (String::new(), 0);
         for mention in mentions(text.as_bytes(), &self.listed) {
-            let Some(value) = text.get(mention.place.clone()).filter(|value| is_literal(value))
+            let Some(value) = text.get(mention.span.clone()).filter(|value| is_literal(value))
             else {
                 continue;
             };
-            hidden += &text[copied..mention.place.start];
+            hidden += &text[copied..mention.span.start];
             hidden += &self.placeholder_for(&mention.name, value);
-            copied = mention.place.end;
+            copied = mention.span.end;
         }
         hidden + &text[copied..]
     }

@@ -36,8 +36,8 @@ const PLACEHOLDER_START: &str = "[secret";
 /// The shortest secret that is removed from output. A shorter value would also be found where it is
 /// not a secret.
 const SHORTEST_NAMED: usize = 4;
-/// The same limit for a value that the experiment does not name, and that is less certain to be a
-/// secret.
+/// The same limit for a value that the experiment does not name: one from the environment, a `.env`
+/// file or a program's output. Such a value is less certain to be a secret.
 const SHORTEST_INHERITED: usize = 8;
 
 static PLACEHOLDER: LazyLock<Regex> =
@@ -68,6 +68,7 @@ pub fn has_placeholder(text: &str) -> bool {
 /// Whether `hidden` is `text` with placeholders for some of its parts.
 pub fn is_hidden_form(hidden: &str, text: &str) -> bool {
     let literal: Vec<String> = PLACEHOLDER.split(hidden).map(regex::escape).collect();
+    // A placeholder stands for one word, or for text with spaces that stays within its quotes.
     let pattern = Regex::new(&format!("(?s)^{}$", literal.join(r#"(?:\S+|[^'"]+)"#)));
     pattern.is_ok_and(|pattern| pattern.is_match(text))
 }
@@ -81,8 +82,9 @@ pub struct Secrets {
     unknown: Vec<String>,
     /// The names under the solvers' `secrets` keys.
     pub listed: Vec<String>,
-    /// The values to remove from output, the longest first, each with its placeholder's name.
-    unwanted: Vec<(String, String)>,
+    /// The values to remove from output, each with its placeholder's name. The longest come first,
+    /// since one value may contain another. Those from a `.env` file are appended afterwards.
+    to_remove: Vec<(String, String)>,
 }
 
 impl Secrets {
@@ -114,10 +116,11 @@ impl Secrets {
             is_secret.then(|| (value, names::as_variable(name.trim_start_matches(VARIABLE_START))))
         });
         let named = values.iter().map(|(name, value)| (value.clone(), name.clone()));
-        let mut unwanted: Vec<_> =
+        let mut to_remove: Vec<_> =
             named.filter(|(value, _)| value.len() >= SHORTEST_NAMED).chain(inherited).collect();
-        unwanted.stable_sort_by_key(|(value, name)| (std::cmp::Reverse(value.len()), name.clone()));
-        Self { values, unknown, listed, unwanted }
+        to_remove
+            .stable_sort_by_key(|(value, name)| (std::cmp::Reverse(value.len()), name.clone()));
+        Self { values, unknown, listed, to_remove }
     }
 
     /// Adds the secrets in the `.env` file of `folder`, which programs may read and then print.
@@ -125,9 +128,9 @@ impl Secrets {
         let path = folder.join(".env");
         let text = path.is_file().then(|| std::fs::read(path).ok()).flatten().unwrap_or_default();
         for mention in search::mentions(&text, &self.listed) {
-            let value = String::from_utf8_lossy(&text[mention.place]).into_owned();
+            let value = String::from_utf8_lossy(&text[mention.span]).into_owned();
             let is_long_enough = value.len() >= SHORTEST_INHERITED;
-            self.unwanted
+            self.to_remove
                 .extend(is_long_enough.then(|| (value, names::as_variable(&mention.name))));
         }
     }
@@ -192,17 +195,18 @@ impl Secrets {
         let remove = |text: Vec<u8>, (value, name): &(String, String)| {
             replaced(text, value.as_bytes(), placeholder(name).as_bytes())
         };
-        self.unwanted.iter().fold(text.to_vec(), remove)
+        self.to_remove.iter().fold(text.to_vec(), remove)
     }
 
     /// Like [`Self::remove_known`], but also removes any value that follows a secret name in
     /// `text`, since a program may have read a key from a file of its own.
     pub fn remove_all(&self, text: &[u8]) -> Vec<u8> {
         let mut text = self.remove_known(text);
+        // Replacing from the end keeps the earlier spans valid.
         for mention in search::mentions(&text, &self.listed).into_iter().rev() {
-            let is_hidden = text[mention.place.clone()].starts_with(PLACEHOLDER_START.as_bytes());
-            if !is_hidden && mention.place.len() >= SHORTEST_INHERITED {
-                text.splice(mention.place, *b"[secret]");
+            let is_hidden = text[mention.span.clone()].starts_with(PLACEHOLDER_START.as_bytes());
+            if !is_hidden && mention.span.len() >= SHORTEST_INHERITED {
+                text.splice(mention.span, *b"[secret]");
             }
         }
         text

@@ -52,7 +52,8 @@ const DATA_WORDS: [&str; 27] = [
 fn words(name: &str) -> Vec<String> {
     let (mut spaced, mut follows_lower_case) = (String::new(), false);
     for character in name.chars() {
-        if follows_lower_case && character.is_uppercase() || !character.is_alphabetic() {
+        let is_camel_case_boundary = follows_lower_case && character.is_uppercase();
+        if is_camel_case_boundary || !character.is_alphabetic() {
             spaced.push(' ');
         }
         spaced.extend(character.to_lowercase().filter(|c| c.is_alphabetic()));
@@ -70,24 +71,27 @@ pub fn is_secret_given(listed: &[String], name: &str, value: Option<&str>) -> bo
 }
 
 /// Whether `value` is a secret by default when it is called `name`. Without a value, the name alone
-/// decides.
+/// decides. A value such as `yes` or `none` is never a secret.
 fn is_secret(name: &str, value: Option<&str>) -> bool {
     let words = words(name);
     let mut from_last = words.iter().rev().map(String::as_str);
-    let (last, before) =
+    let (last, second_last) =
         (from_last.next().unwrap_or_default(), from_last.next().unwrap_or_default());
-    let is_variable = name.len() > 1 && !name.contains(char::is_lowercase);
-    let is_answer = |value: &str| {
+    let is_environment_variable = name.len() > 1 && !name.contains(char::is_lowercase);
+    let is_yes_or_no = |value: &str| {
         ["yes", "no", "true", "false", "none"].contains(&value.to_lowercase().as_str())
     };
     match last {
-        _ if value.is_some_and(is_answer) => false,
+        _ if value.is_some_and(is_yes_or_no) => false,
         _ if ALWAYS_SECRET.contains(&last) || last.ends_with("password") => true,
-        "key" | "keys" | "token" if ACCESS_WORDS.contains(&before) => true,
-        "pass" | "pwd" | "pat" if LOGIN_WORDS.contains(&before) => true,
+        "key" | "keys" | "token" if ACCESS_WORDS.contains(&second_last) => true,
+        "pass" | "pwd" | "pat" if LOGIN_WORDS.contains(&second_last) => true,
+        // `SECRET_KEY_BASE` is the secret of a Rails application.
         "base" => words.ends_with(&["secret", "key", "base"].map(str::to_owned)),
-        "key" | "token" if DATA_WORDS.contains(&before) => false,
-        "key" | "token" if is_variable => value.is_none_or(|value| !is_ordinary(value)),
+        "key" | "token" if DATA_WORDS.contains(&second_last) => false,
+        // The name has both uses. An environment variable is a secret unless its value is plainly
+        // ordinary, and any other name only if its value looks generated.
+        "key" | "token" if is_environment_variable => value.is_none_or(|value| !is_ordinary(value)),
         "key" | "token" => value.is_some_and(looks_random),
         _ => false,
     }
@@ -98,9 +102,10 @@ fn is_ordinary(value: &str) -> bool {
     let is_word = value.len() <= 16
         && value.contains(char::is_lowercase)
         && value.chars().all(|character| character.is_alphabetic() || character == '_');
-    let has_ending =
+    let has_file_extension =
         value.rsplit_once('.').is_some_and(|(_, ending)| (1..=7).contains(&ending.len()));
-    value.parse::<f64>().is_ok() || is_word || has_ending && !looks_random(value)
+    let is_file_name = has_file_extension && !looks_random(value);
+    value.parse::<f64>().is_ok() || is_word || is_file_name
 }
 
 /// Whether `value` looks like a generated key: it has a well-known prefix, or a part that is very
@@ -108,9 +113,10 @@ fn is_ordinary(value: &str) -> bool {
 fn looks_random(value: &str) -> bool {
     let is_random = |part: &str| {
         let is_digit: Vec<bool> = part.bytes().map(|byte| byte.is_ascii_digit()).collect();
-        let changes = is_digit.windows(2).filter(|pair| pair[0] != pair[1]).count();
+        let digit_boundaries = is_digit.windows(2).filter(|pair| pair[0] != pair[1]).count();
         let is_in_capitals = !part.contains(char::is_lowercase);
-        part.len() >= 9 && (changes >= 4 || changes >= 1 && is_in_capitals) || part.len() >= 24
+        let is_mixed = digit_boundaries >= 4 || (digit_boundaries >= 1 && is_in_capitals);
+        (part.len() >= 9 && is_mixed) || part.len() >= 24
     };
     let has_known_start = ["sk-", "ghp_", "hf_"].iter().any(|start| value.starts_with(start));
     !value.contains(' ')

@@ -32,7 +32,8 @@ impl SecretSyntax {
     }
 }
 
-static FORMS: LazyLock<[SecretSyntax; 9]> = LazyLock::new(|| {
+static SYNTAXES: LazyLock<[SecretSyntax; 9]> = LazyLock::new(|| {
+    // A value is in double quotes, in single quotes, or bare.
     let value = r#"(?:"(?P<value>[^"\n]+)"|'(?P<single>[^'\n]+)'|(?P<bare>[^\s"'`;&|,()<>\\]+))"#;
     [
         SecretSyntax::spelt(&format!(r#"(?P<name>[\w.-]+)["']?(?:=| = ){value}"#)),
@@ -40,13 +41,16 @@ static FORMS: LazyLock<[SecretSyntax; 9]> = LazyLock::new(|| {
         SecretSyntax::spelt(&format!(
             r#"(?P<name>\w+[_-][\w-]+|Authorization|\w+["'])["']?: (?:Bearer |Basic |Token )?{value}"#
         )),
+        // A long user name without a password, as in `https://TOKEN@host`, is a token.
         SecretSyntax::implied("url_password", r"(?P<name>https?://)(?P<value>[\w-]{20,})@"),
+        // This is an option and its value, as in `--api-key abc`.
         SecretSyntax::spelt(&format!(r"(?:^|\s)(?P<name>--?[A-Za-z][\w.-]*)\s+{value}")),
         SecretSyntax::implied("bearer_token", r"(?P<name>Bearer) (?P<value>[\w.~+/=-]{8,})"),
         SecretSyntax::implied(
             "bearer_token",
             &format!(r#"(?:^|[^\w.-])(?P<name>Bearer)["']?(?:=| = ){value}"#),
         ),
+        // This is the password in `scheme://user:password@host`.
         SecretSyntax::implied("url_password", r#"(?P<name>://)[^\s/:@"']*:(?P<value>[^\s/@"']+)@"#),
         // Other programs have a `-u` too, as in `docker run -u 1000:1000`.
         SecretSyntax::implied(
@@ -62,7 +66,7 @@ static FORMS: LazyLock<[SecretSyntax; 9]> = LazyLock::new(|| {
 pub struct SecretMention {
     pub name: String,
     /// The byte range of the value.
-    pub place: Range<usize>,
+    pub span: Range<usize>,
 }
 
 /// Returns the values in `text` that are secret by default or by the names `listed` under an
@@ -70,23 +74,26 @@ pub struct SecretMention {
 /// shell's variable.
 pub fn mentions(text: &[u8], listed: &[String]) -> Vec<SecretMention> {
     let mut found = Vec::new();
-    for form in FORMS.iter() {
+    for syntax in SYNTAXES.iter() {
         let mut start = 0;
-        while let Some(groups) = form.pattern.captures_at(text, start) {
+        while let Some(groups) = syntax.pattern.captures_at(text, start) {
             let value = ["value", "single", "bare"].iter().find_map(|group| groups.name(group));
             let (Some(name), Some(value)) = (groups.name("name"), value) else { break };
-            // A value that is not a secret may hold one, as in `url=https://host/?key=...`.
+            // The search goes on after the name, since a value that is not a secret may hold one,
+            // as in `url=https://host/?key=...`.
             start = name.end();
             let spelt = String::from_utf8_lossy(name.as_bytes());
-            let name = form.implied_name.unwrap_or(spelt.trim_end_matches(['"', '\''])).to_owned();
-            let text = String::from_utf8_lossy(value.as_bytes());
-            let is_next_option = text.starts_with("--");
-            if !is_next_option && is_secret_given(listed, &name, Some(&text)) {
-                found.push(SecretMention { name, place: value.range() });
+            let name =
+                syntax.implied_name.unwrap_or(spelt.trim_end_matches(['"', '\''])).to_owned();
+            let value_text = String::from_utf8_lossy(value.as_bytes());
+            // In `--password --verbose`, the first option has no value.
+            let is_next_option = value_text.starts_with("--");
+            if !is_next_option && is_secret_given(listed, &name, Some(&value_text)) {
+                found.push(SecretMention { name, span: value.range() });
             }
         }
     }
-    found.stable_sort_by_key(|mention| mention.place.start);
-    found.dedup_by(|later, earlier| later.place.start < earlier.place.end);
+    found.stable_sort_by_key(|mention| mention.span.start);
+    found.dedup_by(|later, earlier| later.span.start < earlier.span.end);
     found
 }

@@ -53,32 +53,35 @@ impl Irace {
         words: &[String],
         problem: &dyn ProgramProblem,
         instance: &str,
-        call: &TrialArguments,
+        trial_arguments: &TrialArguments,
     ) -> Result<Vec<String>, Invalid> {
         // Runners name their scratch files by the two ids and the seed, so the ids are hashes of
-        // the configuration and of the instance.
-        let number = |text: String| (crc32fast::hash(text.as_bytes()) >> 1).to_string();
+        // the configuration and of the instance. The shift makes them fit a signed 32-bit integer.
+        let id_of = |text: String| (crc32fast::hash(text.as_bytes()) >> 1).to_string();
         let of_solver: Vec<_> = spelt(&command.params).collect();
         let mut arguments = vec![
-            number(format!("{words:?}{of_solver:?}")),
-            number(problem.identity()),
-            call.seed.to_string(),
+            id_of(format!("{words:?}{of_solver:?}")),
+            id_of(problem.identity()),
+            trial_arguments.seed.to_string(),
             instance.to_owned(),
         ];
         if self.is_capped {
             let unbounded = "`capping` passes the limit on time, and there is none; set \
                              `budget.seconds` or `budget.cpu_seconds`";
-            let bound = call.budget.cpu_seconds.or(call.budget.seconds);
-            arguments.push(bound.ok_or(Invalid::new("capping", unbounded))?.to_string());
+            let time_limit = trial_arguments.budget.cpu_seconds.or(trial_arguments.budget.seconds);
+            arguments.push(time_limit.ok_or(Invalid::new("capping", unbounded))?.to_string());
         }
+        // A problem's parameter is passed unless the solver has one of the same name. Experiments
+        // that were stored by the first release (`Calling::First`) pass none of them.
         let is_passed = |(name, _): &(String, String)| {
             command.calling == Calling::Exact && of_solver.iter().all(|(key, _)| key != name)
         };
         let of_problem = spelt(problem.params()).filter(is_passed);
-        let mut all: Vec<_> = of_problem.chain(of_solver.iter().cloned()).collect();
-        let place = |name: &String| self.order.iter().position(|listed| listed == name);
-        all.stable_sort_by_key(|(name, _)| place(name).unwrap_or(usize::MAX));
-        let names: Vec<&String> = all.iter().map(|(name, _)| name).collect();
+        let mut passed: Vec<_> = of_problem.chain(of_solver.iter().cloned()).collect();
+        let position_in_order = |name: &String| self.order.iter().position(|listed| listed == name);
+        // Parameters that `order` does not list come last, and keep their order.
+        passed.stable_sort_by_key(|(name, _)| position_in_order(name).unwrap_or(usize::MAX));
+        let names: Vec<&String> = passed.iter().map(|(name, _)| name).collect();
         if let Some(name) = self.order.iter().find(|name| !names.contains(name)) {
             let message = format!("`{name}` is not a parameter; {}", suggest(name, &names));
             return Err(Invalid::new("argument_order", message));
@@ -88,19 +91,20 @@ impl Irace {
                 format!("`{name}` has a switch but is not a parameter; {}", suggest(name, &names));
             return Err(Invalid::new("switches", message));
         }
-        for (name, value) in all.iter().filter(|(name, _)| !command.template.uses(name)) {
-            arguments.extend(self.setting(name, value));
+        for (name, value) in passed.iter().filter(|(name, _)| !command.template.uses(name)) {
+            arguments.extend(self.words_for_param(name, value));
         }
         Ok(arguments)
     }
 
     /// Returns the words that pass one parameter. A switch is joined to its value, unless it ends
-    /// in a space. Without a switch, the parameter is passed as `--name value`.
-    fn setting(&self, name: &str, value: &str) -> Vec<String> {
+    /// in a space. Without a switch, the parameter is passed as `--name value`. A name that starts
+    /// with `-` gets no further dashes, and one that ends in `=` is joined to its value.
+    fn words_for_param(&self, name: &str, value: &str) -> Vec<String> {
         if let Some((_, switch)) = self.switches.iter().find(|(key, _)| key == name) {
-            let (apart, joined) = switch.rsplit_once(' ').unwrap_or(("", switch));
-            let last = Some(format!("{joined}{value}")).filter(|word| !word.is_empty());
-            return apart.split_whitespace().map(str::to_owned).chain(last).collect();
+            let (separate_words, joined) = switch.rsplit_once(' ').unwrap_or(("", switch));
+            let last_word = Some(format!("{joined}{value}")).filter(|word| !word.is_empty());
+            return separate_words.split_whitespace().map(str::to_owned).chain(last_word).collect();
         }
         let switch = if name.starts_with('-') { name.to_owned() } else { format!("--{name}") };
         if name.ends_with('=') { vec![switch + value] } else { vec![switch, value.to_owned()] }

@@ -12,6 +12,7 @@ use crate::programs::problem::ProgramProblem;
 pub struct TrialArguments {
     pub seed: u64,
     pub budget: Budget,
+    /// The trial's id.
     trial: String,
     repetition: u32,
     /// The trial's own folder, or empty if the program is not given one.
@@ -30,6 +31,7 @@ impl TrialArguments {
 
     /// Returns made-up values, with which a command is checked before any trial runs.
     pub fn example(problem: &dyn ProgramProblem, budget: Budget) -> Self {
+        // Any text will do for the path, but there is a path only if the problem has a file format.
         let instance = problem.file_extension().map(str::to_owned);
         Self { seed: 1, budget, trial: String::new(), repetition: 1, dir: String::new(), instance }
     }
@@ -44,13 +46,14 @@ pub fn spelt(values: &[(String, Value)]) -> impl Iterator<Item = (String, String
 /// other placeholder. The result is searched for the names of input files.
 pub fn sketch(
     template: &Template,
-    of_solver: &[(String, Value)],
-    of_problem: &[(String, Value)],
+    solver_params: &[(String, Value)],
+    problem_params: &[(String, Value)],
 ) -> Vec<String> {
-    let params: Vec<_> = spelt(of_solver).chain(spelt(of_problem)).collect();
+    let params: Vec<_> = spelt(solver_params).chain(spelt(problem_params)).collect();
+    // File names are looked up from the experiment's folder, so `{folder}` is `.` here.
     template.sketch(PlaceholderValues {
-        first: &params,
-        later: &[("folder".to_owned(), ".".to_owned())],
+        original: &params,
+        added_later: &[("folder".to_owned(), ".".to_owned())],
     })
 }
 
@@ -59,33 +62,40 @@ impl CommandSolver {
     pub(super) fn words(
         &self,
         problem: &dyn ProgramProblem,
-        call: &TrialArguments,
+        trial_arguments: &TrialArguments,
     ) -> Result<Vec<String>, Invalid> {
-        let Budget { evaluations, seconds, cpu_seconds, .. } = call.budget;
-        let mut first: Vec<_> = spelt(&self.params).chain(problem.placeholders()).collect();
-        first.extend(named([("instance", call.instance.clone())]));
-        if let Some((_, path)) = first.iter_mut().find(|(name, _)| name == "instance") {
+        let Budget { evaluations, seconds, cpu_seconds, .. } = trial_arguments.budget;
+        // The first release's placeholders also fill `${name}`. Those that were added later do not,
+        // so that `${dir}` in an existing command stays a shell's variable. If a name occurs twice,
+        // the earlier entry counts.
+        let mut original: Vec<_> = spelt(&self.params).chain(problem.placeholders()).collect();
+        original.extend(with_values([("instance", trial_arguments.instance.clone())]));
+        if let Some((_, path)) = original.iter_mut().find(|(name, _)| name == "instance") {
+            // The path must work from the trial's working directory.
             *path = self.settings.reachable(path);
         }
-        first.extend(named([
-            ("seed", Some(call.seed.to_string())),
+        original.extend(with_values([
+            ("seed", Some(trial_arguments.seed.to_string())),
             ("evaluations", evaluations.map(|count| count.to_string())),
             ("seconds", seconds.map(|limit| limit.to_string())),
         ]));
-        let later = Vec::from_iter(named([
+        let added_later = Vec::from_iter(with_values([
             ("cpu_seconds", cpu_seconds.map(|limit| limit.to_string())),
-            ("trial", Some(call.trial.clone())),
-            ("repetition", Some(call.repetition.to_string())),
-            ("dir", Some(call.dir.clone())),
+            ("trial", Some(trial_arguments.trial.clone())),
+            ("repetition", Some(trial_arguments.repetition.to_string())),
+            ("dir", Some(trial_arguments.dir.clone())),
             ("folder", Some(self.settings.folder.to_string_lossy().into_owned())),
         ]));
-        let words = self.template.fill(PlaceholderValues { first: &first, later: &later });
+        let words = self
+            .template
+            .fill(PlaceholderValues { original: &original, added_later: &added_later });
         let mut words = words.map_err(|why| Invalid::new("command", why))?;
         if let Protocol::Irace(irace) = &self.protocol {
-            let instance = first.iter().find(|(name, _)| name == "instance");
+            let instance = original.iter().find(|(name, _)| name == "instance");
             let instance = instance.map_or("default", |(_, path)| path);
-            let further = irace.arguments(self, &words, problem, instance, call)?;
-            words.extend(further);
+            let irace_arguments =
+                irace.arguments(self, &words, problem, instance, trial_arguments)?;
+            words.extend(irace_arguments);
         }
         if self.runs_in_trial_folder() {
             self.make_paths_absolute(&mut words[1..]);
@@ -96,12 +106,12 @@ impl CommandSolver {
     /// Makes the paths of input files absolute, for a trial that runs in its own folder. A path may
     /// be a whole word, or follow `=`.
     fn make_paths_absolute(&self, words: &mut [String]) {
-        let whole_path = |name: &str| self.settings.reachable_input(name, &self.tracked);
+        let absolute_path = |name: &str| self.settings.reachable_input(name, &self.tracked);
         for word in words {
-            if let Some(path) = whole_path(word) {
+            if let Some(path) = absolute_path(word) {
                 *word = path;
             } else if let Some((option, name)) = word.split_once('=')
-                && let Some(path) = whole_path(name)
+                && let Some(path) = absolute_path(name)
             {
                 *word = format!("{option}={path}");
             }
@@ -110,7 +120,7 @@ impl CommandSolver {
 }
 
 /// Keeps the pairs that have a value.
-fn named<const N: usize>(
+fn with_values<const N: usize>(
     values: [(&str, Option<String>); N],
 ) -> impl Iterator<Item = (String, String)> {
     values.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)))

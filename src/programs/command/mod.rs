@@ -26,7 +26,7 @@ use crate::programs::problem::ProgramProblem;
 
 /// The solver's keys in the first release, which may not be used as names in `params`. Keys that
 /// were added later may be.
-const FIRST_KEYS: [&str; 8] =
+const FIRST_RELEASE_KEYS: [&str; 8] =
     ["command", "params", "protocol", "patterns", "files", "ignore", "memory", "deterministic"];
 /// The placeholders that differ from trial to trial, and so cannot be in a worker's command.
 const PER_TRIAL_PLACEHOLDERS: [&str; 5] = ["seed", "instance", "trial", "repetition", "dir"];
@@ -98,6 +98,7 @@ impl Program for CommandSolver {
             (Template::parse(line).map_err(refuse)?, params.entries("params"));
         let calling = locator.calling();
         let (protocol, format) = match params.text("protocol") {
+            // The first release read only the last line of a runner's output.
             Some("irace") if calling == Calling::First => {
                 (Protocol::Irace(Irace::new(params)), ReplyFormat::FirstIrace)
             }
@@ -107,7 +108,7 @@ impl Program for CommandSolver {
             _ => (Protocol::Plain, ReplyFormat::LastLine),
         };
         for (name, _) in &solver_params {
-            if BUILT_IN.contains(&name.as_str()) || FIRST_KEYS.contains(&name.as_str()) {
+            if BUILT_IN.contains(&name.as_str()) || FIRST_RELEASE_KEYS.contains(&name.as_str()) {
                 return Err(reserved("command", name));
             } else if matches!(protocol, Protocol::Plain) && !template.uses(name) {
                 return Err(refuse(format!(
@@ -117,11 +118,13 @@ impl Program for CommandSolver {
         }
         refuse_unused_keys(&protocol, params)?;
         let reader = ReplyReader::new(format, params)?;
+        // In these words a NUL stands for each placeholder that the solver's `params` do not fill.
         let mut words = line::sketch(&template, &solver_params, &[]);
         if words[0].contains('\0') {
             let advice = "the program must not depend on the trial; name it directly";
             return Err(refuse(advice.into()));
         }
+        // A worker and an irace runner get all parameters, so any value may name an input file.
         if !matches!(protocol, Protocol::Plain) {
             words.extend(solver_params.iter().map(|(_, value)| value.to_argument()));
         }
@@ -130,6 +133,7 @@ impl Program for CommandSolver {
         Ok(Self { template, params: solver_params, protocol, reader, settings, tracked, calling })
     }
 
+    /// Removes the parameter `name` from `switches`, `argument_order` and the command line.
     fn leave_out(params: &mut Params, name: &str) {
         params.remove(&format!("switches.{name}"));
         if let Some(order) = params.text("argument_order") {
@@ -145,12 +149,12 @@ impl Program for CommandSolver {
     }
 
     fn traits(&self, checks_solutions: bool) -> SolverTraits {
-        let venue = match self.protocol {
+        let mode = match self.protocol {
             Protocol::Worker => ExecutionMode::Worker,
             Protocol::Plain if !self.template.uses("seed") => ExecutionMode::UnseededCommand,
             _ => ExecutionMode::SeededCommand,
         };
-        let work = match venue {
+        let budget_use = match mode {
             _ if self.template.uses("evaluations") => BudgetUse::Evaluations,
             // Such a worker could go on asking the problem for costs for ever, so it needs a
             // budget.
@@ -158,7 +162,12 @@ impl Program for CommandSolver {
             ExecutionMode::Worker => BudgetUse::OptionalEvaluations,
             _ => BudgetUse::Time,
         };
-        SolverTraits { deterministic: self.settings.deterministic, work, venue, records: false }
+        SolverTraits {
+            deterministic: self.settings.deterministic,
+            work: budget_use,
+            venue: mode,
+            records: false,
+        }
     }
 
     fn tracked(&self) -> &Tracked {
@@ -178,35 +187,38 @@ impl Program for CommandSolver {
         params: &[(String, Value)],
         locator: &mut dyn FileLocator,
     ) -> ParamDependencies {
-        let takes_all = match self.protocol {
+        // Here `params` are the problem's. Some protocols pass on even those that the command line
+        // does not use.
+        let gets_all_params = match self.protocol {
             Protocol::Plain => false,
             Protocol::Irace(_) => self.calling == Calling::Exact,
             Protocol::Worker => true,
         };
-        let in_line = |(name, _): &&(String, Value)| self.template.uses(name);
-        let apart: Vec<_> = params.iter().filter(|param| takes_all && !in_line(param)).collect();
-        if apart.is_empty() && !params.iter().any(|param| in_line(&param)) {
+        let is_in_line = |(name, _): &&(String, Value)| self.template.uses(name);
+        let passed_separately: Vec<_> =
+            params.iter().filter(|param| gets_all_params && !is_in_line(param)).collect();
+        if passed_separately.is_empty() && !params.iter().any(|param| is_in_line(&param)) {
             return ParamDependencies::default();
         }
         let mut words = line::sketch(&self.template, &self.params, params);
-        words.extend(apart.iter().map(|(_, value)| value.to_argument()));
+        words.extend(passed_separately.iter().map(|(_, value)| value.to_argument()));
         // An instance's identity has the values only as labels show them, where `1.0` is `1`. So it
         // does not determine how such a number is passed.
-        let has_point =
-            params.iter().filter(in_line).any(|param| matches!(param.1, Value::WholeFloat(..)));
+        let has_whole_float =
+            params.iter().filter(is_in_line).any(|param| matches!(param.1, Value::WholeFloat(..)));
         let passed = || serde_json::Value::from(json_of(params)).to_string();
         ParamDependencies {
             files: self.tracked.further(&words, locator),
-            passed_as: (has_point || !apart.is_empty()).then(passed),
+            passed_as: (has_whole_float || !passed_separately.is_empty()).then(passed),
         }
     }
 
     fn check(&self, problem: &dyn ProgramProblem, budget: Budget) -> Result<(), Invalid> {
         let is_param =
             |name: &str| self.params.iter().chain(problem.params()).any(|(key, _)| key == name);
-        let of_one_trial =
+        let per_trial_placeholder =
             PER_TRIAL_PLACEHOLDERS.iter().find(|name| self.template.needs(name) && !is_param(name));
-        match (&self.protocol, of_one_trial) {
+        match (&self.protocol, per_trial_placeholder) {
             (Protocol::Worker, Some(name)) => Err(Invalid::new(
                 "command",
                 format!(

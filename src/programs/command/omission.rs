@@ -13,6 +13,7 @@ pub fn without(line: &str, name: &str) -> Option<String> {
     let words = shlex::split(line)?;
     let kept = keep_others(words.iter().map(String::as_str), name);
     let quoted = |word: &String| {
+        // The braces of a placeholder are no reason to quote a word.
         let without_braces = word.replace(['{', '}'], "_");
         if shell_word(&without_braces) == without_braces { word.clone() } else { shell_word(word) }
     };
@@ -26,20 +27,21 @@ fn keep_others<'a>(words: impl Iterator<Item = &'a str>, name: &str) -> Vec<Stri
     let placeholder = format!("{{{name}}}");
     let mut kept: Vec<String> = Vec::new();
     for word in words {
-        let rest = word.replace(&placeholder, "");
+        let without_placeholder = word.replace(&placeholder, "");
         if !Template::of_word(word).uses(name) {
             kept.push(word.to_owned());
         } else if word.contains(' ') {
             kept.push(keep_others(word.split(' '), name).join(" "));
-        } else if rest.contains(|c: char| "{};|&()<>\n".contains(c)) {
-            kept.push(rest);
-        } else if rest.trim_matches(['"', '\'']).is_empty() {
+        } else if without_placeholder.contains(|c: char| "{};|&()<>\n".contains(c)) {
+            kept.push(without_placeholder);
+        } else if without_placeholder.trim_matches(['"', '\'']).is_empty() {
             kept.pop_if(|last| is_option(last));
         }
     }
     kept
 }
 
+/// Whether `word` is an option such as `-x` or `--size` that has no value attached.
 fn is_option(word: &str) -> bool {
     let name = word.trim_start_matches('-');
     name.len() < word.len() && name.starts_with(char::is_alphabetic) && !name.contains(['=', '{'])

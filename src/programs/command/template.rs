@@ -27,17 +27,18 @@ pub struct Template(Vec<Vec<TemplatePiece>>);
 /// counts.
 #[derive(Clone, Copy)]
 pub struct PlaceholderValues<'a> {
-    /// The values that fill both `{name}` and `${name}`.
-    pub first: &'a [(String, String)],
+    /// The values of parameters and of the first release's placeholders. They fill both `{name}`
+    /// and `${name}`.
+    pub original: &'a [(String, String)],
     /// The values of placeholders that were added after the first release. They do not fill
     /// `${name}`, so that `${dir}` in an existing command stays a shell's variable.
-    pub later: &'a [(String, String)],
+    pub added_later: &'a [(String, String)],
 }
 
 impl<'a> PlaceholderValues<'a> {
     fn get(self, name: &str, form: PlaceholderForm) -> Option<&'a String> {
-        let later = if form == PlaceholderForm::AfterDollar { &[] } else { self.later };
-        self.first.iter().chain(later).find(|(key, _)| key == name).map(|(_, value)| value)
+        let added_later = if form == PlaceholderForm::AfterDollar { &[] } else { self.added_later };
+        self.original.iter().chain(added_later).find(|(key, _)| key == name).map(|(_, value)| value)
     }
 }
 
@@ -50,6 +51,8 @@ impl Template {
         let is_operator = |word: &&String| {
             ["|", "||", "&&", ";", "<", ">", ">>", "2>&1"].contains(&word.as_str())
         };
+        // Splitting has removed the quotes, so `line` is consulted: an operator in single quotes is
+        // meant as a plain argument.
         if let Some(word) =
             words.iter().filter(is_operator).find(|word| !line.contains(&format!("'{word}'")))
         {
@@ -61,6 +64,7 @@ impl Template {
         Ok(Self(words.iter().map(|word| pieces(word)).collect()))
     }
 
+    /// Parses a single word, without splitting or checking it.
     pub fn of_word(word: &str) -> Self {
         Self(vec![pieces(word)])
     }
@@ -99,9 +103,10 @@ impl Template {
             TemplatePiece::Text(text) => Ok(text.clone()),
             TemplatePiece::Placeholder(name, form) => match values.get(name, *form) {
                 Some(value) => Ok(value.clone()),
+                // The `$` is at the end of the text before this piece.
                 None if *form == PlaceholderForm::AfterDollar => Ok(format!("{{{name}}}")),
                 None => {
-                    let all = values.first.iter().chain(values.later);
+                    let all = values.original.iter().chain(values.added_later);
                     let advice = suggest(name, &Vec::from_iter(all.map(|(name, _)| name)));
                     Err(format!(
                         "nothing fills {{{name}}} (write {{{{{name}}}}} for the literal text); \
@@ -124,10 +129,12 @@ fn pieces(mut word: &str) -> Vec<TemplatePiece> {
         let (name, rest) = after.split_at(length);
         let is_name =
             name.starts_with(|c: char| c.is_alphabetic() || c == '_') && rest.starts_with('}');
-        let doubled = before.is_empty()
+        // In `{{name}}`, the first brace has already been pushed as text. The second is dropped,
+        // and so is one of the closing pair.
+        let is_escaped = before.is_empty()
             && rest.starts_with("}}")
             && matches!(pieces.last(), Some(TemplatePiece::Text(text)) if text.ends_with('{'));
-        if is_name && doubled {
+        if is_name && is_escaped {
             pieces.push(TemplatePiece::Text(name.to_owned()));
             word = &rest[1..];
         } else if is_name {
@@ -157,8 +164,9 @@ mod tests {
     #[test]
     fn a_value_stays_one_word_and_other_braces_stay_text() {
         let line = r#"go --x={x} '{"a": {x}}' {{x}} '${HOME}' {dir} '${dir}'"#;
-        let first = &[("x".to_owned(), "$(a b) {x}".to_owned())];
-        let values = PlaceholderValues { first, later: &[("dir".to_owned(), "d".to_owned())] };
+        let original = &[("x".to_owned(), "$(a b) {x}".to_owned())];
+        let values =
+            PlaceholderValues { original, added_later: &[("dir".to_owned(), "d".to_owned())] };
         let expected =
             ["go", "--x=$(a b) {x}", r#"{"a": $(a b) {x}}"#, "{x}", "${HOME}", "d", "${dir}"];
         assert_eq!(Template::parse(line).unwrap().fill(values).unwrap(), expected);

@@ -30,6 +30,8 @@ impl CommandSolver {
     fn launch(&self, words: &[String], dir: Option<String>) -> Launch {
         let trial_folder = dir.filter(|_| self.runs_in_trial_folder());
         Launch {
+            // The first tracked file is the program, as it was found when the experiment was
+            // planned.
             program: self.tracked.files[0].path.clone().into(),
             arguments: words[1..]
                 .iter()
@@ -61,15 +63,16 @@ impl CommandSolver {
     }
 
     /// Starts the command and waits for its end. The trial is repeated if the command cannot work
-    /// while its file accesses are observed, or if a suspension made its timing doubtful.
+    /// while its file accesses are observed, or if it may have finished in time only because the
+    /// job was suspended meanwhile.
     pub(super) fn run_once(
         &self,
         problem: &dyn ProgramProblem,
         assignment: &TrialAssignment<'_>,
         pool: &mut WorkerPool,
     ) -> Result<FinishedTrial, TrialAbort> {
-        let has_access = self.template.needs("dir") || self.runs_in_trial_folder();
-        let access = if has_access { FolderAccess::Given } else { FolderAccess::None };
+        let needs_folder = self.template.needs("dir") || self.runs_in_trial_folder();
+        let access = if needs_folder { FolderAccess::Given } else { FolderAccess::None };
         let folder = Folder::of(assignment, access, &self.settings);
         let words = self
             .words(problem, &TrialArguments::new(assignment, folder.given_path()))
@@ -114,6 +117,7 @@ impl CommandSolver {
         assignment: &TrialAssignment<'_>,
         finished: &Finished,
     ) -> Result<Result<Reply, String>, TrialAbort> {
+        // This tells which reported values merely echo what the program was given.
         let given = |name: &str| match name {
             "instance" => {
                 Some(instance_for(problem, assignment, &self.settings)?.as_str()?.to_owned())
@@ -122,7 +126,7 @@ impl CommandSolver {
         };
         let number_lists =
             if problem.checks_solutions() { NumberLists::Words } else { NumberLists::Json };
-        let reading = ReplyContext {
+        let context = ReplyContext {
             statuses: &self.reader.statuses,
             given: &given,
             number_lists,
@@ -135,17 +139,20 @@ impl CommandSolver {
                 return Ok(Ok(best_so_far(
                     problem,
                     assignment.goal,
-                    self.reader.candidates(stdout, parsed, reading),
+                    self.reader.candidates(stdout, parsed, context),
                 )));
             }
+            // Only `OutOfMemory` is left, since the other endings are those of workers.
             _ => return Ok(Err(OUT_OF_MEMORY.to_owned())),
         };
         let exit_code = ExitStatus::from_raw(status).code();
         let Some(exit_code) = exit_code.filter(|&code| self.reader.expects(code)) else {
             return finish::crash(status, assignment.control.interrupt).map(Err);
         };
-        Ok(self.reader.read(stdout, parsed, exit_code, reading).and_then(|mut reply| {
+        Ok(self.reader.read(stdout, parsed, exit_code, context).and_then(|mut reply| {
             match reply.status {
+                // An irace runner has rejected the configuration. `run_once` makes a failure of
+                // that.
                 _ if reply.details.is_rejection => Ok(reply),
                 Some(Status::Failed) => Err("it reports that it failed".to_owned()),
                 _ => problem.judge(assignment.goal, &mut reply).map(|()| reply),

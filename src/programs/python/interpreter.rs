@@ -29,7 +29,7 @@ for name, source in json.loads(os.environ.pop('TRIALGRID_MODULES')):
 module.main(json.loads(sys.argv.pop()))";
 
 /// The variables, apart from OpenMP's, that tell numerical libraries how many threads to use.
-const THREAD_COUNTS: [&str; 9] = [
+const THREAD_COUNT_VARIABLES: [&str; 9] = [
     "OPENBLAS_NUM_THREADS",
     "MKL_NUM_THREADS",
     "BLIS_NUM_THREADS",
@@ -80,8 +80,10 @@ impl PythonScript {
         configuration: &serde_json::Value,
         settings: &ProgramSettings,
     ) -> Launch {
+        // Trials run in parallel, so numerical libraries get one thread unless the solver's `env`
+        // asks for more.
         let threads = settings.variable("OMP_NUM_THREADS").unwrap_or("1");
-        let mut usual = vec![
+        let mut defaults = vec![
             UNBUFFERED,
             // Otherwise the order of a set of strings differs from process to process.
             ("PYTHONHASHSEED", "0"),
@@ -89,27 +91,29 @@ impl PythonScript {
             ("TRIALGRID_WORKER", "1"),
             ("OMP_NUM_THREADS", threads),
         ];
-        usual.extend(THREAD_COUNTS.map(|name| (name, threads)));
-        let mut env = settings.env_over(&usual);
+        defaults.extend(THREAD_COUNT_VARIABLES.map(|name| (name, threads)));
+        let mut env = settings.env_over(&defaults);
         env.push(("TRIALGRID_MODULES".to_owned(), self.modules()));
         Launch {
             program: program.into(),
             arguments: vec!["-c".to_owned(), BOOTSTRAP.to_owned(), configuration.to_string()],
             folder: settings.working_directory(),
             env,
+            // This flag means trialgrid's Python worker, and not just any Python program.
             is_python: matches!(self, Self::Worker),
         }
     }
 }
 
-/// Returns the interpreter that the solver's `python` key (`chosen`) names, or else the one of the
-/// active environment. A bare name is left for the system to find on PATH.
-fn named(chosen: Option<&str>, folder: &Path) -> PathBuf {
+/// Returns the interpreter that the solver's `python` key names, or else the one in
+/// TRIALGRID_PYTHON, the one of the active environment, or `python3`. A bare name is left for the
+/// system to find on PATH.
+fn look_up(python_key: Option<&str>, folder: &Path) -> PathBuf {
     let variable =
         |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let in_environment =
         |name| Some(variable(name)?.join("bin/python")).filter(|path| path.exists());
-    match chosen {
+    match python_key {
         Some(path) if path.contains('/') => folder.join(path),
         Some(name) => name.into(),
         None => variable("TRIALGRID_PYTHON")
@@ -124,13 +128,13 @@ fn named(chosen: Option<&str>, folder: &Path) -> PathBuf {
 /// if it is gone, or if the experiment gives its path.
 pub fn to_run(
     function: &FunctionInfo,
-    chosen: Option<&str>,
+    python_key: Option<&str>,
     settings: &ProgramSettings,
 ) -> PathBuf {
-    let has_path = chosen.is_some_and(|name| name.contains('/'));
+    let has_path = python_key.is_some_and(|name| name.contains('/'));
     match function.executable.is_file() && !has_path {
         true => function.executable.clone(),
-        false => named(chosen, &settings.folder),
+        false => look_up(python_key, &settings.folder),
     }
 }
 
@@ -138,14 +142,15 @@ pub fn to_run(
 /// `locator` caches them, so the probe runs once however many configurations use the function.
 pub fn function(
     spec: &str,
-    chosen: Option<&str>,
+    python_key: Option<&str>,
     settings: &ProgramSettings,
     locator: &mut dyn FileLocator,
 ) -> Result<Arc<FunctionInfo>, Invalid> {
-    let mut key = spec.to_owned();
-    key.extend(chosen.map(|python| format!(" on {python}")));
-    key.extend(settings.variable("PYTHONPATH").map(|path| format!(" with PYTHONPATH={path}")));
-    locator.function(&key, &mut || probe(spec, chosen, settings))
+    let mut cache_key = spec.to_owned();
+    cache_key.extend(python_key.map(|python| format!(" on {python}")));
+    cache_key
+        .extend(settings.variable("PYTHONPATH").map(|path| format!(" with PYTHONPATH={path}")));
+    locator.function(&cache_key, &mut || probe(spec, python_key, settings))
 }
 
 /// The JSON that the probe prints on its last line.
@@ -159,11 +164,11 @@ enum ProbeResult {
 
 fn probe(
     spec: &str,
-    chosen: Option<&str>,
+    python_key: Option<&str>,
     settings: &ProgramSettings,
 ) -> Result<FunctionInfo, Invalid> {
-    let program = named(chosen, &settings.folder);
-    let configuration = json!({ "function": spec, "names_python": chosen.is_some() });
+    let program = look_up(python_key, &settings.folder);
+    let configuration = json!({ "function": spec, "names_python": python_key.is_some() });
     let launch = PythonScript::Probe.launch(program.clone(), &configuration, settings);
     let unusable = |why: String| {
         let advice = "name Python 3.9 or later with `python = \"...\"`";
@@ -178,9 +183,9 @@ fn probe(
     match serde_json::from_slice(last_line.unwrap_or_default()) {
         Ok(ProbeResult::Function(function)) => {
             // `python` may name a wrapper script, which `sys.executable` would bypass.
-            let found = chosen.map(|_| find_on_path(&program).unwrap_or(program.clone()));
+            let found = python_key.map(|_| find_on_path(&program).unwrap_or(program.clone()));
             let executable = found.map_or(function.executable, |path| path.components().collect());
-            Ok(FunctionInfo { python: chosen.map(str::to_owned), executable, ..function })
+            Ok(FunctionInfo { python: python_key.map(str::to_owned), executable, ..function })
         }
         Ok(ProbeResult::Fault(message)) => Err(Invalid::new("function", message)),
         Err(_) => {

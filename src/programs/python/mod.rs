@@ -75,21 +75,25 @@ impl Program for PythonSolver {
         let refuse = |message: &str| Invalid::new("function", message);
         let form = "write `function = \"train.py:fit\"` or \"package.module:fit\"";
         let spec = params.text("function").ok_or(refuse(&format!("it has no function; {form}")))?;
-        if spec.rsplit_once(':').is_none_or(|(place, name)| place.is_empty() || name.is_empty()) {
+        if spec
+            .rsplit_once(':')
+            .is_none_or(|(file_or_module, name)| file_or_module.is_empty() || name.is_empty())
+        {
             return Err(refuse(&format!("`{spec}` names no function; {form}")));
         }
         let (settings, solver_params) =
             (ProgramSettings::new(params, locator)?, params.entries("params"));
-        let chosen = params.text("python");
-        let function = interpreter::function(spec, chosen, &settings, locator)?;
+        let python_key = params.text("python");
+        let function = interpreter::function(spec, python_key, &settings, locator)?;
         for (name, _) in &solver_params {
             if BUILT_IN.contains(&name.as_str()) {
                 return Err(reserved("function", name));
             } else if !function.takes(name) {
-                let free = function.arguments.iter().filter(|arg| !OFFERED.contains(&arg.as_str()));
-                let advice = match Vec::from_iter(free)[..] {
+                let settable =
+                    function.arguments.iter().filter(|arg| !OFFERED.contains(&arg.as_str()));
+                let advice = match Vec::from_iter(settable)[..] {
                     [] => "add it to the signature, or remove it from `params`".to_owned(),
-                    ref free => suggest(name, free),
+                    ref settable => suggest(name, settable),
                 };
                 return Err(refuse(&format!("the function has no argument `{name}`; {advice}")));
             }
@@ -100,12 +104,13 @@ impl Program for PythonSolver {
         let sources = function.files.iter().map(source).collect::<Result<_, _>>()?;
         let mut tracked = Tracked::new(sources, params);
         tracked.files.extend(tracked.named_by(&solver_params, locator));
+        // Older releases found the same files for a function, so none counts as newly tracked.
         tracked.plainly_found = tracked.files.len();
 
         let isolates = params.flag("isolate");
         let configuration = json!({
             "function": spec,
-            "names_python": chosen.is_some(),
+            "names_python": python_key.is_some(),
             "roots": function.roots,
             "offered": Vec::from_iter(OFFERED.into_iter().filter(|name| function.names(name))),
             "required": function.required,
@@ -114,7 +119,7 @@ impl Program for PythonSolver {
             "isolate": isolates,
             "in_dir": settings.runs_in == WorkingDirectory::TrialFolder,
         });
-        let program = interpreter::to_run(&function, chosen, &settings);
+        let program = interpreter::to_run(&function, python_key, &settings);
         let launch = PythonScript::Worker.launch(program, &configuration, &settings);
         let name = format!("the function `{spec}`");
         Ok(Self {
@@ -130,18 +135,25 @@ impl Program for PythonSolver {
     }
 
     fn traits(&self, checks_solutions: bool) -> SolverTraits {
-        let evaluates = checks_solutions && self.gets("trial");
-        let requires_count = self.function.required.iter().any(|name| name == "evaluations");
-        let work = if evaluates || requires_count {
+        // Through its `trial` argument a function can have solutions evaluated, and might go on for
+        // ever without a budget.
+        let can_ask_for_costs = checks_solutions && self.is_filled_in("trial");
+        let requires_evaluations = self.function.required.iter().any(|name| name == "evaluations");
+        let budget_use = if can_ask_for_costs || requires_evaluations {
             BudgetUse::Evaluations
-        } else if self.gets("evaluations") {
+        } else if self.is_filled_in("evaluations") {
             BudgetUse::OptionalEvaluations
         } else {
             BudgetUse::Time
         };
-        let venue =
+        let mode =
             if self.isolates { ExecutionMode::IsolatingWorker } else { ExecutionMode::Worker };
-        SolverTraits { deterministic: self.settings.deterministic, work, venue, records: false }
+        SolverTraits {
+            deterministic: self.settings.deterministic,
+            work: budget_use,
+            venue: mode,
+            records: false,
+        }
     }
 
     fn tracked(&self) -> &Tracked {
@@ -161,7 +173,7 @@ impl Program for PythonSolver {
         params: &[(String, Value)],
         locator: &mut dyn FileLocator,
     ) -> ParamDependencies {
-        let passed: Vec<_> = self.taken_of(params).cloned().collect();
+        let passed: Vec<_> = self.accepted_among(params).cloned().collect();
         let as_json = || serde_json::Value::from(json_of(&passed)).to_string();
         ParamDependencies {
             files: self.tracked.named_by(&passed, locator),
@@ -191,13 +203,17 @@ impl Program for PythonSolver {
         problem: &dyn ProgramProblem,
         assignment: &TrialAssignment<'_>,
     ) -> Option<WorkerJob<'_>> {
+        // The `trial` argument gives the function the path of the trial's own folder.
         let has_folder =
-            self.gets("trial") || self.settings.runs_in == WorkingDirectory::TrialFolder;
+            self.is_filled_in("trial") || self.settings.runs_in == WorkingDirectory::TrialFolder;
         let mut params = Cow::Borrowed(&self.arguments);
         if !problem.params().is_empty() {
-            params = Cow::Owned(json_of(self.params.iter().chain(self.taken_of(problem.params()))));
+            params = Cow::Owned(json_of(
+                self.params.iter().chain(self.accepted_among(problem.params())),
+            ));
         }
-        for (name, value) in problem.facts().into_iter().filter(|(name, _)| self.gets(name)) {
+        for (name, value) in problem.facts().into_iter().filter(|(name, _)| self.is_filled_in(name))
+        {
             params.to_mut().insert(name.to_owned(), value.into());
         }
         if self.settings.runs_in == WorkingDirectory::TrialFolder {
@@ -210,7 +226,7 @@ impl Program for PythonSolver {
             statuses: &[],
             params,
             instance: self
-                .gets("instance")
+                .is_filled_in("instance")
                 .then(|| instance_for(problem, assignment, &self.settings))
                 .flatten(),
             access: if has_folder { FolderAccess::Given } else { FolderAccess::None },
@@ -230,14 +246,14 @@ impl Program for PythonSolver {
 
 impl PythonSolver {
     /// Whether trialgrid fills in the argument `name`, which is one of [`OFFERED`] or a fact about
-    /// the instance.
-    fn gets(&self, name: &str) -> bool {
+    /// the instance (a named whole number that the problem provides).
+    fn is_filled_in(&self, name: &str) -> bool {
         self.function.names(name) && self.params.iter().all(|(key, _)| key != name)
     }
 
     /// Returns those of a problem's `params` that the function accepts. They are meant for all
     /// solvers, so the others are not an error.
-    fn taken_of<'a>(
+    fn accepted_among<'a>(
         &'a self,
         params: &'a [(String, Value)],
     ) -> impl Iterator<Item = &'a (String, Value)> {
@@ -246,8 +262,8 @@ impl PythonSolver {
 
     /// Makes `value` an absolute path if it is the name of an input file.
     fn make_path_absolute(&self, value: &mut serde_json::Value) {
-        let whole_path = |name| self.settings.reachable_input(name, &self.tracked);
-        if let Some(path) = value.as_str().and_then(whole_path) {
+        let absolute_path = |name| self.settings.reachable_input(name, &self.tracked);
+        if let Some(path) = value.as_str().and_then(absolute_path) {
             *value = path.into();
         }
     }

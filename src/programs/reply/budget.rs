@@ -25,12 +25,13 @@ pub fn cut_to_budget(
 ) -> Result<(), String> {
     let direction = problem.direction();
     reply.trace.retain(|point| point.evaluations <= budget);
-    if let Some(last) = reply.cost.filter(|_| problem.checks_solutions()) {
+    if let Some(final_cost) = reply.cost.filter(|_| problem.checks_solutions()) {
         // The final cost has been verified, so a better cost in the trace cannot be trusted.
-        reply.trace.retain(|point| !is_better_beyond_rounding(direction, point.cost, last));
+        reply.trace.retain(|point| !is_better_beyond_rounding(direction, point.cost, final_cost));
     }
-    let has_result = reply.cost.is_some() || !reply.extras.is_empty();
-    if has_result && (reply.cost.is_none() || reply.trace.is_empty()) {
+    let has_cost_or_metrics = reply.cost.is_some() || !reply.extras.is_empty();
+    // Only a cost can be rolled back, and only to a point of the trace.
+    if has_cost_or_metrics && (reply.cost.is_none() || reply.trace.is_empty()) {
         return Err(format!(
             "it counts {}, over its budget of {}, and has no trace that gives its result within \
              the budget; stop in time, or report each better cost with its `evaluations`",
@@ -40,18 +41,20 @@ pub fn cut_to_budget(
     }
     let costs = || reply.trace.iter().map(|point| point.cost);
     // The trace may have a verified cost with different rounding.
-    let is_same = |cost: f64, last: f64| {
-        cost == last
-            || problem.checks_solutions() && !is_better_beyond_rounding(direction, last, cost)
+    let is_same = |cost: f64, final_cost: f64| {
+        cost == final_cost
+            || problem.checks_solutions() && !is_better_beyond_rounding(direction, final_cost, cost)
     };
-    let late = reply.cost.filter(|&last| !costs().any(|cost| is_same(cost, last)));
-    if let Some(last) = late {
-        reply.cost = Some(cost_in_time(direction, costs(), last));
-        set_aside(reply, last);
+    // The final cost came too late if it is not in what remains of the trace.
+    let late_cost = reply.cost.filter(|&final_cost| !costs().any(|cost| is_same(cost, final_cost)));
+    if let Some(final_cost) = late_cost {
+        reply.cost = Some(cost_in_time(direction, costs(), final_cost));
+        set_aside(reply, final_cost);
     }
     // A trial that was solved within the budget stays solved. Any other claim came too late.
     let meets_goal = |cost: f64| problem.checks_solutions() && problem.meets_goal(goal, cost);
-    let is_in_time = has_result && (late.is_none() || reply.cost.is_some_and(meets_goal));
+    let is_in_time =
+        has_cost_or_metrics && (late_cost.is_none() || reply.cost.is_some_and(meets_goal));
     reply.status = match reply.status {
         Some(Status::Solved) if is_in_time => Some(Status::Solved),
         Some(Status::Solved | Status::Unsolvable) => Some(Status::Exhausted),
@@ -70,18 +73,21 @@ pub fn cut_to_budget(
 /// Recomputes the cost of a stored trial that was cut to its budget, since its problem may have
 /// changed between minimising and maximising.
 pub fn cut_again(problem: &dyn ProgramProblem, outcome: &mut Outcome) {
-    let late = outcome.text(OVER_BUDGET).and(outcome.text(LATE_COST));
-    if let Some(last) = late.and_then(|text| text.parse().ok()).filter(|_| outcome.cost.is_some()) {
-        let costs = outcome.trace.iter().map(|point| point.1);
-        outcome.cost = Some(cost_in_time(problem.direction(), costs, last));
+    let late_cost = outcome.text(OVER_BUDGET).and(outcome.text(LATE_COST));
+    if let Some(final_cost) =
+        late_cost.and_then(|text| text.parse().ok()).filter(|_| outcome.cost.is_some())
+    {
+        let costs = outcome.trace.iter().map(|&(_, cost)| cost);
+        outcome.cost = Some(cost_in_time(problem.direction(), costs, final_cost));
     }
 }
 
-/// Returns the best of `costs`, but nothing better than the final cost `last`, so that overshooting
-/// is never a gain.
-fn cost_in_time(direction: Direction, costs: impl Iterator<Item = f64>, last: f64) -> f64 {
+/// Returns the best of `costs`, but nothing better than the final cost `final_cost`, so that
+/// overshooting is never a gain.
+fn cost_in_time(direction: Direction, costs: impl Iterator<Item = f64>, final_cost: f64) -> f64 {
+    // `badness` gives a cost the sign that makes lower better, and applying it again undoes that.
     let best = costs.map(|cost| direction.badness(cost)).fold(f64::INFINITY, f64::min);
-    direction.badness(best.max(direction.badness(last)))
+    direction.badness(best.max(direction.badness(final_cost)))
 }
 
 /// Moves an answer that came after the budget into the reply's texts, which are stored but not

@@ -1,5 +1,6 @@
 //! Parses the output of SAT, MaxSAT and pseudo-Boolean solvers, as their competitions define it:
-//! `s` lines have the status, `o` lines a cost, and `v` lines the model.
+//! `s` lines have the status, `o` lines a cost, and `v` lines the model, which is the assignment of
+//! the variables.
 //!
 //! The supervisor (the helper process that runs the solver) feeds each line to [`Dimacs::add_line`]
 //! as it arrives. When the solver has ended, `reader.rs` asks for the [`Reply`].
@@ -86,6 +87,7 @@ impl Dimacs {
         }
     }
 
+    /// Appends to the open model, or starts a new one. A `0` closes the model.
     fn add_literals(&mut self, literals: &str) {
         if !std::mem::replace(&mut self.is_model_open, true) {
             self.model.clear();
@@ -108,7 +110,8 @@ impl Dimacs {
             let cost = text.parse().ok().filter(|cost: &f64| cost.is_finite());
             cost.ok_or_else(|| format!("its `o` line has `{text}`, which is no finite number"))
         });
-        // Only a SAT solver's model must end with a zero.
+        // Only a SAT solver's model must end with a zero. A solver that prints costs need not close
+        // its model.
         let is_whole = !self.is_model_open || self.cost.is_some();
         let solution = if is_whole { self.model.clone() } else { String::new() };
         Ok(Reply { cost: cost.transpose()?, solution, ..Reply::default() })
@@ -130,12 +133,13 @@ impl Dimacs {
             })
         });
         let claim = match (printed.transpose()?, Claim::of_exit_code(exit_code)) {
+            // An optimum is satisfiable too, so these two do not contradict each other.
             (Some(Claim::Optimum), Some(Claim::Satisfiable)) => Some(Claim::Optimum),
-            (Some(printed), Some(coded)) if printed != coded => {
+            (Some(printed), Some(by_exit_code)) if printed != by_exit_code => {
                 let words = words.unwrap_or_default();
                 return Err(format!("it printed `{words}`, but its exit code {exit_code} differs"));
             }
-            (printed, coded) => printed.or(coded),
+            (printed, by_exit_code) => printed.or(by_exit_code),
         };
         let status = match claim {
             Some(Claim::Unsatisfiable) => Some(Status::Unsolvable),

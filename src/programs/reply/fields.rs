@@ -2,16 +2,20 @@
 //! keys of a JSON object, or the matches of the solver's `patterns`.
 //!
 //! `status`, `solution`, `cost` and `evaluations` have fixed meanings. Any other number becomes a
-//! metric (an "extra"), a list of numbers becomes a curve, and everything else is kept as text.
+//! metric (an "extra"), a list of numbers becomes a curve, and everything else is kept as text. The
+//! exceptions are the names in [`ECHOES`], `trace` (the costs by evaluations) and `curves` (several
+//! curves by name).
 
 use serde_json::Value;
 
 use crate::model::{OVER_BUDGET, RecordedCurve, Reply, Status, TracePoint};
 use crate::sorting::StableSort;
 
+/// The limit on the metrics of one trial.
 const MOST_EXTRAS: usize = 64;
 /// The limit on texts and curves together.
 const MOST_DETAILS: usize = 256;
+/// The names with fixed meanings.
 pub const STANDARD: [&str; 4] = ["status", "solution", "cost", "evaluations"];
 /// JSON has no such numbers, so they arrive as these words.
 pub const NOT_FINITE: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
@@ -20,7 +24,7 @@ pub const NOT_FINITE: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
 pub const ECHOES: [&str; 6] = ["trial", "problem", "instance", "solver", "repetition", "seed"];
 /// Names that are already columns of the result files. A value with such a name gets the prefix
 /// `reported_`.
-const TAKEN: [&str; 17] = [
+const RESERVED_NAMES: [&str; 17] = [
     OVER_BUDGET,
     "error",
     "hands",
@@ -85,6 +89,7 @@ impl ReplyContext<'_> {
         Ok(reply)
     }
 
+    /// Stores one reported value in the part of `reply` where it belongs.
     fn set(&self, reply: &mut Reply, name: &str, value: &Value) -> Result<(), String> {
         let refuse = |what: &str| {
             let start: String = text_of(value).chars().take(80).collect();
@@ -131,7 +136,8 @@ impl ReplyContext<'_> {
         let Some(text) = value.as_str() else { return number_in(value).is_some() };
         match self.quoted_numbers {
             QuotedNumbers::Text => NOT_FINITE.contains(&text),
-            // A digest such as `12e4567` is text, and not a number that has overflowed.
+            // A digest such as `12e4567` is text, and not a number that has overflowed. A word such
+            // as `NaN` does count as a metric, which `set` then refuses.
             QuotedNumbers::Numbers => number_in(value).is_some_and(|number| {
                 number.is_finite() || !text.contains(|c: char| c.is_ascii_digit())
             }),
@@ -185,15 +191,16 @@ fn trace_in(value: &Value) -> Option<Vec<TracePoint>> {
 /// value]` pairs with rising steps. Anything else, such as a list with a null, gives `None` and is
 /// kept as text.
 fn curve_in(name: &str, value: &Value) -> Option<RecordedCurve> {
-    let point = |(place, item): (u32, &Value)| match item.as_array().map(Vec::as_slice) {
-        Some([at, value]) => Some((at.as_f64()?, value.as_f64()?)),
-        _ => Some((place.into(), item.as_f64()?)),
+    let point = |(position, item): (u32, &Value)| match item.as_array().map(Vec::as_slice) {
+        Some([step, value]) => Some((step.as_f64()?, value.as_f64()?)),
+        _ => Some((position.into(), item.as_f64()?)),
     };
     let points: Vec<(f64, f64)> = (1..).zip(value.as_array()?).map(point).collect::<Option<_>>()?;
     let is_curve = !points.is_empty() && points.is_sorted_by(|a, b| a.0 < b.0);
     is_curve.then(|| RecordedCurve { name: name.to_owned(), axis: "step".to_owned(), points })
 }
 
+/// Returns `number` if it is whole and not negative.
 pub fn as_count(number: f64) -> Option<u64> {
     (number >= 0.0 && number.fract() == 0.0).then_some(number as u64)
 }
@@ -224,6 +231,6 @@ pub fn words_of(value: &Value) -> String {
 
 /// Returns the name that a reported value has in the results.
 pub fn metric_name(name: &str) -> String {
-    let is_taken = TAKEN.contains(&name) || name.contains('.');
-    if is_taken { format!("reported_{name}") } else { name.to_owned() }
+    let is_reserved = RESERVED_NAMES.contains(&name) || name.contains('.');
+    if is_reserved { format!("reported_{name}") } else { name.to_owned() }
 }

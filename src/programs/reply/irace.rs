@@ -7,6 +7,7 @@ use crate::model::{Reply, Status};
 /// Returns the trial's result. As in irace, the whole output must be a cost and perhaps a time. The
 /// time is not used. An infinite cost means that the runner rejects the configuration.
 pub fn irace_reply(output: &str) -> Result<Reply, ReplyError> {
+    // A third word is taken only to see that there are too many.
     let words: Vec<&str> = output.split_whitespace().take(3).collect();
     let number = |word: &str| word.parse::<f64>().ok().filter(|number| !number.is_nan());
     let is_time = |word: &str| number(word).is_some_and(|time| time.is_finite() && time >= 0.0);

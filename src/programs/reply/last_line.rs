@@ -12,25 +12,27 @@ use crate::model::Reply;
 
 /// Parses one line as a result. A line that is neither a number nor starts like a JSON object
 /// counts as a missing answer, and not as an invalid one.
-pub fn read_line(line: &str, reading: ReplyContext<'_>) -> Result<Reply, ReplyError> {
+pub fn read_line(line: &str, context: ReplyContext<'_>) -> Result<Reply, ReplyError> {
     if line.starts_with('{') {
         let fields = serde_json::from_str::<Map<String, Value>>(line).map_err(|error| {
             ReplyError::Invalid(format!("its last line is not JSON, or holds NaN ({error})"))
         })?;
-        return reading.reply(fields).map_err(ReplyError::Invalid);
+        return context.reply(fields).map_err(ReplyError::Invalid);
     }
-    let fault = if line.parse::<f64>().is_ok() { ReplyError::Invalid } else { ReplyError::Missing };
-    reading.reply([("cost".to_owned(), line.into())]).map_err(fault)
+    let error_kind =
+        if line.parse::<f64>().is_ok() { ReplyError::Invalid } else { ReplyError::Missing };
+    context.reply([("cost".to_owned(), line.into())]).map_err(error_kind)
 }
 
 /// Returns the last non-empty line that is `wanted`, as a terminal would show it. A progress bar
 /// redraws its line after a `\r`, and may erase or colour it with escape codes.
 pub fn last_line(output: &str, wanted: impl Fn(&str) -> bool) -> Option<Cow<'_, str>> {
-    let counts = |line: &str| !line.is_empty() && wanted(line);
-    let whole = output.lines().map(str::trim).rfind(|line| counts(line))?;
-    if !whole.contains(['\r', '\x1b']) || serde_json::from_str::<IgnoredAny>(whole).is_ok() {
-        return Some(whole.into());
+    let is_candidate = |line: &str| !line.is_empty() && wanted(line);
+    let raw_line = output.lines().map(str::trim).rfind(|line| is_candidate(line))?;
+    // In valid JSON a `\r` is only white space, so such a line is taken as it is.
+    if !raw_line.contains(['\r', '\x1b']) || serde_json::from_str::<IgnoredAny>(raw_line).is_ok() {
+        return Some(raw_line.into());
     }
     let shown = |line| console::strip_ansi_codes(line).trim().to_owned();
-    output.rsplit(['\n', '\r']).map(shown).find(|line| counts(line)).map(Cow::Owned)
+    output.rsplit(['\n', '\r']).map(shown).find(|line| is_candidate(line)).map(Cow::Owned)
 }

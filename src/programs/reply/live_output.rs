@@ -74,17 +74,19 @@ pub enum WorkerLine {
 }
 
 impl LiveOutput {
-    /// Parses a line that a command printed at the time `after` its start.
-    pub fn add_command_line(&mut self, dialect: LineFormat, line: &[u8], after: Duration) {
+    /// Parses a line that a command printed when it had run for the time `elapsed`.
+    pub fn add_command_line(&mut self, line_format: LineFormat, line: &[u8], elapsed: Duration) {
         let line = as_shown(line);
-        match dialect {
+        match line_format {
             LineFormat::Dimacs => {
-                self.dimacs.add_line(line, &mut self.progress, after.as_secs_f64())
+                self.dimacs.add_line(line, &mut self.progress, elapsed.as_secs_f64())
             }
             LineFormat::JsonLines if line.starts_with(b"{") => {
                 let fields = lenient_object(line).unwrap_or_default();
+                // An object is a progress report only if it gives its position, such as an epoch or
+                // a count of evaluations.
                 if AXES.iter().any(|axis| fields.get(*axis).and_then(number_in).is_some()) {
-                    let remarks = self.progress.add(&fields, after.as_secs_f64());
+                    let remarks = self.progress.add(&fields, elapsed.as_secs_f64());
                     for earlier in std::mem::replace(&mut self.pending_remarks, remarks) {
                         self.progress.remark(earlier);
                     }
@@ -98,7 +100,7 @@ impl LiveOutput {
     ///
     /// A line that may be meant as a reply, but is not a valid one, is a fault. Waiting for another
     /// line would hang, and accepting it might give each later trial the result of another.
-    pub fn add_worker_line(&mut self, line: &[u8], trial: &str, after: Duration) -> WorkerLine {
+    pub fn add_worker_line(&mut self, line: &[u8], trial: &str, elapsed: Duration) -> WorkerLine {
         let line = String::from_utf8_lossy(as_shown(line));
         let fault = |what: &str| {
             let start: String = line.chars().take(80).collect();
@@ -125,12 +127,13 @@ impl LiveOutput {
             return fault("is not JSON, or holds NaN");
         };
         // A report or a request to evaluate may name its trial, and a final reply may have values
-        // called `report` or `evaluate`. The number of keys tells them apart.
+        // called `report` or `evaluate`. A line with `trial` and two or more other keys is the
+        // final reply.
         let may_be_interim = !fields.contains_key("trial") || fields.len() == 2;
         match (fields.get("trial"), fields.get("report"), fields.get("evaluate")) {
             (Some(id), ..) if id != trial => fault("is for another trial"),
             (_, Some(Value::Object(values)), _) if may_be_interim => {
-                self.add_report(values, after);
+                self.add_report(values, elapsed);
                 WorkerLine::Report
             }
             (.., Some(solution)) if may_be_interim => WorkerLine::Evaluate(words_of(solution)),
@@ -142,8 +145,8 @@ impl LiveOutput {
         }
     }
 
-    fn add_report(&mut self, values: &Object, after: Duration) {
-        for remark in self.progress.add(values, after.as_secs_f64()) {
+    fn add_report(&mut self, values: &Object, elapsed: Duration) {
+        for remark in self.progress.add(values, elapsed.as_secs_f64()) {
             self.progress.remark(remark);
         }
         let value = |name: &str| values.get(name).filter(|value| !value.is_null());
@@ -172,16 +175,17 @@ fn as_shown(line: &[u8]) -> &[u8] {
 
 /// Parses a JSON object, and also accepts NaN and Infinity as Python writes them.
 fn lenient_object(line: &[u8]) -> Option<Object> {
-    static BARE: LazyLock<Regex> = LazyLock::new(|| {
+    static UNQUOTED_NOT_FINITE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(&format!(r"([:,\[]\s*)({})", NOT_FINITE.join("|"))).expect("it is valid")
     });
-    let quoted = || serde_json::from_slice(&BARE.replace_all(line, br#"$1"$2""#));
+    let quoted = || serde_json::from_slice(&UNQUOTED_NOT_FINITE.replace_all(line, br#"$1"$2""#));
     serde_json::from_slice(line).or_else(|_| quoted()).ok()
 }
 
 /// Whether a worker printed text without a line end, and then its reply. An echo of the request
 /// does not count, and is recognised by its `params`.
 fn ends_in_reply(line: &str, trial: &str) -> bool {
+    // If the brace is at position 0, no text precedes it.
     let Some(start @ 1..) = line.find('{').filter(|_| line.ends_with('}')) else { return false };
     serde_json::from_str::<Object>(&line[start..]).is_ok_and(|fields| {
         fields.get("trial").is_some_and(|id| id == trial) && !fields.contains_key("params")

@@ -22,8 +22,9 @@ pub const AXES: [&str; 3] = ["epoch", "step", "evaluations"];
 const MIXED_COUNTS: &str = "reports a cost without `evaluations` among costs with them";
 const MOST_CURVES: usize = 64;
 /// Up to this many points are all kept. Later ones are merged when they are less than 0.1% apart,
-/// except for the improvements in a trace.
-const FULL_LENGTH: usize = 10_000;
+/// except for a trace's new lowest or highest costs, which are spared up to [`LONGEST_EXACT_TRACE`]
+/// points.
+const UNTHINNED_LENGTH: usize = 10_000;
 /// The most points in a curve. A curve whose positions go back and forth cannot be thinned, and is
 /// cut off here.
 const LONGEST_CURVE: usize = 100_000;
@@ -51,10 +52,10 @@ impl ReportedProgress {
     /// n-th report has the position n. Returns a remark for each value that is not a number.
     pub fn add(&mut self, fields: &Map<String, Value>, seconds: f64) -> Vec<String> {
         self.reports += 1;
-        let place = |axis: &'static str| Some((axis, fields.get(axis).and_then(number_in)?));
-        let named = AXES.into_iter().find_map(place);
-        let (axis, at) = named.unwrap_or((RecordedCurve::REPORTS, self.reports as f64));
-        let evaluations = place("evaluations").map(|pair| pair.1);
+        let position_on = |axis: &'static str| Some((axis, fields.get(axis).and_then(number_in)?));
+        let named_axis = AXES.into_iter().find_map(position_on);
+        let (axis, position) = named_axis.unwrap_or((RecordedCurve::REPORTS, self.reports as f64));
+        let evaluations = position_on("evaluations").map(|(_, count)| count);
         self.evaluations = self.evaluations.max(evaluations.and_then(as_count));
         let is_value = |name: &str| {
             name != axis && !ECHOES.contains(&name) && !["solution", "status"].contains(&name)
@@ -63,16 +64,16 @@ impl ReportedProgress {
         for (name, value) in fields.iter().filter(|field| is_value(field.0) && !field.1.is_null()) {
             match (number_in(value), evaluations) {
                 (None, _) => remarks.push(format!("reports a point of `{name}` that is no number")),
-                (Some(number), _) if !number.is_finite() || !at.is_finite() => {
+                (Some(number), _) if !number.is_finite() || !position.is_finite() => {
                     self.remark(format!("reports a point of `{name}` that is not finite"));
                 }
                 (Some(cost), Some(count)) if name == "cost" => {
                     self.add_counted_cost(count, cost, seconds);
                 }
-                (Some(cost), None) if name == "cost" && named.is_none() => {
+                (Some(cost), None) if name == "cost" && named_axis.is_none() => {
                     self.add_numbered_cost(cost, seconds);
                 }
-                (Some(number), _) => self.add_to_curve(name, axis, (at, number)),
+                (Some(number), _) => self.add_to_curve(name, axis, (position, number)),
             }
         }
         remarks
@@ -96,6 +97,7 @@ impl ReportedProgress {
     }
 
     fn add_counted_cost(&mut self, evaluations: f64, cost: f64, seconds: f64) {
+        // The first cost with a count discards the costs that were only numbered.
         if !std::mem::replace(&mut self.is_counted, true) && !self.trace.is_empty() {
             self.remark(MIXED_COUNTS.to_owned());
             self.trace.clear();
@@ -148,19 +150,20 @@ impl ReportedProgress {
 
     /// Keeps a warning for the user, up to a limit.
     pub fn remark(&mut self, remark: String) {
+        // The limit on curves serves for remarks too.
         if self.remarks.len() < MOST_CURVES {
             self.remarks.insert(remark);
         }
     }
 }
 
-/// Appends `point`. In a long list it replaces the last point instead, if its position (`place`) is
+/// Appends `point`. In a long list it replaces the last point instead, if its position is
 /// within 0.1% of the point before that.
-fn push_thinly<T>(points: &mut Vec<T>, point: T, place: fn(&T) -> f64) {
+fn push_thinly<T>(points: &mut Vec<T>, point: T, position_of: fn(&T) -> f64) {
     let is_crowded = match &points[..] {
-        [.., before, _] if points.len() > FULL_LENGTH => {
-            let distance = place(&point) - place(before);
-            distance > 0.0 && distance < place(before).abs() / 1000.0
+        [.., before, _] if points.len() > UNTHINNED_LENGTH => {
+            let distance = position_of(&point) - position_of(before);
+            distance > 0.0 && distance < position_of(before).abs() / 1000.0
         }
         _ => false,
     };
@@ -183,9 +186,9 @@ mod tests {
         };
         (1..=1_000_000).for_each(|count| progress.add_next_cost(cost(count), 0.0));
         let counts: Vec<u64> = progress.trace.iter().map(|point| point.evaluations).collect();
-        assert_eq!(counts[..FULL_LENGTH], Vec::from_iter(1..=FULL_LENGTH as u64));
+        assert_eq!(counts[..UNTHINNED_LENGTH], Vec::from_iter(1..=UNTHINNED_LENGTH as u64));
         assert_eq!(counts.iter().filter(|&count| count % 7 == 0).count(), 1_000_000 / 7);
-        assert!(counts.len() < 1_000_000 / 7 + 2 * FULL_LENGTH);
+        assert!(counts.len() < 1_000_000 / 7 + 2 * UNTHINNED_LENGTH);
         assert_eq!(counts.last(), Some(&1_000_000));
     }
 }

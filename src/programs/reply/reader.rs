@@ -36,7 +36,8 @@ pub enum ReplyFormat {
 
 pub struct ReplyReader {
     format: ReplyFormat,
-    /// A regular expression for each named value. The first group of its last match is the value.
+    /// A regular expression for each named value. The value is the first group of its last match,
+    /// or the whole match if there is no group.
     patterns: Vec<(String, Regex)>,
     /// The program's own words, and the status that each means.
     pub statuses: Vec<(String, Status)>,
@@ -73,8 +74,8 @@ impl ReplyReader {
     pub fn further_metrics(&self) -> Option<Vec<String>> {
         let names = self.patterns.iter().map(|(name, _)| name.as_str());
         let further = names.filter(|name| !STANDARD.contains(name) && !ECHOES.contains(name));
-        let is_open = self.format == ReplyFormat::LastLine && self.patterns.is_empty();
-        (!is_open).then(|| further.map(metric_name).collect())
+        let allows_any_name = self.format == ReplyFormat::LastLine && self.patterns.is_empty();
+        (!allows_any_name).then(|| further.map(metric_name).collect())
     }
 
     /// Whether `code` is a normal exit code for this command, and not a crash.
@@ -99,22 +100,27 @@ impl ReplyReader {
         output: &str,
         parsed: &LiveOutput,
         exit_code: i32,
-        reading: ReplyContext<'_>,
+        context: ReplyContext<'_>,
     ) -> Result<Reply, String> {
-        let coded = self.status_of_exit(exit_code);
-        let worded = match self.statuses.is_empty() {
+        let by_exit_code = self.status_of_exit(exit_code);
+        let by_status_line = match self.statuses.is_empty() {
             true => None,
             false => output.lines().rev().find_map(|line| self.status_of_line(line)),
         };
-        let tells_enough = |status: Status| status != Status::Finished;
-        let mut reply = match self.answer(output, parsed, coded.map_or(exit_code, |_| 0), reading) {
+        // `Finished` says only that the program ended, so it still needs a cost or a metric.
+        let needs_no_answer = |status: Status| status != Status::Finished;
+        // A code from the user's `exit` table must not also be read as a SAT solver's code.
+        let unmapped_code = by_exit_code.map_or(exit_code, |_| 0);
+        let mut reply = match self.answer(output, parsed, unmapped_code, context) {
             Ok(reply) => reply,
-            Err(ReplyError::Missing(_)) if coded.or(worded).is_some_and(tells_enough) => {
+            Err(ReplyError::Missing(_))
+                if by_exit_code.or(by_status_line).is_some_and(needs_no_answer) =>
+            {
                 Reply::default()
             }
             Err(ReplyError::Missing(why) | ReplyError::Invalid(why)) => return Err(why),
         };
-        reply.status = match (reply.status.or(worded), coded) {
+        reply.status = match (reply.status.or(by_status_line), by_exit_code) {
             (Some(printed), Some(coded)) if printed != coded => {
                 let (printed, coded) = (printed.name(), coded.name());
                 return Err(format!("it says `{printed}`, but its exit code means `{coded}`"));
@@ -131,13 +137,13 @@ impl ReplyReader {
         output: &str,
         parsed: &LiveOutput,
         exit_code: i32,
-        reading: ReplyContext<'_>,
+        context: ReplyContext<'_>,
     ) -> Result<Reply, ReplyError> {
         let reply = match self.format {
             ReplyFormat::Irace => return irace_reply(output),
             ReplyFormat::FirstIrace => {
                 let last = last_line(output, |_| true).ok_or_else(printed_nothing)?;
-                read_line(last.split_whitespace().next().unwrap_or_default(), reading)?
+                read_line(last.split_whitespace().next().unwrap_or_default(), context)?
             }
             ReplyFormat::Dimacs => {
                 let reply =
@@ -145,17 +151,19 @@ impl ReplyReader {
                 if reply.status.is_none() {
                     return Err(ReplyError::Missing("it printed no `s` line".into()));
                 }
-                return self.with_patterns(reply, output, reading).map_err(ReplyError::Invalid);
+                return self.with_patterns(reply, output, context).map_err(ReplyError::Invalid);
             }
             ReplyFormat::LastLine if self.patterns.is_empty() => {
                 let last = last_line(output, |line| self.status_of_line(line).is_none());
-                read_line(&last.ok_or_else(printed_nothing)?, reading)?
+                read_line(&last.ok_or_else(printed_nothing)?, context)?
             }
             ReplyFormat::LastLine => {
-                let reply = reading.reply(self.matches(output)).map_err(ReplyError::Invalid)?;
-                let is_excused = !self.statuses.is_empty() && reply.status.is_some();
+                let reply = context.reply(self.matches(output)).map_err(ReplyError::Invalid)?;
+                // A program with its own words for statuses may print one, such as `INFEASIBLE`, in
+                // place of a cost.
+                let status_replaces_cost = !self.statuses.is_empty() && reply.status.is_some();
                 let wants_cost = self.patterns.iter().any(|(name, _)| name == "cost");
-                if wants_cost && reply.cost.is_none() && !is_excused {
+                if wants_cost && reply.cost.is_none() && !status_replaces_cost {
                     return Err(ReplyError::Missing(
                         "the pattern for `cost` matches nothing".into(),
                     ));
@@ -174,14 +182,14 @@ impl ReplyReader {
         &self,
         output: &str,
         parsed: &LiveOutput,
-        reading: ReplyContext<'_>,
+        context: ReplyContext<'_>,
     ) -> Vec<Reply> {
         let lines = output.rsplit(['\n', '\r']).map(|line| console::strip_ansi_codes(line));
         match self.format {
             ReplyFormat::Dimacs => {
                 let so_far = parsed.dimacs.reply_so_far();
                 Vec::from_iter(
-                    so_far.and_then(|so_far| self.with_patterns(so_far, output, reading)),
+                    so_far.and_then(|so_far| self.with_patterns(so_far, output, context)),
                 )
             }
             ReplyFormat::Irace => {
@@ -191,21 +199,25 @@ impl ReplyReader {
                 )
             }
             ReplyFormat::LastLine if self.patterns.is_empty() => {
-                let replies = lines.filter_map(|line| read_line(line.trim(), reading).ok());
-                let (mut answers, mut other) = (Vec::new(), None);
+                let replies = lines.filter_map(|line| read_line(line.trim(), context).ok());
+                // The lines come from the last to the first. Of those with neither a cost nor a
+                // solution, only the latest is kept, as a last resort.
+                let (mut answers, mut without_cost_or_solution) = (Vec::new(), None);
                 for reply in replies.filter(|reply| !reply.is_empty()) {
                     match reply.cost.is_some() || !reply.solution.is_empty() {
                         true => answers.push(reply),
-                        false => other = other.or(Some(reply)),
+                        false => {
+                            without_cost_or_solution = without_cost_or_solution.or(Some(reply))
+                        }
                     }
                     if answers.len() == MOST_CANDIDATES {
                         break;
                     }
                 }
-                answers.into_iter().chain(other).collect()
+                answers.into_iter().chain(without_cost_or_solution).collect()
             }
             ReplyFormat::LastLine | ReplyFormat::FirstIrace => {
-                Vec::from_iter(self.answer(output, parsed, 0, reading))
+                Vec::from_iter(self.answer(output, parsed, 0, context))
             }
         }
     }
@@ -224,9 +236,9 @@ impl ReplyReader {
         &self,
         base: Reply,
         output: &str,
-        reading: ReplyContext<'_>,
+        context: ReplyContext<'_>,
     ) -> Result<Reply, String> {
-        let found = reading.reply(self.matches(output))?;
+        let found = context.reply(self.matches(output))?;
         let solution = if found.solution.is_empty() { base.solution } else { found.solution };
         let (status, cost) = (found.status.or(base.status), found.cost.or(base.cost));
         Ok(Reply { status, cost, solution, ..found })

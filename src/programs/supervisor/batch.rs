@@ -28,8 +28,10 @@ impl WorkerBatch {
 
     /// Returns the next trial to start, unless the batch has used up its time.
     pub fn next_request(&mut self) -> Option<Request> {
-        let is_due = self.finished.is_empty() || self.started.elapsed() < TIME_LIMIT;
-        self.waiting.next().filter(|_| is_due)
+        // While no result is waiting to be reported, a trial starts whatever the time, so that each
+        // batch runs at least one.
+        let may_start = self.finished.is_empty() || self.started.elapsed() < TIME_LIMIT;
+        self.waiting.next().filter(|_| may_start)
     }
 
     /// Call this while a trial runs. Once the batch has used up its time, this reports the finished

@@ -29,6 +29,7 @@ impl Channel {
 
     pub fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
         let mut bytes = Vec::with_capacity(512);
+        // This leaves room for the length, which is known only after encoding.
         bytes.resize(8, 0);
         let mut bytes = postcard::to_extend(message, bytes).map_err(io::Error::other)?;
         let length = bytes.len() as u64 - 8;
@@ -54,6 +55,7 @@ impl Channel {
         Ok(Some(message))
     }
 
+    /// Returns where the first message in `received` ends, if all of it has arrived.
     fn end_of_message(&self) -> Option<usize> {
         let end = 8 + u64::from_le_bytes(*self.received.first_chunk()?) as usize;
         (end <= self.received.len()).then_some(end)

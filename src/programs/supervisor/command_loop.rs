@@ -44,7 +44,7 @@ fn run(
     };
     let (mut output, mut lines, mut parsed) =
         (Output::new(limits.log), LineSplitter::default(), LiveOutput::default());
-    let mut take = |stream, bytes: &[u8], monitor: &LimitMonitor| {
+    let mut on_output = |stream, bytes: &[u8], monitor: &LimitMonitor| {
         output.add(stream, bytes);
         if stream == Stream::Output {
             lines.add(bytes, |line| parsed.add_command_line(line_format, line, monitor.running));
@@ -54,23 +54,26 @@ fn run(
         let timeout = monitor.time_to_next_check();
         process.wait(Some(channel.descriptor()), timeout, &mut |stream, bytes| {
             monitor.tick();
-            take(stream, bytes, &monitor);
+            on_output(stream, bytes, &monitor);
         })?;
         monitor.tick();
         if let Some(ending) = process.ending(&mut monitor) {
             break ending;
         }
     };
-    // A program that was killed may have been in the middle of a line.
+    // A program that was killed may have been in the middle of a line. So the output is complete
+    // only if the process that was started (the leader) exited by itself, and the time limit did
+    // not cut off any other.
     let is_output_complete =
         process.tree.leader_status.is_some_and(|status| libc::WIFEXITED(status))
             && !(monitor.is_out_of_time() && process.tree.has_members);
-    process.end(&mut |stream, bytes| take(stream, bytes, &monitor));
+    process.end(&mut |stream, bytes| on_output(stream, bytes, &monitor));
     check_not_aborted()?;
     let mut stdout = output.stdout.text();
     if is_output_complete {
         parsed.add_command_line(line_format, &lines.take_rest(), monitor.running);
     } else if monitor.is_out_of_time() {
+        // A line that was cut short could pass for an answer, as `12` for `123`.
         stdout.truncate(stdout.rfind(['\n', '\r']).unwrap_or(0));
     }
     let tree = &process.tree;

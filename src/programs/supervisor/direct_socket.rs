@@ -26,9 +26,9 @@ use crate::clock::BEAT;
 /// The environment variable that tells the worker the descriptor and the inode of its end.
 const VARIABLE: &str = "TRIALGRID_DIRECT_SOCKET";
 /// The length of a tag, in bytes.
-const TAG: usize = 8;
+const TAG_BYTES: usize = 8;
 /// The size of the receive buffer. The worker sends longer requests to the supervisor.
-const LONGEST: usize = 1 << 16;
+const LONGEST_REQUEST: usize = 1 << 16;
 /// The longest line that fits into the worker's buffer for an answer.
 const LONGEST_LINE: usize = 384;
 /// How long the thread busy-waits for the next request.
@@ -54,14 +54,14 @@ pub struct DirectSocket {
 pub struct Lease {
     granted: Instant,
     /// How long the trial had run when the lease was granted.
-    after: Duration,
+    trial_time: Duration,
     length: Duration,
 }
 
 impl Lease {
     /// Returns the lease that came with a request through the supervisor.
-    pub fn after(request: &EvaluationRequest) -> Self {
-        Self { granted: Instant::now(), after: request.asked_after, length: request.lease }
+    pub fn granted_with(request: &EvaluationRequest) -> Self {
+        Self { granted: Instant::now(), trial_time: request.asked_after, length: request.lease }
     }
 }
 
@@ -80,7 +80,10 @@ impl DirectSocket {
         let (socket, other) = UnixDatagram::pair()?;
         socket.set_nonblocking(true)?;
         let (backoff, backoff_until) = (SHORTEST_BACKOFF, Instant::now());
-        Ok((Self { socket, buffer: vec![0; LONGEST], backoff, backoff_until }, other.into()))
+        Ok((
+            Self { socket, buffer: vec![0; LONGEST_REQUEST], backoff, backoff_until },
+            other.into(),
+        ))
     }
 
     /// Discards the requests that a killed worker left behind.
@@ -88,8 +91,8 @@ impl DirectSocket {
         while self.socket.recv(&mut self.buffer).is_ok() {}
     }
 
-    /// Answers requests for about one [`BEAT`]. Returns true, at once, if the channel `supervisor`
-    /// has a message to read.
+    /// Answers requests for about one [`BEAT`] (25 ms), so that the caller can check for an
+    /// interrupt. Returns true, at once, if the channel `supervisor` has a message to read.
     pub fn serve(
         &mut self,
         supervisor: BorrowedFd<'_>,
@@ -99,6 +102,7 @@ impl DirectSocket {
         let started = Instant::now();
         let mut spin_until = lease.granted + SPIN_TIME;
         while started.elapsed() < BEAT {
+            // The thread busy-waits if the back-off is over and the last request was recent.
             let is_spinning = (self.backoff_until..spin_until).contains(&Instant::now());
             let timeout = Timespec::try_from(if is_spinning { Duration::ZERO } else { BEAT }).ok();
             let mut polled = [self.socket.as_fd(), supervisor]
@@ -124,20 +128,25 @@ impl DirectSocket {
         let before = Instant::now();
         std::thread::yield_now();
         if before.elapsed() > CONTENDED {
-            let goes_on = before < self.backoff_until + 5 * SPIN_TIME;
-            self.backoff =
-                if goes_on { LONGEST_BACKOFF.min(2 * self.backoff) } else { SHORTEST_BACKOFF };
+            // Contention soon after the last back-off ended counts as the same spell of contention.
+            let is_still_contended = before < self.backoff_until + 5 * SPIN_TIME;
+            self.backoff = if is_still_contended {
+                LONGEST_BACKOFF.min(2 * self.backoff)
+            } else {
+                SHORTEST_BACKOFF
+            };
             self.backoff_until = Instant::now() + self.backoff;
         }
     }
 
     fn answer(&mut self, lease: Lease, evaluate: EvaluationHandler<'_>) {
-        let Ok(length @ TAG..) = self.socket.recv(&mut self.buffer) else { return };
-        let (tag, numbers) = self.buffer[..length].split_at(TAG);
-        let since = lease.granted.elapsed();
-        let solution = words(numbers).filter(|_| since < lease.length);
+        let Ok(length @ TAG_BYTES..) = self.socket.recv(&mut self.buffer) else { return };
+        let (tag, numbers) = self.buffer[..length].split_at(TAG_BYTES);
+        let lease_age = lease.granted.elapsed();
+        // Once the lease has run out, the request is not evaluated, and gets the answer `k`.
+        let solution = solution_text(numbers).filter(|_| lease_age < lease.length);
         let result = solution.map(|solution| {
-            let asked_after = lease.after + since;
+            let asked_after = lease.trial_time + lease_age;
             evaluate(EvaluationRequest {
                 solution,
                 asked_after,
@@ -147,7 +156,9 @@ impl DirectSocket {
         });
         let mut answer = Vec::with_capacity(64);
         answer.extend(tag);
-        answer.push((self.backoff_until < lease.granted + since).into());
+        // This byte says that the back-off is over, so the thread is busy-waiting and the worker
+        // should do so too.
+        answer.push((self.backoff_until < lease.granted + lease_age).into());
         match result {
             Some(EvaluationAnswer::RealCost(cost)) if cost.is_finite() => {
                 answer.extend(b"d".iter().chain(&cost.to_ne_bytes()))
@@ -171,7 +182,7 @@ impl DirectSocket {
 }
 
 /// Decodes the numbers of a request to the text that they would have had by way of JSON.
-fn words(message: &[u8]) -> Option<String> {
+fn solution_text(message: &[u8]) -> Option<String> {
     let (kind, numbers) = message.split_first()?;
     let mut text = String::with_capacity(3 * numbers.len());
     for &bytes in numbers.as_chunks().0 {

@@ -38,23 +38,29 @@ pub struct HangDetector {
     /// The trial's running time at the last check.
     last_check: Duration,
     /// The CPU time, and the number of reads of output, at the last check.
-    progress: (Duration, u64),
+    last_activity: (Duration, u64),
     idle_checks: u32,
 }
 
 impl HangDetector {
-    /// Checks the worker, if a check is due. `running` is the trial's time so far, and `pieces` is
-    /// the number of reads of its output in that time.
-    pub fn check(&mut self, process: &mut Process, running: Duration, pieces: u64) -> Option<Hang> {
+    /// Checks the worker, if a check is due. `running` is the trial's time so far, and
+    /// `output_reads` is the number of reads of its output in that time.
+    pub fn check(
+        &mut self,
+        process: &mut Process,
+        running: Duration,
+        output_reads: u64,
+    ) -> Option<Hang> {
         if running < self.last_check + CHECK_PERIOD {
             return None;
         }
         let snapshot = process.tree.snapshot();
-        let (cpu_before, pieces_before) =
-            std::mem::replace(&mut self.progress, (snapshot.cpu, pieces));
-        let is_idle = snapshot.cpu < cpu_before + IDLE_CPU && pieces == pieces_before;
+        let (cpu_before, reads_before) =
+            std::mem::replace(&mut self.last_activity, (snapshot.cpu, output_reads));
+        let is_idle = snapshot.cpu < cpu_before + IDLE_CPU && output_reads == reads_before;
         self.last_check = running;
         self.idle_checks = if is_idle { self.idle_checks + 1 } else { 0 };
+        // A deadlock is possible only if the worker is idle and has read all that was sent to it.
         let input = process.pipes.input.as_ref().filter(|input| is_idle && input.is_all_read());
         match input.and_then(StdinPipe::inode) {
             Some(pipe) if only_wait_for_input(&snapshot.members, pipe) => Some(Hang::Deadlocked),

@@ -2,7 +2,7 @@
 //!
 //! The supervisor (the helper process that runs a user's program) creates a [`LimitMonitor`] for
 //! each trial, and calls `tick` and `check` whenever it wakes up, which is at least once in each
-//! [`BEAT`]. The stopwatch leaves out any time for which the job was suspended.
+//! [`BEAT`] (25 ms). The stopwatch leaves out any time for which the job was suspended.
 
 use std::time::{Duration, Instant};
 
@@ -57,22 +57,26 @@ impl LimitMonitor {
         limit.map_or(BEAT, |limit| limit.saturating_sub(self.running).min(BEAT))
     }
 
-    /// Sends SIGTERM when the time is up. Returns how the trial ends once it must be killed.
+    /// Sends SIGTERM when the wall or CPU time is up. Returns how the trial ends once it must be
+    /// killed: after the grace period, or at once if it holds too much memory.
     pub fn check(&mut self, tree: &mut ProcessTree) -> Option<ProgramEnd> {
         let mut is_late = self.limits.wall.is_some_and(|limit| self.running >= limit);
         if Instant::now() >= self.next_snapshot {
-            let work_before = clock::cpu_time();
+            let own_cpu_before = clock::cpu_time();
             let snapshot = tree.snapshot();
             self.sample_memory(&snapshot.members);
             let is_too_large =
                 self.limits.memory.is_some_and(|limit| self.sampled_memory > Some(limit));
             is_late |= self.is_over_cpu(snapshot.cpu);
             // With many processes or many pages a snapshot is slow, and must not become the main
-            // work.
-            let work = clock::cpu_time() - work_before;
+            // work. The pause after it is at least 4 times its CPU time if a limit depends on
+            // snapshots, and otherwise 100 times.
+            let snapshot_cpu = clock::cpu_time() - own_cpu_before;
             let has_limit = self.limits.cpu.is_some() || self.limits.memory.is_some();
-            self.next_snapshot = Instant::now() + BEAT.max(if has_limit { 4 } else { 100 } * work);
-            self.stopwatch.count_work(work);
+            self.next_snapshot =
+                Instant::now() + BEAT.max(if has_limit { 4 } else { 100 } * snapshot_cpu);
+            // Otherwise the stopwatch could take a slow snapshot for a suspension.
+            self.stopwatch.count_work(snapshot_cpu);
             if is_too_large {
                 return Some(ProgramEnd::OutOfMemory);
             }
@@ -92,7 +96,8 @@ impl LimitMonitor {
 
     fn sample_memory(&mut self, members: &[ProcessInfo]) {
         let sum = |bytes: fn(&ProcessInfo) -> u64| members.iter().map(bytes).sum::<u64>();
-        // Resident bytes are cheap to read, but count a shared page once for each process.
+        // Resident bytes are cheap to read, but count a shared page once for each process. So they
+        // are an upper bound, and the exact shares are read only if that bound is a new peak.
         let resident = sum(|member| member.resident);
         if resident > self.sampled_memory.unwrap_or(0) {
             let bytes =

@@ -115,6 +115,7 @@ pub enum SupervisorMessage {
     Hung(String),
     /// The program was killed because it cannot work while it is observed, for this reason.
     Unobservable(String),
+    /// A warning for the user. The trial goes on.
     Warning(String),
     /// The supervisor received a stop signal, such as SIGTERM.
     Signalled,
@@ -149,7 +150,8 @@ pub struct EvaluationRequest {
     pub asked_after: Duration,
     /// The trial has passed its time limit.
     pub is_out_of_time: bool,
-    /// For this long, further requests may bypass the supervisor on the direct socket.
+    /// For this long, further requests may bypass the supervisor on the direct socket, which leads
+    /// from a Python worker straight to the thread.
     pub lease: Duration,
 }
 

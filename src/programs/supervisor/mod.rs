@@ -110,12 +110,16 @@ impl Supervisor {
         interrupt: &AtomicBool,
     ) -> Result<TaskReport, Unfinished> {
         let mut sent = task.map_or(Ok(()), |task| self.channel.send(task));
+        // A request through the supervisor grants a lease: a short time in which the worker may use
+        // the direct socket.
         let mut lease = None;
         while sent.is_ok() {
             let has_message = match self.direct_socket.as_mut().zip(lease) {
                 Some((direct_socket, lease)) => {
                     direct_socket.serve(self.channel.descriptor(), lease, evaluate)
                 }
+                // Without the direct socket, `try_receive` does the waiting, for at most one
+                // `BEAT`.
                 None => true,
             };
             match if has_message { self.channel.try_receive() } else { Ok(None) } {
@@ -124,8 +128,10 @@ impl Supervisor {
                 }
                 Ok(None) => {}
                 Ok(Some(SupervisorMessage::Evaluate(request))) => {
+                    // Whatever is still on the direct socket was left by a worker that has been
+                    // killed.
                     self.direct_socket.iter_mut().for_each(DirectSocket::clear);
-                    lease = Some(Lease::after(&request));
+                    lease = Some(Lease::granted_with(&request));
                     sent = self.channel.send(&evaluate(request));
                 }
                 Ok(Some(SupervisorMessage::Finished(report))) => return Ok(report),

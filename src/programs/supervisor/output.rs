@@ -36,7 +36,8 @@ impl Output {
             Stream::Output => self.stdout.add(bytes),
             Stream::Error => self.stderr.add(bytes),
         }
-        let room = self.log_tail.kept - self.log_head.len();
+        // The head has the same limit as the tail, and is filled first.
+        let room = self.log_tail.limit - self.log_head.len();
         let (head, tail) = bytes.split_at(room.min(bytes.len()));
         self.log_head.extend(head);
         self.log_tail.add(tail);
@@ -45,7 +46,8 @@ impl Output {
     /// Returns the log, with a note in place of any bytes that were left out.
     pub fn log(&self) -> Vec<u8> {
         let gap = match self.log_tail.dropped() {
-            _ if self.log_tail.kept == 0 => String::new(),
+            // No log is kept at all.
+            _ if self.log_tail.limit == 0 => String::new(),
             0 => String::new(),
             bytes => format!("\n[{bytes} bytes left out; `log_limit` allows more]\n"),
         };
@@ -57,30 +59,30 @@ impl Output {
 pub struct Tail {
     bytes: Vec<u8>,
     /// How many bytes to keep. `bytes` grows to twice that before it is trimmed.
-    kept: usize,
+    limit: usize,
     /// How many bytes have been added in all.
-    seen: u64,
+    total_added: u64,
 }
 
 impl Tail {
-    fn new(kept: usize) -> Self {
-        Self { bytes: Vec::new(), kept, seen: 0 }
+    fn new(limit: usize) -> Self {
+        Self { bytes: Vec::new(), limit, total_added: 0 }
     }
 
     fn add(&mut self, bytes: &[u8]) {
-        self.seen += bytes.len() as u64;
+        self.total_added += bytes.len() as u64;
         self.bytes.extend(bytes);
-        if self.bytes.len() > 2 * self.kept {
-            self.bytes.drain(..self.bytes.len() - self.kept);
+        if self.bytes.len() > 2 * self.limit {
+            self.bytes.drain(..self.bytes.len() - self.limit);
         }
     }
 
     fn bytes(&self) -> &[u8] {
-        &self.bytes[self.bytes.len().saturating_sub(self.kept)..]
+        &self.bytes[self.bytes.len().saturating_sub(self.limit)..]
     }
 
     fn dropped(&self) -> u64 {
-        self.seen - self.bytes().len() as u64
+        self.total_added - self.bytes().len() as u64
     }
 
     /// Returns the kept bytes as text. If the start was dropped, the text begins with `…`, so that
@@ -98,14 +100,14 @@ pub struct LineSplitter {
 }
 
 impl LineSplitter {
-    /// Calls `take` with each line that `bytes` complete, without its line end.
-    pub fn add(&mut self, mut bytes: &[u8], mut take: impl FnMut(&[u8])) {
+    /// Calls `on_line` with each line that `bytes` complete, without its line end.
+    pub fn add(&mut self, mut bytes: &[u8], mut on_line: impl FnMut(&[u8])) {
         while let Some(end) = memchr::memchr(b'\n', bytes) {
             if self.unfinished.is_empty() {
-                take(&bytes[..end]);
+                on_line(&bytes[..end]);
             } else {
                 self.unfinished.extend(&bytes[..end]);
-                take(&std::mem::take(&mut self.unfinished));
+                on_line(&std::mem::take(&mut self.unfinished));
             }
             bytes = &bytes[end + 1..];
         }

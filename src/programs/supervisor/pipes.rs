@@ -44,26 +44,27 @@ impl Pipes {
     }
 
     /// Waits up to `timeout` for output, or for one of `others` to become readable. Passes any
-    /// output to `take`, and writes as much pending input as fits.
+    /// output to `on_output`, and writes as much pending input as fits.
     pub fn pump(
         &mut self,
         others: [Option<BorrowedFd<'_>>; 2],
         timeout: Duration,
-        take: &mut dyn FnMut(Stream, &[u8]),
+        on_output: &mut dyn FnMut(Stream, &[u8]),
     ) -> Pumped {
         let [output, error] = self.streams.each_ref().map(|pipe| pipe.as_ref().map(AsFd::as_fd));
         let unsent = self.input.as_ref().filter(|input| !input.unsent.is_empty());
         let readable = [output, error, others[0], others[1]];
         let ready = poll(readable, unsent.map(|input| input.writer.as_fd()), timeout);
-        for (place, stream) in [Stream::Output, Stream::Error].into_iter().enumerate() {
-            let Some(pipe) = self.streams[place].as_mut().filter(|_| ready[place]) else {
+        for (index, stream) in [Stream::Output, Stream::Error].into_iter().enumerate() {
+            let Some(pipe) = self.streams[index].as_mut().filter(|_| ready[index]) else {
                 continue;
             };
             self.chunk.clear();
             match rustix::io::read(pipe, spare_capacity(&mut self.chunk)) {
-                Ok(1..) => take(stream, &self.chunk),
+                Ok(1..) => on_output(stream, &self.chunk),
                 Err(rustix::io::Errno::INTR) => {}
-                _ => self.streams[place] = None,
+                // The pipe has reached its end, or has failed.
+                _ => self.streams[index] = None,
             }
         }
         self.input.iter_mut().for_each(StdinPipe::flush);
@@ -84,6 +85,7 @@ fn poll(
     polled.extend(reads.chain(write));
     // After a signal nothing is marked as ready, and the caller's loop goes round again.
     let _ = rustix::event::poll(&mut polled, Timespec::try_from(timeout).ok().as_ref());
+    // `polled` has no entries for absent descriptors, so only those that are present take a mark.
     let mut marks = polled.iter().map(|entry| !entry.revents().is_empty());
     readable.map(|fd| fd.is_some() && marks.next() == Some(true))
 }

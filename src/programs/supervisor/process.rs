@@ -25,7 +25,7 @@ const DRAIN_READS: usize = 64;
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 /// A callback that gets each piece of a program's output.
-pub type Take<'a> = &'a mut dyn FnMut(Stream, &[u8]);
+pub type OutputHandler<'a> = &'a mut dyn FnMut(Stream, &[u8]);
 
 /// The trial was abandoned: the thread has closed the channel, the supervisor has received a stop
 /// signal, or the program cannot work while its file accesses are observed.
@@ -90,23 +90,25 @@ impl Process {
         self.pipes.input.iter_mut().for_each(|input| input.send(text));
     }
 
-    /// Waits up to `timeout` for output, or for the leader to exit. `parent` is the channel to the
-    /// thread; if that closes, the trial is aborted.
+    /// Waits up to `timeout` for output, or for the leader to exit. `channel` leads to the thread
+    /// of trialgrid that asked for the trial; if it closes, the trial is aborted.
     pub fn wait(
         &mut self,
-        parent: Option<BorrowedFd<'_>>,
+        channel: Option<BorrowedFd<'_>>,
         timeout: Duration,
-        take: Take<'_>,
+        on_output: OutputHandler<'_>,
     ) -> Result<(), Aborted> {
         let exit = self.exit.as_ref().filter(|_| self.tree.leader_status.is_none());
-        let must_poll = exit.is_none() && !self.pipes.are_open();
-        let timeout = if must_poll { timeout.min(POLL_INTERVAL) } else { timeout };
-        let pumped = self.pipes.pump([parent, exit.map(OwnedFd::as_fd)], timeout, take);
-        let [parent_has_gone, leader_has_ended] = pumped.others;
+        let nothing_signals_exit = exit.is_none() && !self.pipes.are_open();
+        let timeout = if nothing_signals_exit { timeout.min(POLL_INTERVAL) } else { timeout };
+        let pumped = self.pipes.pump([channel, exit.map(OwnedFd::as_fd)], timeout, on_output);
+        let [thread_has_gone, leader_has_ended] = pumped.others;
+        // Reaping costs a system call. It is skipped only while output flows and the pidfd shows no
+        // exit.
         if leader_has_ended || exit.is_none() || !pumped.had_output {
             self.tree.reap();
         }
-        if parent_has_gone { Err(Aborted) } else { check_not_aborted() }
+        if thread_has_gone { Err(Aborted) } else { check_not_aborted() }
     }
 
     /// Enforces the limits, and returns how the trial has ended, if it has. After SIGTERM at the
@@ -121,23 +123,28 @@ impl Process {
     }
 
     /// Reads the output that is already in the pipes, without waiting.
-    pub fn take_waiting(&mut self, take: Take<'_>) {
+    pub fn take_waiting(&mut self, on_output: OutputHandler<'_>) {
         for _ in 0..DRAIN_READS {
-            if !self.pipes.pump([None, None], Duration::ZERO, take).had_output {
+            if !self.pipes.pump([None, None], Duration::ZERO, on_output).had_output {
                 break;
             }
         }
     }
 
     /// Kills all processes of the program, and reads the rest of their output.
-    pub fn end(&mut self, take: Take<'_>) {
+    pub fn end(&mut self, on_output: OutputHandler<'_>) {
         self.tree.end();
         self.held_open = None;
-        let drained = Instant::now() + DRAIN_LIMIT;
-        // The reads must happen even if the supervisor was held up.
-        let mut reads = 0..DRAIN_READS;
-        while self.pipes.are_open() && (Instant::now() < drained || reads.next().is_some()) {
-            self.pipes.pump([None, None], drained.saturating_duration_since(Instant::now()), take);
+        let deadline = Instant::now() + DRAIN_LIMIT;
+        // Some reads are allowed after the deadline, so that no output is lost if the supervisor
+        // was held up.
+        let mut spare_reads = 0..DRAIN_READS;
+        while self.pipes.are_open() && (Instant::now() < deadline || spare_reads.next().is_some()) {
+            self.pipes.pump(
+                [None, None],
+                deadline.saturating_duration_since(Instant::now()),
+                on_output,
+            );
         }
     }
 }

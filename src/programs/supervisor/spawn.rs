@@ -40,7 +40,7 @@ pub fn spawn(launch: &Launch, streams: StandardStreams<'_>) -> io::Result<Pid> {
         static environ: *const *const c_char;
     }
 
-    struct Start<'a> {
+    struct ChildSetup<'a> {
         program: CString,
         folder: CString,
         arguments: *const *const c_char,
@@ -56,13 +56,14 @@ pub fn spawn(launch: &Launch, streams: StandardStreams<'_>) -> io::Result<Pid> {
         // SAFETY: the supervisor's thread waits, and keeps all that `start` points to alive. The
         // supervisor's signal handlers only set a flag, and `execve` resets them.
         unsafe {
-            let start = &mut *start.cast::<Start<'_>>();
+            let start = &mut *start.cast::<ChildSetup<'_>>();
             libc::setpgid(0, 0);
+            // The supervisor ignores SIGPIPE, and the program would inherit that.
             libc::signal(libc::SIGPIPE, libc::SIG_DFL);
-            let is_in_place = |(stream, number): (&Option<BorrowedFd<'_>>, c_int)| {
+            let redirect = |(stream, number): (&Option<BorrowedFd<'_>>, c_int)| {
                 stream.is_none_or(|fd| libc::dup2(fd.as_raw_fd(), number) == number)
             };
-            if start.streams.iter().zip(0..).all(is_in_place)
+            if start.streams.iter().zip(0..).all(redirect)
                 && libc::chdir(start.folder.as_ptr()) == 0
             {
                 libc::execve(start.program.as_ptr(), start.arguments, start.variables);
@@ -72,26 +73,26 @@ pub fn spawn(launch: &Launch, streams: StandardStreams<'_>) -> io::Result<Pid> {
         }
     }
 
-    let text = |text: &OsStr| CString::new(text.as_bytes()).map_err(io::Error::from);
+    let c_string = |c_string: &OsStr| CString::new(c_string.as_bytes()).map_err(io::Error::from);
     let pointers = |texts: &[CString]| -> Vec<*const c_char> {
-        texts.iter().map(|text| text.as_ptr()).chain([std::ptr::null()]).collect()
+        texts.iter().map(|c_string| c_string.as_ptr()).chain([std::ptr::null()]).collect()
     };
     let words = [&*launch.program].into_iter().chain(launch.arguments.iter().map(OsStr::new));
-    let words: Vec<CString> = words.map(text).collect::<io::Result<_>>()?;
+    let words: Vec<CString> = words.map(c_string).collect::<io::Result<_>>()?;
     let mut variables = Vec::new();
     // The environment is copied only if the launch changes it.
     if launch.env.iter().any(|(name, value)| std::env::var(name).ok().as_deref() != Some(value)) {
         let mut all: BTreeMap<OsString, OsString> = std::env::vars_os().collect();
         all.extend(launch.env.iter().map(|(name, value)| (name.into(), (&**value).into())));
         let joined =
-            all.into_iter().map(|(name, value)| text(&[name, value].join(OsStr::new("="))));
+            all.into_iter().map(|(name, value)| c_string(&[name, value].join(OsStr::new("="))));
         variables = joined.collect::<io::Result<_>>()?;
     }
     let (arguments, changed_variables) = (pointers(&words), pointers(&variables));
     let on_path = crate::model::find_on_path(launch.program.as_ref());
-    let mut start = Start {
-        program: text(on_path.as_deref().map_or(&launch.program, |path| path.as_os_str()))?,
-        folder: text(&launch.folder)?,
+    let mut start = ChildSetup {
+        program: c_string(on_path.as_deref().map_or(&launch.program, |path| path.as_os_str()))?,
+        folder: c_string(&launch.folder)?,
         arguments: arguments.as_ptr(),
         // SAFETY: nothing changes a supervisor's environment.
         variables: if variables.is_empty() {
@@ -102,6 +103,7 @@ pub fn spawn(launch: &Launch, streams: StandardStreams<'_>) -> io::Result<Pid> {
         streams,
         error: None,
     };
+    // The child's stack has 64 KiB. `u128` gives it the alignment that a stack needs.
     let mut stack = std::mem::MaybeUninit::<[u128; 4096]>::uninit();
     let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
     // SAFETY: the child gets the top of a stack of its own, and this thread goes on only once the
@@ -114,6 +116,7 @@ pub fn spawn(launch: &Launch, streams: StandardStreams<'_>) -> io::Result<Pid> {
             (&raw mut start).cast(),
         )
     };
+    // A failed `clone` returns -1. That becomes 0, for which `from_raw` returns `None`.
     let pid = Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)?;
     match start.error {
         Some(error) => {

@@ -7,7 +7,8 @@
 //! not run, and the supervisor is a fork instead.
 //!
 //! Either way, a supervisor gets three files as its standard streams: the socket to its thread, the
-//! log of changed paths, and a Python worker's end of the direct socket.
+//! log of changed paths, and a Python worker's end of the direct socket, on which that worker can
+//! ask the thread for costs without going through the supervisor.
 
 use std::fs::File;
 use std::io;
@@ -61,7 +62,9 @@ pub fn start(files: [OwnedFd; 3]) -> io::Result<Pid> {
 /// Returns the path of the running executable, or `None` if this code is in a shared library or the
 /// executable is gone.
 fn executable() -> Option<PathBuf> {
-    let file_with = |address: *const libc::c_void| {
+    // This code is part of the executable if it lies in the same loaded file as `entry`, an address
+    // that is known to be the executable's.
+    let base_of_file_at = |address: *const libc::c_void| {
         // SAFETY: all zeros is a valid Dl_info, and the call writes only to that one.
         unsafe {
             let mut file: libc::Dl_info = std::mem::zeroed();
@@ -80,9 +83,9 @@ fn executable() -> Option<PathBuf> {
         std::env::current_exe().ok()?,
     );
     // This use of the static also keeps the linker from discarding it.
-    let is_in_program =
-        file_with(std::hint::black_box(&raw const BEFORE_MAIN).cast()) == file_with(entry);
-    Some(program).filter(|program: &PathBuf| is_in_program && program.exists())
+    let is_in_executable = base_of_file_at(std::hint::black_box(&raw const BEFORE_MAIN).cast())
+        == base_of_file_at(entry);
+    Some(program).filter(|program: &PathBuf| is_in_executable && program.exists())
 }
 
 fn fork(files: &[OwnedFd; 3]) -> io::Result<Pid> {

@@ -1,8 +1,8 @@
 //! All processes of one program, which the supervisor (the helper process that started it) reaps,
 //! measures and kills together.
 //!
-//! On Linux the members of the tree are the supervisor's descendants. Elsewhere they are the other
-//! processes in its session. The leader is the process that the supervisor started.
+//! Where there is a /proc, the members of the tree are the supervisor's descendants. Elsewhere they
+//! are the other processes in its session. The leader is the process that the supervisor started.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -19,7 +19,7 @@ pub struct TreeSnapshot {
     pub cpu: Duration,
     /// The id and the CPU time of the last member in the list, which is the process that runs a
     /// worker's trials.
-    latest: (i32, Duration),
+    last_member: (i32, Duration),
 }
 
 pub struct ProcessTree {
@@ -29,7 +29,7 @@ pub struct ProcessTree {
     /// The CPU time of the processes that have been reaped.
     pub cpu: Duration,
     /// The highest peak memory of any reaped process, in KiB.
-    peak: libc::c_long,
+    peak_kib: libc::c_long,
     /// The supervisor still had children when it last reaped.
     pub has_members: bool,
     /// The CPU time of each process when it was last seen. It is used only without /proc.
@@ -38,8 +38,8 @@ pub struct ProcessTree {
 
 impl ProcessTree {
     pub fn new(leader: Pid) -> Self {
-        let (cpu, peak, last_seen) = Default::default();
-        Self { leader, leader_status: None, cpu, peak, has_members: true, last_seen }
+        let (cpu, peak_kib, last_seen) = Default::default();
+        Self { leader, leader_status: None, cpu, peak_kib, has_members: true, last_seen }
     }
 
     /// Reaps the children that have ended. The usage of each includes the children that it reaped
@@ -62,29 +62,29 @@ impl ProcessTree {
             for time in [usage.ru_utime, usage.ru_stime] {
                 self.cpu += Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
             }
-            self.peak = self.peak.max(usage.ru_maxrss);
+            self.peak_kib = self.peak_kib.max(usage.ru_maxrss);
         }
     }
 
     pub fn snapshot(&mut self) -> TreeSnapshot {
         self.reap();
         let members = descendants();
-        let latest = members.last().map_or(self.leader.as_raw_pid(), |member| member.pid);
-        let latest = (latest, process_list::process_cpu(latest));
+        let last_pid = members.last().map_or(self.leader.as_raw_pid(), |member| member.pid);
+        let last_member = (last_pid, process_list::process_cpu(last_pid));
         let mut cpu = self.cpu + members.iter().map(ProcessInfo::cpu).sum::<Duration>();
         if !*HAS_PROC {
             // Without /proc, the CPU time of a member's children is lost once it has reaped them.
             self.last_seen.extend(members.iter().map(|member| (member.pid, member.cpu())));
             cpu = cpu.max(self.last_seen.values().sum());
         }
-        TreeSnapshot { members, cpu, latest }
+        TreeSnapshot { members, cpu, last_member }
     }
 
     /// Returns the CPU time so far, assuming that only the last member has run since `snapshot`.
     /// This is much quicker than a new snapshot.
     pub fn cpu_after(&self, snapshot: &TreeSnapshot) -> Duration {
-        snapshot.cpu
-            + process_list::process_cpu(snapshot.latest.0).saturating_sub(snapshot.latest.1)
+        let (pid, cpu_at_snapshot) = snapshot.last_member;
+        snapshot.cpu + process_list::process_cpu(pid).saturating_sub(cpu_at_snapshot)
     }
 
     /// Ends the members that are among `pids`: with SIGTERM, and after a moment with SIGKILL.
@@ -92,12 +92,15 @@ impl ProcessTree {
         const MOMENT: Duration = Duration::from_millis(100);
         let started = Instant::now();
         while !pids.is_empty() && started.elapsed() < 2 * MOMENT {
-            let mut left = self.snapshot().members;
-            left.retain(|member| member.is_alive && pids.contains(&member.pid));
-            if left.is_empty() {
+            let mut remaining = self.snapshot().members;
+            remaining.retain(|member| member.is_alive && pids.contains(&member.pid));
+            if remaining.is_empty() {
                 break;
             }
-            signal_all(&left, if started.elapsed() < MOMENT { Signal::TERM } else { Signal::KILL });
+            signal_all(
+                &remaining,
+                if started.elapsed() < MOMENT { Signal::TERM } else { Signal::KILL },
+            );
             std::thread::sleep(Duration::from_millis(1));
         }
     }
@@ -114,6 +117,8 @@ impl ProcessTree {
 
     /// Kills and reaps every member.
     pub fn end(&mut self) {
+        // Only on Linux does the supervisor inherit orphans. Elsewhere members may remain although
+        // it has no children.
         if self.has_members || !cfg!(target_os = "linux") {
             let _ = kill_process_group(self.leader, Signal::KILL);
         }
@@ -137,8 +142,8 @@ impl ProcessTree {
         // A child inherits the supervisor's peak, so only a higher peak is really the child's. The
         // kernel counts both only roughly.
         const ROUGHNESS_KIB: libc::c_long = 1024;
-        let bytes = self.peak as u64 * 1024;
-        cfg!(target_os = "linux").then_some(match self.peak > usage.ru_maxrss + ROUGHNESS_KIB {
+        let bytes = self.peak_kib as u64 * 1024;
+        cfg!(target_os = "linux").then_some(match self.peak_kib > usage.ru_maxrss + ROUGHNESS_KIB {
             true => PeakMemory::Measured(bytes),
             false => PeakMemory::AtMost(bytes),
         })

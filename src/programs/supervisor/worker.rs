@@ -79,10 +79,10 @@ pub fn start(
     let mut process = Process::start(launch, StdinMode::Pipe)
         .map_err(|why| SupervisorMessage::NotStarted(why.to_string()))?;
     let mut output = Output::new(0);
-    let mut take = |stream, bytes: &[u8]| output.add(stream, bytes);
+    let mut on_output = |stream, bytes: &[u8]| output.add(stream, bytes);
     process.send(" ");
     while !process.pipes.input.as_ref().is_some_and(StdinPipe::is_all_read) {
-        process.wait(Some(channel.descriptor()), START_WAIT, &mut take)?;
+        process.wait(Some(channel.descriptor()), START_WAIT, &mut on_output)?;
         monitor.tick();
         let why = match process.ending(&mut monitor) {
             None => continue,
@@ -92,7 +92,7 @@ pub fn start(
             }
             Some(_) => "it went over its memory limit".to_owned(),
         };
-        process.end(&mut take);
+        process.end(&mut on_output);
         let printed = [output.stderr.text(), output.stdout.text()];
         let printed = printed.iter().find(|text| !text.trim().is_empty());
         let printed = printed.map_or("", |text| end_of(text, 4096));
@@ -100,13 +100,14 @@ pub fn start(
             "{why} before it read a trial\n{printed}"
         )));
     }
-    process.take_waiting(&mut take);
+    process.take_waiting(&mut on_output);
     let snapshot = process.tree.snapshot();
     Ok(Worker {
         process,
         lines: LineSplitter::default(),
         initial_pids: snapshot.members.iter().map(|member| member.pid).collect(),
         is_python: launch.is_python,
+        // A Python worker with more than one process has started the fork that runs its trials.
         can_fork: launch.is_python && snapshot.members.len() > 1,
         of_start: Some(observer::take()),
         cpu: snapshot.cpu,
@@ -118,24 +119,25 @@ pub fn start(
 
 /// What a worker has printed in one trial.
 struct TrialOutput<'a> {
+    /// The trial's id.
     trial: &'a str,
     output: Output,
     parsed: LiveOutput,
     /// The lines that the supervisor has yet to act on.
     pending: VecDeque<WorkerLine>,
     /// The number of reads of the worker's output.
-    pieces: u64,
+    output_reads: u64,
 }
 
 impl TrialOutput<'_> {
-    fn take(
+    fn add(
         &mut self,
         lines: &mut LineSplitter,
         stream: Stream,
         bytes: &[u8],
         monitor: &mut LimitMonitor,
     ) {
-        self.pieces += 1;
+        self.output_reads += 1;
         if stream == Stream::Error {
             return self.output.add(stream, bytes);
         }
@@ -163,19 +165,19 @@ impl Worker {
     ) -> Result<Finished, SupervisorMessage> {
         let (output, parsed) = (Output::new(limits.log), LiveOutput::default());
         let mut received =
-            TrialOutput { trial, output, parsed, pending: VecDeque::new(), pieces: 0 };
+            TrialOutput { trial, output, parsed, pending: VecDeque::new(), output_reads: 0 };
         let mut monitor = LimitMonitor::start(*limits, self.cpu);
         self.process.send(line);
         let mut ending = self.await_end(&mut received, &mut monitor, batch, channel)?;
 
         let Self { process, lines, .. } = self;
         // If a lone reply came in one read, all that the worker wrote before it has been read too.
-        let is_all_read = received.pieces == 1 && received.parsed.progress.is_empty();
-        let mut take = |stream, bytes: &[u8]| received.take(lines, stream, bytes, &mut monitor);
+        let is_all_read = received.output_reads == 1 && received.parsed.progress.is_empty();
+        let mut on_output = |stream, bytes: &[u8]| received.add(lines, stream, bytes, &mut monitor);
         match ending {
             ProgramEnd::Answered if is_all_read => {}
-            ProgramEnd::Answered => process.take_waiting(&mut take),
-            _ => process.end(&mut take),
+            ProgramEnd::Answered => process.take_waiting(&mut on_output),
+            _ => process.end(&mut on_output),
         }
         // A worker that exits right after its reply has still replied.
         let has_replied = received.pending.iter().any(|line| matches!(line, WorkerLine::Reply));
@@ -183,9 +185,10 @@ impl Worker {
             ending = ProgramEnd::Answered;
         }
         check_not_aborted()?;
-        let ending = self.account(ending, &monitor);
+        let ending = self.update_cpu_and_correct(ending, &monitor);
         let has_answered = matches!(ending, ProgramEnd::Answered);
-        // Processes that a trial leaves running would take CPU time from the next trials.
+        // Processes that a trial leaves running would take CPU time from the next trials. A worker
+        // that can fork gets rid of them in `renew`, and any other has to be restarted.
         let has_strays = has_answered && !self.can_fork && self.has_strays();
         let is_alive = self.process.tree.leader_status.is_none();
         self.is_reusable = has_answered && is_alive && !has_strays && received.pending.is_empty();
@@ -242,12 +245,12 @@ impl Worker {
         let (mut is_first_wait, mut detector) = (true, HangDetector::default());
         loop {
             let timeout = monitor.time_to_next_check();
-            let mut take = |stream, bytes: &[u8]| received.take(lines, stream, bytes, monitor);
+            let mut on_output = |stream, bytes: &[u8]| received.add(lines, stream, bytes, monitor);
             // A quick trial needs no other wait, and each further descriptor would slow it down.
             if std::mem::take(&mut is_first_wait) {
-                process.pipes.pump([None, None], timeout, &mut take);
+                process.pipes.pump([None, None], timeout, &mut on_output);
             } else {
-                process.wait(Some(channel.descriptor()), timeout, &mut take)?;
+                process.wait(Some(channel.descriptor()), timeout, &mut on_output)?;
             }
             while let Some(line) = received.pending.pop_front() {
                 match line {
@@ -259,6 +262,7 @@ impl Worker {
                         EvaluationAnswer::Fault(why) => return Ok(ProgramEnd::Fault(why)),
                     },
                     WorkerLine::Fault(why) => return Ok(ProgramEnd::Fault(why)),
+                    // This is the reply, since text and progress reports are never pending.
                     _ => return Ok(ProgramEnd::Answered),
                 }
             }
@@ -269,7 +273,7 @@ impl Worker {
             batch.break_off_if_slow(channel)?;
             // The Python worker always flushes.
             match (!*is_python)
-                .then(|| detector.check(process, monitor.running, received.pieces))
+                .then(|| detector.check(process, monitor.running, received.output_reads))
                 .flatten()
             {
                 Some(Hang::Deadlocked) => {
@@ -287,10 +291,12 @@ impl Worker {
 
     /// Updates `cpu`, and returns `ending`, corrected if the trial passed a limit between two
     /// checks.
-    fn account(&mut self, ending: ProgramEnd, monitor: &LimitMonitor) -> ProgramEnd {
+    fn update_cpu_and_correct(&mut self, ending: ProgramEnd, monitor: &LimitMonitor) -> ProgramEnd {
         let tree = &mut self.process.tree;
-        let is_quick =
-            monitor.running < QUICK && self.initial_pids.len() <= 1 + usize::from(self.can_fork);
+        // A snapshot of all processes is slow beside a quick trial. It can be skipped if only one
+        // process runs trials: the worker itself, or its fork.
+        let has_no_helpers = self.initial_pids.len() <= 1 + usize::from(self.can_fork);
+        let is_quick = monitor.running < QUICK && has_no_helpers;
         if is_quick && tree.leader_status.is_none() {
             self.cpu = tree.cpu_after(&self.latest_snapshot);
         } else {
@@ -330,6 +336,8 @@ fn ask_thread(
     monitor: &LimitMonitor,
 ) -> Result<EvaluationAnswer, Aborted> {
     let is_out_of_time = monitor.is_out_of_time();
+    // Until the next check of the limits, a Python worker may send its requests straight to the
+    // thread.
     let lease = if is_out_of_time { Duration::ZERO } else { monitor.time_to_next_check() };
     let request =
         EvaluationRequest { solution, asked_after: monitor.running, is_out_of_time, lease };

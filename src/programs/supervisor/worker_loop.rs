@@ -35,9 +35,9 @@ fn run(
     channel: &mut Channel,
 ) -> Result<SupervisorMessage, SupervisorMessage> {
     while let Some(request) = batch.next_request() {
-        let (mut worker, renewal) = prepare(idle.take(), launch, &request, channel)?;
+        let (mut worker, renewal_time) = prepare(idle.take(), launch, &request, channel)?;
         let mut finished = worker.run_trial(&request, &mut batch, channel)?;
-        finished.observation.renewal = renewal;
+        finished.observation.renewal = renewal_time;
         // After a failure or a suspension, the thread may want to repeat this trial before any
         // other.
         let may_be_repeated = !worker.is_reusable || !finished.suspended.is_zero();
@@ -61,6 +61,7 @@ fn prepare(
 ) -> Result<(Worker, Option<Duration>), SupervisorMessage> {
     let was_running = idle.is_some();
     let started = match idle {
+        // Strays are processes that an earlier trial left running.
         Some(worker) if !request.is_isolated && !worker.has_strays() => return Ok((worker, None)),
         Some(mut worker) => {
             let started = Instant::now();
@@ -73,6 +74,6 @@ fn prepare(
         None => Instant::now(),
     };
     let worker = start(launch, request.limits, channel)?;
-    let renewal = (was_running || !worker.can_fork).then(|| started.elapsed());
-    Ok((worker, renewal))
+    let renewal_time = (was_running || !worker.can_fork).then(|| started.elapsed());
+    Ok((worker, renewal_time))
 }

@@ -42,6 +42,7 @@ impl<'a> Evaluations<'a> {
     pub fn answer(&mut self, request: &EvaluationRequest) -> EvaluationAnswer {
         let Some(evaluator) = &mut self.evaluator else { return refusal_to_evaluate() };
         let cost = match request.is_out_of_time {
+            // After the time limit, a valid solution gets "stop" and does not count.
             true => evaluator.validate(&request.solution).map(|()| None),
             false => evaluator.evaluate(&request.solution, request.asked_after.as_secs_f64()),
         };
@@ -73,12 +74,14 @@ impl<'a> Evaluations<'a> {
         };
         check_claimed_count(&reply, &count, assignment.budget.evaluations)?;
         if reply.status == Some(Status::Unsolvable) {
+            // The problem may know that the instance has a solution, and then refuses the claim.
             let mut claim = Reply { status: reply.status, ..Reply::default() };
             problem.judge(assignment.goal, &mut claim)?;
         } else if !reply.solution.is_empty() {
             // A better solution that the worker never asked about costs an evaluation too.
             problem.judge(assignment.goal, &mut reply)?;
             evaluator.evaluate_if_better(&reply.solution)?;
+            // `judge` has set this cost, so it is not a claim that `with_best` should keep as text.
             reply.cost = None;
         }
         Ok(with_best(&*evaluator, reply))
@@ -106,7 +109,8 @@ fn if_used<'a>(
 }
 
 /// Fails a worker that claims to have gone over its budget with evaluations that it never asked
-/// for. A worker that was told to stop passes, since it may count the requests that were refused.
+/// for. A worker that has used up its budget or was told to stop passes, since it may count the
+/// requests that were refused.
 fn check_claimed_count(
     reply: &Reply,
     count: &EvaluationCount,
@@ -138,8 +142,9 @@ fn with_best(evaluator: &dyn SolutionEvaluator, mut reply: Reply) -> Reply {
     }
     reply.details.texts.stable_sort();
     let point = |&(evaluations, cost): &(u64, f64)| {
-        let place = best.times.partition_point(|&(at, _)| at < evaluations);
-        TracePoint { evaluations, cost, seconds: best.times[place].1 }
+        // `times` is in order of evaluations, and has an entry for each point of the trace.
+        let index = best.times.partition_point(|&(at, _)| at < evaluations);
+        TracePoint { evaluations, cost, seconds: best.times[index].1 }
     };
     let status = match reply.status {
         _ if best.reaches_goal => Status::Solved,

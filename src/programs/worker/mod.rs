@@ -81,10 +81,11 @@ impl WorkerJob<'_> {
     /// Returns whether it did.
     pub fn queue(&self, assignment: &TrialAssignment<'_>, pool: &mut WorkerPool) -> bool {
         let folder = Folder::of(assignment, self.access, self.settings);
-        let needs_folder =
+        // Even a worker that gets no folder may have a log there from an earlier attempt.
+        let must_prepare_folder =
             self.access == FolderAccess::Given || pool.may_find_old_folders(assignment.folders);
         let is_ready =
-            pool.has_just_used(&self.launch) && (!needs_folder || folder.prepare().is_ok());
+            pool.has_just_used(&self.launch) && (!must_prepare_folder || folder.prepare().is_ok());
         if is_ready {
             pool.queue(assignment.id, self.request(assignment, &folder, false));
         }
@@ -94,7 +95,8 @@ impl WorkerJob<'_> {
     /// Runs the trial, or collects its result if a batch has already started it.
     ///
     /// The trial is repeated if the worker cannot work while its file accesses are observed, if a
-    /// reused worker broke down, or if a suspension made the timing doubtful.
+    /// reused worker broke down, or if it may have finished in time only because the job was
+    /// suspended meanwhile.
     pub fn run(
         &self,
         problem: &dyn ProgramProblem,
@@ -123,17 +125,19 @@ impl WorkerJob<'_> {
                     continue;
                 }
                 Err(Unfinished::Interrupted) => return Err(TrialAbort::Interrupted),
-                Err(Unfinished::NotStarted(why)) => return Err(self.halt("cannot start", &why)),
-                Err(Unfinished::Hung(why)) => return Err(self.halt("does not answer", &why)),
+                Err(Unfinished::NotStarted(why)) => {
+                    return Err(self.fatal_error("cannot start", &why));
+                }
+                Err(Unfinished::Hung(why)) => return Err(self.fatal_error("does not answer", &why)),
             };
             let was_used = finished.observation.was_used;
             pool.observations.push(std::mem::take(&mut finished.observation));
             // If a reused worker breaks down, an earlier trial may be to blame, and which trials
             // came before depends on the threads. So only a failure in a fresh process counts.
-            let has_broken =
+            let has_broken_down =
                 !matches!(finished.ending, ProgramEnd::Answered | ProgramEnd::OutOfTime);
-            let must_repeat = has_broken && was_used
-                || finish::is_in_doubt(&finished, limits) && restarts.next().is_some();
+            let must_repeat = (has_broken_down && was_used)
+                || (finish::is_in_doubt(&finished, limits) && restarts.next().is_some());
             if !must_repeat {
                 break (finished, evaluations);
             } else if let ProgramEnd::Exited(status) = finished.ending {
@@ -146,9 +150,9 @@ impl WorkerJob<'_> {
         let finisher =
             TrialFinisher { problem, assignment, settings: self.settings, folder: &folder };
         let failure = |why: String| Box::new(Outcome::failed(without_addresses(&why)));
-        let mut done = finisher.finish(reply.map_err(failure), finished)?;
-        done.remarks.extend(warning);
-        Ok(done)
+        let mut finished_trial = finisher.finish(reply.map_err(failure), finished)?;
+        finished_trial.remarks.extend(warning);
+        Ok(finished_trial)
     }
 
     fn request(
@@ -178,7 +182,7 @@ impl WorkerJob<'_> {
 
     /// Returns the error that stops the run. A worker that cannot start or answer says nothing
     /// about any trial, so no trial is stored as failed.
-    fn halt(&self, fault: &str, why: &str) -> TrialAbort {
+    fn fatal_error(&self, fault: &str, why: &str) -> TrialAbort {
         let why = self.settings.secrets.remove_all(why.trim_end().as_bytes());
         TrialAbort::Fatal(Error::Input(format!(
             "{} {fault}: {}\nThe run stops. Fix that, then run the same command to resume.",
@@ -196,11 +200,12 @@ impl WorkerJob<'_> {
         finished: &Finished,
         evaluations: Evaluations<'_>,
     ) -> Result<Result<Reply, String>, TrialAbort> {
+        // This tells which reported values merely echo what the worker was given.
         let given = |name: &str| match name {
             "instance" => Some(self.instance.as_ref()?.as_str()?.to_owned()),
             _ => assignment.column_value(name),
         };
-        let reading = ReplyContext {
+        let context = ReplyContext {
             statuses: self.statuses,
             given: &given,
             number_lists: NumberLists::Words,
@@ -209,14 +214,16 @@ impl WorkerJob<'_> {
         let parsed = &finished.parsed;
         let reply = match parsed.reply.is_empty() {
             true => Ok(Reply::default()),
-            false => read(&parsed.reply, reading),
+            false => parse_reply(&parsed.reply, context),
         };
+        // Of the progress reports, the last solution counts if the problem can compute its cost,
+        // and otherwise the last cost.
         let report =
             if problem.checks_solutions() { &parsed.with_solution } else { &parsed.with_cost };
         let report = Reply::from(report.clone());
         let why = match &finished.ending {
             ProgramEnd::Answered => {
-                let reply = reply.and_then(|reply| completed(reply, report));
+                let reply = reply.and_then(|reply| with_last_report(reply, report));
                 return Ok(reply.and_then(|reply| evaluations.finish(reply)));
             }
             ProgramEnd::OutOfTime => {
@@ -236,17 +243,20 @@ impl WorkerJob<'_> {
     }
 }
 
-fn read(line: &str, reading: ReplyContext<'_>) -> Result<Reply, String> {
+fn parse_reply(line: &str, context: ReplyContext<'_>) -> Result<Reply, String> {
     let fields: Map<String, Value> = serde_json::from_str(line)
         .map_err(|error| format!("its reply is not JSON, or holds NaN ({error})"))?;
-    reading.reply(fields)
+    context.reply(fields)
 }
 
 /// Fills in the cost and the solution from the last progress `report` if the reply has neither.
-/// Returns the worker's error text if the reply says that the trial failed.
-fn completed(mut reply: Reply, report: Reply) -> Result<Reply, String> {
+/// Returns the worker's error text if the reply says that the trial failed, or has an error and no
+/// result.
+fn with_last_report(mut reply: Reply, report: Reply) -> Result<Reply, String> {
+    // A reply's `error` is stored under this name, since `error` is a column of the results.
     let error = reply.details.texts.iter().find(|(name, _)| name == "reported_error");
-    if reply.status == Some(Status::Failed) || reply.is_empty() && error.is_some() {
+    let has_only_error = reply.is_empty() && error.is_some();
+    if reply.status == Some(Status::Failed) || has_only_error {
         return Err(error.map_or("it reports that it failed", |(_, text)| text).to_owned());
     } else if reply.cost.is_none() && reply.solution.is_empty() {
         (reply.cost, reply.solution) = (report.cost, report.solution);

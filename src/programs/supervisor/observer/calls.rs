@@ -38,7 +38,8 @@ pub enum PathAction {
     OpenIndirectly,
     Run,
     /// Reads metadata, or checks that the path exists. The number is the position of the call's
-    /// flags, if they matter.
+    /// flags, if the filter checks them for `AT_EMPTY_PATH`, with which the call asks about an open
+    /// file.
     Stat(Option<usize>),
     /// Replaces or removes the file.
     Replace,
@@ -74,7 +75,7 @@ pub const CALLS: &[(c_long, PathArgument, PathAction)] = &[
     (libc::SYS_readlinkat, At(0), Resolve),
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     (libc::SYS_newfstatat, At(0), Stat(Some(3))),
-    // Number 38 on Arm, where the libc crate has no name for it.
+    // `renameat` is number 38 on Arm, where the libc crate has no name for it.
     #[cfg(target_arch = "aarch64")]
     (38, At(0), Replace),
     #[cfg(target_arch = "aarch64")]
@@ -114,17 +115,20 @@ impl Syscall {
     /// Tells the observer about this call. `blocks_privileges` says that `no_new_privs` is set, so
     /// that a setuid program would not get its privileges.
     pub fn note(&self, blocks_privileges: bool) {
+        // A process can have only one seccomp listener, so a program that wants its own cannot work
+        // while it is observed.
         if self.number == libc::SYS_seccomp {
             if self.arguments[1] & libc::SECCOMP_FILTER_FLAG_NEW_LISTENER != 0 {
                 observer().obstacle = Some("it watches system calls itself".to_owned());
             }
             return;
         }
-        let forms = CALLS.iter().chain(OLDER_CALLS).filter(|form| form.0 == self.number);
-        for &(_, place, action) in forms {
-            // Any other error will make the call itself fail too, or means that its process was
-            // killed.
-            if let Err(error) = self.note_path(place, action, blocks_privileges)
+        let entries = CALLS.iter().chain(OLDER_CALLS).filter(|entry| entry.0 == self.number);
+        for &(_, argument, action) in entries {
+            // Only a refusal to read the program's memory or links leaves a gap in the
+            // observations. Any other error will make the call itself fail too, or means that its
+            // process was killed.
+            if let Err(error) = self.note_path(argument, action, blocks_privileges)
                 && error.kind() == io::ErrorKind::PermissionDenied
             {
                 observer().gap =
@@ -135,20 +139,20 @@ impl Syscall {
 
     fn note_path(
         &self,
-        place: PathArgument,
+        argument: PathArgument,
         action: PathAction,
         blocks_privileges: bool,
     ) -> io::Result<()> {
-        let (start, position) = match place {
+        let (base_folder, position) = match argument {
             Plain(position) => (libc::AT_FDCWD, position),
             At(position) => (self.arguments[position] as i32, position + 1),
         };
-        let mut used = match action {
-            Open => opening(self.arguments[position + 1] as i32),
+        let mut path_use = match action {
+            Open => use_by_open(self.arguments[position + 1] as i32),
             OpenIndirectly => {
                 let mut flags = [0; 8];
                 read_memory(self.thread, self.arguments[position + 1], &mut flags)?;
-                opening(u64::from_ne_bytes(flags) as i32)
+                use_by_open(u64::from_ne_bytes(flags) as i32)
             }
             Run => Use { reads: true, runs: true, ..Use::default() },
             Stat(_) => Use::default(),
@@ -162,40 +166,41 @@ impl Syscall {
             }
             Make => Use { change: Some(PathChange::Coordinated), ..Use::default() },
         };
-        let given = self.text_at(self.arguments[position])?;
-        // Most calls of a quick program end here, as it looks for its libraries and its locale.
+        let given = self.path_at(self.arguments[position])?;
+        // Most calls of a quick program end here, as it looks for its libraries and its locale. A
+        // path with `..` may lead out of the system's folders again.
         if is_of_system(&given)
             && memchr::memmem::find(given.as_os_str().as_bytes(), b"..").is_none()
         {
             return Ok(());
         }
         // Libraries for images and archives open a new file for reading too, and never read it.
-        let is_scratch =
+        let may_be_read_back =
             given.extension().is_none_or(|ext| SCRATCH_ENDINGS.iter().any(|known| ext == *known));
-        used.reads &= !used.discards || is_scratch;
-        let path = match start {
+        path_use.reads &= !path_use.discards || may_be_read_back;
+        let path = match base_folder {
             _ if given.is_absolute() => given.clone(),
-            libc::AT_FDCWD => self.link("cwd")?.join(&given),
-            descriptor => self.link(&format!("fd/{descriptor}"))?.join(&given),
+            libc::AT_FDCWD => self.proc_link("cwd")?.join(&given),
+            descriptor => self.proc_link(&format!("fd/{descriptor}"))?.join(&given),
         };
-        if used.runs && blocks_privileges && grants_privileges(&path) {
+        if path_use.runs && blocks_privileges && grants_privileges(&path) {
             observer().obstacle =
                 Some(format!("it runs {}, which needs privileges", path.display()));
         }
         // The link in /proc for a descriptor such as a pipe is not a path.
         if path.is_absolute() {
-            observer().note(self.thread, &path, given.is_relative(), used);
+            observer().note(self.thread, &path, given.is_relative(), path_use);
         }
         Ok(())
     }
 
     /// Reads one of the calling thread's links in /proc, such as `cwd`.
-    fn link(&self, name: &str) -> io::Result<PathBuf> {
+    fn proc_link(&self, name: &str) -> io::Result<PathBuf> {
         std::fs::read_link(format!("/proc/{}/{name}", self.thread))
     }
 
     /// Reads the NUL-terminated path at `address` in the program's memory.
-    fn text_at(&self, address: u64) -> io::Result<PathBuf> {
+    fn path_at(&self, address: u64) -> io::Result<PathBuf> {
         // A piece never crosses the end of a page, after which there may be no memory.
         const PIECE: u64 = 256;
         const PAGE: u64 = 4096;
@@ -213,12 +218,15 @@ impl Syscall {
 }
 
 /// Returns what `open` does to a file when it is called with `flags`.
-fn opening(flags: i32) -> Use {
+fn use_by_open(flags: i32) -> Use {
     let has = |flag: i32| flags & flag == flag;
     let (mode, discards) = (flags & libc::O_ACCMODE, has(libc::O_TRUNC) || has(libc::O_EXCL));
     let change = match mode {
+        // Neither reads nor changes a named file: one only refers to the path, and the other makes
+        // a file without a name.
         _ if has(libc::O_PATH) || has(libc::O_TMPFILE) => return Use::default(),
         libc::O_RDONLY => has(libc::O_CREAT).then_some(PathChange::Coordinated),
+        // This is how a database opens its file, which it shares safely under its own locks.
         libc::O_RDWR if !discards && !has(libc::O_APPEND) => Some(PathChange::Coordinated),
         _ => Some(PathChange::Overwritten),
     };

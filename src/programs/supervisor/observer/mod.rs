@@ -47,6 +47,7 @@ struct Use {
 struct Observer {
     /// The log of changed paths that all supervisors share, and this supervisor's number in it.
     log: Option<(File, u32)>,
+    /// The supervisor runs a worker, a program that stays alive for many trials.
     is_of_worker: bool,
     accesses: HashMap<PathBuf, PathAccess>,
     /// The folders that each process has listed. A worker and its forks count as one.
@@ -57,7 +58,9 @@ struct Observer {
     gap: Option<String>,
     /// Why the program cannot work while it is observed. The trial is then aborted.
     obstacle: Option<String>,
+    /// The program has created a symbolic link, so the paths that it reads are also resolved.
     has_made_links: bool,
+    /// The program has started git, so each call is checked for whether git made it.
     has_run_git: bool,
 }
 
@@ -105,7 +108,7 @@ pub fn obstacle() -> Option<String> {
 impl Observer {
     /// Records one use of the absolute `path`. `was_relative` says that `process` gave it as a
     /// relative path.
-    fn note(&mut self, process: u32, path: &Path, was_relative: bool, used: Use) {
+    fn note(&mut self, process: u32, path: &Path, was_relative: bool, path_use: Use) {
         // Scripts run git to note their version, and git then looks at every file of the project.
         // None of those is an input.
         let is_git =
@@ -113,26 +116,27 @@ impl Observer {
         if self.has_run_git && is_git() {
             return;
         }
-        self.has_run_git |= used.runs && path.ends_with("git");
-        self.has_made_links |= used.makes_link;
+        self.has_run_git |= path_use.runs && path.ends_with("git");
+        self.has_made_links |= path_use.makes_link;
         // A link that the trial made itself is not an input, but the file that it leads to is.
         let target =
-            (self.has_made_links && used.reads).then(|| path.canonicalize().ok()).flatten();
+            (self.has_made_links && path_use.reads).then(|| path.canonicalize().ok()).flatten();
         if let Some(target) = target.filter(|target| target != path) {
-            self.note_exact_path(process, &target, was_relative, used);
+            self.note_exact_path(process, &target, was_relative, path_use);
         }
-        self.note_exact_path(process, path, was_relative, used);
+        self.note_exact_path(process, path, was_relative, path_use);
     }
 
     /// Records the use of `path` itself, without following links.
-    fn note_exact_path(&mut self, process: u32, path: &Path, was_relative: bool, used: Use) {
+    fn note_exact_path(&mut self, process: u32, path: &Path, was_relative: bool, path_use: Use) {
         let path = without_steps_up(path);
-        let path = source_of_bytecode(&path).filter(|_| used.change.is_none()).unwrap_or(path);
+        // Python opens only the bytecode of an unchanged module, but the real input is its source.
+        let path = source_of_bytecode(&path).filter(|_| path_use.change.is_none()).unwrap_or(path);
         if is_of_system(&path) {
             return;
         }
         let access = self.accesses.entry(path.clone()).or_insert_with(|| PathAccess {
-            found: found_when_settled(&path, used),
+            found: found_when_settled(&path, path_use),
             path: path.clone().into(),
             is_read: false,
             is_read_first: false,
@@ -144,11 +148,12 @@ impl Observer {
         });
         // Creating a folder that already exists changes nothing.
         let is_folder = matches!(access.found, Found::Folder(_));
-        let change = used.change.filter(|&kind| !is_folder || kind == PathChange::Overwritten);
-        access.is_read_first |= used.reads && !used.discards && access.change.is_none();
-        access.is_read |= used.reads;
-        access.is_run |= used.runs;
-        access.is_resolved |= used.resolves;
+        let change = path_use.change.filter(|&kind| !is_folder || kind == PathChange::Overwritten);
+        access.is_read_first |= path_use.reads && !path_use.discards && access.change.is_none();
+        access.is_read |= path_use.reads;
+        access.is_run |= path_use.runs;
+        access.is_resolved |= path_use.resolves;
+        // Only a change that is more drastic than the earlier ones is recorded and logged.
         if change > access.change {
             access.change = change;
             let log = self.log.as_ref().zip(change);
@@ -159,10 +164,11 @@ impl Observer {
             }
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if used.runs && access.found != Found::Nothing && DELEGATING.contains(&&*name) {
+        if path_use.runs && access.found != Found::Nothing && DELEGATING.contains(&&*name) {
             self.gap = Some(format!("it has `{name}` do part of its work"));
         }
-        if is_folder && used.reads {
+        if is_folder && path_use.reads {
+            // All processes of a worker count as one, under the number 0.
             let process = if self.is_of_worker { 0 } else { process };
             access.is_listed_by_relative_path |= was_relative;
             access.is_listed_again |= !self.listed.insert((process, path));
@@ -173,11 +179,13 @@ impl Observer {
 /// Returns what is at `path`. If that is a file which is about to be read and was written only just
 /// now, this first waits until a further write would change its stamp (the metadata by which edits
 /// are noticed).
-fn found_when_settled(path: &Path, used: Use) -> Found {
+fn found_when_settled(path: &Path, path_use: Use) -> Found {
     /// A file that is written all the time never settles, and the trial must still go on.
     const MOST_WAITS: usize = 5;
     let mut found = Found::at(path);
-    for _ in 0..if used.reads && !used.discards { MOST_WAITS } else { 0 } {
+    let reads_old_content = path_use.reads && !path_use.discards;
+    let waits = if reads_old_content { MOST_WAITS } else { 0 };
+    for _ in 0..waits {
         if !matches!(found, Found::File(stamp) if !stamp.is_settled()) {
             break;
         }

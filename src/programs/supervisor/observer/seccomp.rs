@@ -40,8 +40,13 @@ pub fn start() -> Result<(), String> {
     read_memory(supervisor, (&raw const supervisor) as u64, &mut [0; 4]).map_err(refused)?;
 
     // The listener's thread is started first, so that it does not inherit the filter.
+    // It is sent the filter's descriptor, and whether `no_new_privs` had to be set.
     let (sender, receiver) = mpsc::channel::<(OwnedFd, bool)>();
-    let listen = move || receiver.iter().for_each(|(listener, blocks)| listen(&listener, blocks));
+    let listen = move || {
+        receiver
+            .iter()
+            .for_each(|(listener, blocks_privileges)| listen(&listener, blocks_privileges))
+    };
     std::thread::Builder::new().spawn(listen).map_err(refused)?;
     let program = filter(architecture);
     let installed = match install(&program) {
@@ -73,24 +78,29 @@ fn try_without_privileges(
 /// Builds the BPF program. It reports the calls in `calls.rs` and `seccomp` itself, and allows all
 /// others, as well as all calls of another architecture.
 fn filter(architecture: u32) -> Vec<sock_filter> {
-    let step = |code: u32, k: u32, jt: u8, jf: u8| sock_filter { code: code as u16, jt, jf, k };
-    // The fields of `seccomp_data` are the number, the architecture, an address and the arguments.
-    let load = |offset: usize| step(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0, 0);
-    let unless_equal_skip = |value: u32, steps: u8| step(BPF_JMP | BPF_JEQ, value, 0, steps);
+    let instruction =
+        |code: u32, k: u32, jt: u8, jf: u8| sock_filter { code: code as u16, jt, jf, k };
+    // In `seccomp_data`, the call's number is at offset 0, the architecture at 4, and the
+    // arguments, of 8 bytes each, start at 16. A jump skips `jt` instructions if its test holds,
+    // and otherwise `jf`.
+    let load = |offset: usize| instruction(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0, 0);
+    let unless_equal_skip =
+        |value: u32, instructions: u8| instruction(BPF_JMP | BPF_JEQ, value, 0, instructions);
     let [allow, report] = [libc::SECCOMP_RET_ALLOW, libc::SECCOMP_RET_USER_NOTIF]
-        .map(|result| step(BPF_RET, result, 0, 0));
-    let mut program = vec![load(4), step(BPF_JMP | BPF_JEQ, architecture, 1, 0), allow, load(0)];
+        .map(|result| instruction(BPF_RET, result, 0, 0));
+    let mut program =
+        vec![load(4), instruction(BPF_JMP | BPF_JEQ, architecture, 1, 0), allow, load(0)];
     for &(number, _, action) in CALLS.iter().chain(OLDER_CALLS) {
-        let steps = match action {
+        let instructions = match action {
             // With this flag the call only asks about a file that is already open.
             PathAction::Stat(Some(flags)) => {
-                let has_flag = step(BPF_JMP | BPF_JSET, libc::AT_EMPTY_PATH as u32, 0, 1);
+                let has_flag = instruction(BPF_JMP | BPF_JSET, libc::AT_EMPTY_PATH as u32, 0, 1);
                 vec![load(16 + 8 * flags), has_flag, allow, report]
             }
             _ => vec![report],
         };
-        program.push(unless_equal_skip(number as u32, steps.len() as u8));
-        program.extend(steps);
+        program.push(unless_equal_skip(number as u32, instructions.len() as u8));
+        program.extend(instructions);
     }
     program.extend([unless_equal_skip(libc::SYS_seccomp as u32, 1), report, allow]);
     program
@@ -101,7 +111,7 @@ fn filter(architecture: u32) -> Vec<sock_filter> {
 fn install(program: &[sock_filter]) -> io::Result<OwnedFd> {
     let program =
         libc::sock_fprog { len: program.len() as u16, filter: program.as_ptr().cast_mut() };
-    let with = |flags: libc::c_ulong| {
+    let install_with = |flags: libc::c_ulong| {
         // Without the last flag, older kernels slow a filtered program down to harden it.
         let flags =
             flags | libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
@@ -113,8 +123,9 @@ fn install(program: &[sock_filter]) -> io::Result<OwnedFd> {
             }
         }
     };
-    // From Linux 5.19, a signal does not interrupt a call that is being looked at.
-    with(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| with(0))
+    // With this flag, a signal does not interrupt a call that is being looked at. Kernels before
+    // 5.19 refuse the flag.
+    install_with(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install_with(0))
 }
 
 /// Records each reported call and lets it continue, for as long as the supervisor lives.
@@ -134,6 +145,7 @@ fn listen(listener: &OwnedFd, blocks_privileges: bool) {
             continue;
         }
         let libc::seccomp_notif { id, pid: thread, data, .. } = notification;
+        // The supervisor's own main thread is under the filter too, and its calls do not count.
         if thread != supervisor {
             Syscall { thread, number: data.nr.into(), arguments: data.args }
                 .note(blocks_privileges);

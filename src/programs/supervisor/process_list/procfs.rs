@@ -11,6 +11,8 @@ use super::ProcessInfo;
 impl ProcessInfo {
     fn read(pid: i32) -> Option<Self> {
         let stat = Stat::of(&pid.to_string())?;
+        // In proc(5), field 3 is the state, 4 the parent, 6 the session, 16 and 17 the user and
+        // system time of reaped children, and 24 the resident pages.
         let pages: u64 = stat.field(24)?;
         let resident = pages * rustix::param::page_size() as u64;
         let is_alive = stat.field::<char>(3)? != 'Z';
@@ -56,6 +58,7 @@ impl Stat {
 
     /// Parses a field by its `number` in proc(5), where the name is the second field.
     fn field<T: std::str::FromStr>(&self, number: usize) -> Option<T> {
+        // The text starts with field 3.
         self.0.split_whitespace().nth(number - 3)?.parse().ok()
     }
 }
@@ -88,6 +91,7 @@ pub fn descendants() -> Vec<ProcessInfo> {
     if let Some(children) = listed_children(caller) {
         return with_descendants(children, |pid| listed_children(pid).unwrap_or_default());
     }
+    // Without `children` files, all processes of the system have to be read.
     let mut by_parent: HashMap<i32, Vec<ProcessInfo>> = HashMap::new();
     for process in all_processes() {
         by_parent.entry(process.parent).or_default().push(process);
@@ -96,6 +100,7 @@ pub fn descendants() -> Vec<ProcessInfo> {
     with_descendants(children, |pid| by_parent.remove(&pid).unwrap_or_default())
 }
 
+/// Appends the descendants of the processes in `found`, breadth first.
 fn with_descendants(
     mut found: Vec<ProcessInfo>,
     mut children_of: impl FnMut(i32) -> Vec<ProcessInfo>,
@@ -114,6 +119,8 @@ pub fn only_wait_for_input(members: &[ProcessInfo], pipe: u64) -> bool {
     let is_reading = |pid: i32| {
         let threads = std::fs::read_dir(format!("/proc/{pid}/task")).ok()?.count();
         let call = std::fs::read_to_string(format!("/proc/{pid}/syscall")).ok()?;
+        // The file has the number of the call in which the process is blocked, and then its
+        // arguments in hex.
         let mut words = call.split(' ');
         let (number, first_argument) = (words.next()?.parse::<i64>().ok()?, words.next()?);
         let descriptor = u32::from_str_radix(first_argument.strip_prefix("0x")?, 16).ok()?;

@@ -42,26 +42,28 @@ mod system {
     /// now.
     pub fn processes(is_wanted: impl Fn(i32) -> bool) -> Vec<i32> {
         static KNOWN: Mutex<(BTreeSet<i32>, Option<i32>)> = Mutex::new((BTreeSet::new(), None));
-        let (wanted, last_look) = &mut *KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-        let first = last_look.unwrap_or(std::process::id() as i32);
+        let (wanted, previous_latest) = &mut *KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        let first = previous_latest.unwrap_or(std::process::id() as i32);
         let thread = std::thread::Builder::new().spawn(|| rustix::thread::gettid().as_raw_pid());
         let latest = thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(first);
         // After the highest id, the ids wrap around.
-        let new = if latest >= first { first..latest } else { 1..latest };
+        let new_ids = if latest >= first { first..latest } else { 1..latest };
         wanted.retain(|&pid| is_wanted(pid));
         // Threads have such ids too, but no process clock.
-        wanted.extend(new.filter(|&pid| is_wanted(pid) && reading(pid).is_some()));
-        *last_look = Some(latest);
+        wanted.extend(new_ids.filter(|&pid| is_wanted(pid) && read_cpu_clock(pid).is_some()));
+        *previous_latest = Some(latest);
         wanted.iter().copied().collect()
     }
 
     pub fn cpu(pid: i32) -> Duration {
-        reading(pid).unwrap_or_default()
+        read_cpu_clock(pid).unwrap_or_default()
     }
 
     /// Reads the CPU clock of a process. Returns `None` if `pid` is not a process.
-    fn reading(pid: i32) -> Option<Duration> {
-        // This is the id that clock_getcpuclockid returns, without the cost of its system call.
+    fn read_cpu_clock(pid: i32) -> Option<Duration> {
+        // This is the id that clock_getcpuclockid returns, without the cost of its system call. The
+        // kernel encodes it as the inverted pid above three bits, of which the value 2 selects the
+        // scheduler's exact clock.
         let clock = (!pid << 3) | 2;
         // SAFETY: all zeros is a valid timespec, and the call writes only to that one.
         unsafe {
@@ -71,6 +73,7 @@ mod system {
         }
     }
 
+    // Without /proc, the memory of a process is not known.
     pub fn resident_bytes(_: i32) -> u64 {
         0
     }
