@@ -48,6 +48,7 @@ impl Stopwatch {
     /// Declares that the caller has worked for `work` since the last reading, so that this time is
     /// not mistaken for a suspension.
     pub fn count_work(&mut self, work: Duration) {
+        // The reading must not move into the future, because `read_at` subtracts it from the time.
         self.last_reading = (self.last_reading + work).min(self.started.elapsed());
     }
 
@@ -72,6 +73,7 @@ static BEATS: AtomicU64 = AtomicU64::new(0);
 /// fails.
 static SHARED: LazyLock<Option<ProcessStopwatch>> = LazyLock::new(|| {
     let keep_reading = || {
+        // The new thread waits here until this initialiser has returned.
         while let Some(shared) = &*SHARED {
             shared.read();
             BEATS.fetch_add(1, Ordering::Relaxed);
@@ -146,7 +148,7 @@ impl Readings {
 struct LatestReadings {
     readings: Readings,
     /// The wall time of the last system call for the CPU time.
-    asked_at: Duration,
+    last_call_at: Duration,
 }
 
 impl LatestReadings {
@@ -155,17 +157,24 @@ impl LatestReadings {
     /// After this long the system call is made anyway, so that errors do not add up.
     const MAX_ESTIMATED: Duration = Duration::from_micros(200);
 
-    /// Returns the readings at the time `wall`. It calls `ask` for the CPU time unless that can be
-    /// estimated from `latest`. The CPU time never goes backwards.
-    fn after(latest: Option<Self>, wall: Duration, ask: impl FnOnce() -> Duration) -> Self {
-        let Some(Self { readings, asked_at }) = latest else {
-            return Self { readings: Readings { cpu: ask(), wall }, asked_at: wall };
+    /// Returns the readings at the time `wall`. It calls `read_cpu_time` for the CPU time unless
+    /// that can be estimated from `latest`. The CPU time never goes backwards.
+    fn after(
+        latest: Option<Self>,
+        wall: Duration,
+        read_cpu_time: impl FnOnce() -> Duration,
+    ) -> Self {
+        let Some(Self { readings, last_call_at }) = latest else {
+            return Self { readings: Readings { cpu: read_cpu_time(), wall }, last_call_at: wall };
         };
         let gap = wall.saturating_sub(readings.wall);
-        if gap < Self::MAX_GAP && wall < asked_at + Self::MAX_ESTIMATED {
-            Self { readings: Readings { cpu: readings.cpu + gap, wall }, asked_at }
+        if gap < Self::MAX_GAP && wall < last_call_at + Self::MAX_ESTIMATED {
+            Self { readings: Readings { cpu: readings.cpu + gap, wall }, last_call_at }
         } else {
-            Self { readings: Readings { cpu: ask().max(readings.cpu), wall }, asked_at: wall }
+            Self {
+                readings: Readings { cpu: read_cpu_time().max(readings.cpu), wall },
+                last_call_at: wall,
+            }
         }
     }
 }

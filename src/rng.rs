@@ -48,6 +48,7 @@ impl Chance {
 
     #[inline]
     pub fn happens(self, rng: &mut Rng) -> bool {
+        // The shift leaves the top 53 bits.
         rng.word() >> 11 < self.0
     }
 }
@@ -79,6 +80,8 @@ impl Rng {
         loop {
             let product = u128::from(self.word()) * u128::from(bound);
             let low = product as u64;
+            // Rejecting a `low` below 2^64 modulo `bound` makes all results equally likely. That
+            // remainder is below `bound`, so the first test nearly always saves the division.
             if low >= bound || low >= bound.wrapping_neg() % bound {
                 return (product >> 64) as usize;
             }
@@ -88,6 +91,7 @@ impl Rng {
     /// Draws a uniform number in `[0, 1)`.
     #[inline]
     pub fn unit(&mut self) -> f64 {
+        // The top 53 bits are as many as an `f64` holds exactly.
         (self.word() >> 11) as f64 / (1u64 << 53) as f64
     }
 

@@ -42,6 +42,8 @@ fn is_ignored(signal: i32) -> bool {
 pub fn interrupt_flag() -> Result<Arc<AtomicBool>> {
     let interrupt = Arc::new(AtomicBool::new(false));
     let register = || -> std::io::Result<()> {
+        // Handlers run in the order of registration. This one comes first, so that it sees the flag
+        // as it was before the signal.
         flag::register_conditional_shutdown(SIGINT, INTERRUPTED.into(), interrupt.clone())?;
         for signal in stopping() {
             // A terminal sends Ctrl-C only to trialgrid, because commands run in separate sessions.

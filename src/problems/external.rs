@@ -15,7 +15,7 @@ use crate::model::{
 pub struct External {
     /// The instance's path or name, and a text that identifies its content. `None` for the default
     /// instance.
-    file: Option<(String, String)>,
+    source: Option<(String, String)>,
     /// The problem's `params` table, which is passed on to the programs.
     params: Vec<(String, Value)>,
     maximize: bool,
@@ -37,9 +37,9 @@ impl Problem for External {
             Param::new("names", Kind::Names, "instances without a file; {instance} is the name")
                 .without("files"),
             Param::new("params", Kind::Table, "values for its solvers; arrays are axes"),
-            // Neither `maximize` nor `target` is passed to a command, so changing them is harmless.
-            // They only affect the instance number that a command gets under irace's calling
-            // convention.
+            // Neither `maximize` nor `target` is passed to a command, so a change to them is
+            // *harmless*: it cannot alter what a stored trial has reported. They only affect the
+            // instance number that a command gets under the calling convention of the tuner irace.
             Param::new("maximize", Kind::Bool, "a higher cost is better")
                 .default(false)
                 .impact(Impact::Harmless),
@@ -48,9 +48,9 @@ impl Problem for External {
     }
 
     fn instances(params: &Params, _seed: u64) -> Result<Vec<Instance<Self>>, Invalid> {
-        let instance = |name: &str, file| {
+        let instance = |name: &str, source| {
             let problem = Self {
-                file,
+                source,
                 params: params.entries("params"),
                 maximize: params.flag("maximize"),
                 target: params.number("target"),
@@ -87,7 +87,7 @@ impl Problem for External {
     fn seed_identity(&self) -> String {
         let shown = self.params.iter().map(|(name, value)| (name, value.to_string()));
         let params: Vec<_> = shown.collect();
-        serde_json::json!([self.file.as_ref().map(|file| &file.1), params]).to_string()
+        serde_json::json!([self.source.as_ref().map(|(_, content)| content), params]).to_string()
     }
 
     fn cost(&self, reported: &f64) -> f64 {
@@ -111,14 +111,17 @@ impl ProblemForPrograms for External {
     const CHECKS_SOLUTIONS: bool = false;
 
     fn placeholders(&self) -> Vec<(String, String)> {
-        let instance = self.file.iter().map(|file| ("instance".to_owned(), file.0.clone()));
+        let instance = self
+            .source
+            .iter()
+            .map(|(path_or_name, _)| ("instance".to_owned(), path_or_name.clone()));
         instance
             .chain(self.params.iter().map(|(name, value)| (name.clone(), value.to_argument())))
             .collect()
     }
 
     fn as_json(&self) -> Option<serde_json::Value> {
-        self.file.as_ref().map(|(path, _)| path.as_str().into())
+        self.source.as_ref().map(|(path_or_name, _)| path_or_name.as_str().into())
     }
 
     fn own_params(&self) -> &[(String, Value)] {
@@ -135,6 +138,7 @@ impl ProblemForPrograms for External {
             let reached = if self.maximize { cost >= target } else { cost <= target };
             reply.status = match reply.status {
                 _ if reached => Some(Status::Solved),
+                // A run that ended normally short of the target is a failure, whatever it claims.
                 None | Some(Status::Solved | Status::Finished) => Some(Status::Exhausted),
                 other => other,
             };

@@ -16,8 +16,8 @@ use super::placements::{PooledRanking, delta};
 use super::rank::{RankTest, mann_whitney, sign_flips};
 use crate::math::{ln, pow};
 
-/// A sample of under half the other's size is tested on log odds if it has fewer values than this,
-/// and otherwise on the arcsine scale.
+/// If one sample has under half the size of the other, delta is transformed before the test: to log
+/// odds if that sample has fewer values than this, and otherwise to its arcsine.
 const FEW: usize = 10;
 
 /// Tests two independent samples.
@@ -35,6 +35,7 @@ pub fn independent(a: &[f64], b: &[f64]) -> RankTest {
         // below all the others like a tossed coin.
         pow(0.5, fewer as f64 - 1.0)
     } else if fewer >= FEW {
+        // By the delta method, each transformation multiplies the error by its derivative.
         Mean {
             value: libm::asin(delta.value),
             error: delta.error / one_minus_square.sqrt(),
@@ -55,12 +56,16 @@ pub fn independent(a: &[f64], b: &[f64]) -> RankTest {
 /// stratum must be adjacent, and values are ranked only within their stratum.
 pub fn paired(a: &[f64], b: &[f64], strata: &[u32]) -> RankTest {
     let mut sizes: Vec<usize> = strata.chunk_by(|x, y| x == y).map(<[u32]>::len).collect();
+    // Without strata, all pairs form one.
     sizes.extend(strata.is_empty().then_some(a.len()));
-    let (mut gaps, mut sum, mut squares, mut start) = (Vec::with_capacity(a.len()), 0.0, 0.0, 0);
+    // `rank_gaps` is for the permutation test. `sum` and `squares` give delta and its error, which
+    // comes from how the pairs' differences of placements vary within their strata.
+    let (mut rank_gaps, mut sum, mut squares, mut start) =
+        (Vec::with_capacity(a.len()), 0.0, 0.0, 0);
     for &size in &sizes {
         let ranking = PooledRanking::of(&a[start..start + size], &b[start..start + size]);
         let (first, second) = ranking.doubled_ranks.split_at(size);
-        gaps.extend(first.iter().zip(second).map(|(a, b)| a - b));
+        rank_gaps.extend(first.iter().zip(second).map(|(a, b)| a - b));
         let (first, second) = ranking.placements.split_at(size);
         let differences: Vec<f64> = first.iter().zip(second).map(|(a, b)| a - b).collect();
         let centre = average(&differences);
@@ -71,8 +76,9 @@ pub fn paired(a: &[f64], b: &[f64], strata: &[u32]) -> RankTest {
         sum += first.iter().sum::<f64>();
         start += size;
     }
+    // The mean of each stratum costs one degree of freedom.
     let (count, df) = (a.len() as f64, (a.len() - sizes.len()) as f64);
     let delta = Mean { value: sum / count, error: (squares / df / count).sqrt(), df };
-    let permutation = sign_flips(&gaps);
+    let permutation = sign_flips(&rank_gaps);
     RankTest::new(delta.p().max(permutation.p), permutation.lean)
 }

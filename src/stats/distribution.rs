@@ -43,6 +43,7 @@ pub fn t_tail(t: f64, df: f64) -> f64 {
     } else {
         beta::checked_beta_reg(df / 2.0, 0.5, df / (df + t * t))
     };
+    // The incomplete beta function gives both tails together.
     tail.map_or(f64::NAN, |both| both / 2.0)
 }
 
@@ -65,8 +66,9 @@ pub fn t_critical(alpha: f64, df: f64) -> f64 {
 }
 
 fn search_critical(alpha: f64, df: f64) -> f64 {
-    let exact = StudentsT::new(0.0, 1.0, df).ok().filter(|_| df <= 1e6);
-    let density = |t| exact.map_or_else(|| normal_density(t), |exact| exact.pdf(t));
+    // The density sets only the size of the steps, so the normal one will do for a huge `df`.
+    let student = StudentsT::new(0.0, 1.0, df).ok().filter(|_| df <= 1e6);
+    let density = |t| student.map_or_else(|| normal_density(t), |student| student.pdf(t));
     // The tail is convex, so Newton's method closes in from below without overshooting.
     let mut t = 0.0;
     for _ in 0..200 {
@@ -94,8 +96,8 @@ pub fn range_tail(range: f64, count: usize) -> f64 {
     let others = (count - 1) as f64;
     // For a smaller range, all others must lie within `range` above the least one. If a bound on
     // that chance is negligible, the integral is not needed.
-    let within = 1.0 - 2.0 * normal_tail(range / 2.0);
-    if count as f64 * crate::math::pow(within, others) < 1e-17 {
+    let most_chance_in_range = 1.0 - 2.0 * normal_tail(range / 2.0);
+    if count as f64 * crate::math::pow(most_chance_in_range, others) < 1e-17 {
         return 1.0;
     }
     // The maximum is at z, and not all others are within `range` of it. The trapezoid rule is
@@ -105,6 +107,7 @@ pub fn range_tail(range: f64, count: usize) -> f64 {
         let some_far = -libm::expm1(others * libm::log1p(-(far_below / below).min(1.0)));
         normal_density(z) * crate::math::pow(below, others) * some_far
     };
+    // The grid runs from z = -10 to about 10 + `range`, with 1 / `STEP` = 20 points to a unit.
     let points =
         (0..(20.0 + range.min(80.0)) as usize * 20).map(|index| index as f64 * STEP - 10.0);
     (count as f64 * STEP * points.map(integrand).sum::<f64>()).min(1.0)
@@ -127,7 +130,9 @@ pub fn exact_p(low: u64, high: u64, mode: u64, observed: u64, ratio: impl Fn(f64
     let all = || above.iter().rev().chain(below.iter().rev()).chain([&(u64::MAX, 1.0)]);
     let observed_weight =
         all().find(|(outcome, _)| *outcome == observed).map_or(0.0, |entry| entry.1);
+    // The slack lets an equally likely outcome count even if rounding has raised its weight.
     let limit = if observed == mode { 1.0 } else { observed_weight } * (1.0 + 1e-10);
     let weights = || all().map(|entry| entry.1);
+    // An empty sum is a negative zero, which adding zero makes positive.
     (weights().filter(|&weight| weight <= limit).sum::<f64>() + 0.0) / weights().sum::<f64>()
 }

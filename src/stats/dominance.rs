@@ -1,9 +1,10 @@
 //! Cliff's (1993) delta within strata, such as the instances on which two solvers both ran.
 //!
 //! Delta is the chance that a value of the first sample exceeds one of the second, minus the chance
-//! of the opposite. For equal solvers it averages zero whatever the sizes of the two samples, which
-//! is not true of a difference of medians or of the sign of a difference of means. [`Dominance`] is
-//! the delta of one stratum, and [`Strata`] averages several, each counting once.
+//! of the opposite. For two samples of one distribution it averages zero whatever the sizes of the
+//! two samples, which is not true of a difference of medians or of the sign of a difference of
+//! means. [`Dominance`] is the delta of one stratum, and [`Strata`] averages several, each counting
+//! once.
 
 use super::mean::Mean;
 use super::rounding::tied;
@@ -14,13 +15,14 @@ pub struct Dominance {
     pub delta: f64,
     /// The variance of delta if the values were assigned to the two samples at random.
     pub variance: f64,
-    /// That variance if no values tied, which depends only on the sizes of the samples.
+    /// That variance if no values tied. It depends only on the sizes of the samples, so an error
+    /// taken from it stays the same when a result turns into a crash.
     pub untied_variance: f64,
 }
 
 impl Dominance {
     /// Computes delta by merging two samples, which must be sorted in ascending order and not
-    /// empty.
+    /// empty. Values that differ only by rounding count as tied.
     pub fn of(mut a: &[f64], mut b: &[f64]) -> Self {
         // One trial on each of very many instances is common, and worth a short cut.
         if let (&[a], &[b]) = (a, b) {
@@ -28,6 +30,8 @@ impl Dominance {
             return Self { delta, variance: delta.abs(), untied_variance: 1.0 };
         }
         let (m, n) = (a.len() as f64, b.len() as f64);
+        // `surplus` is the number of pairs in which `a` has the larger value, minus those in which
+        // `b` has. `ties` is the sum of t^3 - t over the runs of t tied values.
         let (mut surplus, mut ties) = (0.0, 0.0);
         while let Some(lowest) = a.first().into_iter().chain(b.first()).copied().reduce(f64::min) {
             let run =
@@ -39,6 +43,8 @@ impl Dominance {
             ties += size * size * size - size;
             (a, b) = (&a[tied_in_a..], &b[tied_in_b..]);
         }
+        // The variances are that of the Mann-Whitney statistic, with and without its correction for
+        // ties, rescaled to delta.
         let total = m + n;
         Self {
             delta: surplus / (m * n),
@@ -52,8 +58,11 @@ impl Dominance {
 #[derive(Default)]
 pub struct Strata {
     count: f64,
-    /// The number of strata whose delta is not zero.
+    /// The number of strata whose delta is not zero. As in a sign test, it limits how small a
+    /// p-value can be.
+    #[deprecated = "rename:nonzero_deltas"]
     pub uneven: usize,
+    /// The sums over the strata of the deltas, of their squares, and of their two variances.
     sum: f64,
     squares: f64,
     variance: f64,
@@ -87,12 +96,13 @@ impl Strata {
     }
 
     /// Returns the mean delta for a t-test over the strata. Its error is at least what chance
-    /// within the strata would give, because the spread of a few rare events says little.
+    /// within the strata would give. If nearly all deltas are the same, as when successes are rare,
+    /// their spread would understate it.
     pub fn mean(&self) -> Mean {
         let (value, df) = (self.sum / self.count, self.count - 1.0);
-        let between = (self.squares - self.sum * value) / (df * self.count);
-        let within = self.variance / (self.count * self.count);
-        let error = if df > 0.0 { between.max(within).sqrt() } else { f64::NAN };
+        let variance_between = (self.squares - self.sum * value) / (df * self.count);
+        let variance_within = self.variance / (self.count * self.count);
+        let error = if df > 0.0 { variance_between.max(variance_within).sqrt() } else { f64::NAN };
         Mean { value, error, df }
     }
 }

@@ -67,6 +67,8 @@ pub fn interval(mut units: Vec<EffortAndSuccesses>, alpha: f64) -> Interval {
     let mut estimates: Vec<f64> = (0..RESAMPLES).map(resample).collect();
     estimates.sort_unstable_by(f64::total_cmp);
     let n = units.len() as f64;
+    // This is less than `alpha / 2`, by as much as makes the interval as wide as a t interval for
+    // normal values.
     let tail = normal_tail((n / (n - 1.0)).sqrt() * t_critical(alpha, n - 1.0));
     Interval { low: quantile(&estimates, tail), high: quantile(&estimates, 1.0 - tail) }
 }
@@ -80,6 +82,7 @@ pub struct Sums {
     successes: f64,
     effort_squares: f64,
     success_squares: f64,
+    /// The sum of each unit's effort times its successes.
     products: f64,
 }
 
@@ -109,6 +112,8 @@ impl Sums {
         if units < 2.0 || !(successes > 0.0 && effort > 0.0) {
             return Interval::UNKNOWN;
         }
+        // This is the sum over the units of (share of the effort - share of the successes)^2,
+        // multiplied out.
         let squares = self.effort_squares / (effort * effort)
             - 2.0 * self.products / (effort * successes)
             + self.success_squares / (successes * successes);
@@ -121,16 +126,17 @@ impl Sums {
     /// each unit has equally many.
     pub fn rate_interval(&self, trials: u64, alpha: f64) -> Interval {
         let Self { units, successes, success_squares, .. } = *self;
-        let each = trials as f64 / units;
+        let trials_per_unit = trials as f64 / units;
         // If the trials of each unit all succeed or all fail, a unit is one binary outcome, and
         // Wilson's interval applies as it is.
-        if success_squares == each * successes {
-            return Count { hits: (successes / each) as u64, total: units as u64 }.wilson(alpha);
+        if success_squares == trials_per_unit * successes {
+            return Count { hits: (successes / trials_per_unit) as u64, total: units as u64 }
+                .wilson(alpha);
         } else if units < 2.0 {
             return Interval::UNKNOWN;
         }
         let variance = (success_squares - successes * successes / units).max(0.0) / (units - 1.0);
-        let error = (variance / units).sqrt() / each;
+        let error = (variance / units).sqrt() / trials_per_unit;
         let rates = Mean { value: successes / trials as f64, error, df: units - 1.0 };
         clustered_interval(rates, trials, alpha)
     }

@@ -30,6 +30,7 @@ impl Friedman {
             sums.iter_mut().zip(ranked.ranks).for_each(|(sum, rank)| *sum += rank);
             ties += ranked.ties;
         }
+        // With `n` problems and `k` solvers, this is each solver's expected sum of ranks.
         let expected = n * (k + 1.0) / 2.0;
         let squares: f64 = sums.iter().map(|sum| (sum - expected) * (sum - expected)).sum();
         let statistic = 12.0 * squares / (n * k * (k + 1.0) - ties / (k - 1.0));
@@ -45,6 +46,7 @@ impl Friedman {
     /// Returns `p`, but at least the chance that all problems rank the solvers alike. `p` is an
     /// approximation, and no ranks can be stronger evidence than full agreement.
     pub fn guarded_p(&self) -> f64 {
+        // k solvers have k! orders. Stopping at 20 can only raise the result.
         let orders: f64 = (2..=self.mean_ranks.len().min(20)).map(|k| k as f64).product();
         self.p.max((1..self.problems).fold(1.0, |p, _| p / orders))
     }
@@ -57,6 +59,8 @@ impl Friedman {
 
     /// Returns Nemenyi's p-value of a difference of mean ranks, which is adjusted for all pairs.
     pub fn nemenyi(&self, difference: f64) -> f64 {
+        // The range is measured in errors of one mean rank, and that of a difference is √2 times as
+        // large.
         range_tail(difference.abs() / self.error * SQRT_2, self.mean_ranks.len())
     }
 

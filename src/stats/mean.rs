@@ -34,10 +34,10 @@ pub fn deviation(values: &[f64]) -> f64 {
         return f64::NAN;
     }
     let centre = average(values);
-    let in_units_of = |unit: f64| {
-        let distances = values.iter().map(|value| value / unit - centre / unit);
+    let in_units_of = |scale: f64| {
+        let distances = values.iter().map(|value| value / scale - centre / scale);
         let squares: f64 = distances.map(|distance| distance * distance).sum();
-        unit * (squares / (values.len() - 1) as f64).sqrt()
+        scale * (squares / (values.len() - 1) as f64).sqrt()
     };
     match in_units_of(1.0) {
         // Squares overflow long before the values do.
@@ -50,12 +50,13 @@ pub fn deviation(values: &[f64]) -> f64 {
 /// linearly, as NumPy and R do by default.
 pub fn quantile(sorted: &[f64], share: f64) -> f64 {
     let Some(last) = sorted.len().checked_sub(1) else { return f64::NAN };
-    let place = share * last as f64;
-    let (below, above) = (sorted[place.floor() as usize], sorted[place.ceil() as usize]);
+    let position = share * last as f64;
+    let (below, above) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
     match above - below {
         _ if below == above => below,
-        f64::INFINITY => below * (1.0 - place.fract()) + above * place.fract(),
-        gap => below + place.fract() * gap,
+        // The gap has overflowed or a value is infinite, so the two are weighted separately.
+        f64::INFINITY => below * (1.0 - position.fract()) + above * position.fract(),
+        gap => below + position.fract() * gap,
     }
 }
 
@@ -69,11 +70,12 @@ impl Mean {
     pub fn minus(self, other: Self) -> Self {
         // The squares of huge errors are squared again, and would overflow.
         let largest = self.error.max(other.error);
-        let unit = if largest > 1e50 { largest } else { 1.0 };
-        let [a, b] = [self.error, other.error].map(|error| (error / unit) * (error / unit));
+        let scale = if largest > 1e50 { largest } else { 1.0 };
+        let [a, b] = [self.error, other.error].map(|error| (error / scale) * (error / scale));
         let df = (a + b) * (a + b) / (a * a / self.df + b * b / other.df);
+        // The formula gives NaN if both errors are zero, or one is unknown.
         let df = if df.is_nan() { self.df.min(other.df) } else { df };
-        Self { value: self.value - other.value, error: unit * (a + b).sqrt(), df }
+        Self { value: self.value - other.value, error: scale * (a + b).sqrt(), df }
     }
 
     /// Returns the t interval at the confidence level `1 - alpha`.
@@ -102,6 +104,7 @@ pub fn skewed_interval(values: &[f64], alpha: f64) -> Interval {
     let plain = mean.interval(alpha);
     let deviations = || values.iter().map(|value| value - mean.value);
     let squares: f64 = deviations().map(|d| d * d).sum();
+    // This is the skewness of the mean: that of the values, over the root of their number.
     let skewness = deviations().map(|d| d * d * d).sum::<f64>() / (squares * squares.sqrt());
     let z = normal_critical(alpha);
     match skewness * (2.0 * z * z + 1.0) / 6.0 * mean.error {
@@ -140,15 +143,18 @@ pub fn interquartile_mean(sorted: &[f64]) -> f64 {
 /// Returns Fieller's (1954) interval of `a / b`, given the half-widths of the intervals of `a`, of
 /// `b` and of `a - b`. It is unknown if the interval of `b` includes zero.
 pub fn ratio_interval([a, b]: [f64; 2], half_widths: [f64; 3]) -> Interval {
+    // These squares are proportional to the variances, relative to b.
     let [of_a, of_b, of_difference] = half_widths.map(|width| (width / b) * (width / b));
-    // The ratio less 1 is the difference over b. Its bounds solve a quadratic equation.
+    // The ratio less 1 is the difference over b. Its bounds r solve
+    // `quadratic * r^2 - 2 * linear * r + change^2 - of_difference = 0`. The covariance of the
+    // difference with b follows from the three variances, because a is their sum.
     let (change, covariance) = ((a - b) / b, (of_a - of_b - of_difference) / 2.0);
-    let (square, linear) = (1.0 - of_b, change - covariance);
+    let (quadratic, linear) = (1.0 - of_b, change - covariance);
     // Rounding can leave this just below zero where `a` is a multiple of `b`.
-    let discriminant = linear * linear - square * (change * change - of_difference);
+    let discriminant = linear * linear - quadratic * (change * change - of_difference);
     let root = if discriminant < 0.0 { 0.0 } else { discriminant.sqrt() };
-    if square > 0.0 {
-        Interval::around(1.0 + linear / square, root / square)
+    if quadratic > 0.0 {
+        Interval::around(1.0 + linear / quadratic, root / quadratic)
     } else {
         Interval::UNKNOWN
     }

@@ -46,7 +46,7 @@ pub struct Interval {
 }
 
 impl Interval {
-    /// The interval for data that give no bounds. It is written as empty cells.
+    /// The interval for data that give no bounds. A CSV file has empty fields for it.
     pub const UNKNOWN: Self = Self { low: f64::NAN, high: f64::NAN };
 
     pub fn around(centre: f64, half_width: f64) -> Self {

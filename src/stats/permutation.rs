@@ -47,6 +47,8 @@ impl PooledScores {
     /// Returns the moments of the first group's sum if the groups were drawn at random.
     pub fn moments(&self) -> SumMoments {
         let (in_first, all) = (self.total(|e| e.in_first), self.total(|e| e.all));
+        // These are the second and third moments of a sum drawn without replacement. With only two
+        // observations the third is zero, and the `max` avoids a division by zero.
         let factor = in_first * (all - in_first) / (all * (all - 1.0));
         let variance = factor * self.total(|e| e.all * e.score * e.score);
         let cubes = self.total(|e| e.all * e.score * e.score * e.score);
@@ -76,6 +78,8 @@ impl PooledScores {
         if variance <= 0.0 {
             return 1.0;
         }
+        // The signs are turned so that the sum lies in the upper tail. A positive skewness then
+        // means that this is the long side.
         let (mut z, skewness) = (sum.abs() / variance.sqrt(), skewness * sum.signum());
         if skewness > 1e-6 {
             let root = libm::cbrt(1.0 + z * skewness / 2.0);

@@ -12,7 +12,8 @@ use super::rounding::tied;
 pub struct PooledRanking {
     /// The placements, from -1 if the other sample lies wholly above a value, to 1 if wholly below.
     pub placements: Vec<f64>,
-    /// Twice the midrank among both samples.
+    /// Twice the midrank among both samples. Doubling makes it a whole number, as the exact
+    /// permutation test needs.
     pub doubled_ranks: Vec<i64>,
 }
 
@@ -23,11 +24,14 @@ impl PooledRanking {
         sorted.sort_by(|x, y| x.0.total_cmp(&y.0));
         let mut placements = vec![0.0; sorted.len()];
         let mut doubled_ranks = vec![0; sorted.len()];
+        // `below` counts each sample's values below the current run of ties. Values that differ
+        // only by rounding are tied.
         let (sizes, mut below) = ([a.len(), b.len()], [0, 0]);
         for ties in sorted.chunk_by(|x, y| tied(x.0, y.0)) {
             let of_first = ties.iter().filter(|&&(_, index)| index < a.len()).count();
             let counts = [of_first, ties.len() - of_first];
             for &(_, index) in ties {
+                // This is the index of the sample that the value does not belong to.
                 let other = usize::from(index < a.len());
                 let doubled_below = 2 * below[other] + counts[other];
                 placements[index] = doubled_below as f64 / sizes[other] as f64 - 1.0;
@@ -40,10 +44,12 @@ impl PooledRanking {
 }
 
 /// Returns Cliff's delta of independent samples: the chance that a value of `a` exceeds one of `b`,
-/// minus the chance of the opposite. Its error is zero if the samples do not overlap.
+/// minus the chance of the opposite. Its standard error is zero if the samples do not overlap.
 pub fn delta(a: &[f64], b: &[f64]) -> Mean {
     let placements = PooledRanking::of(a, b).placements;
     let (first, second) = placements.split_at(a.len());
     let first = Mean::of(first);
+    // Both samples' placements add to the error. `minus` serves only for that combined error and
+    // its degrees of freedom.
     Mean { value: first.value, ..first.minus(Mean::of(second)) }
 }

@@ -9,6 +9,7 @@ use super::distribution::normal_critical;
 
 /// Returns the standard normal quantile of `power`.
 fn quantile(power: f64) -> f64 {
+    // `normal_critical` takes the chance of both tails together.
     normal_critical(2.0 * (1.0 - power))
 }
 
@@ -18,9 +19,9 @@ pub fn trials_for_rates([a, b]: [f64; 2], alpha: f64, power: f64) -> f64 {
     let (mean, gap) = ((a + b) / 2.0, (a - b).abs());
     let root = normal_critical(alpha) * (2.0 * mean * (1.0 - mean)).sqrt()
         + quantile(power) * (a * (1.0 - a) + b * (1.0 - b)).sqrt();
-    let plain = root * root / (gap * gap);
-    let factor = 1.0 + (1.0 + 4.0 / (plain * gap)).sqrt();
-    (plain / 4.0 * factor * factor).ceil()
+    let uncorrected = root * root / (gap * gap);
+    let factor = 1.0 + (1.0 + 4.0 / (uncorrected * gap)).sqrt();
+    (uncorrected / 4.0 * factor * factor).ceil()
 }
 
 /// Returns the number of units needed to detect `difference`, given that `units` units estimated it

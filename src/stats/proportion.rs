@@ -29,6 +29,7 @@ impl Count {
 
 /// Returns Wilson's interval for a `rate` observed in `size` trials, at the given critical value.
 fn score_interval(rate: f64, size: f64, critical: f64) -> Interval {
+    // The centre is the rate pulled towards one half, which gets this weight against the rate's 1.
     let pull = critical * critical / size;
     let half_width = (pull * rate * (1.0 - rate) + pull * pull / 4.0).sqrt();
     let bound = |sign: f64| (rate + pull / 2.0 + sign * half_width) / (1.0 + pull);
@@ -48,11 +49,13 @@ pub fn clustered_interval(rates: Mean, trials: u64, alpha: f64) -> Interval {
     // for kinds of instance that the sample has missed.
     let unseen = 0.25 * (value * value + (1.0 - value) * (1.0 - value)) / (instances * df);
     let size = value * (1.0 - value) / (error * error + unseen);
+    // An instance is worth at least one independent trial, and at most all of its trials.
     score_interval(value, size.clamp(instances, trials as f64), t_critical(alpha, df))
 }
 
 /// Returns the p-value of Fisher's exact test of two independent rates.
 pub fn fisher(a: Count, b: Count) -> f64 {
+    // Given the successes of both together, the number k that fall to `a` is hypergeometric.
     let hits = a.hits + b.hits;
     let mode =
         (u128::from(a.total + 1) * u128::from(hits + 1) / u128::from(a.total + b.total + 2)) as u64;
@@ -81,6 +84,7 @@ pub fn difference(a: Count, b: Count, alpha: f64) -> Interval {
 /// Returns Bonett and Price's (2012) interval for a difference of rates over `pairs` pairs. In
 /// `only_a` of them only the first side succeeded, and in `only_b` only the second.
 pub fn paired_difference(only_a: u64, only_b: u64, pairs: u64, alpha: f64) -> Interval {
+    // The method adds one imaginary pair of each of the two kinds.
     let size = pairs as f64 + 2.0;
     let (a, b) = ((only_a as f64 + 1.0) / size, (only_b as f64 + 1.0) / size);
     let error = ((a + b - (a - b) * (a - b)) / size).sqrt();

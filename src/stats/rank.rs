@@ -81,7 +81,8 @@ fn doubled_tail(ways: &[f64], observed: usize) -> f64 {
     (2.0 * sum(&ways[..=observed]).min(sum(&ways[observed..])) / sum(ways)).min(1.0)
 }
 
-/// Applies Wilcoxon's signed-rank test. Zero differences are left out.
+/// Applies Wilcoxon's signed-rank test. Zero differences are left out. Only differences of exactly
+/// the same size tie.
 pub fn signed_rank(differences: &[f64]) -> RankTest {
     // Rotated left, a float's bits sort by magnitude, with the sign last.
     let nonzero = differences.iter().filter(|&&difference| difference != 0.0);
@@ -105,6 +106,7 @@ pub fn sign_flips(scores: &[i64]) -> RankTest {
     if count > EXACT_PAIRS || total > EXACT_TOTAL {
         let variance: f64 = sizes().map(|size| size as f64 * size as f64).sum();
         let p = 2.0 * normal_tail(lean.abs() / variance.sqrt());
+        // No exact p-value is below the chance that all signs agree.
         return RankTest::new(p.max(pow(0.5, count as f64 - 1.0)), lean);
     }
     // ways[s]: the choices of signs for which the positive scores add up to s.
@@ -131,8 +133,10 @@ pub fn mann_whitney(a: &[f64], b: &[f64]) -> RankTest {
         let mut scores = PooledScores::default();
         for (index, rank) in ranks.iter().enumerate() {
             let in_first = f64::from(index < a.len());
+            // The scores must add up to zero, so the mean rank is subtracted.
             scores.add(rank - (total + 1.0) / 2.0, in_first, 1.0 - in_first);
         }
+        // If all values tie, the variance is zero and the formula says nothing.
         let p = if lean == 0.0 { 1.0 } else { p.min(1.0) };
         return RankTest::new(p, lean).guarded_by(scores, lean);
     }
@@ -140,6 +144,7 @@ pub fn mann_whitney(a: &[f64], b: &[f64]) -> RankTest {
     let mut ways = vec![vec![0.0; 2 * a.len() * ranks.len() + 1]; a.len() + 1];
     ways[0][0] = 1.0;
     for rank in ranks.iter().map(|rank| (2.0 * rank) as usize) {
+        // Going downwards keeps a value from being chosen twice.
         for chosen in (1..=a.len()).rev() {
             let (fewer, more) = ways.split_at_mut(chosen);
             more[0][rank..].iter_mut().zip(&fewer[chosen - 1]).for_each(|(to, from)| *to += from);

@@ -18,7 +18,7 @@ pub fn least_trials(risk: f64) -> usize {
 /// Returns two means of `values`: with the lowest value added once more, and with the highest.
 pub fn with_another_extreme(values: &[f64]) -> [Mean; 2] {
     [f64::min, f64::max].map(|extreme| {
-        let another = values.iter().copied().reduce(extreme);
-        Mean::of(&values.iter().copied().chain(another).collect::<Vec<f64>>())
+        let repeated = values.iter().copied().reduce(extreme);
+        Mean::of(&values.iter().copied().chain(repeated).collect::<Vec<f64>>())
     })
 }

@@ -39,6 +39,7 @@ impl Rounded {
             sum = next;
             magnitude += term.magnitude / count;
         }
+        // Equal terms must give that very value.
         let value = if terms.clone().all(|term| term.value == first) {
             first
         } else if sum.is_finite() {
@@ -68,6 +69,8 @@ pub fn merge_tied_magnitudes(differences: &mut [f64], magnitude: f64) {
     let mut size = 0.0;
     for index in order {
         let difference = differences[index];
+        // `size` is that of the current run of ties. A zero starts no run, so that a difference
+        // that is not zero keeps its sign.
         if size == 0.0 || difference.abs() - size > TOLERANCE * magnitude {
             size = difference.abs();
         }

@@ -11,7 +11,9 @@ use std::collections::BTreeMap;
 use super::Interval;
 use crate::math::{exp, ln};
 
-/// For each of several gamblers, the share of its wealth that it stakes on every value.
+/// For each of several gamblers, the share of its wealth that it stakes on every value. A gambler
+/// with a large stake soon detects a large effect, and one with a small stake detects a small
+/// effect in the end.
 const BETS: [f64; 8] = [0.9, 0.6, 0.35, 0.2, 0.1, 0.05, 0.02, 0.008];
 /// The precision of the normal mixture's prior. The mixture is tightest for an effect of about `1 /
 /// sqrt(PRIOR_PRECISION)` standard deviations.
@@ -119,10 +121,13 @@ impl Sequence {
     pub fn p(&self, mean: f64) -> f64 {
         let is_above = self.moments.mean > mean;
         let evidence = match self.prior {
+            // Half of the starting wealth is bet on each side, and only the side of the observed
+            // mean is counted.
             Prior::Bounded(low, high) => self.wealth(mean, if is_above { low } else { high }) / 2.0,
             _ if self.waits_for().is_some() => 0.0,
             Prior::Unbounded { needs_spread: true, .. } if self.moments.is_flat() => 0.0,
             Prior::Unbounded { .. } => {
+                // Add once more the value that speaks most against the observed side.
                 let cautious = self.moments.with(if is_above { self.lowest } else { self.highest });
                 let is_overturned = (cautious.mean > mean) != is_above;
                 let evidence =
@@ -136,11 +141,14 @@ impl Sequence {
     /// Returns the gamblers' average wealth after betting that the true mean is further from
     /// `bound` than `mean` is.
     fn wealth(&self, mean: f64, bound: f64) -> f64 {
+        // No bet is defined if `mean` is at or beyond the bound. The true mean can then equal it
+        // only if every value does, so any difference is proof against it.
         if (mean - bound) * (self.moments.mean - bound) <= 0.0 {
             return if mean == self.moments.mean || self.size() == 0 { 0.0 } else { f64::INFINITY };
         }
         let wealth = |bet: f64| {
             let gain = |(&bits, count): (&u64, &f64)| {
+                // The bet is scaled so that a value at `bound` loses exactly the stake.
                 count * ln(1.0 + bet * (f64::from_bits(bits) - mean) / (mean - bound))
             };
             exp(self.counts.iter().map(gain).sum())
@@ -151,6 +159,8 @@ impl Sequence {
     /// Finds by bisection the means that [`Sequence::p`] does not reject at `alpha`.
     pub fn interval(&self, alpha: f64) -> Interval {
         let RunningMoments { size, mean, squares } = self.moments;
+        // Without bounds, the search starts a thousand standard deviations away. If even that is
+        // not rejected, there is no interval.
         let reach = 1e3 * (squares / size).sqrt();
         let (low, high) = match self.prior {
             Prior::Bounded(low, high) => (low, high),

@@ -61,8 +61,8 @@ impl SurvivalCurve {
         let (finite, endless) =
             self.steps.split_at(self.steps.partition_point(|step| step.effort.is_finite()));
         let hopeless = endless.first().map_or(0.0, |step| step.at_risk);
-        let open = finite.last().filter(|last| last.solved + hopeless < last.at_risk);
-        open.map_or(f64::INFINITY, |last| last.effort)
+        let last_if_censored = finite.last().filter(|last| last.solved + hopeless < last.at_risk);
+        last_if_censored.map_or(f64::INFINITY, |last| last.effort)
     }
 
     /// Returns the largest finite effort of any run.
@@ -79,6 +79,8 @@ impl SurvivalCurve {
     pub fn restricted_mean(&self, cap: f64) -> Mean {
         let events = self.steps.iter().filter(|step| step.solved > 0.0 && step.effort < cap);
         let events: Vec<(&Step, (f64, f64))> = events.zip(self.points()).collect();
+        // The steps are taken backwards, because each one's term of the variance needs the area to
+        // its right. In the end, `end` is the effort up to which the curve is still at 1.
         let (mut area, mut end, mut variance) = (0.0, cap, 0.0);
         for (step, (_, unsolved)) in events.into_iter().rev() {
             area += unsolved * (end - step.effort);
@@ -103,14 +105,15 @@ impl SurvivalCurve {
             if effort > cap {
                 break;
             }
-            let now = |step: &Step| step.effort == effort;
+            let ends_here = |step: &Step| step.effort == effort;
             let [of_self, of_other] =
-                [first, second].map(|step| if now(step) { step.solved } else { 0.0 });
+                [first, second].map(|step| if ends_here(step) { step.solved } else { 0.0 });
             let (solved, at_risk) = (of_self + of_other, first.at_risk + second.at_risk);
             let share = first.at_risk / at_risk;
+            // This is the expected number of successes of `self`, minus the observed number.
             lean += solved * share - of_self;
             variance += solved * share * (1.0 - share) * (at_risk - solved) / (at_risk - 1.0);
-            (a, b) = (&a[usize::from(now(first))..], &b[usize::from(now(second))..]);
+            (a, b) = (&a[usize::from(ends_here(first))..], &b[usize::from(ends_here(second))..]);
         }
         let p = if variance > 0.0 { 2.0 * normal_tail(lean.abs() / variance.sqrt()) } else { 1.0 };
         RankTest::new(p, lean).guarded_by(self.pooled_scores(other, cap), lean)
@@ -121,17 +124,17 @@ impl SurvivalCurve {
     fn pooled_scores(&self, other: &Self, cap: f64) -> PooledScores {
         let (mut a, mut b) = (&self.steps[..], &other.steps[..]);
         let (mut scores, mut hazard) = (PooledScores::default(), 0.0);
-        let left = |steps: &[Step]| steps.first().map_or(0.0, |step| step.at_risk);
+        let still_at_risk = |steps: &[Step]| steps.first().map_or(0.0, |step| step.at_risk);
         let next = |steps: &[Step]| steps.first().map_or(f64::INFINITY, |step| step.effort);
         while !(a.is_empty() && b.is_empty()) {
-            let (effort, at_risk) = (next(a).min(next(b)), left(a) + left(b));
+            let (effort, at_risk) = (next(a).min(next(b)), still_at_risk(a) + still_at_risk(b));
             // For each group, count the runs that succeed at this effort and those that are
             // censored.
             let [of_self, of_other] = [&mut a, &mut b].map(|steps| match steps.split_first() {
                 Some((step, later)) if step.effort == effort => {
                     *steps = later;
                     let solved = if effort <= cap { step.solved } else { 0.0 };
-                    (solved, step.at_risk - left(later) - solved)
+                    (solved, step.at_risk - still_at_risk(later) - solved)
                 }
                 _ => (0.0, 0.0),
             });

@@ -9,7 +9,8 @@
 //! in 65,536 that the method rejects, and any later draw, take their card from a hash of the
 //! address.
 //!
-//! A card is its value from 1 (an ace) to 10.
+//! A card is its value from 1 (an ace) to 10. A *hand* is one whole round of the game, given by its
+//! number.
 
 use super::hand::RANKS;
 use crate::rng::{Rng, derive};
@@ -42,8 +43,9 @@ pub struct SeededCards {
 }
 
 impl SeededCards {
-    /// Derives the keys from words 4 and 5 of the seed's SplitMix64 sequence. The search's random
-    /// stream starts from words 0 to 3, so the search never sees these cards.
+    /// Derives the keys from words 4 and 5 of the seed's SplitMix64 sequence. The random stream of
+    /// the solver that searches for a strategy starts from words 0 to 3, so the solver never sees
+    /// these cards.
     pub fn new(seed: u64) -> Self {
         Self { streams: derive(seed, 4), spares: derive(seed, 5) }
     }
@@ -122,6 +124,7 @@ pub fn deal(streams: &mut [Rng; STREAMS], deal: &mut Deal) {
 #[inline]
 fn card_of(piece: u16) -> u8 {
     let product = u32::from(piece) * 13;
+    // The high half of the product is one of 13 ranks, and the top four ranks are worth 10.
     if (product as u16) < REJECTED_BELOW { 0 } else { ((product >> 16) as u8 + 1).min(10) }
 }
 

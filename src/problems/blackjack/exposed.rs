@@ -35,6 +35,7 @@ impl ProblemForPrograms for Blackjack {
         let table = self.table(text).ok_or_else(|| {
             format!("its solution is not a table; give {columns} words of {rows} letters each")
         })?;
+        // The cells are listed column after column, and the legal actions depend only on the row.
         let is_legal =
             |(cell, action): (usize, &TableAction)| self.legal[cell % rows].contains(action);
         match table.actions.iter().enumerate().position(|entry| !is_legal(entry)) {

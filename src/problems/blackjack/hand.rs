@@ -64,12 +64,14 @@ impl Hand {
     /// Returns the row of a hand of two or more cards that is not bust.
     #[inline]
     pub fn row(self) -> usize {
+        // Hard 4 is row 0. Soft 12 has a `low` of 2, and is row 18.
         usize::from(self.low + 20 * u8::from(self.is_soft()) - 4)
     }
 
     /// Returns the column of a dealer's hand of two cards.
     #[inline]
     pub fn column(self) -> usize {
+        // Two cards cannot make hard 21, so the soft hands move up by one.
         self.row() - usize::from(self.is_soft())
     }
 

@@ -177,7 +177,7 @@ impl Blackjack {
     }
 
     /// Reads the table from the chart files that a solver's `params` name.
-    fn charted(&self, params: &Params) -> Result<Loaded, Invalid> {
+    fn read_chart(&self, params: &Params) -> Result<Loaded, Invalid> {
         let part = |(key, kind)| {
             params.file(key).map(|file| ChartFile {
                 name: &file.name,
@@ -185,6 +185,8 @@ impl Blackjack {
                 kind,
             })
         };
+        // In this order the keys match hard, soft and pair, which is what a label that is only a
+        // number means in each file.
         let keys = ["chart", "soft_chart", "pair_chart"];
         let files: Vec<_> = keys.into_iter().zip(HandKind::ALL).filter_map(part).collect();
         let legend = params.text("legend").unwrap_or_default();
@@ -202,6 +204,7 @@ impl Blackjack {
             "optimal" => return Ok(self.best().clone()),
             "basic" => return Ok(self.basic().clone()),
             "mimic-dealer" => |hand| hand.total() < 17,
+            // One card cannot bust a soft hand or a hard one below 12. Soft hands stand from 18.
             "never-bust" => |hand| hand.total() < if hand.is_soft() { 18 } else { 12 },
             "always-stand" => |_| false,
             _ => {
@@ -247,12 +250,12 @@ impl Given for Blackjack {
     fn given(&self, params: &Params) -> Result<DecisionTable, Invalid> {
         match params.text("strategy") {
             Some(name) => self.named(name).map_err(|why| Invalid::new("strategy", why)),
-            None => Ok(self.charted(params)?.table),
+            None => Ok(self.read_chart(params)?.table),
         }
     }
 
     fn assumptions(&self, params: &Params) -> Vec<String> {
-        let loaded = params.file("chart").and_then(|_| self.charted(params).ok());
+        let loaded = params.file("chart").and_then(|_| self.read_chart(params).ok());
         loaded.map(|loaded| loaded.notes).unwrap_or_default()
     }
 }

@@ -1,9 +1,10 @@
 //! The rules of a blackjack game: their parameters and presets in an experiment file, and what they
 //! allow and pay. The simulators and the exact evaluators all take the rules from here.
 //!
-//! A card is its value from 1 (an ace) to 10, and a *natural* is a 21 of the first two cards. The
-//! rules also fix the shape of a strategy table, which has a *row* for each hand of the player and
-//! a *column* for each card or hand that the dealer can show.
+//! A card is its value from 1 (an ace) to 10, and a *natural* is a 21 of the first two cards. A
+//! *cut card* marks how far the shoe is dealt before it is shuffled. The rules also fix the shape
+//! of a strategy table, which has a *row* for each hand of the player and a *column* for each card
+//! or hand that the dealer can show.
 
 use std::fmt;
 
@@ -173,6 +174,7 @@ impl Rules {
         };
         let both_cards_up = params.count("dealer_cards_up") != Some(1);
         let rules = Self {
+            // The word "infinite" is not a count, and so becomes zero.
             decks: params.count("decks").unwrap_or(0) as u8,
             penetration: params.number("penetration").unwrap_or(0.0),
             dealer_hits_soft_17: params.flag("dealer_hits_soft_17"),
@@ -204,9 +206,9 @@ impl Rules {
 
     /// Returns whether these are the rules of the `open-hands` preset, which has faster code.
     pub fn is_open_hands(&self) -> bool {
-        let dealer = self.both_cards_up && !self.dealer_hits_soft_17;
+        let is_open_dealer = self.both_cards_up && !self.dealer_hits_soft_17;
         self.decks == 0
-            && dealer
+            && is_open_dealer
             && self.naturals == Naturals::Neither
             && self.tie < 0
             && self.is_hit_or_stand()
@@ -234,7 +236,8 @@ impl Rules {
 
     /// Returns whether a pair of `card` may be split when the player has `hands` hands.
     pub fn may_split(&self, card: u8, hands: u8) -> bool {
-        hands < self.split_hands && (card != 1 || hands == 1 || self.resplit_aces)
+        let resplits_aces = card == 1 && hands != 1;
+        hands < self.split_hands && (!resplits_aces || self.resplit_aces)
     }
 
     #[inline]
@@ -252,6 +255,8 @@ impl Rules {
     /// result.
     #[inline]
     pub fn settle(&self, total: u8, dealer: u8) -> i8 {
+        // A dealer's natural is coded as 22, which beats every total. Unless the rules count it, it
+        // is an ordinary 21.
         let dealer = if self.naturals == Naturals::Both { dealer } else { dealer.min(21) };
         if total == 0 || total < dealer {
             -1
@@ -264,6 +269,7 @@ impl Rules {
 
     /// Returns what a player's natural pays against the dealer's result.
     pub fn settle_natural(&self, dealer: u8) -> Payoff {
+        // A tie that wins is paid like any other winning natural.
         let tied = dealer == DEALER_NATURAL && self.tied_natural < 1;
         if tied { Payoff::Halves(2 * self.tied_natural) } else { Payoff::Natural }
     }

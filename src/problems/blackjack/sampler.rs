@@ -31,6 +31,8 @@ fn play(
     let draw = |seat: usize| {
         draws[seat] += 1;
         let given = start[seat].get(draws[seat] - 1).copied().filter(|&card| card > 0);
+        // The two seats use alternate random words, so one more card for the player does not shift
+        // the dealer's.
         given.unwrap_or_else(|| shoe.draw(key, (2 * draws[seat] + seat) as u64))
     };
     rules.units(round::play(rules, draw, |_, row| action(row)))
@@ -80,20 +82,23 @@ pub fn gain_of_change(
 ) -> f64 {
     let (direct, later): (Vec<&RoundStart>, Vec<&RoundStart>) =
         starts.iter().filter(|start| start.column == column).partition(|start| start.row == row);
-    let shares = if direct.is_empty() { [0, hands] } else { [hands.div_ceil(2), hands / 2] };
+    let round_counts = if direct.is_empty() { [0, hands] } else { [hands.div_ceil(2), hands / 2] };
     let mut gain = 0.0;
-    for (starts, share) in [direct, later].iter().zip(shares) {
-        for _ in 0..share {
-            let (start, key, mut met) = (starts[rng.below(starts.len())], rng.word(), false);
+    for (starts, rounds) in [direct, later].iter().zip(round_counts) {
+        for _ in 0..rounds {
+            let (start, key, mut reads_cell) = (starts[rng.below(starts.len())], rng.word(), false);
             let old = play(rules, start.shown, start.cards, key, |read| {
-                met |= read == row;
+                reads_cell |= read == row;
                 actions[read]
             });
-            if met {
+            // A round that never reads the cell goes the same way in both versions.
+            if reads_cell {
                 let new = play(rules, start.shown, start.cards, key, |read| {
                     if read == row { action } else { actions[read] }
                 });
-                gain += (new - old) * start.chance * starts.len() as f64 / share as f64;
+                // The starts are drawn uniformly, so each is weighted by its real chance over the
+                // chance of drawing it.
+                gain += (new - old) * start.chance * starts.len() as f64 / rounds as f64;
             }
         }
     }
@@ -145,8 +150,10 @@ impl Sampler<u8> for RoundSampler {
             genomes.iter().for_each(|genome| {
                 votes[usize::from(genome[start.column * rows + start.row])] += 1.0
             });
+            // This is the chance that two random individuals have the same gene in the cell.
             let agreement: f64 = votes.iter().map(|votes| votes * votes).sum::<f64>()
                 / (genomes.len() * genomes.len()) as f64;
+            // The 0.02 above 1 leaves some rounds for a cell on which all agree.
             if self.contested { start.chance.sqrt() * (1.02 - agreement) } else { start.chance }
         };
         let counts = apportion(&self.starts.iter().map(weight).collect::<Vec<_>>(), hands, rng);

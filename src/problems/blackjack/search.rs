@@ -89,9 +89,13 @@ impl Neighbours for Blackjack {
     }
 
     fn walk(&self, params: &Params, budget: Budget, rng: &mut Rng) -> TableWalk {
-        let spread = budget.samples.map(|hands| (hands / (2 * SAMPLED_MOVES)).clamp(1, 10_000_000));
+        // Each move plays its sample twice, with the old table and with the new.
+        let sample_from_budget =
+            budget.samples.map(|hands| (hands / (2 * SAMPLED_MOVES)).clamp(1, 10_000_000));
         let sample = match energy(params) {
-            Energy::Sampled => params.count("sample").or(spread).unwrap_or(DEFAULT_SAMPLE),
+            Energy::Sampled => {
+                params.count("sample").or(sample_from_budget).unwrap_or(DEFAULT_SAMPLE)
+            }
             _ => 0,
         };
         let table = self.table_of(&self.random_genes(rng));
@@ -126,8 +130,9 @@ impl Neighbours for Blackjack {
                 rng,
             );
         }
-        // The gain below holds for hands that reach the cell. How often they do is not known, so
-        // the column's average chance of being dealt stands in for it.
+        // The default rules, *open hands*, have a faster sampler. The gain below holds for hands
+        // that reach the cell. How often they do is not known, so the column's average chance of
+        // being dealt stands in for it.
         let weight: f64 =
             (0..actions.len()).map(|row| chance_of_deal(column, row) / actions.len() as f64).sum();
         -weight * open_hands::sampler::gain_of_flip(bits(actions), column, row, walk.sample, rng)
@@ -169,6 +174,7 @@ impl Breeding for Blackjack {
     fn breeding_params() -> Vec<Param> {
         let crossovers = Kind::Choice(&["uniform", "column", "one-point"]);
         let deal = "start hands where the population disagrees, or as they are dealt";
+        // The limit is the number of cells under the default rules: 27 columns of 28 rows.
         let flips = || Param::new("flips", Kind::Int(1, 756), "decisions that a mutation changes");
         vec![
             fitness(),

@@ -130,10 +130,12 @@ pub fn first_move(
         TableAction::SurrenderOrSplit if may_surrender => return PlayerMove::Surrender,
         TableAction::SplitOrHit if !rules.double_after_split => TableAction::Hit,
         _ if preferred.splits() && rules.may_split(cards[0], hands) => return PlayerMove::Split,
+        // The pair may not be split, so it is played as its total.
         _ if preferred.splits() => action(hand.row()),
         _ => preferred,
     };
     match preferred {
+        // A split ace gets only one card, unless the rules let it hit.
         _ if hands > 1 && cards[0] == 1 && !rules.hit_split_aces => PlayerMove::Stand,
         TableAction::DoubleOrHit | TableAction::DoubleOrStand
             if rules.may_double(hand, hands > 1) =>

@@ -9,7 +9,8 @@ use super::rules::{Payoff, Rules};
 /// The number of blocks. Hand `h` belongs to block `h % BLOCKS`. With a cut card, whole shoes are
 /// assigned in that way instead, because the hands of one shoe depend on each other.
 pub const BLOCKS: usize = 32;
-/// The number of different payoffs: -16 to 16 half stakes, and last a winning natural.
+/// The number of different payoffs: -16 to 16 half stakes, and last a winning natural. Four split
+/// hands, all doubled, reach those limits.
 const CODES: usize = 34;
 
 /// Encodes a payoff as a number below `CODES`.
@@ -77,6 +78,7 @@ impl PayoffRates {
         let wins = mean(|units| f64::from(units > 0.0));
         Self {
             wins,
+            // Under the open-hands rules, every hand wins or loses exactly one unit.
             ev: if rules.is_open_hands() { 2.0 * wins - 1.0 } else { mean(|units| units) },
             pushes: mean(|units| f64::from(units == 0.0)),
             losses: mean(|units| f64::from(units < 0.0)),

@@ -39,7 +39,8 @@ impl Blackjack {
         self.finite.get_or_init(|| Finite::new(&self.rules))
     }
 
-    /// Returns whether the shoe is finite, and shuffled before every hand.
+    /// Returns whether the shoe is finite, and shuffled before every hand instead of at a cut card.
+    /// Zero decks stand for an infinite deck.
     fn has_fresh_shoe(&self) -> bool {
         self.rules.decks > 0 && self.rules.penetration == 0.0
     }
@@ -55,6 +56,7 @@ impl Blackjack {
         if self.rules.is_open_hands() {
             2.0 * open_hands::exact::column_wins(column, bits(actions))
         } else if self.rules.decks > 0 && self.is_exactly_known() {
+            // The first of the two values is the ev, and the second the win rate.
             self.finite().column(column, actions)[0]
         } else {
             self.infinite().column_ev(column, actions)

@@ -26,13 +26,18 @@ pub fn figure(steps: usize, path: &[usize]) -> Option<Figure> {
     if steps > DRAWN_STEPS {
         return None;
     }
-    let reach = (steps as f64 * 7.0).clamp(190.0, 330.0);
-    let centre = reach + 50.0;
+    let half_diagonal = (steps as f64 * 7.0).clamp(190.0, 330.0);
+    let centre = half_diagonal + 50.0;
     // Places a step on a diamond of the given radius, counter-clockwise from the top.
-    let place = |step: usize, reach: f64| {
+    let point_of = |step: usize, half_diagonal: f64| {
+        // `turn` counts quarter turns. `wave` is a triangle wave that takes the place of the
+        // cosine, which makes a diamond instead of a circle.
         let turn = 4.0 * step as f64 / steps as f64;
         let wave = |turn: f64| (turn.rem_euclid(4.0) - 2.0).abs() - 1.0;
-        Point { x: centre - reach * wave(turn - 1.0), y: centre - reach * wave(turn) }
+        Point {
+            x: centre - half_diagonal * wave(turn - 1.0),
+            y: centre - half_diagonal * wave(turn),
+        }
     };
     let numbered = steps <= NUMBERED_STEPS;
     let (width, radius) = if numbered { (1.6, 13.0) } else { (0.7, 3.0) };
@@ -44,16 +49,22 @@ pub fn figure(steps: usize, path: &[usize]) -> Option<Figure> {
     };
     let mut shapes = Vec::new();
     for (&from, &to) in [0].iter().chain(path).zip(path) {
-        shapes.push(Shape::Line { from: place(from, reach), to: place(to, reach), width });
+        shapes.push(Shape::Line {
+            from: point_of(from, half_diagonal),
+            to: point_of(to, half_diagonal),
+            width,
+        });
     }
     for (step, press) in last_presses(steps, path).into_iter().enumerate() {
         // A full path has one press fewer than the ring has steps only if step 0 starts lit.
         let lit = press.is_some() || step == 0 && path.len() < steps;
         let fill = if lit { Paint::Highlight } else { Paint::Ink };
-        shapes.push(Shape::Dot { centre: place(step, reach), radius, fill });
+        shapes.push(Shape::Dot { centre: point_of(step, half_diagonal), radius, fill });
         if numbered {
-            shapes.extend(press.map(|press| number(place(step, reach), Paint::Ink, press)));
-            shapes.push(number(place(step, reach + 38.0), Paint::Faint, step));
+            shapes.extend(
+                press.map(|press| number(point_of(step, half_diagonal), Paint::Ink, press)),
+            );
+            shapes.push(number(point_of(step, half_diagonal + 38.0), Paint::Faint, step));
         }
     }
     Some(Figure {
@@ -78,8 +89,11 @@ pub fn sketch(steps: usize, path: &[usize]) -> Option<String> {
 pub fn pyramid(marks: &[String]) -> Option<String> {
     let steps = marks.len();
     let step = |index: usize| format!("[{:>2}]", marks[index]);
+    // This is the text column of the diamond's axis. Each row is two characters wider on each side
+    // than the one above, down to the widest.
     let middle = 2 * (steps / 4) + 6;
     let row = |depth: usize| {
+        // The top has a single step, and so has the bottom of a ring of even size.
         if depth == 0 || 2 * depth == steps {
             return format!("{depth:>width$} {}\n", step(depth), width = middle - 3);
         }

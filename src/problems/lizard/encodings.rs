@@ -39,6 +39,8 @@ fn energy(params: &Params) -> Energy {
     if uses_assignments(params) { Energy::Proxy } else { Energy::Cost }
 }
 
+/// Returns `window`. It has no value under the assignment encoding, which needs one only if it must
+/// fall back on orders.
 fn chosen_window(params: &Params) -> usize {
     params.count("window").unwrap_or(8) as usize
 }
@@ -51,7 +53,8 @@ impl Ring {
 }
 
 /// The annealer's current state. A ring that has no perfect matching has no assignments, and is
-/// searched by order even if the assignment encoding was asked for.
+/// searched by order even if the assignment encoding was asked for. A *perfect matching* gives each
+/// step a press such that no two land on the same step.
 pub enum LizardWalk {
     /// A faster form of `Order` for small rings.
     Small(Box<order::SmallOrderWalk>),

@@ -32,6 +32,7 @@ impl ProblemForPrograms for Ring {
             features.map(|(key, value)| (key.into(), value.to_json())).collect();
         let moves = self.switches.iter().map(|switch| (switch.name.clone(), switch.shift.into()));
         all.insert("moves".into(), Map::from_iter(moves).into());
+        // Completing an empty order lists each switch as often as it has uses, in ascending order.
         let presses = Self::completed(&[], &self.uses()).into_iter();
         let names = presses.map(|switch| self.switches[switch as usize].name.as_str());
         all.insert("presses".into(), names.collect());
@@ -51,12 +52,13 @@ impl ProblemForPrograms for Ring {
     /// Checks a reply, and sets its cost and status. An error says what the program did wrong.
     fn judge(&self, goal: Goal, reply: &mut Reply) -> Result<(), String> {
         if reply.solution.is_empty() {
-            let refuted = || {
+            let finds_a_solution = || {
                 matches!(solve(self, 0, Some(Instant::now() + REFUTATION_TIME)), Answer::Solved(_))
             };
+            // Without a solution, a claimed cost cannot be checked.
             reply.cost = None;
             return match reply.status {
-                Some(Status::Unsolvable) if refuted() => {
+                Some(Status::Unsolvable) if finds_a_solution() => {
                     Err("it calls a solvable ring unsolvable".into())
                 }
                 Some(Status::Unsolvable | Status::Timeout | Status::Exhausted) => Ok(()),
@@ -65,9 +67,10 @@ impl ProblemForPrograms for Ring {
         }
         let presses = self.read_solution(&reply.solution)?;
         let cost = self.cost(&presses) as f64;
-        if reply.cost.is_some_and(|claimed| claimed != cost)
-            || reply.status == Some(Status::Solved) && !goal.is_reached(self, cost as i64)
-        {
+        let claims_wrong_cost = reply.cost.is_some_and(|claimed| claimed != cost);
+        let claims_false_success =
+            reply.status == Some(Status::Solved) && !goal.is_reached(self, cost as i64);
+        if claims_wrong_cost || claims_false_success {
             return Err(format!(
                 "its solution leaves {cost} steps dark, which is not what it claims"
             ));

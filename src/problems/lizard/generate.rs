@@ -39,6 +39,7 @@ pub struct Generator {
 impl Generator {
     /// Returns the first `count` different rings of `seed`. A larger count extends the same list.
     pub fn rings(&self, seed: u64, count: usize) -> Result<Vec<Ring>, Invalid> {
+        // Each combination of settings gets a random stream of its own.
         let settings = [self.planted.into(), self.family as usize, self.steps, self.switches];
         let key = settings.into_iter().fold(seed, |key, word| derive(key, word as u64));
         let rng = &mut Rng::new(derive(key, self.start_lit.into()));
@@ -74,6 +75,7 @@ impl Generator {
         let weighted_switches: Vec<usize> =
             (0..2 * left.len()).flat_map(|switch| vec![switch; weight(rng)]).collect();
         let mut uses = vec![0; 2 * left.len()];
+        // There is one press for each step that must be landed on.
         for _ in usize::from(self.start_lit)..self.steps {
             uses[weighted_switches[rng.below(weighted_switches.len())]] += 1;
         }
@@ -89,11 +91,13 @@ impl Generator {
         }
         // The drawn uses only guide the search for a path. The path then sets the real uses.
         let draft = ring(&uses);
+        // Simple arithmetic may already show that the draft has no solution.
         if draft.obstruction().is_some() {
             return None;
         }
         let graph = RingGraph::new(&draft);
         let path = MatchingSearch::any_path(&graph, rng)?;
+        // The draft lacks the switches without uses. This maps its indices back to those of `uses`.
         let kept: Vec<usize> = (0..uses.len()).filter(|&switch| uses[switch] > 0).collect();
         uses.fill(0);
         for way in path {

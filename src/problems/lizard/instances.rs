@@ -54,10 +54,12 @@ pub fn make(params: &Params, seed: u64) -> Result<Vec<Instance<Ring>>, Invalid> 
         refuse("`file`; remove one of them", &["ring", "left", "right", "generate"])?;
         return ring_file::read(file, start_lit).map_err(|message| Invalid::new("file", message));
     }
+    // The preset has its default only if none of `ring`, `file` and `generate` is set.
     if params.get("preset").is_some() {
         refuse("the preset; give `ring` for a puzzle of your own", &["left", "right"])?;
         return Ok(vec![Instance::new("timelapse", Ring::timelapse())]);
     }
+    // So `ring` can be missing here only if `generate` is set.
     let steps = params
         .count("ring")
         .ok_or_else(|| Invalid::new("generate", "a generator needs a size; add `ring = 24`"))?;

@@ -17,7 +17,7 @@ pub struct Switch {
     /// The side and the number on that side, as in `l1` or `r3`.
     pub name: String,
     /// How many steps one press moves the lizard, in the switch's direction.
-    pub step: u32,
+    pub step_size: u32,
     /// How often a solution presses the switch.
     pub uses: u32,
     /// The same move as a counter-clockwise distance, modulo the size of the ring.
@@ -49,11 +49,15 @@ impl Ring {
     pub(super) fn new(steps: usize, left: &[(u32, u32)], right: &[(u32, u32)], lit: bool) -> Self {
         let size = steps as u32;
         let side = |letter: char, pairs: &[(u32, u32)]| -> Vec<Switch> {
-            let switch = |(index, &(step, uses)): (usize, &(u32, u32))| Switch {
+            let switch = |(index, &(step_size, uses)): (usize, &(u32, u32))| Switch {
                 name: format!("{letter}{}", index + 1),
-                step,
+                step_size,
                 uses,
-                shift: if letter == 'l' { step % size } else { (size - step % size) % size },
+                shift: if letter == 'l' {
+                    step_size % size
+                } else {
+                    (size - step_size % size) % size
+                },
             };
             pairs.iter().enumerate().map(switch).collect()
         };
@@ -90,7 +94,8 @@ impl Ring {
     pub(crate) fn sides(&self) -> [String; 2] {
         let (left, right) = self.switches.split_at(self.lefts);
         [left, right].map(|side| {
-            let words: Vec<_> = side.iter().map(|s| format!("{}x{}", s.step, s.uses)).collect();
+            let words: Vec<_> =
+                side.iter().map(|s| format!("{}x{}", s.step_size, s.uses)).collect();
             words.join(" ")
         })
     }
@@ -151,10 +156,10 @@ impl Ring {
         // shift that is not a multiple of the divisor changes the class, and visiting all classes
         // takes `divisor - 1` changes.
         let steps = self.steps as u32;
-        let small = (1..=steps.isqrt()).filter(|divisor| steps.is_multiple_of(*divisor));
-        small.flat_map(|divisor| [divisor, steps / divisor]).find_map(|divisor| {
-            let leaving = self.switches.iter().filter(|s| !s.shift.is_multiple_of(divisor));
-            let changes: u32 = leaving.map(|switch| switch.uses).sum();
+        let small_divisors = (1..=steps.isqrt()).filter(|divisor| steps.is_multiple_of(*divisor));
+        small_divisors.flat_map(|divisor| [divisor, steps / divisor]).find_map(|divisor| {
+            let class_changing = self.switches.iter().filter(|s| !s.shift.is_multiple_of(divisor));
+            let changes: u32 = class_changing.map(|switch| switch.uses).sum();
             (changes + 1 < divisor).then(|| {
                 format!(
                     "only {changes} presses move by something other than a multiple of {divisor}, \
@@ -170,6 +175,7 @@ impl Ring {
 #[inline]
 pub(super) fn advance(step: u32, shift: u32, steps: u32) -> u32 {
     let sum = step + shift;
+    // If the sum is below `steps`, the subtraction wraps to a huge number and loses.
     sum.min(sum.wrapping_sub(steps))
 }
 

@@ -21,7 +21,7 @@ pub fn read(file: &InputFile, start_lit: bool) -> Result<Vec<Instance<Ring>>, St
         ["name", "ring", "left", "right", "start_lit"].map(|name| sheet.column(name));
     let (name, ring, left, right, lit) = (name?, ring?, left?, right?, lit?);
     let mut instances = Vec::new();
-    let (mut names, mut contents) = (HashMap::new(), HashMap::new());
+    let (mut lines_by_name, mut lines_by_puzzle) = (HashMap::new(), HashMap::new());
     sheet.for_each_row(|row| {
         let steps = row.number(ring)?.filter(|steps| steps.fract() == 0.0 && *steps >= 0.0);
         let steps = steps.ok_or_else(|| row.error(ring, "write the number of steps"))?;
@@ -35,17 +35,17 @@ pub fn read(file: &InputFile, start_lit: bool) -> Result<Vec<Instance<Ring>>, St
                 let column = [("left", left), ("right", right)].into_iter().find(|c| c.0 == e.key);
                 row.error(column.map_or(ring, |column| column.1), &e.message)
             })?;
-        let title = match row.text(name) {
+        let instance_name = match row.text(name) {
             "" => format!("ring-{}", instances.len() + 1),
-            title => title.to_owned(),
+            instance_name => instance_name.to_owned(),
         };
-        if let Some(line) = names.insert(title.clone(), row.line()) {
+        if let Some(line) = lines_by_name.insert(instance_name.clone(), row.line()) {
             return Err(row.error(name, &format!("line {line} has this name too; rename one")));
         }
-        if let Some(line) = contents.insert(problem.identity(), row.line()) {
+        if let Some(line) = lines_by_puzzle.insert(problem.identity(), row.line()) {
             return Err(row.error(ring, &format!("line {line} has the same puzzle; remove one")));
         }
-        instances.push(Instance::new(title, problem));
+        instances.push(Instance::new(instance_name, problem));
         Ok(())
     })?;
     if instances.is_empty() {

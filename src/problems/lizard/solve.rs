@@ -35,13 +35,18 @@ pub fn solve(ring: &Ring, seed: u64, deadline: Option<Instant>) -> Answer {
         // Later rounds give both searches more effort.
         let persistence = 1 + round / 4;
         let Some(mut search) = MatchingSearch::new(&graph, persistence, rng) else {
+            // No assignment gives each step a landing of its own, even if the uses are ignored.
             let reason = "some group of steps has too few steps to be reached from";
             return Answer::Unsolvable(reason.to_owned());
         };
+        // The local search gives up after this many proposals without progress, and the exhaustive
+        // search then visits as many nodes.
         let patience = persistence * (200 + ring.steps as u64);
         if search.descend(patience, deadline, rng) {
             return Answer::Solved(search.order());
         }
+        // The exhaustive search keeps a flag for each step and switch, so a huge ring goes without
+        // it.
         if ring.steps.saturating_mul(ring.switches.len()) <= MAX_ARCS {
             let exhaustive = exhaustive.get_or_insert_with(|| Exhaustive::new(ring));
             if let Some(answer) = exhaustive.resume(patience) {
@@ -78,6 +83,8 @@ impl Exhaustive {
             }
             let start = self.pending.len();
             self.node.branches(&mut self.pending);
+            // The branch with the least freedom, which is the most constrained, is to be tried
+            // first.
             self.pending[start..].sort_by_key(|branch| std::cmp::Reverse(branch.freedom));
             while self.starts.pop_if(|start| *start == self.pending.len()).is_some() {
                 self.node.ascend();

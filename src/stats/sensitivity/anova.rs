@@ -14,11 +14,13 @@ pub fn is_complete(factors: &[VarianceFactor], count: usize) -> bool {
     if combinations != Some(count) {
         return false;
     }
-    let mut is_met = vec![false; count];
+    let mut is_observed = vec![false; count];
     (0..count).all(|row| {
-        let place =
+        // The levels are the digits of the combination's number.
+        let combination =
             factors.iter().try_fold(0, |at, factor| Some(at * factor.count + factor.levels[row]?));
-        place.is_some_and(|place| !std::mem::replace(&mut is_met[place], true))
+        combination
+            .is_some_and(|combination| !std::mem::replace(&mut is_observed[combination], true))
     })
 }
 
@@ -35,15 +37,16 @@ pub fn fit(factors: &[VarianceFactor], values: &[f64], noise: Option<Noise>) -> 
     let between = |chosen: &[&VarianceFactor]| {
         let mut sums = vec![0.0; chosen.iter().map(|factor| factor.count).product()];
         for (row, value) in values.iter().enumerate() {
-            let place = |at: usize, factor: &&VarianceFactor| {
+            let extend_index = |at: usize, factor: &&VarianceFactor| {
                 at * factor.count + factor.levels[row].unwrap_or(0)
             };
-            sums[chosen.iter().fold(0, place)] += value;
+            sums[chosen.iter().fold(0, extend_index)] += value;
         }
+        // Each combination has equally many values, and its squared sum is divided by their number.
         dot(&sums, &sums) * sums.len() as f64 / values.len() as f64
     };
-    let alone = |(place, factor): (usize, &VarianceFactor)| Squares {
-        source: VarianceSource::Alone(place),
+    let alone = |(index, factor): (usize, &VarianceFactor)| Squares {
+        source: VarianceSource::Alone(index),
         sum: between(&[factor]),
         freedom: factor.count as f64 - 1.0,
     };
@@ -57,16 +60,17 @@ pub fn fit(factors: &[VarianceFactor], values: &[f64], noise: Option<Noise>) -> 
         });
     }
     let (count, total) = (values.len() as f64, dot(values, values));
-    let left = (total - all.iter().map(|squares| squares.sum).sum::<f64>()).max(0.0);
-    let left_freedom = count - 1.0 - all.iter().map(|squares| squares.freedom).sum::<f64>();
+    let rest_squares = (total - all.iter().map(|squares| squares.sum).sum::<f64>()).max(0.0);
+    let rest_freedom = count - 1.0 - all.iter().map(|squares| squares.freedom).sum::<f64>();
     // If the noise is not known, the interactions of three or more factors are its best estimate.
-    let from_rest = (left_freedom > 0.0)
-        .then(|| Noise { variance: left / left_freedom, freedom: left_freedom });
+    let from_rest = (rest_freedom > 0.0)
+        .then(|| Noise { variance: rest_squares / rest_freedom, freedom: rest_freedom });
     let noise = noise.or(from_rest);
-    let by_chance = noise.map_or(0.0, |noise| noise.variance);
+    let noise_variance = noise.map_or(0.0, |noise| noise.variance);
     let term = |squares: &Squares| VarianceTerm {
         source: squares.source,
-        variance: (squares.sum - squares.freedom * by_chance).max(0.0) / (count - 1.0),
+        variance: (squares.sum - squares.freedom * noise_variance).max(0.0) / (count - 1.0),
+        // A complete grid is not a random sample of the combinations.
         design_error: 0.0,
     };
     let terms: Vec<VarianceTerm> = all.iter().map(term).collect();
@@ -78,6 +82,6 @@ pub fn fit(factors: &[VarianceFactor], values: &[f64], noise: Option<Noise>) -> 
         error_variance: noise.map_or(f64::NAN, |noise| noise.variance),
         freedom: noise.map_or(1.0, |noise| noise.freedom),
         // One standard deviation of the sum of squares that noise gives.
-        overlooked: (2.0 * most_freedom).sqrt() * by_chance / count,
+        overlooked: (2.0 * most_freedom).sqrt() * noise_variance / count,
     }
 }

@@ -29,7 +29,7 @@ const BATCH: usize = 12;
 struct BasisTerm {
     source: VarianceSource,
     /// The index of the basis function for each factor. The second is unused for a single factor.
-    numbers: [usize; 2],
+    functions: [usize; 2],
 }
 
 /// Selects the terms, and returns the variance that each factor and pair explains. `values` must
@@ -38,7 +38,7 @@ pub fn fit(factors: &[VarianceFactor], values: Vec<f64>) -> VarianceFit {
     let bases: Vec<Vec<Vec<f64>>> = factors.iter().map(basis).collect();
     let (alone, products) = (terms_of_factors(&bases), terms_of_pairs(factors, &bases));
     // The value of a term at each observation.
-    let column = |BasisTerm { source, numbers: [i, j] }| match source {
+    let column = |BasisTerm { source, functions: [i, j] }| match source {
         VarianceSource::Pair(a, b) => {
             bases[a][i].iter().zip(&bases[b][j]).map(|(x, y)| x * y).collect()
         }
@@ -49,15 +49,19 @@ pub fn fit(factors: &[VarianceFactor], values: Vec<f64>) -> VarianceFit {
     };
     let count = values.len();
     let mut regression = Regression::new(values);
+    // The largest squared t statistic among m irrelevant terms is about 2 ln m. The 5 is a margin
+    // on top of that.
     let penalty = |candidates: &[BasisTerm]| 2.0 * ln(candidates.len().max(1) as f64) + 5.0;
     let mut chosen: Vec<BasisTerm> = Vec::new();
     // A factor with few levels needs no selection, so all its terms enter if there is room.
     let has_few_levels = |index: usize| factors[index].count <= FEW_LEVELS;
-    let is_whole = |candidate: &&BasisTerm| matches!(candidate.source, VarianceSource::Alone(i) if has_few_levels(i));
-    if alone.iter().filter(is_whole).count() <= MOST_TERMS.min(count.saturating_sub(2)) {
+    let skips_selection =
+        |term: &&BasisTerm| matches!(term.source, VarianceSource::Alone(i) if has_few_levels(i));
+    if alone.iter().filter(skips_selection).count() <= MOST_TERMS.min(count.saturating_sub(2)) {
         let enters = |candidate: &&BasisTerm| regression.add(column(**candidate), 0.0);
-        chosen.extend(alone.iter().filter(is_whole).filter(enters));
+        chosen.extend(alone.iter().filter(skips_selection).filter(enters));
     }
+    // Selection may use up at most half of the observations that are left.
     let most = chosen.len() + MOST_TERMS.min((count - chosen.len()) / 2);
     loop {
         let before = chosen.len();
@@ -99,6 +103,7 @@ pub fn fit(factors: &[VarianceFactor], values: Vec<f64>) -> VarianceFit {
             terms += 1.0;
         }
         let squares: Vec<f64> = sum.iter().map(|value| value * value).collect();
+        // Each fitted term also picks up about one error variance of noise, which is taken off.
         let variance =
             ((squares.iter().sum::<f64>() - terms * error_variance) / count as f64).max(0.0);
         Component { source, squares, variance }
@@ -149,21 +154,21 @@ fn with_design_errors(
 
 /// Lists the candidate terms of single factors.
 fn terms_of_factors(bases: &[Vec<Vec<f64>>]) -> Vec<BasisTerm> {
-    let of_one = |(place, basis): (usize, &Vec<Vec<f64>>)| {
+    let of_one = |(factor, basis): (usize, &Vec<Vec<f64>>)| {
         (0..basis.len())
-            .map(move |i| BasisTerm { source: VarianceSource::Alone(place), numbers: [i, 0] })
+            .map(move |i| BasisTerm { source: VarianceSource::Alone(factor), functions: [i, 0] })
     };
     bases.iter().enumerate().flat_map(of_one).collect()
 }
 
 /// Lists the candidate terms of pairs of factors.
 fn terms_of_pairs(factors: &[VarianceFactor], bases: &[Vec<Vec<f64>>]) -> Vec<BasisTerm> {
-    let each = MOST_PRODUCTS / pairs(factors.len()).count().max(1);
-    let degree = each.isqrt().min(HIGHEST_DEGREE_IN_PAIRS);
+    let products_per_pair = MOST_PRODUCTS / pairs(factors.len()).count().max(1);
+    let degree = products_per_pair.isqrt().min(HIGHEST_DEGREE_IN_PAIRS);
     let mut products = Vec::new();
     for (a, b) in pairs(factors.len()).filter(|&(a, b)| vary_together(&factors[a], &factors[b])) {
         for i in 0..bases[a].len().min(degree) {
-            let candidate = |j| BasisTerm { source: VarianceSource::Pair(a, b), numbers: [i, j] };
+            let candidate = |j| BasisTerm { source: VarianceSource::Pair(a, b), functions: [i, j] };
             products.extend((0..bases[b].len().min(degree)).map(candidate));
         }
     }
@@ -188,17 +193,23 @@ fn basis(factor: &VarianceFactor) -> Vec<Vec<f64>> {
     let of_level = |function: &dyn Fn(usize) -> f64| -> Vec<f64> {
         factor.levels.iter().map(|level| level.map_or(0.0, function)).collect()
     };
-    let place = of_level(&|level| 2.0 * level as f64 / factor.count as f64 - 1.0);
+    // This is the variable of the polynomials: the rank of the level, scaled to lie between -1 and
+    // 1.
+    let position = of_level(&|level| 2.0 * level as f64 / factor.count as f64 - 1.0);
     let most = if factor.is_ordered { HIGHEST_DEGREE } else { MOST_CHOICES };
     let mut functions =
         Vec::from_iter(orthonormal(of_level(&|_| 1.0), &[]).map(|made| made.column));
     for level in 0..most.min(factor.count - 1) {
         let next = match factor.is_ordered {
-            true => functions[functions.len() - 1].iter().zip(&place).map(|(f, x)| f * x).collect(),
+            true => {
+                functions[functions.len() - 1].iter().zip(&position).map(|(f, x)| f * x).collect()
+            }
             false => of_level(&|other| f64::from(other == level)),
         };
         functions.extend(orthonormal(next, &functions).map(|made| made.column));
     }
+    // The first function is the constant. Step functions are made orthogonal only to it, and it is
+    // left out of the result.
     let constant = functions[..1].to_vec();
     for step in (1..=STEPS).filter(|_| factor.count > 2 * STEPS) {
         let above = of_level(&|level| f64::from(level * (STEPS + 1) >= step * factor.count));
@@ -265,15 +276,18 @@ impl Regression {
         let Some(Orthonormal { column, weights }) = orthonormal(column, &self.columns) else {
             return false;
         };
-        let (part, freedom) = (dot(&column, &self.residual), self.freedom() - 1.0);
-        let left = (dot(&self.residual, &self.residual) - part * part).max(0.0);
-        let is_real = freedom > 0.0 && freedom * ln(1.0 + part * part / left) > penalty;
-        if !is_real || part * part < self.negligible {
+        let (coefficient, freedom) = (dot(&column, &self.residual), self.freedom() - 1.0);
+        let left = (dot(&self.residual, &self.residual) - coefficient * coefficient).max(0.0);
+        // The logarithmic form is close to the squared t statistic if there are many degrees of
+        // freedom, and smaller if there are few.
+        let is_real =
+            freedom > 0.0 && freedom * ln(1.0 + coefficient * coefficient / left) > penalty;
+        if !is_real || coefficient * coefficient < self.negligible {
             return false;
         }
-        self.residual.iter_mut().zip(&column).for_each(|(value, new)| *value -= part * new);
+        self.residual.iter_mut().zip(&column).for_each(|(value, new)| *value -= coefficient * new);
         self.columns.push(column);
-        self.steps.push((weights, part));
+        self.steps.push((weights, coefficient));
         true
     }
 
@@ -281,13 +295,14 @@ impl Regression {
     /// by back substitution.
     fn coefficients(&self) -> Vec<f64> {
         let mut all: Vec<f64> = self.steps.iter().map(|step| step.1).collect();
-        for (place, (weights, _)) in self.steps.iter().enumerate().rev() {
-            let coefficient = all[place] / weights[place + 1];
-            all[..place]
+        for (index, (weights, _)) in self.steps.iter().enumerate().rev() {
+            // `weights` starts with the weight on the constant column, which `all` lacks.
+            let coefficient = all[index] / weights[index + 1];
+            all[..index]
                 .iter_mut()
                 .zip(&weights[1..])
                 .for_each(|(other, w)| *other -= coefficient * w);
-            all[place] = coefficient;
+            all[index] = coefficient;
         }
         all
     }

@@ -92,6 +92,7 @@ pub fn shares(
     let centre = average(values);
     let centred: Vec<f64> = values.iter().map(|value| value - centre).collect();
     let (count, squares) = (values.len() as f64, dot(&centred, &centred));
+    // A spread of under 1e-12 of the mean is taken to be rounding.
     if !squares.is_normal() || squares <= 1e-24 * count * centre * centre {
         return Vec::new();
     }
@@ -110,6 +111,7 @@ pub fn shares(
         let (root, error) = (term.variance.sqrt(), critical * (fit.error_variance / count).sqrt());
         let (low, high) = ((root - error).max(0.0), root + error);
         let value = term.variance / total;
+        // The error from the noise and that from the design add in squares.
         let widen = |by: f64| {
             (by * by + (critical * term.design_error) * (critical * term.design_error)).sqrt()
         };
@@ -125,14 +127,15 @@ pub fn shares(
     if all.iter().all(|share| share.interval.low == 0.0 && share.interval.high > 0.5) {
         all.iter_mut().for_each(|share| share.value = f64::NAN);
     }
+    // The noise is a part of the residual, so it cannot be more than that.
     let known_noise = noise.map_or(0.0, |noise| noise.variance.min(fit.residual));
-    let plain = |source, value: f64| VarianceShare {
+    let without_interval = |source, value: f64| VarianceShare {
         source,
         value: value / total,
         interval: Interval::UNKNOWN,
     };
-    all.extend(noise.map(|_| plain(VarianceSource::Noise, known_noise)));
-    all.push(plain(VarianceSource::Rest, fit.residual - known_noise));
+    all.extend(noise.map(|_| without_interval(VarianceSource::Noise, known_noise)));
+    all.push(without_interval(VarianceSource::Rest, fit.residual - known_noise));
     all
 }
 

@@ -16,6 +16,7 @@ const MARGIN: Point = Point { x: 68.0, y: 44.0 };
 /// The size of one cell.
 const TILE: Point = Point { x: 32.0, y: 21.0 };
 
+/// The note under a chart whose mistakes cannot be found.
 const UNJUDGED: &str = "The optimum of this shoe is not known, so no decision is marked.";
 
 struct MarkedDecision {
@@ -133,6 +134,8 @@ impl MarkedChart {
 
     /// Draws the chart as text. A mistake is in lower case, and red on a terminal.
     pub fn sketch(&self) -> String {
+        // The header has two lines. The upper one says `hard` or `soft` where the kind changes, and
+        // the lower one has the dealer's totals or cards.
         let mut kinds = "dealer  ".to_owned();
         let mut totals = " ".repeat(8);
         for name in &self.columns {

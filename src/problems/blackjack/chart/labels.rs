@@ -76,6 +76,7 @@ impl HandLabel {
         match (self, numbers) {
             (Self::Row(row), _) => Ok(Some(row)),
             (Self::TooSmall, _) => Ok(None),
+            // No pair totals 11, so under either numbering it is the value of an ace.
             (Self::NumberedPair(11), _) => Ok(Some(pair_row(1))),
             (Self::NumberedPair(card @ ..=10), PairNumbers::Cards) => Ok(Some(pair_row(card))),
             (Self::NumberedPair(total), _) if total % 2 == 0 => Ok(Some(pair_row(total / 2))),
@@ -113,6 +114,7 @@ impl Legend {
             if let Some(kind) = HandKind::ALL.into_iter().find(|kind| kind.name() == meaning) {
                 legend.kinds.push((normalise(letter), kind));
             } else if entry(&normalise(meaning), ROWS).is_some() {
+                // The meaning was tried in row `ROWS`, which is a pair's and so allows every entry.
                 legend.actions.push((normalise(letter), normalise(meaning)));
             } else {
                 return Err(format!(
@@ -148,6 +150,8 @@ impl Legend {
         let label = match split_number(&text) {
             Some(("", number)) => numbered(section, number),
             Some((mark, 12)) if self.marks_soft_pair(mark) => Some(HandLabel::Row(pair_row(1))),
+            // Charts use `s` both for "soft" and for "split". From 12 on it is read as a soft
+            // total.
             Some((mark @ "s", ..=11)) if self.explained(mark).is_none() => {
                 return Err(
                     "this may be a soft hand or a pair; say which in a legend, as in s=pair",
@@ -204,6 +208,7 @@ fn numbered(kind: HandKind, number: u8) -> Option<HandLabel> {
 fn two_cards(text: &str) -> Option<usize> {
     cuts(text).find_map(|(first, second)| match (card(first)?, card(second)?) {
         (first, second) if first == second => Some(pair_row(first)),
+        // The ace must be written as a letter, or a total such as `17` would be read as ace and 7.
         (1, other) | (other, 1) if text.contains('a') => Some(Hand::of(1, other).row()),
         _ => None,
     })
@@ -238,7 +243,7 @@ pub fn card(word: &str) -> Option<u8> {
 /// Parses a normalised cell in the table's row `row`. A surrender that names no alternative gets
 /// the one that every basic strategy has for that hand.
 fn entry(word: &str, row: usize) -> Option<ChartEntry> {
-    let short = [
+    let abbreviations = [
         ("surrender", "r"),
         ("doubledown", "d"),
         ("double", "d"),
@@ -249,8 +254,10 @@ fn entry(word: &str, row: usize) -> Option<ChartEntry> {
         ("else", ""),
         ("or", ""),
     ];
-    let word = short.iter().fold(word.to_owned(), |word, (long, short)| word.replace(long, short));
+    let word =
+        abbreviations.iter().fold(word.to_owned(), |word, (long, short)| word.replace(long, short));
     let is_pair = row >= ROWS;
+    // Some charts write U or SU for surrender.
     let action = match word.replace('u', "r").as_str() {
         "d" => return Some(ChartEntry::BareDouble),
         "n" | "no" if is_pair => return Some(ChartEntry::ByTotal),

@@ -85,6 +85,7 @@ fn with_commas(text: &str) -> String {
         if is_heading {
             csv += &(quoted(line) + &",".repeat(columns));
         } else if is_header || columns > 0 && !is_comment && !words.is_empty() {
+            // Only the header may lack a label.
             let label_words = words.len().saturating_sub(columns).max(usize::from(!is_header));
             let (label, cells) = words.split_at(label_words);
             csv += &quoted(&label.join(" "));
@@ -112,6 +113,7 @@ pub fn label_column(
         }
         Ok(())
     })?;
+    // `max_by_key` returns the last of equals, so the order is reversed.
     candidates.into_iter().rev().max_by_key(|&index| hands[index]).ok_or_else(|| {
         format!("{} has no column of hands; add one, with labels such as hard 16", sheet.name())
     })

@@ -47,6 +47,7 @@ pub fn likely_rules(bytes: &[u8]) -> &'static str {
         rows += 1;
         Ok(())
     });
+    // Both presets show both dealer cards, but only double exposure has rows for pairs.
     if rows > ROWS { "double-exposure" } else { "open-hands" }
 }
 
@@ -117,9 +118,9 @@ impl<'a> ChartReader<'a> {
             let repeats_titles = cells()
                 .all(|(index, cell)| normalise(cell) == normalise(&self.sheet.titles[index]));
             let label = self.legend.label(text, section);
-            let is_bare = label.is_err() && cells().all(|(_, cell)| cell.is_empty());
+            let is_heading = label.is_err() && cells().all(|(_, cell)| cell.is_empty());
             match (HandKind::mentioned_in(text), label) {
-                (Some(kind), _) if repeats_titles || is_bare => section = kind,
+                (Some(kind), _) if repeats_titles || is_heading => section = kind,
                 _ if repeats_titles => {}
                 (_, Ok(label)) => visit(line, label)?,
                 (_, Err(advice)) => return Err(line.error(Some(self.labels), advice)),
@@ -200,6 +201,7 @@ impl GivenRows<'_> {
     /// Builds the table, filling in missing rows whose play is obvious. `subject` names the chart
     /// in errors.
     fn table(&self, subject: &str) -> Result<DecisionTable, String> {
+        // This table only gives the shape. Every cell is overwritten.
         let mut table = DecisionTable::hitting(self.rules, |_| false);
         for (row, given) in self.rows.iter().enumerate().take(self.rules.rows()) {
             for column in 0..self.rules.columns() {
@@ -212,6 +214,8 @@ impl GivenRows<'_> {
                     ));
                 };
                 let actions = table.column_mut(column);
+                // A pair that is played as its total copies that total's row, which is already
+                // filled.
                 actions[row] = action(entry).unwrap_or(actions[hand_of(row).row()]);
             }
         }

@@ -58,8 +58,10 @@ impl Finite {
         };
         let start = |cards: &Vec<u8>| {
             let mut shoe: [f64; 10] = std::array::from_fn(|index| {
+                // A deck has four cards of each value, but sixteen that are worth ten.
                 f64::from(rules.decks) * if index == 9 { 16.0 } else { 4.0 }
             });
+            // Two different cards can come in either order.
             let mut chance = if cards.len() == 2 && cards[0] != cards[1] { 2.0 } else { 1.0 };
             for &card in cards {
                 chance *= shoe[usize::from(card) - 1] / shoe.iter().sum::<f64>();
@@ -89,17 +91,21 @@ impl Finite {
             let mut reach = vec![0.0; self.states.len()];
             reach[0] = start.chance;
             for (index, state) in self.states.iter().enumerate() {
-                let here = reach[index];
-                if here == 0.0 {
+                let chance_here = reach[index];
+                // The first two cards are always drawn. After that the player stands on a natural,
+                // or where the table says so.
+                if chance_here == 0.0 {
                     continue;
                 } else if state.size >= 2 && (state.natural || !actions[state.row].hits()) {
-                    total = [0, 1].map(|part| total[part] + here * start.standing[index][part]);
+                    total =
+                        [0, 1].map(|part| total[part] + chance_here * start.standing[index][part]);
                     continue;
                 }
                 for (card, &next) in state.next.iter().enumerate() {
-                    let chance = here * (start.shoe[card] - f64::from(state.cards[card]))
+                    let chance = chance_here * (start.shoe[card] - f64::from(state.cards[card]))
                         / (size - state.size as f64);
                     if next == BUST {
+                        // A bust loses the stake, and adds nothing to the win rate.
                         total[0] -= chance
                     } else {
                         reach[usize::from(next)] += chance
@@ -136,7 +142,7 @@ impl Finite {
 /// Lists every set of cards that is not bust, breadth first. It ignores how many the shoe holds.
 fn states(rules: &Rules) -> Vec<State> {
     let mut held: Vec<(CardCounts, Vec<u8>)> = vec![([0; 10], Vec::new())];
-    let (mut places, mut states) = (BTreeMap::new(), Vec::new());
+    let (mut index_of_cards, mut states) = (BTreeMap::new(), Vec::new());
     while let Some((cards, list)) = held.get(states.len()).cloned() {
         let hand = list.iter().copied().fold(Hand::default(), Hand::with);
         let next = std::array::from_fn(|index| {
@@ -145,12 +151,13 @@ fn states(rules: &Rules) -> Vec<State> {
             if hand.with(card).is_bust() {
                 return BUST;
             }
-            *places.entry(more).or_insert_with(|| {
+            *index_of_cards.entry(more).or_insert_with(|| {
                 held.push((more, [&list[..], &[card]].concat()));
                 held.len() as u16 - 1
             })
         });
         let (row, natural) = match list[..] {
+            // No decision is made on fewer than two cards, so the row is never read.
             [] | [_] => (0, false),
             [first, second] => (first_row(rules, [first, second]), rules.is_natural(first, second)),
             _ => (hand.row(), false),
@@ -222,6 +229,7 @@ fn stand(rules: &Rules, state: &State, results: &DealerOdds) -> [f64; 2] {
         let payoff = if state.natural {
             rules.settle_natural(dealer)
         } else {
+            // `settle` gives whole stakes.
             Payoff::Halves(2 * rules.settle(state.total, dealer))
         };
         [ev + chance * rules.units(payoff), wins + chance * f64::from(rules.units(payoff) > 0.0)]

@@ -84,6 +84,7 @@ impl Infinite {
     /// Computes the ev of the player's hands in a column that has these `actions`.
     fn ev_hands<'a>(&'a self, column: usize, actions: &[TableAction]) -> HandValues<'a, f64> {
         let standing = self.standing(column);
+        // A double has twice the stake, and a surrender loses half of it.
         HandValues::new(&self.rules, standing, standing.map(|ev| 2.0 * ev), -0.5, actions)
     }
 
@@ -96,16 +97,17 @@ impl Infinite {
         decided: impl Fn(Payoff) -> f64,
     ) -> f64 {
         let (all, weight) = (self.dealer[column], self.played(column).1);
-        let shown =
+        let chance_of_shown_natural =
             if self.rules.natural_is_shown { all[result_place(DEALER_NATURAL)] } else { 0.0 };
-        let natural: f64 = RESULTS
+        let with_player_natural: f64 = RESULTS
             .iter()
             .zip(all)
             .map(|(&dealer, chance)| chance * decided(self.rules.settle_natural(dealer)))
             .sum();
         let round = |cards @ [first, second]: [u8; 2]| match self.rules.is_natural(first, second) {
-            true => natural,
-            false => weight * played(cards) + shown * decided(Payoff::Halves(-2)),
+            true => with_player_natural,
+            // A dealer's natural that is shown takes the whole stake, which is two halves.
+            false => weight * played(cards) + chance_of_shown_natural * decided(Payoff::Halves(-2)),
         };
         unordered_cards().map(|(cards, chance)| chance * round(cards)).sum()
     }
@@ -130,6 +132,8 @@ impl Infinite {
                     NetGain::sure(stakes * self.rules.settle(total as u8, dealer))
                 })
             };
+            // A surrender counts as a whole stake lost. It ends the round, so only its sign
+            // matters.
             HandValues::new(&self.rules, stakes(1), stakes(2), NetGain::sure(-1), actions)
         });
         let results = self.played(column).0;
@@ -174,6 +178,9 @@ impl Infinite {
             let actions = table.column_mut(column);
             for row in rows_backwards() {
                 let (hands, hand) = (self.ev_hands(column, actions), Hand::of_row(row));
+                // Whether to hit or stand is decided first, since it also holds for hands of more
+                // cards. The best first move is then chosen among the actions that fall back on
+                // that.
                 let hits = hands.worth(hand, PlayerMove::Hit)
                     > hands.worth(hand, PlayerMove::Stand) + ROUNDING;
                 let first = |action: TableAction| match action {
@@ -196,6 +203,7 @@ impl Infinite {
             for row in ROWS..self.rules.rows() {
                 let (pair, mut changed) = ([card_at(row - ROWS); 2], actions.to_vec());
                 let of_total = actions[Hand::of(pair[0], pair[1]).row()];
+                // The action of the pair's total comes first, so that it wins a tie.
                 let candidates = [of_total].into_iter().chain(TableAction::legal(&self.rules, row));
                 actions[row] = best(candidates, |action| {
                     changed[row] = action;
@@ -236,7 +244,8 @@ impl Worth for f64 {
     }
 }
 
-/// The distribution of a round's net gain: the chance of each number of stakes from -8 to 8.
+/// The distribution of a round's net gain: the chance of each number of stakes from -8 to 8. Four
+/// split hands, all doubled, reach those limits. Index 8 stands for no gain.
 #[derive(Clone, Copy)]
 struct NetGain([f64; 17]);
 
@@ -260,6 +269,7 @@ impl Worth for NetGain {
     }
 
     fn and(self, other: Self) -> Self {
+        // This is a convolution. Both indices are offset by 8, but their sum must be so only once.
         let term = |sum: usize, index: usize| {
             Some(self.0[index] * other.0.get((sum + 8).checked_sub(index)?)?)
         };
@@ -287,6 +297,7 @@ impl<'a, W: Worth> HandValues<'a, W> {
         surrendered: W,
         actions: &[TableAction],
     ) -> Self {
+        // `surrendered` only fills `later` for now. Each row is set before another one reads it.
         let mut hands = Self { rules, standing, doubled, surrendered, later: [surrendered; ROWS] };
         for row in rows_backwards() {
             hands.later[row] = hands.worth(
@@ -319,14 +330,15 @@ impl<'a, W: Worth> HandValues<'a, W> {
         if choice != PlayerMove::Split {
             return self.worth(Hand::of(cards[0], cards[1]), choice);
         }
-        let (card, again) = (cards[0], chance(cards[0]));
+        let (card, chance_of_pair) = (cards[0], chance(cards[0]));
         // The worth of a split hand, given that its second card does not make another pair.
         let unpaired = W::mixture((1..=10).filter(|&next| next != card).map(|next| {
             (
-                chance(next) / (1.0 - again),
+                chance(next) / (1.0 - chance_of_pair),
                 self.worth(Hand::of(card, next), choose([card, next], 2)),
             )
         }));
+        // The first split makes two hands, which both wait for their second card.
         self.split(card, 2, 2, unpaired, &|hands| choose(cards, hands))
     }
 

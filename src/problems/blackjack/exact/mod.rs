@@ -25,6 +25,7 @@ type DealerOdds = [f64; 7];
 
 /// Returns the index of a dealer's result in [`RESULTS`].
 fn result_place(result: u8) -> usize {
+    // A natural is coded as 22, so it follows 21.
     usize::from(result.saturating_sub(16))
 }
 

@@ -29,6 +29,7 @@ static ODDS: LazyLock<Odds> = LazyLock::new(|| {
             dealt[Hand::default().with(first).with(second).row()] += 1.0;
         }
     }
+    // Standing wins against a bust, at index zero, and against every lower total.
     let standing = std::array::from_fn(|column| {
         let results = dealer_results(Hand::of_column(column));
         std::array::from_fn(|row| results[..Hand::of_row(row).total().into()].iter().sum())
@@ -40,6 +41,7 @@ static ODDS: LazyLock<Odds> = LazyLock::new(|| {
         })
     });
     let order = rows_backwards().collect();
+    // There are 13 times 13 pairs of ranks.
     Odds { dealt: dealt.map(|count| count / 169.0), standing, next, order }
 });
 
@@ -70,9 +72,13 @@ fn values(column: usize, hits: u32) -> [f64; 32] {
     let odds = &*ODDS;
     let mut values = [0.0; 32];
     for &row in &odds.order {
+        // The remainder changes nothing, but lets the compiler drop the bounds check.
         let after = odds.next[row].map(|next| values[usize::from(next) % 32]);
-        let low = ((after[8] + after[7]) + (after[6] + after[5])) + (after[4] + after[3]);
-        let hitting = (4.0 * after[9] + low + after[2] + after[1] + after[0]) * (1.0 / 13.0);
+        // `after[i]` follows a card of value i + 1. Four of the 13 ranks are worth ten.
+        let fours_to_nines =
+            ((after[8] + after[7]) + (after[6] + after[5])) + (after[4] + after[3]);
+        let hitting =
+            (4.0 * after[9] + fours_to_nines + after[2] + after[1] + after[0]) * (1.0 / 13.0);
         let standing = odds.standing[column][row];
         values[row] = std::hint::select_unpredictable(hits >> row & 1 == 1, hitting, standing);
     }

@@ -34,6 +34,7 @@ impl<'a> OpenHandsPlayer<'a> {
         let (mut dealer_card, mut player_card) = (seat(DEALER), seat(PLAYER));
         let dealer = Hand::default().with(dealer_card()).with(dealer_card());
         let player = Hand::default().with(player_card()).with(player_card());
+        // A bust is a result of zero, so a player who busts loses even if the dealer does too.
         player_result(self.table.0[dealer.column()], player, player_card)
             > dealer.dealer_result(dealer_card)
     }

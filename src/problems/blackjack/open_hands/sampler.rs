@@ -77,6 +77,7 @@ impl Sampler<u8> for OpenHandsSampler {
                     alarm,
                 )?;
                 for (cost, wins) in costs[64 * group..][..genomes.len()].iter_mut().zip(wins) {
+                    // A lower cost is better.
                     *cost = -(wins as f64);
                 }
             }
@@ -89,15 +90,16 @@ impl OpenHandsSampler {
     /// Decides how many of the `hands` start in each cell.
     fn starts(&self, genomes: &[&[u8]], hands: u64, rng: &mut Rng) -> Vec<u64> {
         let weight = |cell: usize| {
-            let natural = chance_of_deal(cell / ROWS, cell % ROWS);
+            let chance_dealt = chance_of_deal(cell / ROWS, cell % ROWS);
             if !self.contested {
-                return natural;
+                return chance_dealt;
             }
             let hitters = genomes.iter().filter(|genome| genome[cell] == 1).count();
+            // `share * (1 - share)` is largest where the population is evenly divided.
             let share = hitters as f64 / genomes.len() as f64;
             // The small constants give every cell some hands. Hard 21 is never dealt, but is often
             // reached.
-            (natural + 1e-4).sqrt() * (share * (1.0 - share) + 0.002)
+            (chance_dealt + 1e-4).sqrt() * (share * (1.0 - share) + 0.002)
         };
         let weights: Vec<f64> = (0..COLUMNS * ROWS).map(weight).collect();
         apportion(&weights, hands, rng)

@@ -26,6 +26,7 @@ type Wins = [u64; BATCHES_PER_CHUNK];
 pub fn chosen_instruction_set() -> InstructionSet {
     static CHOSEN: LazyLock<InstructionSet> = LazyLock::new(|| {
         let rng = &mut Rng::new(0);
+        // This is a random strategy. The shift leaves one bit for each of the 28 rows.
         let table = Hits(std::array::from_fn(|_| rng.word() as u32 >> 4));
         let wins = |instructions| {
             play_chunk(&OpenHandsPlayer::new(&table, 0), instructions, 0, BATCHES_PER_CHUNK)
@@ -66,6 +67,7 @@ pub fn play(
         }
         let count = (hands - chunk * CHUNK).min(CHUNK) as usize;
         let mut wins = play_chunk(&player, instructions, chunk, count.div_ceil(BATCH));
+        // The last batch was played in full, so the hands beyond `count` are cleared.
         if !count.is_multiple_of(BATCH) {
             wins[count / BATCH] &= (1 << (count % BATCH)) - 1;
         }
@@ -73,6 +75,7 @@ pub fn play(
     }
     let mut tally = PayoffTally::new();
     for (block, wins) in blocks.into_iter().enumerate() {
+        // A win gains one stake, which is two halves. All other hands of the block lose one.
         tally.add(block, Payoff::Halves(2), wins);
         tally.add(
             block,

@@ -27,6 +27,7 @@ pub fn deal(
     for (row, (pieces, dealt)) in pieces.iter().zip(deal.as_flattened_mut()).enumerate() {
         // Choose a place in each shoe by Lemire's method. A piece that it rejects is replaced by a
         // draw from a hash of the card's address.
+        // Each earlier row has taken one card from every shoe.
         let size = full[9] - row as u16;
         let rejected_below = size.wrapping_neg() % size;
         let is_rejected = |piece: &u16| piece.wrapping_mul(size) < rejected_below;
@@ -40,7 +41,8 @@ pub fn deal(
                 places[lane] = Rng::new(address).below(size.into()) as i16;
             }
         }
-        // Find the value of the card at each place, and remove that card from the shoe.
+        // Find the value of the card at each place, and remove that card from the shoe. The shoe is
+        // thought of as sorted, so the value is 10 less the number of bounds above the place.
         let mut values = [10i16; BATCH];
         for bounds in &mut bounds {
             for lane in 0..BATCH {

@@ -53,6 +53,7 @@ impl Seat {
     fn play(&self, deal: &Deal, seat: usize, lane: usize) -> usize {
         let mut state = self.first[pair([deal[seat][0][lane], deal[seat][1][lane]])];
         for cards in &deal[seat][2..] {
+            // The remainders change nothing, but let the compiler drop the bounds checks.
             state = self.next[usize::from(state) % STATES][usize::from(cards[lane]) % 16];
         }
         usize::from(state) % STATES
@@ -99,7 +100,10 @@ impl RoundMachine {
             Seat::new(first, |hand| actions[hand.row()].hits())
         };
         let settle = |dealer: u8, player: u8| match player {
+            // A dealer's state above `NATURAL` still waits for a card.
             _ if dealer > NATURAL => UNFINISHED,
+            // `STOOD` is zero, so a finished dealer's state is also the result. Payoffs are in half
+            // stakes.
             NATURAL => code(rules.settle_natural(dealer)),
             _ if dealer == NATURAL && rules.natural_is_shown => code(Payoff::Halves(-2)),
             SURRENDERED => code(Payoff::Halves(-1)),

@@ -33,10 +33,12 @@ pub fn simulate(
 ) -> Option<PayoffTally> {
     let (player, mut tally) =
         (RoundPlayer { rules, table, cards: SeededCards::new(seed) }, PayoffTally::new());
-    let going = |_: &u64| !stop.load(Ordering::Relaxed);
+    let is_not_stopped = |_: &u64| !stop.load(Ordering::Relaxed);
+    // A penetration above zero means that there is a cut card.
     if rules.penetration > 0.0 {
         let mut left = hands;
-        for shoe in (0..hands).take_while(going) {
+        // Each shoe gives at least one round, so `hands` shoes are always enough.
+        for shoe in (0..hands).take_while(is_not_stopped) {
             left -= player.play_shoe(shoe, left, &mut tally);
             if left == 0 {
                 break;
@@ -44,11 +46,11 @@ pub fn simulate(
         }
     } else {
         let machine = RoundMachine::new(rules, table);
-        for chunk in (0..hands.div_ceil(CHUNK)).take_while(going) {
+        for chunk in (0..hands.div_ceil(CHUNK)).take_while(is_not_stopped) {
             player.play_chunk_by(instructions, &machine, chunk, hands, &mut tally);
         }
     }
-    going(&0).then_some(tally)
+    is_not_stopped(&0).then_some(tally)
 }
 
 /// A strategy, with the rules and the seeded cards that it plays.
@@ -94,7 +96,7 @@ impl RoundPlayer<'_> {
         #[cfg(target_arch = "x86_64")]
         if _instructions != InstructionSet::Portable && is_x86_feature_detected!("avx2") {
             #[target_feature(enable = "avx2")]
-            fn wide(
+            fn with_avx2(
                 player: &RoundPlayer<'_>,
                 machine: &RoundMachine,
                 chunk: u64,
@@ -104,7 +106,7 @@ impl RoundPlayer<'_> {
                 player.play_chunk(machine, chunk, hands, tally);
             }
             // SAFETY: AVX2 has just been detected.
-            return unsafe { wide(self, machine, chunk, hands, tally) };
+            return unsafe { with_avx2(self, machine, chunk, hands, tally) };
         }
         self.play_chunk(machine, chunk, hands, tally);
     }
@@ -116,6 +118,7 @@ impl RoundPlayer<'_> {
             std::array::from_fn(|stream| Rng::new(self.cards.stream_seed(chunk, stream)));
         let mut dealt = [[[0; BATCH]; DRAWS]; 2];
         for first in (chunk * CHUNK..hands.min((chunk + 1) * CHUNK)).step_by(BATCH) {
+            // Zero decks stand for an infinite deck.
             if self.rules.decks == 0 {
                 cards::deal(&mut streams, &mut dealt);
                 self.cards.replace_rejected(&mut dealt, first);

@@ -19,13 +19,15 @@ pub fn play(
     let [up, hole, first, second] = [DEALER, DEALER, PLAYER, PLAYER].map(&mut draw);
     let dealer_natural = rules.is_natural(up, hole);
     if rules.is_natural(first, second) {
+        // Only a dealer's natural matters here, so zero stands for any other result.
         return rules.settle_natural(if dealer_natural { DEALER_NATURAL } else { 0 });
     } else if dealer_natural && rules.natural_is_shown {
         return Payoff::Halves(-2);
     }
     let column = rules.column(up, hole);
     let mut action = |row| action(column, row);
-    // The total and the stakes of each finished hand.
+    // The total (zero for a bust) and the stakes of each finished hand. Splitting makes at most
+    // four, and an unused entry has no stakes.
     let mut finished = [(0, 0); 4];
     // A split adds a hand. Each split hand keeps one card of the pair, and draws its second card
     // when its turn comes.
@@ -33,6 +35,7 @@ pub fn play(
     while played < hands {
         let mut hand = Hand::of(cards[0], cards[1]);
         let choice = first_move(rules, cards, hands, &mut action);
+        // A double takes exactly one card.
         let mut hits = matches!(choice, PlayerMove::Hit | PlayerMove::Double);
         while hits {
             hand = hand.with(draw(PLAYER));
@@ -52,8 +55,8 @@ pub fn play(
         }
     }
     let mut dealer = Hand::of(up, hole);
-    let is_any_standing = finished.iter().any(|hand| hand.0 > 0);
-    while is_any_standing && rules.dealer_draws(dealer) {
+    let is_any_unbusted = finished.iter().any(|hand| hand.0 > 0);
+    while is_any_unbusted && rules.dealer_draws(dealer) {
         dealer = dealer.with(draw(DEALER));
     }
     let result = if dealer_natural { DEALER_NATURAL } else { dealer.result() };

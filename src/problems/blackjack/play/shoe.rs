@@ -14,8 +14,9 @@ pub struct Shoe {
 
 impl Shoe {
     pub fn new(decks: u8) -> Self {
-        let each = (4 * u16::from(decks)).max(1);
-        Self { bounds: [1, 2, 3, 4, 5, 6, 7, 8, 9, 13].map(|ranks| ranks * each), decks }
+        let cards_per_rank = (4 * u16::from(decks)).max(1);
+        // Four of the 13 ranks are worth ten.
+        Self { bounds: [1, 2, 3, 4, 5, 6, 7, 8, 9, 13].map(|ranks| ranks * cards_per_rank), decks }
     }
 
     pub fn size(&self) -> u16 {

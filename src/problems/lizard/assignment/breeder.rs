@@ -29,6 +29,7 @@ impl MatchingBreeder {
 
     /// Returns a random perfect matching.
     pub fn genome(&self, rng: &mut Rng) -> Vec<u32> {
+        // The 1 asks for the usual effort on getting the uses of the ways right.
         let fresh = MatchingSearch::new(self.search.graph(), 1, rng);
         fresh.as_ref().unwrap_or(&self.search).ways().to_vec()
     }
@@ -44,6 +45,8 @@ impl MatchingBreeder {
         for node in graph.nodes.clone() {
             self.predecessors[target(first, node)] = node;
         }
+        // A node takes its way from the second parent. That displaces the node that led to the same
+        // target in the first, which goes next, until the cycle closes.
         let mut node = graph.nodes.start + rng.below(graph.nodes.len()) as u32;
         while child[node as usize] != second[node as usize] {
             child[node as usize] = second[node as usize];
@@ -62,7 +65,8 @@ impl MatchingBreeder {
         }
     }
 
-    /// Returns the number of loops beyond one plus the surplus uses of ways. Zero is a solution.
+    /// Returns the number of loops that the ways form beyond one, plus the uses of ways beyond what
+    /// their switches have. Zero is a solution.
     pub fn energy(&mut self, genome: &[u32]) -> i64 {
         self.search.load(genome);
         self.search.energy()

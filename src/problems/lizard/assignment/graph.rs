@@ -18,7 +18,8 @@ use crate::problems::lizard::ring::{Ring, advance};
 pub struct RingGraph {
     /// The number of steps in the ring.
     pub steps: u32,
-    /// The steps that must be landed on: all of them, except step 0 if it starts lit.
+    /// The steps that must be landed on: all of them, except step 0 if it starts lit (counts as
+    /// visited).
     pub nodes: Range<u32>,
     /// The node of the step on which the lizard ends. Its way is the first press, from step 0.
     pub last: u32,

@@ -56,6 +56,7 @@ impl Loops {
             return self.tour[rng.below(self.tour.len())];
         }
         let other = rng.below(self.count() - 1);
+        // Skip over the index of the largest loop.
         let span = &self.spans[other + usize::from(other >= self.largest)];
         self.tour[span.start as usize + rng.below(span.len())]
     }
@@ -68,24 +69,24 @@ impl Loops {
         changed.extend(nodes.map(|node| (labels[node as usize].0, false)));
         changed.sort_unstable();
         changed.dedup();
-        let loop_at = |place: u32| labels[tour[place as usize] as usize].1;
-        let old = changed.chunk_by(|a, b| loop_at(a.0) == loop_at(b.0)).count();
+        let loop_at = |tour_index: u32| labels[tour[tour_index as usize] as usize].1;
+        let old_loops = changed.chunk_by(|a, b| loop_at(a.0) == loop_at(b.0)).count();
         // Count the new loops through the changed nodes, by jumping from one such node to the next.
-        let mut new = 0;
+        let mut new_loops = 0;
         for mut index in 0..changed.len() {
-            new += i64::from(!changed[index].1);
+            new_loops += i64::from(!changed[index].1);
             while !std::mem::replace(&mut changed[index].1, true) {
                 // From the new target, the old loop still leads to the next changed node. That is
                 // the next one in the loop's span, wrapping around at its end.
-                let (place, old_loop) =
+                let (tour_index, old_loop) =
                     labels[targets[tour[changed[index].0 as usize] as usize] as usize];
                 let span = &spans[old_loop as usize];
-                index = changed.partition_point(|entry| entry.0 < place);
+                index = changed.partition_point(|entry| entry.0 < tour_index);
                 if changed.get(index).is_none_or(|entry| entry.0 >= span.end) {
                     index = changed.partition_point(|entry| entry.0 < span.start);
                 }
             }
         }
-        new - old as i64
+        new_loops - old_loops as i64
     }
 }

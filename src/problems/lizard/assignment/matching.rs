@@ -26,7 +26,7 @@ pub struct Matching {
     predecessors: Vec<u32>,
     /// How often each way is used, minus how often it should be.
     excess: Vec<i32>,
-    /// The sum of the positive excesses.
+    /// The sum of the positive excesses, which is zero in a solution.
     pub surplus: u32,
     /// The nodes of the latest chain with their previous ways, so that it can be undone.
     pub chain: Vec<(u32, u32)>,
@@ -60,10 +60,12 @@ impl Matching {
     /// number of times, and any nodes still free are then matched regardless of the uses. `None`
     /// proves that the graph has no perfect matching.
     pub fn random(graph: &RingGraph, effort: u64, rng: &mut Rng) -> Option<Self> {
+        // Every path would end on step 0, which counts as visited and must not be landed on.
         if !graph.nodes.contains(&graph.last) {
             return None;
         }
         let mut matching = Self::empty(graph);
+        // List each way as often as it should be used, and hand them out at random.
         let mut shuffled_ways = crate::problems::lizard::Ring::completed(&[], &graph.uses);
         rng.shuffle(&mut shuffled_ways);
         let mut free: Vec<FreeNode> = Vec::new();
@@ -89,20 +91,20 @@ impl Matching {
     }
 
     /// Frees `node`, and looks for a chain of at most `limit` steps that ends with a surplus of at
-    /// most `allowance`. Returns whether it found one. If not, the matching is unchanged.
+    /// most `max_surplus`. Returns whether it found one. If not, the matching is unchanged.
     pub fn reroute(
         &mut self,
         graph: &RingGraph,
         node: u32,
         limit: usize,
-        allowance: u32,
+        max_surplus: u32,
         rng: &mut Rng,
     ) -> bool {
         self.chain.clear();
         let mut free = (node, self.release(node));
         for _ in 0..limit {
             self.chain.push(free);
-            match self.step(graph, free, allowance, rng) {
+            match self.step(graph, free, max_surplus, rng) {
                 Some(next) => free = next,
                 None => return true,
             }
@@ -119,6 +121,7 @@ impl Matching {
         }
         for index in 0..self.chain.len() {
             let (node, way) = self.chain[index];
+            // A node may occur in the chain several times. Its first entry has its original way.
             if self.ways[node as usize] == NONE {
                 self.restore(graph, node, way);
             }
@@ -128,16 +131,16 @@ impl Matching {
 
     /// Makes one step of a chain: gives the free node a way, and returns the node that is free
     /// afterwards. Returns `None` if the chain has ended, which it may only with a surplus of at
-    /// most `allowance`.
+    /// most `max_surplus`.
     #[inline]
     fn step(
         &mut self,
         graph: &RingGraph,
         free: FreeNode,
-        allowance: u32,
+        max_surplus: u32,
         rng: &mut Rng,
     ) -> Option<FreeNode> {
-        let (node, lost) = free;
+        let (node, lost_way) = free;
         // The low half of the word picks where the scan of the ways starts, and the high half picks
         // among the options. An option is a way, its target and its penalty.
         let word = rng.word();
@@ -150,7 +153,9 @@ impl Matching {
             let (predecessor, excess) =
                 (self.predecessors[target as usize], self.excess[way as usize]);
             if predecessor == NONE {
-                if way != lost && self.surplus + u32::from(excess >= 0) <= allowance {
+                // The target is vacant, so this way would end the chain. The way just lost would
+                // only undo it, and a way with no uses to spare adds one to the surplus.
+                if way != lost_way && self.surplus + u32::from(excess >= 0) <= max_surplus {
                     self.assign(node, way, target);
                     return None;
                 }
@@ -159,7 +164,7 @@ impl Matching {
             // The penalty is about half the change in the sum of squared excesses. Taking back the
             // way just lost costs extra, so that it is a last resort.
             let penalty = excess - self.excess[self.ways[predecessor as usize] as usize]
-                + if way == lost { 2 } else { 0 };
+                + if way == lost_way { 2 } else { 0 };
             options[count] = (way, target, penalty);
             count += 1;
             least = least.min(penalty);
@@ -177,6 +182,7 @@ impl Matching {
             }
             draw -= weight(penalty);
         }
+        // There was no option. The node stays free, and may now take back the way that it lost.
         Some((node, NONE))
     }
 
@@ -196,6 +202,8 @@ impl Matching {
                     queue.push_back(self.predecessors[target as usize]);
                     continue;
                 }
+                // The target is vacant. Go back along the path, and move each node on to its new
+                // target.
                 while target != NONE {
                     let (_, node, way) = reached[target as usize];
                     let vacated = self.targets[node as usize];

@@ -16,7 +16,8 @@ use crate::rng::Rng;
 
 /// How many chain steps for each node the first matching may spend on getting the uses right.
 const START_EFFORT: u64 = 200;
-/// The most steps of a chain. The limit grows by one for each chain in a row that failed.
+/// The most steps of a chain. The limit grows by one for each chain in a row that failed, by up to
+/// 1,000.
 const CHAIN_STEPS: usize = 24;
 
 /// Whether each way must be used exactly as often as the ring prescribes.
@@ -61,17 +62,22 @@ impl MatchingSearch {
     /// `deadline`, or after `patience` proposals in a row without a new lowest energy.
     pub fn descend(&mut self, patience: u64, deadline: Option<Instant>, rng: &mut Rng) -> bool {
         let mut energy = self.energy();
-        let (mut lowest, mut idle) = (energy, 0);
-        while energy > 0 && idle < patience && deadline.is_none_or(|end| Instant::now() < end) {
+        let (mut lowest, mut proposals_without_progress) = (energy, 0);
+        while energy > 0
+            && proposals_without_progress < patience
+            && deadline.is_none_or(|end| Instant::now() < end)
+        {
             let delta = self.propose(rng);
             // Accepting a move relabels every node, which is slow on a large ring. So moves that do
             // not lower the energy are accepted there only after some proposals without progress.
-            let stuck = idle >= u64::from(self.graph.steps / 2_000);
+            let may_drift = proposals_without_progress >= u64::from(self.graph.steps / 2_000);
+            // One uphill move in 32 is taken, if it stays within 2 of the lowest energy so far.
             let mut climbs = || rng.below(32) == 0 && energy + delta <= lowest + 2;
-            let accepted = delta < 0 || stuck && (delta == 0 || climbs());
+            let accepted = delta < 0 || may_drift && (delta == 0 || climbs());
             self.settle(accepted);
             energy += if accepted { delta } else { 0 };
-            idle = if energy < lowest { 0 } else { idle + 1 };
+            proposals_without_progress =
+                if energy < lowest { 0 } else { proposals_without_progress + 1 };
             lowest = lowest.min(energy);
         }
         energy == 0
@@ -90,14 +96,15 @@ impl MatchingSearch {
     /// it. A chain that fails to end changes nothing, and gives zero.
     pub fn propose(&mut self, rng: &mut Rng) -> i64 {
         let before = self.surplus_uses();
-        let allowance =
+        // While the uses are binding, a chain may not raise the surplus.
+        let max_surplus =
             if self.counts == Counts::Binding { self.matching.surplus } else { u32::MAX };
         let limit = CHAIN_STEPS + self.failures.min(1_000);
         if !self.matching.reroute(
             &self.graph,
             self.loops.pick_chain_start(rng),
             limit,
-            allowance,
+            max_surplus,
             rng,
         ) {
             self.failures += 1;
@@ -108,6 +115,7 @@ impl MatchingSearch {
         self.loops.delta(nodes, &self.matching.targets) + self.surplus_uses() - before
     }
 
+    /// Keeps or undoes the chain of the latest `propose`.
     pub fn settle(&mut self, accepted: bool) {
         if !accepted {
             self.matching.undo(&self.graph);
@@ -121,6 +129,7 @@ impl MatchingSearch {
         &self.matching.ways
     }
 
+    /// Replaces the state with the perfect matching in which the nodes have these `ways`.
     pub fn load(&mut self, ways: &[u32]) {
         self.matching.load(&self.graph, ways);
         self.loops.label(&self.graph, &self.matching.targets);

@@ -24,7 +24,8 @@ enum ArcChange {
     Taken { node: u32, target: u32, first: u32, last: u32 },
 }
 
-/// A partial assignment of ways to nodes, which is changed in place.
+/// A partial assignment of ways to nodes, which is changed in place. It is a node of the search
+/// tree, but "node" elsewhere in this file means a step of the ring.
 pub struct MatchingNode {
     graph: RingGraph,
     pruning: bool,
@@ -44,7 +45,9 @@ pub struct MatchingNode {
     remaining: Vec<u32>,
     /// The chosen arcs form pieces of path. For each end of a piece, this holds the other end.
     far_end: Vec<u32>,
+    /// The number of nodes without a way.
     unassigned: usize,
+    /// All changes so far, the latest last.
     trail: Vec<ArcChange>,
     /// For each `descend` not yet undone: the length of `trail` before it, and the node it
     /// assigned.
@@ -73,6 +76,7 @@ impl MatchingNode {
             trail: Vec::new(),
             marks: Vec::new(),
             unsettled: graph.nodes.clone().collect(),
+            // `graph.last` is the step on which every order of presses ends, so it must be a node.
             failed: !graph.nodes.contains(&graph.last) || pruning && ring.obstruction().is_some(),
             graph,
         };
@@ -111,7 +115,8 @@ impl MatchingNode {
         }
         let branch = |(node, way): (u32, u32)| Branch {
             choice: self.arc(node, way) as u32,
-            // A way that needs most of its open arcs comes first.
+            // Branches with less freedom are tried first. Here it is the share of the way's open
+            // arcs that it can do without, in sixteenths.
             freedom: 16u32
                 .saturating_sub(16 * self.remaining[way as usize] / self.open_of_way[way as usize]),
         };
@@ -188,6 +193,7 @@ impl MatchingNode {
         for other in 0..self.graph.ways() {
             self.close(node, other);
             self.graph.sources(target, other).for_each(|rival| self.close(rival, other));
+            // Only the very last arc may lead from the end of the piece back to its start.
             if self.unassigned > 1 && self.graph.target(last, other) == Some(first) {
                 self.close(last, other);
             }
@@ -234,11 +240,11 @@ impl MatchingNode {
             }
         }
         self.unsettled.clear();
-        let short = self
+        let lacks_arcs = self
             .open_of_way
             .iter()
             .zip(&self.remaining)
             .any(|(open_of_way, uses)| open_of_way < uses);
-        self.failed |= self.pruning && short;
+        self.failed |= self.pruning && lacks_arcs;
     }
 }

@@ -65,23 +65,26 @@ impl Halves {
         u64::MAX >> (64 - self.steps)
     }
 
-    /// Rotates the set `steps` around the ring by `shift`, which is at most a whole turn.
-    pub fn rotated(&self, steps: u64, shift: u32) -> u64 {
-        (steps.unbounded_shl(shift) | steps.unbounded_shr(self.steps - shift)) & self.all()
+    /// Rotates the set `covered` around the ring by `shift`, which is at most a whole turn.
+    pub fn rotated(&self, covered: u64, shift: u32) -> u64 {
+        (covered.unbounded_shl(shift) | covered.unbounded_shr(self.steps - shift)) & self.all()
     }
 
-    /// Returns the steps that the forward half must cover if the backward half is `steps`. They are
-    /// the complement of its mirror image, plus the shared step 0 on a ring of odd size.
-    pub fn rest(&self, steps: u64) -> u64 {
-        let mirrored = self.rotated(steps.reverse_bits() >> (64 - self.steps), 1);
+    /// Returns the steps that the forward half must cover if the backward half covers `covered`.
+    /// They are the complement of its mirror image, plus the shared step 0 on a ring of odd size.
+    pub fn rest(&self, covered: u64) -> u64 {
+        // Reversing the bits takes step i to size - 1 - i, and one more rotation to -i.
+        let mirrored = self.rotated(covered.reverse_bits() >> (64 - self.steps), 1);
         !mirrored & self.all() | u64::from(self.steps % 2)
     }
 
     /// Hashes a set of steps such that rotating it does not change the hash. All halves that can
     /// complete a given half are rotations of one set, so they share a hash.
-    pub fn rotation_invariant_hash(&self, steps: u64) -> usize {
+    pub fn rotation_invariant_hash(&self, covered: u64) -> usize {
+        // How many steps a set shares with a rotation of itself does not depend on where it lies.
+        // Ten such counts of six bits fit in a word.
         let overlaps =
-            (1..=(self.steps / 2).min(10)).map(|shift| steps & self.rotated(steps, shift));
+            (1..=(self.steps / 2).min(10)).map(|shift| covered & self.rotated(covered, shift));
         mix(overlaps.fold(1, |code, overlap| code << 6 | u64::from(overlap.count_ones()))) as usize
     }
 
@@ -89,11 +92,13 @@ impl Halves {
     /// false, it stops and returns false.
     pub fn walk(&self, mut visit: impl FnMut(&[(u64, u64)]) -> bool) -> bool {
         let length = (self.steps - 1) / 2;
+        // A buffer is emptied only between paths, so it needs room for the extensions of one more.
         let mut levels = vec![vec![(0, 0, 0); BATCH + self.switches.len()]; length as usize];
         let mut halves = Vec::new();
+        // The empty path covers only step 0, and stands there.
         self.extend(&[(1, self.budget, 0)], &mut levels, &mut |paths| {
             halves.clear();
-            halves.extend(paths.iter().map(|&(steps, left, _)| (steps, self.budget - left)));
+            halves.extend(paths.iter().map(|&(covered, left, _)| (covered, self.budget - left)));
             visit(&halves)
         })
     }
@@ -108,11 +113,12 @@ impl Halves {
     ) -> bool {
         let Some((longer, deeper)) = levels.split_first_mut() else { return visit(paths) };
         let mut count = 0;
-        for &(steps, left, step) in paths {
+        for &(covered, left, step) in paths {
             for &(shift, one, guard) in &self.switches {
                 let next = advance(step, shift, self.steps);
-                longer[count] = (steps | 1 << next, left - one, next);
-                count += usize::from((steps >> next & 1 == 0) & ((left - one) & guard != 0));
+                longer[count] = (covered | 1 << next, left - one, next);
+                // It is valid if it lands on a new step, and the switch had a use left.
+                count += usize::from((covered >> next & 1 == 0) & ((left - one) & guard != 0));
             }
             if count >= BATCH && !self.extend(&longer[..std::mem::take(&mut count)], deeper, visit)
             {

@@ -41,6 +41,8 @@ pub fn count(ring: &Ring, memory: usize) -> u64 {
             };
             match HalfTable::new(
                 &halves,
+                // The table needs the forward halves of this pass, and the backward halves that
+                // they complete.
                 |steps| in_pass(steps) || in_pass(halves.rest(steps)),
                 memory,
             ) {
@@ -67,6 +69,8 @@ fn join(halves: &Halves, table: &HalfTable, in_pass: impl Fn(u64) -> bool) -> u6
         for (steps, backward) in groups.by_ref().take(64) {
             let rest = halves.rest(steps);
             for &(shift, budget) in &halves.middles {
+                // The forward half starts where the middle press lands. Stored halves start on step
+                // 0, so its set is rotated back by that press, and must then contain step 0.
                 let partner = halves.rotated(rest, halves.steps - shift);
                 // A path read backwards is a path too, with its halves exchanged. So each pair of
                 // different sets is looked up once and counted twice.
@@ -97,16 +101,17 @@ fn join(halves: &Halves, table: &HalfTable, in_pass: impl Fn(u64) -> bool) -> u6
 fn fitting_pairs(halves: &Halves, budget: u64, first: &[u64], second: &[u64]) -> u64 {
     let (short, long) = if first.len() < second.len() { (first, second) } else { (second, first) };
     let guards = halves.guards;
-    let within = |left: &u64| left & guards == guards;
+    let is_within_budget = |left: &u64| left & guards == guards;
     if short.len() < SORTED_LENGTH * halves.leftovers.len() {
         // This is 1 if all guard bits are left, and else 0. It is written so that it vectorises.
         let fits = |left: u64| (!left & guards).wrapping_sub(1) >> 63;
         let partners = |left: u64| long.iter().map(|used| fits(left - used)).sum::<u64>();
-        return short.iter().map(|used| budget - used).filter(within).map(partners).sum();
+        return short.iter().map(|used| budget - used).filter(is_within_budget).map(partners).sum();
     }
+    // As the uses in `short` rise, the partner that they need falls, so `end` only moves down.
     let exact_sums = |total: u64| {
         let (mut pairs, mut end) = (0, long.len());
-        for run in short.chunk_by(|a, b| a == b).filter(|run| within(&(total - run[0]))) {
+        for run in short.chunk_by(|a, b| a == b).filter(|run| is_within_budget(&(total - run[0]))) {
             let wanted = total - guards - run[0];
             while end > 0 && long[end - 1] > wanted {
                 end -= 1;
@@ -117,5 +122,11 @@ fn fitting_pairs(halves: &Halves, budget: u64, first: &[u64], second: &[u64]) ->
         }
         pairs
     };
-    halves.leftovers.iter().map(|leftover| budget - leftover).filter(within).map(exact_sums).sum()
+    halves
+        .leftovers
+        .iter()
+        .map(|leftover| budget - leftover)
+        .filter(is_within_budget)
+        .map(exact_sums)
+        .sum()
 }

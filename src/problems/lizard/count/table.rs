@@ -9,7 +9,8 @@ use super::halves::Halves;
 /// Groups of at least this many halves are sorted, so that two of them can be merged.
 pub const SORTED_LENGTH: usize = 24;
 
-/// A set of steps (zero if the slot is free), and the range of `uses` that holds its group.
+/// A set of steps (zero if the slot is free), and the range of `uses` that holds its group. No real
+/// set is zero, because every half covers step 0.
 #[derive(Clone, Copy, Default)]
 struct Slot {
     steps: u64,
@@ -37,6 +38,7 @@ impl HalfTable {
                 let slot = table.slot(steps);
                 groups += usize::from(slot.steps == 0);
                 (slot.steps, slot.length, total) = (steps, slot.length + 1, total + 1);
+                // The table is kept at most half full.
                 if 2 * groups > table.slots.len() {
                     // While the table grows, the old slots and twice as many new ones both exist.
                     if 3 * size_of_val(&table.slots[..]) > memory {
@@ -45,6 +47,7 @@ impl HalfTable {
                     table.grow();
                 }
             }
+            // The second limit keeps every index into `uses` within a `u32`.
             size_of_val(&table.slots[..]) + total * size_of::<u64>()
                 <= memory.min(u32::MAX as usize)
         });
@@ -61,8 +64,8 @@ impl HalfTable {
             for &(steps, used) in batch.iter().filter(|half| wanted(half.0)) {
                 let slot = table.slot(steps);
                 slot.start -= 1;
-                let place = slot.start as usize;
-                table.uses[place] = used;
+                let index = slot.start as usize;
+                table.uses[index] = used;
             }
             true
         });
@@ -82,7 +85,7 @@ impl HalfTable {
 
     /// Returns the group of `steps`, which is empty if no half covers them.
     pub fn group(&self, steps: u64) -> &[u64] {
-        self.uses_of(&self.slots[self.place(steps)])
+        self.uses_of(&self.slots[self.slot_index(steps)])
     }
 
     /// Loads the first slot of each set into the cache. It has no branch, so the misses overlap.
@@ -90,7 +93,8 @@ impl HalfTable {
         std::hint::black_box(sets.fold(0, |all, steps| all ^ self.slots[self.home(steps)].steps));
     }
 
-    /// Returns the slot at which probing for `steps` starts.
+    /// Returns the slot at which probing for `steps` starts, by Fibonacci hashing. The number of
+    /// slots is always a power of two.
     #[inline]
     fn home(&self, steps: u64) -> usize {
         (steps.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - self.slots.len().ilog2())) as usize
@@ -102,21 +106,21 @@ impl HalfTable {
 
     /// Returns the slot that holds `steps`, or else the free slot where they belong.
     #[inline]
-    fn place(&self, steps: u64) -> usize {
+    fn slot_index(&self, steps: u64) -> usize {
         let mask = self.slots.len() - 1;
-        let mut place = self.home(steps);
+        let mut slot_index = self.home(steps);
         // The minimum is zero both for a match and for a free slot, so there is only one branch,
         // and it is predictable.
-        while self.slots[place].steps.min(self.slots[place].steps ^ steps) != 0 {
-            place = (place + 1) & mask;
+        while self.slots[slot_index].steps.min(self.slots[slot_index].steps ^ steps) != 0 {
+            slot_index = (slot_index + 1) & mask;
         }
-        place
+        slot_index
     }
 
     #[inline]
     fn slot(&mut self, steps: u64) -> &mut Slot {
-        let place = self.place(steps);
-        &mut self.slots[place]
+        let slot_index = self.slot_index(steps);
+        &mut self.slots[slot_index]
     }
 
     fn grow(&mut self) {

@@ -78,6 +78,7 @@ impl OrderBreeder {
 
     #[inline]
     pub fn cost(&mut self, ring: &Ring, presses: &[u32]) -> i64 {
+        // A lit start counts as visited, without a landing.
         let visited = match &mut self.evaluator {
             Evaluator::Bits(tables) => {
                 let (shifts, bits) = &**tables;

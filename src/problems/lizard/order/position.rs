@@ -4,7 +4,8 @@
 //! fixed distance, each switch has a fixed number of uses, and a solution lands on every step
 //! exactly once. The state is an order of the presses, and its cost is the number of steps never
 //! landed on. A move exchanges two presses that are close together. The tabu attributes are the
-//! places in the order: two places that have just changed may not be exchanged for a while.
+//! places in the order: two places that have just changed are *tabu*, and may not be exchanged for
+//! a while.
 
 use crate::model::{Candidate, Candidates};
 use crate::problems::lizard::ring::{Ring, advance};
@@ -55,6 +56,7 @@ impl OrderPosition {
         let landed = ring.landings(presses).map(|step| step as u32);
         let positions: Vec<u32> = [0].into_iter().chain(landed).collect();
         let mut landings = vec![0; ring.steps];
+        // The first position is the start, which is no landing unless it is lit.
         for &step in &positions[usize::from(!ring.start_lit)..] {
             landings[step as usize] += 1;
         }
@@ -83,7 +85,7 @@ impl OrderPosition {
 
     /// Returns the distance by which an exchange shifts the landings between its two presses. All
     /// other landings stay where they are.
-    fn turn(&self, Exchange { first, last }: Exchange) -> u32 {
+    fn displacement(&self, Exchange { first, last }: Exchange) -> u32 {
         let shift = |place: usize| self.shifts[self.presses[place] as usize];
         (shift(last) + self.steps - shift(first)) % self.steps
     }
@@ -91,16 +93,17 @@ impl OrderPosition {
     /// Returns the change in cost that an exchange would make.
     fn delta(&self, exchange: Exchange) -> i64 {
         let vacated = &self.positions[exchange.first + 1..=exchange.last];
-        let turn = self.turn(exchange);
+        let displacement = self.displacement(exchange);
         let mut reached = [0; REACH];
         for (new, &old) in reached.iter_mut().zip(vacated) {
-            *new = advance(old, turn, self.steps);
+            *new = advance(old, displacement, self.steps);
         }
         let reached = &reached[..vacated.len()];
         let count = |steps: &[u32], step: u32| steps.iter().filter(|&&other| other == step).count();
         let mut delta = 0;
         // A step may occur several times in these lists, and only its first occurrence counts.
         for (index, (&old, &new)) in vacated.iter().zip(reached).enumerate() {
+            // A step loses its light if all its landings move away and none moves onto it.
             let goes_dark = self.landings[old as usize] as usize == count(vacated, old)
                 && !reached.contains(&old);
             let lights_up = self.landings[new as usize] == 0;
@@ -113,11 +116,11 @@ impl OrderPosition {
     /// Makes the exchange `choice`, and returns the two places that have changed.
     pub fn make_move(&mut self, choice: u32) -> [usize; 2] {
         let exchange @ Exchange { first, last } = Exchange::of(choice);
-        let turn = self.turn(exchange);
+        let displacement = self.displacement(exchange);
         self.cost += self.delta(exchange);
         for step in &mut self.positions[first + 1..=last] {
             self.landings[*step as usize] -= 1;
-            *step = advance(*step, turn, self.steps);
+            *step = advance(*step, displacement, self.steps);
             self.landings[*step as usize] += 1;
         }
         self.presses.swap(first, last);

@@ -58,7 +58,7 @@ impl PrefixNode {
         }
         let lookahead = self.shifts.len() <= LOOKAHEAD_SWITCHES;
         let final_press = self.presses.len() + 1 == self.length;
-        let first = out.len();
+        let first_branch = out.len();
         let mut stranded = None;
         for (choice, step) in self.exits(self.position) {
             if Some(step) == self.last_step && !final_press {
@@ -68,7 +68,7 @@ impl PrefixNode {
                 // Only the next press can still reach this step. With two such steps, one of them
                 // must be missed, so there are no branches.
                 if stranded.replace(step).is_some_and(|other| other != step) {
-                    return out.truncate(first);
+                    return out.truncate(first_branch);
                 }
             }
             let freedom = if ranked && lookahead { self.freedom(choice, step) } else { 0 };
@@ -76,7 +76,7 @@ impl PrefixNode {
         }
         if let Some(step) = stranded {
             let lands = |branch: &Branch| self.landing(self.position, branch.choice) == step;
-            let forced: Vec<Branch> = out.drain(first..).filter(lands).collect();
+            let forced: Vec<Branch> = out.drain(first_branch..).filter(lands).collect();
             out.extend(forced);
         }
     }
@@ -112,6 +112,7 @@ impl PrefixNode {
     /// few other entrances comes early. So does a switch with many uses left.
     fn freedom(&self, switch: u32, step: u32) -> u32 {
         let presses_left = (self.length - self.presses.len()) as u32;
+        // This is the switch's share of the presses that are left, in eighths.
         let share = 8 * self.remaining[switch as usize] / presses_left;
         self.entrances(step).count() as u32 + 8 - share
     }

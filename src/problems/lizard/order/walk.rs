@@ -66,6 +66,7 @@ impl OrderWalk {
         self.proposed.clear();
         let mut delta = 0;
         let mut step = self.positions[start];
+        // The last landing of the stretch does not move, so the zip leaves it out.
         for (&switch, &old) in self.presses[start..].iter().zip(&self.positions[start + 1..end]) {
             step = advance(step, self.shifts[switch as usize], self.steps);
             self.landings[old as usize] -= 1;
@@ -116,7 +117,8 @@ pub struct SmallOrderWalk {
     before: [u64; SLOTS],
     /// The set of steps on which each press and all later ones land.
     after: [u64; SLOTS],
-    /// The bit of the step that each distance from step 0 leads to.
+    /// The bit of the step that each distance from step 0 leads to. A position plus the distances
+    /// of one window stays below 1024.
     bits: [u64; 1024],
     /// The number of steps visited.
     visited: u32,
@@ -168,7 +170,11 @@ impl SmallOrderWalk {
     pub fn propose(&mut self, rng: &mut Rng) -> i64 {
         let word = rng.word();
         let (length, sources) = self.patterns[scale(word as u32, self.patterns.len())];
+        // The word is used as in `Moves::draw`. The remainders here and below change nothing, but
+        // let the compiler drop the bounds checks.
         let start = scale((word >> 32) as u32, self.length - length + 1) % 64;
+        // A whole window is replayed, however short the stretch. Its last landing does not move,
+        // and so is taken from `after`.
         let mut visited = self.before[start] | self.after[start + WINDOW - 1];
         let mut distance = self.positions[start];
         for &source in &sources[..WINDOW - 1] {

@@ -79,9 +79,11 @@ impl Lanes for Avx2 {
         fn rank(self, rejected_below: u16) = {
             let thirteen = _mm256_set1_epi16(13);
             let low = _mm256_mullo_epi16(self.0, thirteen);
+            // AVX2 has no unsigned comparison, but `low` is large enough if it is the maximum.
             let floor = _mm256_max_epu16(low, _mm256_set1_epi16(rejected_below as i16));
             let accepted = _mm256_cmpeq_epi16(low, floor);
             let high = _mm256_mulhi_epu16(self.0, thirteen);
+            // `accepted` is -1 in the accepted lanes, so subtracting it adds the 1.
             _mm256_and_si256(_mm256_sub_epi16(high, accepted), accepted)
         };
         fn to_high_byte(self) = _mm256_slli_epi16::<8>(self.0);

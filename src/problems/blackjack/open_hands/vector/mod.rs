@@ -64,21 +64,22 @@ fn play_lanes<V: Lanes>(player: &OpenHandsPlayer<'_>, chunk: u64, wins: &mut [u6
     let mut deal = [[[0; BATCH]; DRAWS]; 2];
     // A vector narrower than a batch plays the batch's hands in several passes.
     for offset in (0..BATCH).step_by(V::BYTES) {
+        // Each stream deals to eight hands.
         let mut streams = StreamLanes::<V>::new(player, chunk, offset / 8);
         for (first, wins) in (chunk * CHUNK..).step_by(BATCH).zip(wins.iter_mut()) {
-            let mut lowest = V::bytes(1);
+            let mut lowest_card = V::bytes(1);
             for row in deal.as_flattened_mut() {
                 let cards = streams.cards();
-                lowest = lowest.min(cards);
+                lowest_card = lowest_card.min(cards);
                 cards.store(&mut row[offset..]);
             }
             let (won, unfinished) = play_batch::<V>(&decisions, &deal, offset);
-            let mut again = unfinished.or(lowest.equals(V::bytes(0))).mask() << offset;
-            *wins |= won.mask() << offset & !again;
-            while again != 0 {
-                let lane = u64::from(again.trailing_zeros());
+            let mut to_replay = unfinished.or(lowest_card.equals(V::bytes(0))).mask() << offset;
+            *wins |= won.mask() << offset & !to_replay;
+            while to_replay != 0 {
+                let lane = u64::from(to_replay.trailing_zeros());
                 *wins |= u64::from(player.wins(&deal, first + lane)) << lane;
-                again &= again - 1;
+                to_replay &= to_replay - 1;
             }
         }
     }
@@ -89,14 +90,15 @@ fn play_lanes<V: Lanes>(player: &OpenHandsPlayer<'_>, chunk: u64, wins: &mut [u6
 #[inline(always)]
 fn play_batch<V: Lanes>(decisions: &[[[u8; 16]; 2]; 4], deal: &Deal, offset: usize) -> (V, V) {
     let mut dealer = HandLanes::<V>::of(&deal[DEALER], offset);
-    let column = dealer.row();
-    let upper = column.exceeds(V::bytes(15));
+    let dealer_row = dealer.row();
+    let upper = dealer_row.exceeds(V::bytes(15));
     let mut bytes = [V::bytes(0); 4];
     for (byte, [low, high]) in bytes.iter_mut().zip(decisions) {
-        *byte = upper.select(column.look_up(high), column.look_up(low));
+        *byte = upper.select(dealer_row.look_up(high), dealer_row.look_up(low));
     }
     let mut drawing = V::bytes(17).exceeds(dealer.total());
     for cards in &deal[DEALER][2..] {
+        // The mask turns the card into a zero in the lanes that have stopped drawing.
         dealer.add(V::load(&cards[offset..]).and(drawing));
         drawing = V::bytes(17).exceeds(dealer.total());
     }
@@ -144,6 +146,7 @@ impl<V: Lanes> HandLanes<V> {
 
     #[inline(always)]
     fn row(&self) -> V {
+        // Hard 4 is row 0, and soft 12 is row 18. The last addition subtracts 4.
         self.low.add(self.is_soft().and(V::bytes(20))).add(V::bytes(4u8.wrapping_neg()))
     }
 
@@ -183,6 +186,7 @@ impl<V: Lanes> StreamLanes<V> {
         Self([V::load(&words[0]), V::load(&words[1]), V::load(&words[2]), V::load(&words[3])])
     }
 
+    /// Makes one step of xoshiro256++ in every lane, and returns its output.
     #[inline(always)]
     fn words(&mut self) -> V {
         let [a, b, c, d] = self.0;
