@@ -78,7 +78,7 @@ pub struct BackendFlags {
 }
 
 impl BackendFlags {
-    /// Chooses the back end of `run` and `tune`. No other code depends on which one it is.
+    /// Chooses the back end of `run` and `tune`.
     pub fn choose<'a>(
         &self,
         plan: &Plan,
@@ -95,12 +95,13 @@ impl BackendFlags {
 
     /// The settings of the experiment `file`, with the flags taking precedence.
     fn on_top_of(&self, file: &Slurm) -> Result<Slurm> {
+        // These are in the order of `Slurm::KEYS`, which has the option of sbatch for each.
         let values =
             [self.partition.clone(), self.time.clone(), self.cpus.map(|cpus| cpus.to_string())];
         let named = Slurm::KEYS
             .iter()
             .zip(values)
-            .filter_map(|(key, value)| Some(format!("{}={}", key.1, value?)));
+            .filter_map(|((_, option), value)| Some(format!("{}={}", option, value?)));
         let mut options = file.options.clone();
         for option in named.chain(self.sbatch.iter().cloned()) {
             options.push(Slurm::check(&option).map_err(|advice| {

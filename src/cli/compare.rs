@@ -144,9 +144,9 @@ impl CompareArgs {
 /// file in it that `compare` did not write.
 fn check_out_folder(folder: &Path) -> Result<()> {
     let clash = report::files().find(|name| folder.join(name).exists());
-    let harmless =
-        is_vacant(folder) || folder.is_dir() && clash.is_none() || folder.join(MARKER).exists();
-    if harmless && !Store::at(folder).is_ours()? {
+    let is_safe_to_fill =
+        is_vacant(folder) || (folder.is_dir() && clash.is_none()) || folder.join(MARKER).exists();
+    if is_safe_to_fill && !Store::at(folder).is_ours()? {
         return Ok(());
     }
     Err(Error::Input(format!(

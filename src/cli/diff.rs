@@ -92,7 +92,7 @@ impl DiffArgs {
         }
         // One importer reads both versions, so that they number their instances and seeds alike.
         let mut importer = Importer::new(&options);
-        for (version, path) in [(DiffSide::Old, &self.old), (DiffSide::New, &self.new)] {
+        for (side, path) in [(DiffSide::Old, &self.old), (DiffSide::New, &self.new)] {
             let mut sources = ResultSources::find(std::slice::from_ref(path))?;
             if let [ResultSource::File(_, identity)] = &mut sources.all[..] {
                 identity.solver = NAMELESS_SOLVER.to_owned();
@@ -100,7 +100,7 @@ impl DiffArgs {
             if let Some(target) = &self.markdown {
                 check_table(target, TableMarkup::Markdown, &sources.paths())?;
             }
-            importer.begin_version(version);
+            importer.begin_version(side);
             import_sources(sources, &mut importer, registry)?;
         }
         let dataset = importer.finish(String::new(), settings)?;

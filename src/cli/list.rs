@@ -111,14 +111,14 @@ fn solver_sections(name: &str, about: &str, variants: &[SolverVariant]) -> Strin
     for variant in variants {
         let mut different = Vec::new();
         for param in &variant.params {
-            let (users, defaults) = uses_of(param, variants);
-            if users.len() == 1 {
+            let (problems_with_it, defaults) = uses_of(param, variants);
+            if problems_with_it.len() == 1 {
                 different.push(param.clone());
                 continue;
             }
             let mut common = param.clone();
-            if users.len() < variants.len() {
-                common.explanation.push(format!("only on {}", listed(&users, "and")));
+            if problems_with_it.len() < variants.len() {
+                common.explanation.push(format!("only on {}", listed(&problems_with_it, "and")));
             }
             if defaults.iter().any(|&other| *other != param.defaults) {
                 common.defaults = DefaultsText::default();

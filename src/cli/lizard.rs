@@ -142,10 +142,10 @@ fn play(ring: &Ring, presses: &[u32]) -> String {
         let switch = &ring.switches[press as usize];
         lit[step] ^= true;
         pressed[press as usize] += 1;
-        let spent = pressed[press as usize] > switch.uses;
-        overused |= spent;
+        let has_no_uses_left = pressed[press as usize] > switch.uses;
+        overused |= has_no_uses_left;
         let effect = if lit[step] { "lights it" } else { "puts it out" };
-        let remark = if spent { " (this switch has no uses left)" } else { "" };
+        let remark = if has_no_uses_left { " (this switch has no uses left)" } else { "" };
         text += &format!("{number:>4}. {} lands on {step} and {effect}{remark}\n", switch.name);
     }
     let marks: Vec<String> =

@@ -143,8 +143,6 @@ pub fn main(registry: &Registry) -> ExitCode {
         console::set_colors_enabled_stderr(false);
     }
     show_only_the_first_panic();
-    // A problem or solver that reads a parameter in a way that it has not declared unwinds. That
-    // becomes an ordinary error here.
     match dispatch(cli, registry) {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) => {

@@ -107,6 +107,7 @@ impl ExistingFile {
         // Opening a pipe would wait for its writer.
         let start = metadata.is_file().then(|| read_start(path, START_READ));
         let Some(Ok(start)) = start else { return Self::Other };
+        // An exported table in Markdown starts with its title in bold.
         let is_table = start.starts_with(report::LATEX_OPENING)
             || start.starts_with(report::diff::MARKDOWN_OPENING)
             || start.starts_with("**") && start.contains("**\n\n| ");

@@ -54,8 +54,8 @@ impl PaperFlag {
         let section = paper::section(analysis, provenance);
         let mut earlier = read_file_list(folder);
         let is_foreign = |file: &&paper::PaperFile| {
-            let found = std::fs::read(folder.join(&file.name));
-            !earlier.contains_key(&file.name) && found.is_ok_and(|bytes| bytes != file.bytes)
+            let on_disk = std::fs::read(folder.join(&file.name));
+            !earlier.contains_key(&file.name) && on_disk.is_ok_and(|bytes| bytes != file.bytes)
         };
         if let Some(file) = section.files.iter().find(is_foreign) {
             return Err(Error::Input(format!(
@@ -67,17 +67,18 @@ impl PaperFlag {
         let mut file_list = String::new();
         for paper::PaperFile { name, bytes } in &section.files {
             let (path, digest) = (folder.join(name), blake3::hash(bytes).to_string());
-            let (found, written) = (digest_of(&path), earlier.remove(name));
-            if found.is_some() && found != written && found.as_ref() != Some(&digest) {
+            let (on_disk, last_exported) = (digest_of(&path), earlier.remove(name));
+            // The user has edited a file that is neither the last export nor this one.
+            if on_disk.is_some() && on_disk != last_exported && on_disk.as_ref() != Some(&digest) {
                 back_up(&path)?;
             }
             atomic::write(&path, bytes)?;
             file_list += &format!("{digest} {name}\n");
         }
         // A table that the results no longer have must not stay in a paper unnoticed.
-        for (name, written) in earlier {
+        for (name, last_exported) in earlier {
             let path = folder.join(name);
-            if digest_of(&path) == Some(written) {
+            if digest_of(&path) == Some(last_exported) {
                 std::fs::remove_file(&path).map_err(|error| Error::writing(&path, &error))?;
             }
         }

@@ -62,8 +62,9 @@ impl PlanArgs {
         let reuse = reuse::preview(&store, &index, registry, edits)?;
         // Stored trials that a stopping rule does not use are not counted.
         Follower::restrict(&mut index)?;
+        // Adopted trials are those from before an edit that `run` would take over.
         let is_done = |slot: &usize| {
-            index.has(*slot) && !index.lacks_curves(*slot) || reuse.adopted.contains(slot)
+            (index.has(*slot) && !index.lacks_curves(*slot)) || reuse.adopted.contains(slot)
         };
 
         // These trials are stored, but must run again to record the curves that are now asked for.
@@ -89,8 +90,8 @@ impl PlanArgs {
     }
 
     /// Returns how many items of a list to print.
-    fn limit(&self, usual: usize) -> usize {
-        if self.all { usize::MAX } else { usual }
+    fn limit(&self, default_limit: usize) -> usize {
+        if self.all { usize::MAX } else { default_limit }
     }
 
     /// Makes a table with a row for each cell, which sums `count` over its series.

@@ -59,6 +59,7 @@ impl PowerArgs {
     }
 
     fn estimate_from_rates(&self) -> Result<Exit> {
+        // Dividing the level by the number of comparisons is Bonferroni's correction.
         let trials = trials_for_rates(
             [self.rates[0], self.rates[1]],
             self.alpha / f64::from(self.comparisons),

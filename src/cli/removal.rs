@@ -36,6 +36,8 @@ impl PruneArgs {
         } else {
             Store::edit(&self.dir, registry)?
         };
+        // The manifest of a tuning's search lists its candidates, but lags behind until the search
+        // ends.
         if plan.listing.searched.is_some() && !manifest.reported {
             return Err(Error::Input(format!(
                 "the search in {} has not ended, so its latest trials would look unused; run the \

@@ -93,7 +93,7 @@ impl VerifyArgs {
             )));
         }
         let index = used_trials(&store, &manifest, &plan)?;
-        if manifest.stored.is_some_and(|reported| reported < index.done() as u64) {
+        if manifest.stored.is_some_and(|stored_then| stored_then < index.done() as u64) {
             return Err(Error::Input(format!(
                 "{} has gained trials since its files were written; run `trialgrid report` first",
                 self.dir.display()
@@ -141,7 +141,7 @@ impl VerifyArgs {
 fn check_result_files(index: &Index<'_>, manifest: &Manifest, dir: &Path) -> Result<Vec<String>> {
     let table_remark = verify_table::check_table(index, &dir.join("trials.csv"))?;
     // Files that another revision of the analysis wrote are checked less strictly.
-    let (author, breadth) = match manifest.analysis_revision {
+    let (author, metric_limit) = match manifest.analysis_revision {
         REVISION => (Author::ThisAnalysis, MetricLimit::Limited),
         _ => (Author::OtherAnalysis, MetricLimit::Unlimited),
     };
@@ -153,7 +153,7 @@ fn check_result_files(index: &Index<'_>, manifest: &Manifest, dir: &Path) -> Res
             "the manifest says that all trials are done, but the store lacks {missing}"
         )));
     }
-    let analysis = analyse(gather_with(breadth, index, |_, _| Ok(()))?);
+    let analysis = analyse(gather_with(metric_limit, index, |_, _| Ok(()))?);
     let remarks = report::check(&analysis, dir, author)?;
     Ok(table_remark.into_iter().chain(remarks).collect())
 }
@@ -162,8 +162,8 @@ fn check_result_files(index: &Index<'_>, manifest: &Manifest, dir: &Path) -> Res
 /// text is empty if none has changed.
 fn note_on_changed_inputs(index: &Index<'_>) -> String {
     const NAMES_SHOWN: usize = 10;
-    let present = index.plan.present();
-    let changed = index.observed_inputs().filter(|input| !present.agrees_with(input));
+    let inputs_now = index.plan.present();
+    let changed = index.observed_inputs().filter(|input| !inputs_now.agrees_with(input));
     let names: BTreeSet<String> = changed.map(|input| input.shown()).collect();
     let mut shown: Vec<String> = names.iter().take(NAMES_SHOWN).cloned().collect();
     shown

@@ -96,8 +96,8 @@ impl ExperimentArgs {
     pub fn folder(&self) -> PathBuf {
         let is_piped = self.file == Path::new(experiment::STANDARD_INPUT);
         let file = if is_piped { Path::new(experiment::UNNAMED) } else { &self.file };
-        let usual = || Path::new("results").join(file.file_stem().unwrap_or_default());
-        self.out.clone().unwrap_or_else(usual)
+        let default_folder = || Path::new("results").join(file.file_stem().unwrap_or_default());
+        self.out.clone().unwrap_or_else(default_folder)
     }
 }
 
@@ -142,8 +142,8 @@ impl RunArgs {
         self.experiment.refuse_replacing(&plan, &folder, &[])?;
         let confirmation = folder.join(sweep::CONFIRMATION);
         if confirm {
-            tune::check(&plan)?;
-            self.experiment.refuse_replacing(&plan, &confirmation, &[tune::CONFIRMED])?;
+            tune::check_tunable(&plan)?;
+            self.experiment.refuse_replacing(&plan, &confirmation, &[tune::CONFIRMED_FILE])?;
         }
         if self.rerun.dry_run {
             let folders = [Some(folder), confirm.then_some(confirmation)];
@@ -151,12 +151,12 @@ impl RunArgs {
         } else if !confirm && confirmation.exists() {
             warn("confirmation/ is from an earlier run; --confirm brings it up to date");
         }
-        if let Some(most) = self.until_decided {
+        if let Some(most_trials) = self.until_decided {
             let Some(metric) = until_decided::metric_to_follow(&plan, &folder, options)? else {
                 tell("interrupted; the same command goes on from here");
                 return Ok(Exit::Interrupted);
             };
-            plan = draft.until_decided(&metric, most)?.plan(registry)?;
+            plan = draft.until_decided(&metric, most_trials)?.plan(registry)?;
         }
         let exit = match sweep::run(&plan, &folder, shard, options)? {
             None if self.paper.is_wanted() => {
@@ -183,9 +183,10 @@ impl RunArgs {
                     "\nThe best cells again, on fresh seeds and any generated instances afresh. \
                      These are the figures to quote.\n\n",
                 )?;
-                self.conclude(confirmed, &confirmation)?.max(exit)
+                // The worse of the two exit statuses counts.
+                self.show_and_write_paper(confirmed, &confirmation)?.max(exit)
             }
-            Some(published) => self.conclude(published, &folder)?,
+            Some(published) => self.show_and_write_paper(published, &folder)?,
         };
         Ok(if options.is_interrupted() { interrupted() } else { exit })
     }
@@ -207,8 +208,8 @@ impl RunArgs {
         Err(Error::Input(conflict.into()))
     }
 
-    /// Shows the figures to quote, and makes the paper of them if they are complete.
-    fn conclude(&self, published: Published, folder: &Path) -> Result<Exit> {
+    /// Prints the final findings, and writes the files of `--paper` if no trial is missing.
+    fn show_and_write_paper(&self, published: Published, folder: &Path) -> Result<Exit> {
         let exit = show(&published, folder)?;
         if published.missing > 0 {
             return Ok(Exit::Failed);

@@ -1,7 +1,9 @@
 //! The command `tune`: chooses the method, runs the tuning, and prints the confirmation's findings.
 //!
-//! A plain grid is tuned by successive halving if the budget has a trial for each of its cells. Any
-//! other space is searched with a model. `sweep::tune` has both methods.
+//! A *plain grid* has only lists of values, and few enough *cells* (combinations of them) to plan
+//! them all. Unless the user names a method, it is tuned by successive halving if the budget is a
+//! number of trials and has one for each cell. Any other space is searched with a statistical
+//! model. `sweep::tune` has both methods.
 
 use std::path::Path;
 
@@ -74,10 +76,11 @@ impl TuneArgs {
         }
         let root = draft.source.parse()?;
         let spaces = draft.spaces(&root, registry)?;
-        let (plan, mut unused) = (spaces.plan.clone(), Some(spaces));
+        // A tuning uses up its spaces, so one that has to start again makes them anew.
+        let (plan, mut first_spaces) = (spaces.plan.clone(), Some(spaces));
         self.run_method(&plan, &folder, registry, |options| {
-            let spaces = unused.take().map_or_else(|| draft.spaces(&root, registry), Ok)?;
-            tune::with_model(spaces, &folder, budget.unwrap_or(tune::USUAL_BUDGET), options)
+            let spaces = first_spaces.take().map_or_else(|| draft.spaces(&root, registry), Ok)?;
+            tune::with_model(spaces, &folder, budget.unwrap_or(tune::DEFAULT_BUDGET), options)
         })
     }
 
@@ -90,7 +93,7 @@ impl TuneArgs {
         mut tune: impl FnMut(&RunOptions<'_>) -> Result<Option<Tuned>>,
     ) -> Result<Exit> {
         plan.warnings.iter().for_each(|warning| warn(warning));
-        self.experiment.refuse_replacing(plan, folder, &[tune::WINNERS])?;
+        self.experiment.refuse_replacing(plan, folder, &[tune::WINNERS_FILE])?;
         if self.rerun.dry_run {
             return preview_fresh(plan, &[folder.join(RACE), folder.to_owned()]);
         }
@@ -99,7 +102,7 @@ impl TuneArgs {
         let tuned = options.with_restarts(|| tune(options))?.filter(|_| !options.is_interrupted());
         let Some(Tuned { published, against_defaults }) = tuned else { return Ok(interrupted()) };
         let [winners, out] =
-            [&folder.join(tune::WINNERS), folder].map(|path| path.display().to_string());
+            [&folder.join(tune::WINNERS_FILE), folder].map(|path| path.display().to_string());
         say(&format!(
             "the winners are in {winners}; `trialgrid run {} --out {}` goes on with their \
              confirmation",

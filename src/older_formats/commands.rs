@@ -1,4 +1,5 @@
-//! The rules by which format 1 found a command's files and called the command.
+//! The rules by which format 1, that of the first release, found a command's files and called the
+//! command.
 //!
 //! A trial's id depends on these rules. A stored experiment therefore names the rules that it ran
 //! under, and is planned with them again when its directory is opened. A new run always uses the

@@ -6,6 +6,8 @@ use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 /// of the stored trials come from that text.
 pub fn decode_input_file(bytes: &[u8]) -> Option<String> {
     let head = &bytes[..bytes.len().min(200)];
+    // In UTF-16, every second byte of ASCII text is zero. Half of `head` has this parity, and more
+    // than half of those bytes must be zero.
     let is_mostly_zero = |parity| {
         4 * head.iter().skip(parity).step_by(2).filter(|&&byte| byte == 0).count() > head.len()
     };

@@ -12,5 +12,6 @@ pub fn could_be_thinned_from(stored: &[(u64, f64)], whole: &[(u64, f64)]) -> boo
     stored.len() > LONGEST_EXACT_TRACE_OF_FORMAT_1
         && whole.starts_with(&stored[..LONGEST_EXACT_TRACE_OF_FORMAT_1])
         && whole.last() == stored.last()
+        // `rest` only moves forward, so the stored points must occur in `whole` in the same order.
         && stored.iter().all(|point| rest.any(|other| other == point))
 }

@@ -41,6 +41,7 @@ impl Progress {
     pub fn advance(&mut self, trials: u64) {
         self.bar.inc(trials);
         let period = if self.redraws { REDRAW_PERIOD } else { LINE_PERIOD };
+        // The bar hides itself where standard error is no terminal.
         if self.bar.is_hidden() && !is_quiet() && self.last_line.elapsed() >= period {
             self.last_line = Instant::now();
             let done = self.bar.position();

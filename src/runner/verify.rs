@@ -1,6 +1,6 @@
 //! Runs stored trials again, and compares the new results with the stored ones.
 //!
-//! `trialgrid verify` calls [`check_trials`] for a whole directory, and `trialgrid show` uses a
+//! `trialgrid verify` calls [`check_trials`] for a whole directory, and `trialgrid replay` uses a
 //! [`Rerunner`] for one trial. Nothing is stored. A trial's *slot* is its number in the directory's
 //! index, and a *series* is one solver configuration on one instance.
 
@@ -21,7 +21,7 @@ use crate::store::{Index, Record, TrialColumns, result_bytes};
 use crate::text::{CsvLine, warn};
 
 /// This many records are read at a time.
-const GROUP: usize = 1024;
+const RECORDS_AT_ONCE: usize = 1024;
 
 /// Runs stored trials again. Their folders are made elsewhere, so that the stored ones stay.
 pub struct Rerunner<'a> {
@@ -55,38 +55,38 @@ impl<'a> Rerunner<'a> {
             let assignment = series.assignment(stored.repetition, control, Path::new(""));
             return Ok(execute(series, &assignment, &mut thread.pool)?.outcome);
         }
-        let (done, _) =
+        let (finished, _) =
             run_program_again(series, stored.repetition, control, start, thread, &self.shared)?;
-        Ok(done.outcome)
+        Ok(finished.outcome)
     }
 
     /// Fails if the trial now gives another result than the `stored` one.
     pub fn check(&self, series: Series<'_>, stored: &Record) -> Result<(), TrialAbort> {
         let thread = &mut *self.shared.thread(rayon::current_thread_index().unwrap_or(0));
         let may_share = series.solver.traits.keeps_state();
-        let mut fresh = self.run(series, stored, StartMode::cheapest_for(series), thread)?;
+        let mut rerun = self.run(series, stored, StartMode::cheapest_for(series), thread)?;
         // A used process is quicker, but only a difference in a new process counts.
-        let has_other_curves = fresh.details.curves != stored.outcome.details.curves;
+        let has_other_curves = rerun.details.curves != stored.outcome.details.curves;
         if may_share
             && (has_other_curves
-                || difference(&self.columns, series, stored, fresh.clone()).is_some())
+                || difference(&self.columns, series, stored, rerun.clone()).is_some())
         {
-            fresh = self.run(series, stored, StartMode::NewProcess, thread)?;
+            rerun = self.run(series, stored, StartMode::NewProcess, thread)?;
         }
-        let is_stopped =
-            [&fresh, &stored.outcome].iter().any(|outcome| outcome.status == Status::Timeout);
+        let has_timed_out =
+            [&rerun, &stored.outcome].iter().any(|outcome| outcome.status == Status::Timeout);
         let curves = &stored.outcome.details.curves;
         // A built-in solver may have recorded them before `record` was taken out.
         let has_curves = series.solver.traits.is_external() || series.solver.traits.records;
         let other_curve =
-            curves.iter().find(|curve| has_curves && !fresh.details.curves.contains(curve));
-        let Some(mut how) = difference(&self.columns, series, stored, fresh) else {
-            if let Some(curve) = other_curve.filter(|_| !is_stopped) {
+            curves.iter().find(|curve| has_curves && !rerun.details.curves.contains(curve));
+        let Some(mut how) = difference(&self.columns, series, stored, rerun) else {
+            if let Some(curve) = other_curve.filter(|_| !has_timed_out) {
                 self.warn_of_curve(series, &curve.name);
             }
             return Ok(());
         };
-        if series.solver.traits.has_worker() && !is_stopped {
+        if series.solver.traits.has_worker() && !has_timed_out {
             how = format!("{how}\n{}", self.likely_cause(series, stored, thread)?);
         }
         Err(differs(series, stored.repetition, &how).into())
@@ -111,9 +111,9 @@ impl<'a> Rerunner<'a> {
         stored: &Record,
         thread: &mut ThreadState,
     ) -> Result<&'static str, TrialAbort> {
-        let mut alone = || self.run(series, stored, StartMode::NewProcess, thread);
-        let first = Record { outcome: alone()?, trace_seconds: Vec::new(), ..*stored };
-        Ok(match difference(&self.columns, series, &first, alone()?) {
+        let mut run_in_new_process = || self.run(series, stored, StartMode::NewProcess, thread);
+        let first = Record { outcome: run_in_new_process()?, trace_seconds: Vec::new(), ..*stored };
+        Ok(match difference(&self.columns, series, &first, run_in_new_process()?) {
             None => {
                 "Two new processes agree on it. So an input has changed, or the stored result \
                  depends on the trials before it in its process, or an earlier release has read \
@@ -127,43 +127,43 @@ impl<'a> Rerunner<'a> {
     }
 }
 
-/// Names the first column in which a fresh outcome differs from the stored one.
+/// Names the first column in which the outcome of a rerun differs from the stored one.
 fn difference(
     columns: &TrialColumns,
     series: Series<'_>,
     stored: &Record,
-    fresh: Outcome,
+    rerun: Outcome,
 ) -> Option<String> {
     // How far a program gets in its time, and what a crash prints, is not promised.
-    let is_not_repeatable = matches!(fresh.status, Status::Timeout | Status::Failed);
+    let is_not_repeatable = matches!(rerun.status, Status::Timeout | Status::Failed);
     if series.solver.traits.is_external()
         && is_not_repeatable
-        && fresh.status == stored.outcome.status
+        && rerun.status == stored.outcome.status
     {
         return None;
     }
-    // Format 1 did not store a command's trace and details.
+    // The first storage format did not store a command's trace and details.
     let is_plain = stored.outcome.trace.is_empty() && stored.outcome.details == Details::default();
-    let mut fresh = if series.solver.traits.is_external() && is_plain {
-        fresh.without_details()
+    let mut rerun = if series.solver.traits.is_external() && is_plain {
+        rerun.without_details()
     } else {
-        fresh
+        rerun
     };
-    if stored.is_of_format_1() && could_be_thinned_from(&stored.outcome.trace, &fresh.trace) {
-        fresh.trace.clone_from(&stored.outcome.trace);
+    if stored.is_of_format_1() && could_be_thinned_from(&stored.outcome.trace, &rerun.trace) {
+        rerun.trace.clone_from(&stored.outcome.trace);
     }
     // Curves only get a warning.
-    fresh.details.curves.clone_from(&stored.outcome.details.curves);
-    if result_bytes(&fresh) == result_bytes(&stored.outcome) {
+    rerun.details.curves.clone_from(&stored.outcome.details.curves);
+    if result_bytes(&rerun) == result_bytes(&stored.outcome) {
         return None;
     }
-    let fresh = Record { outcome: fresh, trace_seconds: Vec::new(), ..*stored };
-    let [stored, fresh] = [stored, &fresh].map(|record| {
+    let rerun = Record { outcome: rerun, trace_seconds: Vec::new(), ..*stored };
+    let [stored, rerun] = [stored, &rerun].map(|record| {
         let mut line = CsvLine::default();
         columns.rows(series).trial(record, &mut line);
         cells(line.end().bytes())
     });
-    let column = first_difference(&columns.names(), &stored, &fresh);
+    let column = first_difference(&columns.names(), &stored, &rerun);
     Some(match column {
         Some(ColumnDifference { name, stored, found }) => {
             format!(
@@ -189,8 +189,9 @@ pub fn check_trials(
         slots.truncate(sample);
         slots.sort_unstable();
     }
-    // The trials of workers run in reverse order. Each then follows other trials than it did
-    // originally, so that state which passes between trials shows.
+    // The trials of workers (programs that stay alive for many trials) run in reverse order. Each
+    // then follows other trials than it did originally, so that state which passes between trials
+    // shows.
     let keeps_state = |slot: &usize| index.trial(*slot).0.solver.traits.keeps_state();
     let (on_workers, mut slots): (Vec<usize>, Vec<usize>) =
         slots.into_iter().partition(keeps_state);
@@ -208,14 +209,15 @@ fn check_slots(
     rerunner: &Rerunner<'_>,
 ) -> Result<(), TrialAbort> {
     let (mut reader, mut progress) = (index.reader(), Progress::new(slots.len() as u64));
-    for group in slots.chunks(GROUP) {
+    for group in slots.chunks(RECORDS_AT_ONCE) {
         let mut stored = Vec::new();
         for &slot in group {
             stored.extend(reader.get(slot)?.map(|record| (index.trial(slot).0, record)));
         }
-        let halt = |(series, record): &(Series<'_>, Record)| rerunner.check(*series, record).err();
-        if let Some(halt) = stored.par_iter().with_max_len(1).find_map_first(halt) {
-            return Err(halt);
+        let abort_of =
+            |(series, record): &(Series<'_>, Record)| rerunner.check(*series, record).err();
+        if let Some(abort) = stored.par_iter().with_max_len(1).find_map_first(abort_of) {
+            return Err(abort);
         }
         progress.advance(group.len() as u64);
     }

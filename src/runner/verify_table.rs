@@ -49,6 +49,8 @@ pub fn check_table(index: &Index<'_>, path: &Path) -> Result<Option<String>> {
             if found.bytes() == expected.bytes() {
                 continue;
             }
+            // The bytes also differ if the file merely lacks some columns, so only those that it
+            // has are compared.
             let stored = cells(expected.end().bytes());
             let stored = matched.places.iter().map(|&place| &stored[place]).collect();
             if let Some(ColumnDifference { name, stored, found }) =
@@ -90,11 +92,11 @@ pub(super) fn first_difference(
     found: &ByteRecord,
 ) -> Option<ColumnDifference> {
     let mut columns = 0..stored.len().max(found.len());
-    let index = columns.find(|&index| stored.get(index) != found.get(index))?;
+    let column = columns.find(|&column| stored.get(column) != found.get(column))?;
     let cell = |record: &ByteRecord| {
-        String::from_utf8_lossy(record.get(index).unwrap_or_default()).chars().take(200).collect()
+        String::from_utf8_lossy(record.get(column).unwrap_or_default()).chars().take(200).collect()
     };
-    let name = names.get(index).cloned().unwrap_or(format!("{}", index + 1));
+    let name = names.get(column).cloned().unwrap_or(format!("{}", column + 1));
     Some(ColumnDifference { name, stored: cell(stored), found: cell(found) })
 }
 

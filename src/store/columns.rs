@@ -66,11 +66,14 @@ impl TrialColumns {
         let (mut kinds, mut program_keys) = (BTreeSet::new(), BTreeSet::new());
         for problem in &plan.problems {
             problem_keys.extend(problem.params.iter().map(|(key, _)| key));
+            // The first metric is the cost, which has a fixed column.
             for metric in &problem.metrics[1..] {
                 if !metrics.contains(&metric.name) {
                     metrics.push(metric.name.clone());
                 }
             }
+            // The problems of one kind have the same solvers, and their instances the same
+            // features.
             if kinds.insert(problem.kind) {
                 let features = problem.instances.iter().take(1).flat_map(|i| i.problem.columns());
                 problem_keys.extend(features.map(|(key, _)| key));
@@ -154,9 +157,10 @@ impl TrialColumns {
     /// Prepares the cells that all rows of `series` share.
     pub fn rows<'a>(&'a self, series: Series<'a>) -> SeriesRows<'a> {
         let Series { problem, solver, instance } = series;
-        let (mut names, mut short_names, mut params) = <(CsvLine, CsvLine, CsvLine)>::default();
+        let (mut names, mut problem_and_solver, mut params) =
+            <(CsvLine, CsvLine, CsvLine)>::default();
         names.text(&problem.label).text(&instance.name).text(&solver.label);
-        short_names.text(&problem.label).text(&solver.label);
+        problem_and_solver.text(&problem.label).text(&solver.label);
         let solver_values = self.solver_values(solver, series.budget().evaluations);
         for value in self.problem_values(problem, instance).iter().chain(&solver_values) {
             params.text(value);
@@ -174,7 +178,7 @@ impl TrialColumns {
             series,
             key: series.key(),
             names,
-            short_names,
+            problem_and_solver,
             instance,
             params,
             time_limits,
@@ -196,11 +200,13 @@ pub struct SeriesRows<'a> {
     columns: &'a TrialColumns,
     series: Series<'a>,
     key: u64,
+    /// The cells of the problem, the instance and the solver.
     names: CsvLine,
-    short_names: CsvLine,
+    problem_and_solver: CsvLine,
     instance: CsvLine,
     params: CsvLine,
     time_limits: CsvLine,
+    /// How to read each of the columns' `metrics` and `extras` from an outcome.
     metrics: Vec<OutcomeField>,
     extras: Vec<OutcomeField>,
 }
@@ -248,7 +254,7 @@ impl SeriesRows<'_> {
     /// Writes a row of timings.csv.
     pub fn timing(&self, record: &Record, line: &mut CsvLine) {
         let Record { repetition, outcome, .. } = record;
-        line.plain(&TrialId::new(self.key, *repetition).bytes()).append(&self.short_names);
+        line.plain(&TrialId::new(self.key, *repetition).bytes()).append(&self.problem_and_solver);
         line.seconds(record.cpu_nanos).seconds(record.wall_nanos).append(&self.instance);
         line.whole(Some((*repetition).into())).whole(Some(self.series.seed(*repetition).into()));
         line.plain(outcome.status.name().as_bytes())

@@ -62,7 +62,7 @@ struct StoredCurve {
     points: Vec<(f64, f64)>,
 }
 
-/// The start of an [`JournalEntry`], which is all that indexing needs.
+/// The start of a [`JournalEntry`], which is all that indexing needs.
 #[derive(Deserialize)]
 pub enum EntryStart<'a> {
     Header {

@@ -20,8 +20,8 @@ const MOST_REMEMBERED: usize = 32;
 impl Store {
     /// The directory's experiment, and then those before it, the latest first.
     pub fn experiments(&self) -> Result<Vec<StoredExperiment>> {
-        let present = Manifest::read(&self.folder)?.map(|manifest| manifest.experiment);
-        Ok(present.into_iter().chain(self.earlier_experiments()).collect())
+        let current = Manifest::read(&self.folder)?.map(|manifest| manifest.experiment);
+        Ok(current.into_iter().chain(self.earlier_experiments()).collect())
     }
 
     fn earlier_experiments(&self) -> Vec<StoredExperiment> {
@@ -40,14 +40,14 @@ impl Store {
         [JOURNAL, manifest::FILE].into_iter().filter_map(modified).min()
     }
 
-    /// Adds `present` to the earlier experiments, as the one with `fingerprint` replaces it.
-    pub(super) fn remember(&self, present: &StoredExperiment, fingerprint: &str) -> Result<()> {
-        if present.fingerprint == fingerprint {
+    /// Adds `current` to the earlier experiments, as the one with `fingerprint` replaces it.
+    pub(super) fn remember(&self, current: &StoredExperiment, fingerprint: &str) -> Result<()> {
+        if current.fingerprint == fingerprint {
             return Ok(());
         }
         let (earlier, mut seen) = (self.earlier_experiments(), HashSet::from([fingerprint]));
         let distinct =
-            [present].into_iter().chain(&earlier).filter(|stored| seen.insert(&stored.fingerprint));
+            [current].into_iter().chain(&earlier).filter(|stored| seen.insert(&stored.fingerprint));
         // Older formats stored an experiment with its secrets. Such a text is not copied.
         let is_safe = |stored: &&StoredExperiment| {
             Secrets::take_from(&mut stored.text.clone()).names().next().is_none()
@@ -65,9 +65,9 @@ impl Store {
     /// Makes an earlier manifest the directory's again. The trials since then stay stored, so
     /// the manifest still lists the machines that ran them, and their adoptions.
     pub(super) fn return_to(&self, mut manifest: Manifest) -> Result<()> {
-        if let Some(present) = Manifest::read(&self.folder)? {
-            self.remember(&present.experiment, &manifest.experiment.fingerprint)?;
-            manifest.credit([present.earlier, vec![present.origin]].concat(), present.adopted);
+        if let Some(current) = Manifest::read(&self.folder)? {
+            self.remember(&current.experiment, &manifest.experiment.fingerprint)?;
+            manifest.credit([current.earlier, vec![current.origin]].concat(), current.adopted);
         }
         manifest.reported = false;
         manifest.write(&self.folder)

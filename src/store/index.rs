@@ -55,7 +55,7 @@ pub struct Index<'a> {
     pub extras: BTreeSet<String>,
     /// The names under which the commands have reported text.
     pub texts: BTreeSet<String>,
-    /// Under a stopping rule, how many trials of the current rounds are not done yet.
+    /// Under a stopping rule (`[stop]`), how many trials of the current rounds are not done yet.
     waiting: Option<usize>,
     pub damaged_frames: u64,
     /// The number of records that the plan has no trial for, or that later records replace.
@@ -71,13 +71,13 @@ impl<'a> Index<'a> {
         folders: Folders,
         plan: &'a Plan,
         slot_table: SlotTable<'a>,
-        standard: InputCheck,
+        input_check: InputCheck,
     ) -> Result<Self> {
         let mut index = Self {
             plan,
             locations: Vec::new(),
             inputs: Vec::new(),
-            input_sets: InputSets::new(standard),
+            input_sets: InputSets::new(input_check),
             outdated_records: 0,
             slot_table,
             journals: journals.clone(),
@@ -154,6 +154,7 @@ impl<'a> Index<'a> {
             }
         };
         let slot = self.slot_table.find_or_add(trial.series, trial.repetition);
+        // A growing table has just given this trial a new slot.
         if slot == Some(self.slots()) {
             self.make_room();
         }
@@ -165,13 +166,16 @@ impl<'a> Index<'a> {
             }
             return;
         }
+        // If the slot is filled already, one of the two records is spare.
         self.spare_records += u64::from(slot.is_none_or(|slot| self.has(slot)));
         if let Some(slot) = slot {
+            // `PROOF` marks an answer as proved optimal, and is no metric.
             let extras = trial.extras.iter().filter(|(name, _)| *name != PROOF);
             extras.for_each(|(name, _)| learn(&mut self.extras, name));
             texts.iter().for_each(|(name, _)| learn(&mut self.texts, name));
             self.set(slot, location, trial.status.into(), inputs);
         } else if self.slot(trial.series, 1).is_none() {
+            // The plan lacks the whole series, and not just this repetition.
             self.spare_series.insert(trial.series);
         }
     }
@@ -263,6 +267,7 @@ impl<'a> Index<'a> {
         self.slot_table.trial(slot)
     }
 
+    /// The series in the order of their slots. It is empty for a growing index.
     pub fn planned_series(&self) -> Arc<[Series<'a>]> {
         self.slot_table.planned_series()
     }
@@ -290,8 +295,8 @@ impl<'a> Index<'a> {
         self.locations
             .iter_mut()
             .zip(used)
-            .filter(|entry| !entry.1)
-            .for_each(|entry| *entry.0 = ABSENT);
+            .filter(|(_, is_used)| !**is_used)
+            .for_each(|(location, _)| *location = ABSENT);
         self.waiting = Some(waiting);
     }
 
@@ -304,7 +309,8 @@ impl<'a> Index<'a> {
         (0..self.slots()).filter(|&slot| self.has_failed(slot)).count()
     }
 
-    /// How many first repetitions every series has. A stopping rule keeps only complete rounds.
+    /// How many first repetitions every series has. A stopping rule keeps only complete rounds, so
+    /// after [`Index::keep_only`] no repetition is ruled out. It is not meant for a growing index.
     pub fn complete_rounds(&self) -> u32 {
         if self.waiting.is_some() {
             return self.plan.repetitions;

@@ -37,7 +37,7 @@ struct KnownSet {
 }
 
 pub struct InputSets {
-    standard: InputCheck,
+    input_check: InputCheck,
     by_id: HashMap<u64, KnownSet>,
     /// The programs that are known to keep state between trials.
     pub keeping_state: HashSet<u64>,
@@ -48,9 +48,9 @@ pub struct InputSets {
 }
 
 impl InputSets {
-    pub fn new(standard: InputCheck) -> Self {
+    pub fn new(input_check: InputCheck) -> Self {
         let (by_id, keeping_state, marks, written) = Default::default();
-        Self { standard, by_id, keeping_state, marks, written }
+        Self { input_check, by_id, keeping_state, marks, written }
     }
 
     /// Adds a set that was read from a journal. Returns whether it newly marks a program as keeping
@@ -63,10 +63,10 @@ impl InputSets {
         };
         self.written.extend(is_in_writable_journal.then_some(stored.id));
         let set = stored.into_set(parent);
-        let is_current = || match &self.standard {
+        let is_current = || match &self.input_check {
             InputCheck::LastRun(outdated) => !outdated.contains(&set.id),
-            InputCheck::Present(present) => {
-                set.inputs.iter().all(|input| present.agrees_with(input))
+            InputCheck::Present(inputs_now) => {
+                set.inputs.iter().all(|input| inputs_now.agrees_with(input))
             }
             InputCheck::Any => true,
         };
@@ -84,6 +84,7 @@ impl InputSets {
         }
     }
 
+    /// Returns whether `set` newly marks a program as keeping state.
     fn insert(&mut self, set: &Arc<InputSet>, is_current: bool) -> bool {
         let parent = set.parent.as_ref().and_then(|parent| self.by_id.get(&parent.id));
         let marked = |kind| set.inputs.iter().find_map(|input| input.marked_program(kind));
@@ -115,7 +116,7 @@ impl InputSets {
                     && known.shared_by.is_none_or(|program| !self.keeping_state.contains(&program))
             }
             // The frame of its set is damaged, so nothing shows that it is up to date.
-            None => !matches!(self.standard, InputCheck::Present(_)),
+            None => !matches!(self.input_check, InputCheck::Present(_)),
         }
     }
 
@@ -123,6 +124,7 @@ impl InputSets {
         self.by_id.get(&id).is_some_and(|known| known.is_observed)
     }
 
+    /// The ids of the sets whose inputs are not up to date.
     pub fn outdated(&self) -> BTreeSet<u64> {
         self.by_id.values().filter(|known| !known.is_current).map(|known| known.set.id).collect()
     }

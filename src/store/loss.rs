@@ -13,13 +13,15 @@ use crate::model::TrialId;
 use crate::text::{grouped, plural, shell_word, warn};
 
 impl Store {
-    fn table(&self) -> PathBuf {
+    fn trials_csv(&self) -> PathBuf {
         self.folder.join("trials.csv")
     }
 
     /// Describes the loss. It is `None` if nothing is lost, or only what damaged records held.
     fn loss(&self, manifest: &Manifest, index: &Index<'_>) -> Option<String> {
         let mut found = index.done() as u64 + index.outdated_records;
+        // The manifest has counted another experiment's trials, whose records are spare to this
+        // plan.
         if manifest.experiment.fingerprint != index.plan.fingerprint() {
             found += index.spare_records;
         } else if found >= index.slots() as u64 {
@@ -27,6 +29,7 @@ impl Store {
         }
         let expected = match manifest.stored {
             Some(stored) => stored,
+            // An older manifest has no count, but its trials.csv has a row for each trial.
             None if manifest.reported => self.trials_in_table(),
             None => 0,
         };
@@ -45,8 +48,8 @@ impl Store {
     }
 
     fn trials_in_table(&self) -> u64 {
-        let Ok(mut table) = csv::Reader::from_path(self.table()) else { return 0 };
-        let ids = table.records().map_while(|row| TrialId::parse(row.ok()?.get(0)?));
+        let Ok(mut trials_csv) = csv::Reader::from_path(self.trials_csv()) else { return 0 };
+        let ids = trials_csv.records().map_while(|row| TrialId::parse(row.ok()?.get(0)?));
         ids.collect::<HashSet<_>>().len() as u64
     }
 
@@ -72,7 +75,7 @@ impl Store {
 
     /// A loss whose rows trials.csv may still have. Without that file there is only a warning.
     fn loss_with_rows(&self, manifest: &Manifest, index: &Index<'_>) -> Option<String> {
-        if self.table().exists() {
+        if self.trials_csv().exists() {
             return self.loss(manifest, index);
         }
         self.warn_of_loss(manifest, index);
@@ -85,7 +88,7 @@ impl Store {
         Err(Error::Input(format!(
             "{loss}. Nothing was changed.\nCopy store/ again, whole. Without it, `trialgrid \
              compare {}` analyses the rows, and `trialgrid run` does the lost trials again.",
-            shell_word(&self.table().to_string_lossy())
+            shell_word(&self.trials_csv().to_string_lossy())
         )))
     }
 
@@ -93,7 +96,7 @@ impl Store {
     pub fn save_from_loss(&self, manifest: &Manifest, index: &Index<'_>) -> Result<()> {
         let Some(loss) = self.loss_with_rows(manifest, index) else { return Ok(()) };
         let name = |number| self.folder.join(format!("trials-before-loss-{number}.csv"));
-        let copy = atomic::copy_aside(&self.table(), name)?;
+        let copy = atomic::copy_aside(&self.trials_csv(), name)?;
         warn(&format!("{loss}. The old rows are saved in {}", copy.display()));
         Ok(())
     }

@@ -34,8 +34,8 @@ pub struct Manifest {
     /// The share of the trials that this directory is for, after `run --shard`.
     pub shard: Option<Shard>,
     /// How the trials are assigned to shards.
-    #[serde(default, skip_serializing_if = "ShardAssignment::is_usual")]
-    pub dealing: ShardAssignment,
+    #[serde(rename = "dealing", default, skip_serializing_if = "ShardAssignment::is_empty")]
+    pub shard_assignment: ShardAssignment,
     /// Whether the directory's CSV files and report were written for this experiment.
     pub reported: bool,
     /// Which revision of the analysis wrote those files. Format 1 lacks this field.
@@ -144,11 +144,14 @@ impl Manifest {
         };
         let format_version =
             previous.iter().fold(needed_format, |version, old| version.max(old.format_version));
-        let (mut origins, adopted, dealing) = match previous {
-            Some(old) => ([old.earlier, vec![old.origin]].concat(), old.adopted, old.dealing),
+        let (mut origins, adopted, shard_assignment) = match previous {
+            Some(old) => {
+                ([old.earlier, vec![old.origin]].concat(), old.adopted, old.shard_assignment)
+            }
             None => Default::default(),
         };
         let here = || RunOrigin::here(plan.listing.packages());
+        // A run that adds no trials leaves the credit with the last one that did.
         let origin = origins.pop_if(|_| intent == Intent::Reuse).unwrap_or_else(here);
         origins.retain(|earlier| *earlier != origin);
         Self {
@@ -158,7 +161,7 @@ impl Manifest {
             earlier: origins,
             partial: intent == Intent::AddTrials,
             shard,
-            dealing,
+            shard_assignment,
             reported: false,
             analysis_revision: first_revision(),
             stored: Some(index.done() as u64),

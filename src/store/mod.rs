@@ -72,6 +72,7 @@ use crate::registry::Registry;
 use crate::secrets::{Secrets, has_placeholder};
 use crate::text::warn;
 
+/// The storage formats are numbered. Each adds kinds of record to those before it.
 const FIRST_FORMAT: u32 = 1;
 /// The first format that holds all of a built-in solver's trial, with its times and its machine.
 const TIMED_FORMAT: u32 = 2;
@@ -225,9 +226,9 @@ impl Store {
     /// Indexes the stored trials of `plan` that counted at the end of the last run. They are in the
     /// main journal, or in the journals of cluster tasks that have not been collected yet.
     pub fn index<'a>(&self, plan: &'a Plan) -> Result<Index<'a>> {
-        let standard =
-            if plan.has_commands() { self.standard_of_last_run()? } else { InputCheck::Any };
-        self.index_by(standard, plan)
+        let input_check =
+            if plan.has_commands() { self.input_check_of_last_run()? } else { InputCheck::Any };
+        self.index_by(input_check, plan)
     }
 
     /// Indexes the stored trials whose input files are still the same today. A run starts from
@@ -236,20 +237,20 @@ impl Store {
         self.index_by(InputCheck::Present(plan.present()), plan)
     }
 
-    pub fn index_by<'a>(&self, standard: InputCheck, plan: &'a Plan) -> Result<Index<'a>> {
-        self.scan(plan, SlotTable::planned(plan), standard)
+    pub fn index_by<'a>(&self, input_check: InputCheck, plan: &'a Plan) -> Result<Index<'a>> {
+        self.scan(plan, SlotTable::planned(plan), input_check)
     }
 
     /// Indexes all trials that counted at the end of the last run, for a search. The search adds
     /// its trials one by one, with [`Index::request`].
     pub fn growing_index<'a>(&self, plan: &'a Plan) -> Result<Index<'a>> {
-        self.scan(plan, SlotTable::growing(), self.standard_of_last_run()?)
+        self.scan(plan, SlotTable::growing(), self.input_check_of_last_run()?)
     }
 
     /// Reads the journals again after other processes have added trials. The slots stay the same.
     pub fn reload(&self, index: &mut Index<'_>) -> Result<()> {
-        let standard = InputCheck::Present(index.plan.present());
-        *index = self.scan(index.plan, index.slot_table.clone(), standard)?;
+        let input_check = InputCheck::Present(index.plan.present());
+        *index = self.scan(index.plan, index.slot_table.clone(), input_check)?;
         Ok(())
     }
 
@@ -257,14 +258,14 @@ impl Store {
         &self,
         plan: &'a Plan,
         slots: SlotTable<'a>,
-        standard: InputCheck,
+        input_check: InputCheck,
     ) -> Result<Index<'a>> {
         let tasks = self.task_journals().into_iter().map(|task| task.path);
         let journals = [self.folder.join(JOURNAL)].into_iter().chain(tasks).collect();
-        Index::scan(journals, self.folders(), plan, slots, standard)
+        Index::scan(journals, self.folders(), plan, slots, input_check)
     }
 
-    fn standard_of_last_run(&self) -> Result<InputCheck> {
+    fn input_check_of_last_run(&self) -> Result<InputCheck> {
         let outdated = Manifest::read(&self.folder)?.map(|manifest| manifest.outdated_inputs);
         Ok(InputCheck::LastRun(outdated.unwrap_or_default()))
     }
@@ -306,6 +307,7 @@ impl Store {
                 atomic::write_durably(&path, &file.bytes)?;
             }
         }
+        // Without any stored trial, the machines and adoptions of the previous manifest are void.
         let has_trials = index.done() > 0 || index.spare_records + index.outdated_records > 0;
         let manifest = Manifest::starting(index, shard, previous.filter(|_| has_trials), intent);
         manifest.write(&self.folder)?;

@@ -50,30 +50,31 @@ impl<'a> Pages<'a> {
         Self { journals, open: None, pages: vec![(NO_PAGE, Vec::new()); PAGES] }
     }
 
-    /// Fills `frame` from `place` up to the next zero.
-    pub fn read_frame(&mut self, mut place: Location, frame: &mut Vec<u8>) -> io::Result<()> {
+    /// Fills `frame` from `location` up to the next zero.
+    pub fn read_frame(&mut self, mut location: Location, frame: &mut Vec<u8>) -> io::Result<()> {
         frame.clear();
         loop {
-            let (number, page) = &mut self.pages[(place.bits / PAGE % PAGES as u64) as usize];
-            if *number != place.bits / PAGE {
-                let journal = place.journal();
+            let (number, page) = &mut self.pages[(location.bits / PAGE % PAGES as u64) as usize];
+            // The bits include the journal, so each page of each journal has its own number.
+            if *number != location.bits / PAGE {
+                let journal = location.journal();
                 let (_, file) = match &mut self.open {
                     Some(open) if open.0 == journal => open,
                     other => other.insert((journal, File::open(&self.journals[journal])?)),
                 };
-                file.seek(SeekFrom::Start(place.offset() / PAGE * PAGE))?;
+                file.seek(SeekFrom::Start(location.offset() / PAGE * PAGE))?;
                 page.clear();
                 page.reserve_exact(PAGE as usize);
                 file.take(PAGE).read_to_end(page)?;
-                *number = place.bits / PAGE;
+                *number = location.bits / PAGE;
             }
-            let rest = page.get((place.bits % PAGE) as usize..).unwrap_or_default();
+            let rest = page.get((location.bits % PAGE) as usize..).unwrap_or_default();
             let end = memchr::memchr(0, rest);
             frame.extend_from_slice(&rest[..end.unwrap_or(rest.len())]);
             if end.is_some() || rest.is_empty() {
                 return Ok(());
             }
-            place.bits += rest.len() as u64;
+            location.bits += rest.len() as u64;
         }
     }
 }

@@ -40,8 +40,8 @@ impl RecordReader<'_> {
         self.get_for(self.index.trial(slot).0, slot)
     }
 
-    /// Like [`Reader::get`], with the gap to the best known value of `series`. Two problems can
-    /// share a slot and still have different best known values.
+    /// Like [`RecordReader::get`], with the gap to the best known value of `series`. Two problems
+    /// can share a slot and still have different best known values.
     pub fn get_for(&mut self, series: Series<'_>, slot: usize) -> Result<Option<Record>> {
         let Some(location) = self.index.location(slot) else { return Ok(None) };
         let path = &self.index.journals[location.journal()];

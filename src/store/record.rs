@@ -41,6 +41,7 @@ impl Record {
         nanos as f64 / 1e9
     }
 
+    /// Whether the first release has stored it. Only that one recorded no machine.
     pub fn is_of_format_1(&self) -> bool {
         self.machine.is_none()
     }

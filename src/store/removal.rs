@@ -46,6 +46,7 @@ impl AddAssign for Amount {
 
 impl Amount {
     fn of_frame(content: &FrameContent, length: usize) -> Self {
+        // The one further byte is the zero that ends a frame in the journal.
         let empty = Self { bytes: length as u64 + 1, ..Self::default() };
         match content {
             FrameContent::Header | FrameContent::InputSet(_) => empty,
@@ -130,6 +131,7 @@ impl Store {
         static NOW: LazyLock<u64> = LazyLock::new(|| {
             SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
         });
+        // The number is the time of this command's first removal, unless the clock has gone back.
         let after_all = self.removals().map(|removal| removal.number.saturating_add(1));
         let number = after_all.fold(*NOW, u64::max);
         let folder = self.removed_folder().join(format!("{number}-{}", cause.name()));
@@ -151,8 +153,8 @@ impl Store {
         if let Some(manifest) = Manifest::read(&self.folder)? {
             manifest.write(&removal)?;
         }
-        for (present, removed) in [(SHARDS, TASKS), (JOURNAL, TRIALS)] {
-            move_if_present(&self.folder.join(present), &removal.join(removed))?;
+        for (name_in_store, name_in_removal) in [(SHARDS, TASKS), (JOURNAL, TRIALS)] {
+            move_if_present(&self.folder.join(name_in_store), &removal.join(name_in_removal))?;
         }
         self.folders().move_to(&Folders::inside(&removal), |_| true)?;
         Ok(amount)
@@ -183,6 +185,7 @@ impl Store {
             }
         })?;
         removed.commit_durably()?;
+        // If the journal has grown since it was indexed, replacing it would lose the new trials.
         if path.metadata().map_or(0, |file| file.len()) != index.extent.file {
             let _ = fs::remove_dir_all(&removal);
             return Err(journal::other_writer(&path));

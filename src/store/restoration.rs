@@ -56,10 +56,13 @@ impl Store {
         if !removed.path.exists() && !folders.path.exists() {
             return Ok(());
         }
-        let present = self.task_journals().into_iter().map(|task| task.path);
-        let present: Vec<PathBuf> = present.chain([self.folder.join(JOURNAL)]).collect();
-        let (old, new) = (statuses_in(&removal.journals())?, statuses_in(&present)?);
-        let returns = |trial: TrialId| match (old.get(&trial), new.get(&trial)) {
+        let current_journals = self.task_journals().into_iter().map(|task| task.path);
+        let current_journals: Vec<PathBuf> =
+            current_journals.chain([self.folder.join(JOURNAL)]).collect();
+        let (old, new) = (statuses_in(&removal.journals())?, statuses_in(&current_journals)?);
+        // A failure never replaces another status. Otherwise the later record counts, which is the
+        // restored one only after `--fresh`.
+        let old_record_counts = |trial: TrialId| match (old.get(&trial), new.get(&trial)) {
             (Some(_), None) => true,
             (Some(Status::Failed), Some(new)) => {
                 *new == Status::Failed && removal.cause == Cause::Fresh
@@ -67,7 +70,7 @@ impl Store {
             (Some(_), Some(new)) => *new == Status::Failed || removal.cause == Cause::Fresh,
             (None, _) => false,
         };
-        for &trial in old.keys().filter(|&&trial| returns(trial)) {
+        for &trial in old.keys().filter(|&&trial| old_record_counts(trial)) {
             // If the restored trial has no folder, this removes the folder of the newer record.
             if removed.of(trial).exists() || new.contains_key(&trial) {
                 removed.copy(trial, &folders, trial)?;
@@ -94,7 +97,7 @@ impl Store {
     }
 }
 
-/// The status of the record that counts for each trial.
+/// The status of the record that counts for each trial: the last, unless it alone has failed.
 fn statuses_in(journals: &[PathBuf]) -> Result<HashMap<TrialId, Status>> {
     let mut statuses = HashMap::new();
     for path in journals {

@@ -17,8 +17,8 @@ pub struct Shard {
     pub count: u32,
 }
 
-/// A harmless edit gives a series a new key, and its stored trials are adopted under that key. They
-/// must stay in the shards that have them, so the series is still assigned by its first key.
+/// A harmless edit gives a series a new key, and its stored trials are stored again under that key.
+/// They must stay in the shards that have them, so the series is still assigned by its first key.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct ShardAssignment {
     /// The first key of each such series, by its current key.
@@ -26,7 +26,7 @@ pub struct ShardAssignment {
 }
 
 impl ShardAssignment {
-    pub fn is_usual(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.first_keys.is_empty()
     }
 
@@ -40,6 +40,7 @@ impl ShardAssignment {
     }
 
     pub fn shard_of(&self, (series, repetition): (Series<'_>, u32), count: u32) -> Shard {
+        // Without its lowest bit, the key leaves room to add the repetition without overflow.
         let start = self.first_key(series.key()) >> 1;
         Shard { number: ((start + u64::from(repetition)) % u64::from(count)) as u32 + 1, count }
     }

@@ -18,7 +18,9 @@ use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::sorting::StableSort;
 
+/// The folder of the tasks' journals.
 pub const SHARDS: &str = "store/shards";
+/// The folder of the jobs' lists of trials.
 pub const WORK: &str = "store/work";
 
 /// An entry of a list of trials: consecutive repetitions of one series (solver and instance).
@@ -34,6 +36,7 @@ pub struct TaskJournal {
 }
 
 impl TaskJournal {
+    /// Part 0 of the file's name is the job, part 1 the task, and part 2 the number of a restart.
     fn name_part(&self, place: usize) -> Option<&str> {
         self.path.file_stem()?.to_str()?.split('-').nth(place)
     }
@@ -135,9 +138,10 @@ impl Store {
                 Err(error) => return Err(Error::writing(&path, &error)),
             }
         }
-        let standard = self.standard_of_last_run()?;
+        let input_check = self.input_check_of_last_run()?;
         let journals = [path.clone()].into_iter().chain(others).collect();
-        let index = Index::scan(journals, self.folders(), plan, SlotTable::planned(plan), standard);
+        let index =
+            Index::scan(journals, self.folders(), plan, SlotTable::planned(plan), input_check);
         Ok((index?, TaskJournal { path }))
     }
 

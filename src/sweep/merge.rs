@@ -28,7 +28,7 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
             sources[0].display()
         ))
     };
-    let mut present = BTreeSet::new();
+    let mut merged_shards = BTreeSet::new();
     let (mut origins, mut adoptions) = (Vec::new(), Vec::new());
     for source in sources {
         let (manifest, other) = Store::at(source).load(registry)?;
@@ -45,16 +45,19 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
             };
             return Err(conflict(source, why));
         }
-        present.extend(manifest.shard.map(|shard| (shard.count, shard.number)));
-        if present.first().map(|shard| shard.0) != present.last().map(|shard| shard.0) {
+        merged_shards.extend(manifest.shard.map(|shard| (shard.count, shard.number)));
+        if merged_shards.first().map(|(count, _)| count)
+            != merged_shards.last().map(|(count, _)| count)
+        {
             return Err(conflict(source, "it is one of a different number of shards"));
         }
         origins.extend(manifest.earlier.into_iter().chain([manifest.origin]));
         adoptions.extend(manifest.adopted);
     }
-    let places = || sources.iter().map(PathBuf::as_path);
+    let source_folders = || sources.iter().map(PathBuf::as_path);
+    // This fails early if the target's manifest is damaged or from a later release.
     Store::at(folder).is_ours()?;
-    check_agreement(places().chain([folder]), &plan)?;
+    check_agreement(source_folders().chain([folder]), &plan)?;
 
     let store = Store::create(folder)?;
     refuse_running_job(&store)?;
@@ -65,7 +68,7 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
     manifest.origin = first.origin;
     manifest.credit(origins, adoptions);
     upgrades::warn_of_mixture(&manifest);
-    for source in places() {
+    for source in source_folders() {
         let source = Store::at(source);
         let theirs = source.index(&plan)?;
         if let Some(manifest) = Manifest::read(&source.folder)? {
@@ -74,32 +77,32 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
         copy_missing(&theirs, &mut index)?;
     }
     if index.done() < index.slots() {
-        tell(&what_is_missing(&index, &present, &first.dealing, folder));
+        tell(&what_is_missing(&index, &merged_shards, &first.shard_assignment, folder));
     }
     let published = publish(&store, index, manifest)?;
     MetricNameCheck::of(&plan)?.check_results(published, &plan)
 }
 
-/// Tells the user which shards are incomplete. `present` has the count and the number of each shard
-/// that was merged.
+/// Tells the user which shards are incomplete. `merged_shards` has the count and the number of each
+/// shard that was merged.
 fn what_is_missing(
     index: &Index<'_>,
-    present: &BTreeSet<(u32, u32)>,
-    dealing: &ShardAssignment,
+    merged_shards: &BTreeSet<(u32, u32)>,
+    shard_assignment: &ShardAssignment,
     folder: &Path,
 ) -> String {
     let finish_here = format!(
         "`trialgrid run` with --out {} does the rest",
         shell_word(&folder.to_string_lossy())
     );
-    let Some(&(count, _)) = present.first() else {
+    let Some(&(count, _)) = merged_shards.first() else {
         return format!("missing {}; {finish_here}", plural(index.missing(), "trial"));
     };
     let lacking = (0..index.slots()).filter(|&slot| !index.has(slot));
     let numbers: BTreeSet<u32> =
-        lacking.map(|slot| dealing.shard_of(index.trial(slot), count).number).collect();
+        lacking.map(|slot| shard_assignment.shard_of(index.trial(slot), count).number).collect();
     let name = |&number: &u32| {
-        let state = if present.contains(&(count, number)) { " (unfinished)" } else { "" };
+        let state = if merged_shards.contains(&(count, number)) { " (unfinished)" } else { "" };
         format!("{number}/{count}{state}")
     };
     let names: Vec<String> = numbers.iter().take(200).map(name).collect();
@@ -136,10 +139,11 @@ impl ResultChecksums {
 }
 
 /// Refuses two results for one trial, unless a clock or a crash explains them.
-fn check_agreement<'a>(places: impl Iterator<Item = &'a Path>, plan: &Plan) -> Result<()> {
+fn check_agreement<'a>(folders: impl Iterator<Item = &'a Path>, plan: &Plan) -> Result<()> {
+    // This has, for each trial, a result that was found and the directory that has it.
     let mut seen: Vec<Option<(ResultChecksums, &Path)>> = Vec::new();
     let mut versions = HashMap::new();
-    for place in places {
+    for place in folders {
         let index = Store::at(place).index(plan)?;
         index.warn_of_damage();
         // Installed programs and packages may differ from machine to machine.
@@ -165,12 +169,13 @@ fn check_agreement<'a>(places: impl Iterator<Item = &'a Path>, plan: &Plan) -> R
             else {
                 continue;
             };
-            let (repetition, digest) = (record.repetition, ResultChecksums::of(record));
-            let (expected, other) = *seen.get_or_insert((digest, place));
+            let (repetition, checksums) = (record.repetition, ResultChecksums::of(record));
+            let (expected, other) = *seen.get_or_insert((checksums, place));
+            // A later result may have the whole checksum, which allows a stricter comparison.
             if expected.whole.is_none() {
-                *seen = Some((digest, place));
+                *seen = Some((checksums, place));
             }
-            if !digest.agrees_with(expected) {
+            if !checksums.agrees_with(expected) {
                 let (trial, place, other) =
                     (index.trial(slot).0.describe(repetition), place.display(), other.display());
                 return Err(Error::Input(format!(
@@ -187,7 +192,8 @@ fn copy_missing(source: &Index<'_>, target: &mut Index<'_>) -> Result<()> {
     let is_in_place = source.folders.is_same(&target.folders);
     let mut reader = source.reader();
     target.append_each(source, 0..source.slots(), |target, slot| {
-        let wanted = !target.has(slot) || target.has_failed(slot) && !source.has_failed(slot);
+        // A result is copied where the target has none, or has only a crash.
+        let wanted = !target.has(slot) || (target.has_failed(slot) && !source.has_failed(slot));
         let record = if wanted { reader.get(slot)? } else { None };
         if record.is_some() && !is_in_place {
             target.copy_folder(slot, source, slot)?;

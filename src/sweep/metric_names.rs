@@ -20,8 +20,8 @@ use crate::text::warn;
 #[derive(Default)]
 pub struct MetricNameCheck {
     file: String,
-    /// The names in the file that are not yet known to be metrics.
-    open: Vec<MetricMention>,
+    /// The names in the experiment file that are not yet known to be metrics.
+    unconfirmed: Vec<MetricMention>,
     /// The names that are known to be metrics.
     known: BTreeSet<String>,
     /// All names in the file. None of them is taken for a misspelling of another.
@@ -42,8 +42,8 @@ impl MetricNameCheck {
     /// Starts the check. It fails at once where every command's `patterns` or protocol say what the
     /// command can report.
     pub fn of(plan: &Plan) -> Result<Self> {
-        let mut open = plan.analysis.mentions.clone();
-        open.extend(plan.stop.as_ref().map(|stop| MetricMention {
+        let mut unconfirmed = plan.analysis.mentions.clone();
+        unconfirmed.extend(plan.stop.as_ref().map(|stop| MetricMention {
             name: stop.metric.clone(),
             line: stop.line,
             purpose: MentionPurpose::Choose,
@@ -55,21 +55,22 @@ impl MetricNameCheck {
                 "{file}, line {line}: [stop] cannot follow `failed`; name another metric"
             )));
         }
-        let named = open.iter().map(|mention| mention.name.clone()).collect();
-        let mut names = Self { file: plan.source.name.clone(), open, named, ..Self::default() };
+        let named = unconfirmed.iter().map(|mention| mention.name.clone()).collect();
+        let mut names =
+            Self { file: plan.source.name.clone(), unconfirmed, named, ..Self::default() };
         names.learn(FROM_ANY_TRIAL.map(str::to_owned));
         for problem in &plan.problems {
             let derived = plan.analysis.anytime.derived_metrics(problem);
             names.learn(derived.into_iter().map(str::to_owned));
         }
         names.learn(declared.map(|metric| metric.name.clone()));
-        if !names.open.is_empty() {
+        if !names.unconfirmed.is_empty() {
             let solvers = plan.problems.iter().flat_map(|problem| problem.solvers.iter());
             let reports: Option<Vec<_>> =
                 solvers.map(|cell| cell.solver.further_metrics()).collect();
             if let Some(reports) = reports {
                 names.learn(reports.into_iter().flatten());
-                names.refuse_open("no command reports", "")?;
+                names.refuse_unconfirmed("no command reports", "")?;
             }
         }
         Ok(names)
@@ -77,16 +78,18 @@ impl MetricNameCheck {
 
     fn learn(&mut self, names: impl IntoIterator<Item = String>) {
         self.known.extend(names);
-        self.open.retain(|mention| !self.known.contains(&mention.name));
+        self.unconfirmed.retain(|mention| !self.known.contains(&mention.name));
     }
 
     /// Checks the names once each solver has run on each instance. A metric may come from only a
     /// few trials, so this stops the run only for a name that looks like a misspelling of a
     /// reported one. It does so only once: the same command, repeated, goes on to the end.
     fn check_first_round(&mut self, index: &Index<'_>) -> Result<()> {
-        if self.open.is_empty() || self.stage == Stage::Checked {
+        if self.unconfirmed.is_empty() || self.stage == Stage::Checked {
             return Ok(());
         }
+        // Only the command that has run the first repetitions stops, so that repeating it gets
+        // further.
         let began_here = self.stage == Stage::InFirstRound;
         if index.complete_rounds() == 0 {
             self.stage = Stage::InFirstRound;
@@ -97,11 +100,11 @@ impl MetricNameCheck {
         let is_misspelt = |mention: &&MetricMention| {
             mention.purpose == MentionPurpose::Choose && self.meant(&mention.name).is_some()
         };
-        if let Some(mention) = self.open.iter().find(is_misspelt).filter(|_| began_here) {
+        if let Some(mention) = self.unconfirmed.iter().find(is_misspelt).filter(|_| began_here) {
             let go_on = "If only later trials report it, repeat the command.";
             return Err(self.error(mention, "no trial has reported", &format!("{KEPT} {go_on}")));
         }
-        for MetricMention { name, line, .. } in &self.open {
+        for MetricMention { name, line, .. } in &self.unconfirmed {
             warn(&format!("{}, line {line}: no trial has reported `{name}` so far", self.file));
         }
         Ok(())
@@ -110,14 +113,14 @@ impl MetricNameCheck {
     /// Checks the names against `published` results, unless trials are missing or all have failed.
     pub fn check_results(&mut self, published: Published, plan: &Plan) -> Result<Published> {
         if published.missing == 0 && published.failed < published.stored {
-            self.conclude(&published.reported)?;
+            self.check_at_end(&published.reported)?;
             check_compared(plan, &published.analysis)?;
         }
         Ok(published)
     }
 
     /// Makes the last check, when all trials are done and have `reported` these further metrics.
-    pub fn conclude(&mut self, reported: &BTreeSet<String>) -> Result<()> {
+    pub fn check_at_end(&mut self, reported: &BTreeSet<String>) -> Result<()> {
         for name in FROM_ANY_TRIAL.into_iter().filter(|&name| self.named.contains(name)) {
             if reported.contains(&format!("reported_{name}")) {
                 warn(&format!(
@@ -128,20 +131,22 @@ impl MetricNameCheck {
             }
         }
         self.learn(reported.iter().cloned());
-        self.refuse_open("no trial has reported", KEPT)
+        self.refuse_unconfirmed("no trial has reported", KEPT)
     }
 
     /// Fails on a name that is still unknown. If the file merely describes that metric, as by
     /// giving its direction, it may be meant for other commands, and gets only a warning.
-    fn refuse_open(&mut self, finding: &str, addition: &str) -> Result<()> {
+    fn refuse_unconfirmed(&mut self, finding: &str, addition: &str) -> Result<()> {
+        // A name that chooses what is compared must exist.
         let is_wrong = |mention: &&MetricMention| {
             mention.purpose == MentionPurpose::Choose || self.meant(&mention.name).is_some()
         };
-        if let Some(mention) = self.open.iter().find(is_wrong) {
+        if let Some(mention) = self.unconfirmed.iter().find(is_wrong) {
             return Err(self.error(mention, finding, addition));
         }
+        // `check_first_round` has warned of these names already, if it has run.
         for MetricMention { name, line, .. } in
-            self.open.drain(..).filter(|_| self.stage != Stage::Checked)
+            self.unconfirmed.drain(..).filter(|_| self.stage != Stage::Checked)
         {
             warn(&format!("{}, line {line}: {finding} `{name}`", self.file));
         }
@@ -151,6 +156,8 @@ impl MetricNameCheck {
     /// The known metric that `name` probably means: one that is spelt nearly alike, or one that a
     /// command reports as `name` and that is stored as `reported_NAME` to avoid a clash.
     fn meant(&self, name: &str) -> Option<&String> {
+        // Short names are easily alike by chance, so they may differ less, and the shortest not at
+        // all.
         let most_edits = if name.chars().count() < 8 { 1 } else { 2 };
         // Names such as `top1` and `top5` differ on purpose.
         let digits = |name: &str| name.replace(|c: char| !c.is_ascii_digit(), "");

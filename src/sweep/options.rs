@@ -23,7 +23,8 @@ pub enum Redo {
 }
 
 impl Redo {
-    /// Whether the trial in `slot` has to run.
+    /// Whether the trial in `slot` has to run. A stored one also does if it lacks the curves that
+    /// its solver is now asked to record.
     pub(super) fn wants(self, index: &Index<'_>, slot: usize) -> bool {
         !index.has(slot)
             || self == Self::Failed && index.has_failed(slot)

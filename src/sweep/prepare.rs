@@ -1,8 +1,8 @@
 //! What happens in a results directory before its trials run.
 //!
 //! A cluster job that an earlier command has left there must end first. Then the stored trials are
-//! indexed, and either removed (`--fresh`) or completed with those that can be adopted from before
-//! an edit of the experiment.
+//! indexed, and either removed (`--fresh`) or completed with those from before an edit of the
+//! experiment that can be *adopted*, as the edit cannot have altered their results.
 
 use super::options::{Redo, RunOptions};
 use super::{removal, reuse, upgrades};
@@ -22,6 +22,8 @@ pub enum Jobs {
 
 /// Waits for a cluster job that is still running in `store`. Returns false if the job goes on.
 pub fn wait_for_earlier_job(store: &Store, jobs: Jobs, options: &RunOptions<'_>) -> Result<bool> {
+    // A job that is one round of several does not show that the command has had its fresh start, so
+    // `--fresh` cannot pick it up.
     if jobs == Jobs::OnePerRound && options.redo == Redo::Everything {
         refuse_running_job(store)?;
     }

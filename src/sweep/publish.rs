@@ -45,15 +45,18 @@ pub fn used_trials<'a>(store: &Store, manifest: &Manifest, plan: &'a Plan) -> Re
 pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> Result<Published> {
     manifest.stored = Some(index.done() as u64);
     manifest.outdated_inputs = index.input_sets.outdated();
+    // The stored trials that a stopping rule does not use are left out of the files.
     Follower::restrict(&mut index)?;
     let columns = TrialColumns::of(&index);
     let create = |name, header| RowFile::create(&store.folder.join(name), header);
     let mut trials = create("trials.csv", CsvLine::header(columns.names()))?;
     let mut timings = create("timings.csv", CsvLine::header(TIMINGS_COLUMNS))?;
-    let mut current = None;
+    // The records come series by series (one solver configuration on one instance), so what the
+    // rows of a series share is prepared once.
+    let mut rows_of_series = None;
     let dataset = analysis::gather(&index, &manifest, |series, record| {
-        current.take_if(|rows: &mut crate::store::SeriesRows<'_>| !rows.are_of(series));
-        let rows = current.get_or_insert_with(|| columns.rows(series));
+        rows_of_series.take_if(|rows: &mut crate::store::SeriesRows<'_>| !rows.are_of(series));
+        let rows = rows_of_series.get_or_insert_with(|| columns.rows(series));
         trials.add(|line| rows.trial(record, line))?;
         timings.add(|line| rows.timing(record, line))
     })?;
@@ -111,7 +114,7 @@ pub fn provenance(manifest: &Manifest, plan: &Plan) -> Provenance {
              compares"
         ),
     ];
-    let setting = RunEnvironment {
+    let environment = RunEnvironment {
         seed: plan.seed,
         processors: manifest.processors().into_iter().map(str::to_owned).collect(),
         cores: hardware.cores,
@@ -122,5 +125,5 @@ pub fn provenance(manifest: &Manifest, plan: &Plan) -> Provenance {
             .collect(),
     };
     let experiment = Some(manifest.experiment.text.clone());
-    Provenance { facts, commands, experiment, setting: Some(setting) }
+    Provenance { facts, commands, experiment, setting: Some(environment) }
 }

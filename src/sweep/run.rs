@@ -26,17 +26,18 @@ pub fn run(
     shard: Option<Shard>,
     options: &RunOptions<'_>,
 ) -> Result<Option<Published>> {
-    let mut names = MetricNameCheck::of(plan)?;
-    let published = run_checking(plan, folder, shard, &mut names, options)?;
-    published.map(|published| names.check_results(published, plan)).transpose()
+    let mut name_check = MetricNameCheck::of(plan)?;
+    let published = run_checking(plan, folder, shard, &mut name_check, options)?;
+    published.map(|published| name_check.check_results(published, plan)).transpose()
 }
 
-/// Like [`run`], but `names` are checked only while the trials run, and not on the final results.
+/// Like [`run`], but `name_check` is applied only while the trials run, and not to the final
+/// results.
 pub(super) fn run_checking(
     plan: &Plan,
     folder: &Path,
     shard: Option<Shard>,
-    names: &mut MetricNameCheck,
+    name_check: &mut MetricNameCheck,
     options: &RunOptions<'_>,
 ) -> Result<Option<Published>> {
     options.with_restarts(|| {
@@ -48,8 +49,8 @@ pub(super) fn run_checking(
         let mut index = reusable_trials(&store, plan, options)?;
         let (wanted, manifest) = begin(&store, &index, shard, options.redo)?;
         let end = match Follower::new(&index) {
-            Some(rule) => run_in_rounds(&store, &mut index, rule, wanted, names, options),
-            None => run_at_once(&store, &mut index, &wanted, names, options),
+            Some(rule) => run_in_rounds(&store, &mut index, rule, wanted, name_check, options),
+            None => run_at_once(&store, &mut index, &wanted, name_check, options),
         };
         match end {
             Ok(RunEnd::LeftToJob) => Ok(None),
@@ -71,9 +72,11 @@ fn begin(
     shard: Option<Shard>,
     redo: Redo,
 ) -> Result<(Vec<bool>, Manifest)> {
+    // The last manifest says which shards the trials from before a harmless edit belong to.
     let keeps_shares = shard.is_some() && redo != Redo::Everything;
     let earlier = if keeps_shares { Manifest::read(&store.folder)? } else { None };
-    let assignment: ShardAssignment = earlier.map(|manifest| manifest.dealing).unwrap_or_default();
+    let assignment: ShardAssignment =
+        earlier.map(|manifest| manifest.shard_assignment).unwrap_or_default();
     let is_in_shard = |slot| {
         shard.is_none_or(|shard| assignment.shard_of(index.trial(slot), shard.count) == shard)
     };
@@ -97,11 +100,11 @@ fn run_at_once(
     store: &Store,
     index: &mut Index<'_>,
     wanted: &[bool],
-    names: &mut MetricNameCheck,
+    name_check: &mut MetricNameCheck,
     options: &RunOptions<'_>,
 ) -> Result<RunEnd> {
     let started = Instant::now();
-    let end = options.backend.run(store, index, Slots::Sweep(wanted), names)?;
+    let end = options.backend.run(store, index, Slots::Sweep(wanted), name_check)?;
     if let RunEnd::Ran(count) = end
         && wanted.contains(&true)
     {
@@ -118,7 +121,7 @@ fn run_in_rounds(
     index: &mut Index<'_>,
     mut rule: Follower<'_>,
     mut lacking: Vec<bool>,
-    names: &mut MetricNameCheck,
+    name_check: &mut MetricNameCheck,
     options: &RunOptions<'_>,
 ) -> Result<RunEnd> {
     let mut ran = 0;
@@ -128,11 +131,12 @@ fn run_in_rounds(
             break;
         } else if rule.has_nothing_to_follow() && index.failed() < index.done() {
             // No trial has the rule's metric, so it would run all trials without ever deciding.
-            names.conclude(&index.extras)?;
+            name_check.check_at_end(&index.extras)?;
             return Err(metric_names::no_value_to_stop_on(index));
         }
+        // This keeps the slots that have yet to run, and clears their flags.
         round.retain(|&slot| std::mem::take(&mut lacking[slot]));
-        ran += options.backend.run(store, index, Slots::Round(&round), names)?.trials();
+        ran += options.backend.run(store, index, Slots::Round(&round), name_check)?.trials();
     }
     say(&format!("ran {}", plural(ran, "trial")));
     Ok(RunEnd::Ran(ran))

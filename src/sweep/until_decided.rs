@@ -42,6 +42,7 @@ pub fn metric_to_follow(
     else {
         return Err(refuse("has no metric to follow, as no trial has reported one"));
     };
+    // A problem's first metric is its primary one.
     let metric = data.metric_name(metrics[0]);
     if !data.has_direction(metrics[0]) {
         return Err(refuse_to_choose(plan, metric));

@@ -1,8 +1,9 @@
 //! Warns of upgrades that may change a result, but that run no stored trial again.
 //!
 //! A trial of a user's program is normally stored with the files that it has read, and runs again
-//! when one changes. Trials of formats 1 and 2 lack that record, so an upgrade of Python or of a
-//! package goes unnoticed by them. Format 1 also read the output of an irace runner differently.
+//! when one changes. Trials that earlier releases have stored (in the storage formats 1 and 2) lack
+//! that record, so an upgrade of Python or of a package goes unnoticed by them. Format 1 also read
+//! the output of an irace runner differently.
 
 use crate::experiment::SolverCell;
 use crate::older_formats::Calling;

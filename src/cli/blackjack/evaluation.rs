@@ -78,6 +78,7 @@ pub fn of_hand(loaded: &LoadedStrategy, hand: &str, against: Option<&str>) -> Re
     };
     let line = |&column: &usize| {
         let values = game.move_values(strategy, column, row);
+        // `max_by` takes the last of equal values, so in reverse the first action wins a tie.
         let best = values.iter().rev().max_by(|a, b| a.ev.total_cmp(&b.ev));
         let mut line = vec![dealers[column].clone()];
         line.extend(values.iter().map(|value| format!("{:+.6}", value.ev)));

@@ -183,6 +183,7 @@ fn stored(dir: &Path, trial: &str, registry: &Registry) -> Result<LoadedStrategy
 /// Makes the game from `KEY=VALUE` pairs. They are planned as a small experiment, so that they get
 /// the same checks and error messages as an experiment file.
 fn problem(keys: &[String], registry: &Registry) -> Result<SharedProblem> {
+    // An experiment needs a solver. This one never runs.
     let mut text = "solver = { kind = 'strategy', strategy = 'always-stand' }\n".to_owned();
     text += "[problem]\nkind = 'blackjack'\n";
     for pair in keys {

@@ -19,7 +19,7 @@ use crate::store::{Store, TaskJournal, atomic};
 use crate::text::{shell_word, tell, warn};
 
 /// This file holds `ID TRIALS` or `ID;CLUSTER TRIALS` of the job that may still be running.
-const RECORD: &str = "store/slurm-job";
+const JOB_FILE: &str = "store/slurm-job";
 /// Every `squeue` burdens a controller that all users share. The journals show a job's regular
 /// end, so Slurm is asked only to learn of an irregular one, after ever longer pauses.
 const FIRST_PAUSE: Duration = Duration::from_secs(4);
@@ -71,12 +71,12 @@ impl SlurmJob {
         };
         let cluster = job.cluster.as_ref().map(|name| format!(";{name}")).unwrap_or_default();
         let text = format!("{}{cluster} {trials}", job.id);
-        atomic::write_durably(&store.folder.join(RECORD), text.as_bytes()).map(|()| job)
+        atomic::write_durably(&store.folder.join(JOB_FILE), text.as_bytes()).map(|()| job)
     }
 
     /// The store's job, if it is queued or running.
     pub fn running_in(store: &Store) -> Result<Option<Self>> {
-        let path = store.folder.join(RECORD);
+        let path = store.folder.join(JOB_FILE);
         let text = std::fs::read_to_string(&path).unwrap_or_default();
         let job = text.rsplit_once(' ');
         let job = job.and_then(|(name, trials)| Self::parse(name, trials.parse().unwrap_or(0)));
@@ -120,7 +120,7 @@ impl SlurmJob {
     /// tasks that were killed could not do themselves.
     fn close(&self, store: &Store) -> Result<()> {
         self.journals(store).iter().for_each(TaskJournal::end);
-        let path = store.folder.join(RECORD);
+        let path = store.folder.join(JOB_FILE);
         std::fs::remove_file(&path).map_err(|error| Error::writing(&path, &error))
     }
 
@@ -132,7 +132,7 @@ impl SlurmJob {
         let mut has_warned = false;
         let mut was_idle = true;
         loop {
-            if !store.folder.join(RECORD).exists() {
+            if !store.folder.join(JOB_FILE).exists() {
                 return Err(Error::Failed(format!(
                     "{} was deleted or moved while job {self} was at work there; `{}` stops it",
                     store.folder.display(),
@@ -142,6 +142,8 @@ impl SlurmJob {
             let journals = self.journals(store);
             let is_idle = journals.iter().all(TaskJournal::has_ended);
             progress.advance(journals.iter().map(|journal| counter.count_new(journal)).sum());
+            // A task that has started twice may have stored a trial twice, which is then counted
+            // twice.
             let is_count_exact = !journals.iter().any(TaskJournal::is_of_restart);
             if is_idle && is_count_exact && progress.done() >= self.trials {
                 break;
@@ -162,6 +164,7 @@ impl SlurmJob {
                 }
                 (last_question, pause) = (Instant::now(), LONGEST_PAUSE.min(2 * pause));
             }
+            // A short job is watched closely: the pause is a twentieth of the time waited so far.
             let next_reading = Instant::now() + (started.elapsed() / 20).min(LONGEST_READ_PAUSE);
             loop {
                 if interrupt.load(Ordering::Relaxed) {
@@ -187,14 +190,15 @@ struct TrialCounter(HashMap<PathBuf, u64>);
 
 impl TrialCounter {
     fn count_new(&mut self, journal: &TaskJournal) -> u64 {
-        let (mut fresh, offset) = (Vec::new(), self.0.entry(journal.path.clone()).or_default());
+        let (mut new_bytes, offset) = (Vec::new(), self.0.entry(journal.path.clone()).or_default());
         let _ = std::fs::File::open(&journal.path).and_then(|mut file| {
-            file.seek(SeekFrom::Start(*offset)).and_then(|_| file.read_to_end(&mut fresh))
+            file.seek(SeekFrom::Start(*offset)).and_then(|_| file.read_to_end(&mut new_bytes))
         });
-        // Every frame ends in a zero, and the first is the header.
-        let frames = fresh.iter().filter(|&&byte| byte == 0).count() as u64;
+        // Every frame ends in a zero, and the first is the header. A frame with a set of input
+        // files counts as a trial too, so for users' programs the count can be too high.
+        let frames = new_bytes.iter().filter(|&&byte| byte == 0).count() as u64;
         let trials = frames.saturating_sub(u64::from(*offset == 0));
-        *offset += fresh.len() as u64;
+        *offset += new_bytes.len() as u64;
         trials
     }
 }

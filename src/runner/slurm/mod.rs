@@ -67,10 +67,11 @@ impl Backend for SlurmBackend<'_> {
             return print(&submission.script_to_print()).map(|()| RunEnd::LeftToJob);
         }
         let is_whole_sweep = matches!(slots, Slots::Sweep(_));
-        let (mut first, mut ran) = (slots.to_vec(), 0);
+        let (mut initial_slots, mut ran) = (slots.to_vec(), 0);
         while !self.interrupt.load(Ordering::Relaxed) {
+            // Nothing is running at this point, so a controller that adds no slots is finished.
             let added = controller.poll(index)?.unwrap_or_default();
-            let round = [std::mem::take(&mut first), added.clone()].concat();
+            let round = [std::mem::take(&mut initial_slots), added.clone()].concat();
             if round.is_empty() {
                 break;
             }

@@ -15,7 +15,7 @@ use crate::store::{Store, atomic};
 use crate::text::{listed, shell_word, warn};
 
 /// Slurm's own default for `MaxArraySize`.
-const USUAL_ARRAY_SIZE: u32 = 1001;
+const DEFAULT_MAX_ARRAY_SIZE: u32 = 1001;
 /// The number of threads of a task. Slurm sets the first variable only if `--cpus-per-task`
 /// was given, and not for `--exclusive` alone.
 const THREADS: &str = "${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}";
@@ -33,12 +33,12 @@ pub struct Submission {
 }
 
 impl Submission {
-    /// `work` names the job's list of trials, and `chosen` are the user's options.
+    /// `work` names the job's list of trials.
     pub fn new(
         store: &Store,
         work: &str,
         tasks: u32,
-        chosen: &[String],
+        user_options: &[String],
         retries_failed: bool,
     ) -> Result<Self> {
         let folder = std::path::absolute(&store.folder)
@@ -46,13 +46,14 @@ impl Submission {
         let program = std::env::current_exe()
             .map_err(|error| Error::Failed(format!("cannot find this program's path: {error}")))?;
         let logs = folder.join("slurm");
+        // Slurm replaces `%A` and `%a` by the job and the task, so a `%` in the path is doubled.
         let output = format!("--output={}/%A_%a.log", logs.to_string_lossy().replace('%', "%%"));
         let output = Slurm::check(&output).map_err(|_| {
             Error::Input("Slurm cannot name this directory; choose a plainer --out".into())
         })?;
         atomic::create_folder(&logs)?;
         let defaults = ["--job-name=trialgrid".to_owned(), output];
-        let options = [&defaults, chosen, &[format!("--array=1-{tasks}")]].concat();
+        let options = [&defaults, user_options, &[format!("--array=1-{tasks}")]].concat();
         let [program, folder] = [program, folder].map(|path| shell_word(&path.to_string_lossy()));
         let retry = if retries_failed { " --retry-failed" } else { "" };
         let command = format!(
@@ -140,6 +141,6 @@ pub fn largest_array(options: &[String]) -> u32 {
     let mut parameters = setting("SchedulerParameters").unwrap_or_default().split(',');
     let tasks =
         parameters.find_map(|parameter| parameter.strip_prefix("max_array_tasks=")?.parse().ok());
-    let highest_index = size.unwrap_or(USUAL_ARRAY_SIZE).saturating_sub(1);
+    let highest_index = size.unwrap_or(DEFAULT_MAX_ARRAY_SIZE).saturating_sub(1);
     highest_index.min(tasks.unwrap_or(u32::MAX)).max(1)
 }

@@ -59,6 +59,8 @@ impl Backend for Threads<'_> {
     ) -> Result<RunEnd> {
         let (shared, interrupt) = (&self.shared, self.interrupt);
         let (count, added) = (slots.count(), controller.poll(index)?);
+        // A controller that may add trials later needs all threads, however few trials there are
+        // now.
         let threads = match added {
             Some(_) => shared.thread_count(),
             None if count == 0 => return Ok(RunEnd::Ran(0)),

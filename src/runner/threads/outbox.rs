@@ -24,7 +24,8 @@ pub struct Outbox {
     delay: Duration,
     /// The wall time of the longest delayed trial so far.
     longest_trial: Duration,
-    /// When no trial is left to run, the delay becomes this many times `longest_trial`.
+    /// When no trial is left to run, the delay shrinks to this many times `longest_trial`, though
+    /// not below `SHORTEST_DELAY`.
     final_delay_factor: u32,
 }
 

@@ -44,8 +44,8 @@ pub struct TrialQueue<'a> {
     /// The next position in `order`.
     next: AtomicUsize,
     /// The trials that were added later or given back. They are taken first.
-    extra: Mutex<VecDeque<QueuedTrial<'a>>>,
-    /// The length of `extra`, plus the number of producers and reservations that may yet add to it.
+    added: Mutex<VecDeque<QueuedTrial<'a>>>,
+    /// The length of `added`, plus the number of producers and reservations that may yet add to it.
     pending: AtomicUsize,
 }
 
@@ -53,9 +53,11 @@ impl<'a> TrialQueue<'a> {
     pub fn new(index: &Index<'a>, slots: Slots<'_>) -> Self {
         let repetitions = index.plan.repetitions as usize;
         let order = match slots {
+            // A plan takes turns if a clock is one of its metrics or limits.
             _ if index.plan.takes_turns() => StartOrder::Listed(in_turns(index, slots.to_vec())),
             Slots::Round(slots) => StartOrder::Listed(slots.to_vec()),
             Slots::Sweep(flags) => {
+                // A pass has one repetition, plus a sixteenth of those before it.
                 let after_next_pass = |&done: &usize| {
                     (done < repetitions).then(|| (done + 1 + done / 16).min(repetitions))
                 };
@@ -63,8 +65,8 @@ impl<'a> TrialQueue<'a> {
                 StartOrder::InPasses { flags: flags.to_vec(), bounds }
             }
         };
-        let (next, extra, pending) = Default::default();
-        Self { series: index.planned_series(), repetitions, order, next, extra, pending }
+        let (next, added, pending) = Default::default();
+        Self { series: index.planned_series(), repetitions, order, next, added, pending }
     }
 
     /// Takes the next trial, and waits for one while more may come. `None` means that none will.
@@ -93,7 +95,7 @@ impl<'a> TrialQueue<'a> {
 
     fn try_take(&self) -> Option<QueuedTrial<'a>> {
         if self.pending.load(Ordering::SeqCst) > 0
-            && let Some(trial) = lock(&self.extra).pop_front()
+            && let Some(trial) = lock(&self.added).pop_front()
         {
             self.pending.fetch_sub(1, Ordering::SeqCst);
             return Some(trial);
@@ -118,12 +120,15 @@ impl<'a> TrialQueue<'a> {
         }
     }
 
+    /// The slot that comes at `position` in [`StartOrder::InPasses`], or `None` after the last
+    /// pass.
     fn slot_in_passes(&self, position: usize, bounds: &[usize]) -> Option<usize> {
-        let series = self.series.len();
-        let pass = bounds.partition_point(|done| done * series <= position);
+        let series_count = self.series.len();
+        let pass = bounds.partition_point(|done| done * series_count <= position);
         let (first, end) = (bounds[pass - 1], *bounds.get(pass)?);
-        let within_pass = position - first * series;
-        Some(within_pass / (end - first) * self.repetitions + first + within_pass % (end - first))
+        let within_pass = position - first * series_count;
+        let (series, offset) = (within_pass / (end - first), within_pass % (end - first));
+        Some(series * self.repetitions + first + offset)
     }
 }
 
@@ -160,9 +165,9 @@ impl<'a> Reservation<'_, 'a> {
 
 impl Drop for Reservation<'_, '_> {
     fn drop(&mut self) {
-        let TrialQueue { extra, pending, .. } = self.queue;
+        let TrialQueue { added, pending, .. } = self.queue;
         pending.fetch_add(self.trials.len(), Ordering::SeqCst);
-        self.trials.iter().rev().for_each(|&trial| lock(extra).push_front(trial));
+        self.trials.iter().rev().for_each(|&trial| lock(added).push_front(trial));
         pending.fetch_sub(1, Ordering::SeqCst);
     }
 }
@@ -172,9 +177,9 @@ pub struct Producer<'q, 'a>(Reservation<'q, 'a>);
 
 impl<'a> Producer<'_, 'a> {
     pub fn add(&self, index: &Index<'a>, slots: &[usize]) {
-        let TrialQueue { extra, pending, .. } = self.0.queue;
+        let TrialQueue { added, pending, .. } = self.0.queue;
         pending.fetch_add(slots.len(), Ordering::SeqCst);
-        lock(extra).extend(slots.iter().map(|&slot| {
+        lock(added).extend(slots.iter().map(|&slot| {
             let (series, repetition) = index.trial(slot);
             QueuedTrial { slot, series, repetition }
         }));

@@ -73,7 +73,8 @@ impl<'a> TrialLoop<'_, 'a> {
             let _ = events.send(ThreadEvent::Error(error));
             thread.pool.shut_down();
         }
-        // An idle supervisor reports a signal only when it exits, so stop it now to find out.
+        // A supervisor is the process that watches a user's program. An idle one reports a signal
+        // only when it exits, so stop it now to find out.
         if self.is_ending() {
             thread.pool.shut_down();
         }
@@ -102,17 +103,17 @@ impl<'a> TrialLoop<'_, 'a> {
             let QueuedTrial { slot, series, repetition } = trial;
             let assignment = self.assignment(trial);
             let is_program = series.solver.traits.is_external();
-            let (done, findings) = if is_program {
+            let (finished, findings) = if is_program {
                 let start =
                     batch_start.map_or_else(|| self.start_mode(series, thread), StartMode::Batched);
-                let (done, findings) =
+                let (finished, findings) =
                     run_program(series, &assignment, start, thread, self.shared)?;
-                (done, Some(findings))
+                (finished, Some(findings))
             } else {
                 clocks = Readings::now();
                 (execute(series, &assignment, &mut thread.pool)?, None)
             };
-            let usage = match done.spent {
+            let usage = match finished.spent {
                 Spent::ByProgram(usage) => usage,
                 Spent::ByThread { until } => {
                     let from = std::mem::replace(&mut clocks, until);
@@ -121,22 +122,22 @@ impl<'a> TrialLoop<'_, 'a> {
                 }
             };
             let is_on_worker =
-                series.solver.traits.has_worker() && matches!(done.spent, Spent::ByProgram(_));
+                series.solver.traits.has_worker() && matches!(finished.spent, Spent::ByProgram(_));
             let to_check = is_on_worker.then(|| RepeatableTrial {
                 series,
                 repetition,
-                outcome: done.outcome.clone(),
+                outcome: finished.outcome.clone(),
                 wall: usage.wall,
             });
             let inputs = findings.as_ref().and_then(|findings| findings.inputs.clone());
-            self.send_messages(trial, &done, events);
+            self.send_messages(trial, &finished, events);
             let record = Record {
                 series: series.key(),
                 repetition,
-                outcome: done.outcome,
+                outcome: finished.outcome,
                 cpu_nanos: usage.cpu.as_nanos() as u64,
                 wall_nanos: usage.wall.as_nanos() as u64,
-                trace_seconds: done.trace_seconds,
+                trace_seconds: finished.trace_seconds,
                 peak_memory: usage.peak_memory,
                 machine: Some(self.machine),
                 inputs: inputs.as_ref().map(|set| set.id),
@@ -154,9 +155,11 @@ impl<'a> TrialLoop<'_, 'a> {
             locked.push_delayed(slot, record, inputs);
             locked.release_due(self.interrupt);
             drop(locked);
-            if let Some((finished, findings)) = to_check.zip(findings) {
+            if let Some((repeatable, findings)) = to_check.zip(findings) {
+                // Only trials that share a process are batched, and this one shows how long they
+                // take there.
                 batch_size = if findings.was_used { batch_size_for(usage.wall) } else { 0 };
-                checks.after_trial(finished, &findings, batch.is_empty(), thread)?;
+                checks.after_trial(repeatable, &findings, batch.is_empty(), thread)?;
                 self.pass_on_discoveries(checks, outbox, events);
             }
         }
@@ -175,7 +178,8 @@ impl<'a> TrialLoop<'_, 'a> {
         if is_isolated { StartMode::NewProcess } else { StartMode::AnyProcess }
     }
 
-    /// Stores what the spot checks have found out about programs, and warns the user.
+    /// Stores what the spot checks (which run a few trials twice) have found out about programs,
+    /// and warns the user.
     fn pass_on_discoveries(
         &self,
         checks: &mut SpotChecks<'_>,
@@ -203,6 +207,7 @@ impl<'a> TrialLoop<'_, 'a> {
         if !thread.isolation.costs_of(program).is_shared || shared_files.must_run_alone(program) {
             return VecDeque::new();
         }
+        // The batch may run beside other trials, but not beside one that has to run alone.
         let _permit = shared_files.wait_for_permit(false);
         let (mut reservation, mut stamps) = (self.queue.reserve(), Vec::new());
         while stamps.len() < size
@@ -211,6 +216,7 @@ impl<'a> TrialLoop<'_, 'a> {
             let Series { solver, instance, .. } = trial.series;
             // A changed file is reported when this trial runs outside a batch.
             let Ok(stamps_of_trial) = stamps_before(trial.series) else { break };
+            // This refuses a trial that is not for this worker.
             if !solver.solver.queue(&*instance.problem, &self.assignment(trial), pool) {
                 break;
             }
@@ -231,15 +237,15 @@ impl<'a> TrialLoop<'_, 'a> {
     fn send_messages(
         &self,
         trial: QueuedTrial<'_>,
-        done: &FinishedTrial,
+        finished: &FinishedTrial,
         events: &Sender<ThreadEvent>,
     ) {
-        if done.outcome.status == Status::Failed {
-            let (trial, error) = (trial.series.describe(trial.repetition), &done.outcome.error);
+        if finished.outcome.status == Status::Failed {
+            let (trial, error) = (trial.series.describe(trial.repetition), &finished.outcome.error);
             let _ = events.send(ThreadEvent::FailedTrial(format!("failed: {trial}: {error}")));
         }
         let solver = &trial.series.solver.name;
-        let warnings = done.remarks.iter().map(|remark| format!("{solver} {remark}"));
+        let warnings = finished.remarks.iter().map(|remark| format!("{solver} {remark}"));
         for warning in warnings.filter(|warning| self.shared.is_new_warning(warning)) {
             let _ = events.send(ThreadEvent::Warning(warning));
         }

@@ -48,9 +48,10 @@ impl JournalWriter<'_, '_> {
         let (mut buffer, mut failures, mut first_error) = (RecordBatch::default(), 0, None);
         let mut last_sync = Instant::now();
         loop {
-            let first = events.recv_timeout(WRITE_PERIOD);
-            let threads_have_ended = matches!(first, Err(RecvTimeoutError::Disconnected));
-            for event in first.into_iter().chain(events.try_iter().take(MOST_EVENTS_AT_ONCE)) {
+            let first_event = events.recv_timeout(WRITE_PERIOD);
+            let threads_have_ended = matches!(first_event, Err(RecvTimeoutError::Disconnected));
+            for event in first_event.into_iter().chain(events.try_iter().take(MOST_EVENTS_AT_ONCE))
+            {
                 match event {
                     ThreadEvent::Error(error) => first_error = first_error.or(Some(error)),
                     ThreadEvent::FailedTrial(failure) if failures < FAILURES_SHOWN => {
@@ -70,9 +71,12 @@ impl JournalWriter<'_, '_> {
                 self.appender.sync()?;
                 last_sync = Instant::now();
             }
+            // The flag is set before the poll too, so that no trials are added after an error.
             self.interrupt.fetch_or(first_error.is_some(), Ordering::Relaxed);
             first_error = first_error.or(self.poll_controller().err());
             self.interrupt.fetch_or(first_error.is_some(), Ordering::Relaxed);
+            // Once the threads have ended, only the records that their outboxes delay are left to
+            // store.
             match last_due {
                 _ if !threads_have_ended => {}
                 Some(due) => std::thread::sleep(due.saturating_duration_since(Instant::now())),

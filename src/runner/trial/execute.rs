@@ -20,10 +20,10 @@ thread_local! {
 /// Lets only the first panic of a trial print its place and its backtrace; the others are reported
 /// as failed trials alone. The hook belongs to the whole process, so only the command line sets it.
 pub fn show_only_the_first_panic() {
-    let (usual, has_shown_one) = (panic::take_hook(), AtomicBool::new(false));
+    let (previous_hook, has_shown_one) = (panic::take_hook(), AtomicBool::new(false));
     panic::set_hook(Box::new(move |info| {
         if !IN_TRIAL.get() || !has_shown_one.swap(true, Ordering::Relaxed) {
-            usual(info);
+            previous_hook(info);
         }
     }));
 }
@@ -40,13 +40,13 @@ pub fn execute(
     IN_TRIAL.set(false);
     // A trial that has misread a parameter ends the run and is not stored, even if it panicked.
     solver.param_mistake.check()?;
-    let mut done = result.unwrap_or_else(|payload| Ok(failed_trial(&*payload)))?;
+    let mut finished = result.unwrap_or_else(|payload| Ok(failed_trial(&*payload)))?;
     // Blocks are the results of batches of samples within a trial. They show all of the uncertainty
     // only if the solution is fixed, so those of other solvers are not stored.
     if !solver.traits.deterministic {
-        done.outcome.blocks.clear();
+        finished.outcome.blocks.clear();
     }
-    Ok(done)
+    Ok(finished)
 }
 
 fn failed_trial(payload: &(dyn Any + Send)) -> FinishedTrial {

@@ -3,7 +3,7 @@
 //! The process that supervises the program reports a `ProcessObservation` with the paths that the
 //! program has used. This file turns those into an `InputSet`: the files, programs and variables
 //! that the result may depend on, each with a digest. The set is stored with the trial, so that a
-//! later edit of one of them runs the trial again. Files that are phase of the trial's id already
+//! later edit of one of them runs the trial again. Files that are part of the trial's id already
 //! are left out.
 //!
 //! A *worker* is a program that stays alive for many trials. Each of its trials also depends on
@@ -30,13 +30,13 @@ use crate::store::Index;
 #[derive(Default)]
 pub struct FirstVersions {
     /// It looks up the current state of files and variables.
-    present: CurrentInputs,
+    inputs_now: CurrentInputs,
     digests: Mutex<HashMap<(InputKind, OsString), Option<InputDigest>>>,
 }
 
 impl FirstVersions {
     pub fn new(plan: &Plan) -> Self {
-        Self { present: plan.present(), digests: Mutex::default() }
+        Self { inputs_now: plan.present(), digests: Mutex::default() }
     }
 
     /// Starts from the versions that the stored trials have read.
@@ -51,13 +51,13 @@ impl FirstVersions {
     fn first_changed(
         &self,
         inputs: &[ObservedInput],
-        by_trials: impl Fn(&Path) -> bool,
+        is_changed_by_trials: impl Fn(&Path) -> bool,
     ) -> Option<ObservedInput> {
         let mut digests = lock(&self.digests);
         let has_changed = |input: &&ObservedInput| {
             let first = digests.entry((input.kind, input.name.clone())).or_insert(input.digest);
             *first != input.digest
-                && !self.present.place_of(input).is_some_and(|path| by_trials(&path))
+                && !self.inputs_now.place_of(input).is_some_and(|path| is_changed_by_trials(&path))
         };
         inputs.iter().find(has_changed).cloned()
     }
@@ -133,10 +133,11 @@ impl InputTracker {
         let mut findings = InputFindings::default();
         for ProcessObservation { worker, of_start, of_trial, was_used, renewal } in observations {
             (findings.was_used, findings.renewal) = (was_used, renewal);
+            // A program that is no worker has a process for this trial alone.
             let Some(supervisor) = worker else {
-                let start = attempt.known_beforehand(&of_trial);
+                let known = attempt.known_beforehand(&of_trial);
                 let read = attempt.inputs_among(&of_trial, Phase::Trial, &mut findings);
-                findings.inputs = Some(start.extended(read));
+                findings.inputs = Some(known.extended(read));
                 continue;
             };
             if let Some(seen) = of_start {
@@ -160,6 +161,7 @@ impl InputTracker {
                 // Each set extends its parent. A file that every trial reads again must not add
                 // a set to that chain each time.
                 let recent = || worker.of_process.lineage().take(RECENT_SETS);
+                // The inputs of a set are sorted.
                 read.retain(|input| recent().all(|set| set.inputs.binary_search(input).is_err()));
                 worker.of_process = worker.of_process.clone().extended(read);
             }
@@ -194,19 +196,20 @@ impl Attempt<'_> {
     /// too.
     fn known_beforehand(&self, seen: &SeenPaths) -> Arc<InputSet> {
         let (versions, solver) = (self.first_versions, self.series.solver);
-        let mut selection = InputSelection::new(&versions.present);
+        let mut selection = InputSelection::new(&versions.inputs_now);
         selection.add_variables_in(solver.params.text("command").unwrap_or_default());
+        // A gap is a reason why the list of paths may be incomplete.
         if seen.gap.is_some() {
             for file in self.series.command_files() {
                 if let Found::File(stamp) = Found::at(&file.path) {
                     selection.add_variables_of(&file.path, stamp, file.looks_like_code());
                 }
             }
-            selection.inputs.push(versions.present.input(InputKind::Unobserved, ""));
+            selection.inputs.push(versions.inputs_now.input(InputKind::Unobserved, ""));
         }
         if self.series.solver.is_function() {
             let python = solver.params.text("python").unwrap_or_default();
-            selection.inputs.push(versions.present.input(InputKind::Interpreter, python));
+            selection.inputs.push(versions.inputs_now.input(InputKind::Interpreter, python));
         }
         selection.finish_variables(|name| self.has_variable_in_id(name));
         InputSet::new(None, selection.inputs)
@@ -220,7 +223,7 @@ impl Attempt<'_> {
         findings: &mut InputFindings,
     ) -> Vec<ObservedInput> {
         let (versions, series) = (self.first_versions, self.series);
-        let present = &versions.present;
+        let inputs_now = &versions.inputs_now;
         let is_temporary = |access: &&PathAccess| {
             access.path().starts_with(self.folders) || is_scratch(access.path())
         };
@@ -229,7 +232,7 @@ impl Attempt<'_> {
 
         // `changes` holds a lock. It is dropped before files are digested, which may take minutes.
         let changes = self.write_log.after_trial_of(self.thread);
-        for access in accesses.iter().filter(|access| !present.is_cache(access.path())) {
+        for access in accesses.iter().filter(|access| !inputs_now.is_cache(access.path())) {
             if access.is_read
                 && changes.was_overwritten_concurrently(access.path(), self.thread, self.started)
             {
@@ -239,23 +242,26 @@ impl Attempt<'_> {
             findings.overwritten.extend(is_overwritten.then(|| access.path().to_owned()));
         }
         drop(changes);
-        let by_trials = |path: &Path| self.write_log.has_change_of(path);
+        let is_changed_by_trials = |path: &Path| self.write_log.has_change_of(path);
 
         let instance = series.instance.file.as_ref().or(series.instance.origin.as_ref());
-        let is_covered = |file: &&InputFile| phase == Phase::Trial || file.looks_like_code();
-        let in_id = series.files().chain(series.instance.origin.as_deref()).filter(is_covered);
+        // What a worker reads at its start also affects trials of other instances and
+        // configurations, whose ids cover the same code but perhaps other data.
+        let is_covered_by_id = |file: &&InputFile| phase == Phase::Trial || file.looks_like_code();
+        let in_id =
+            series.files().chain(series.instance.origin.as_deref()).filter(is_covered_by_id);
         let in_id: Vec<PathBuf> =
-            in_id.map(|file| present.name_of_unresolved(&file.path)).collect();
+            in_id.map(|file| inputs_now.name_of_unresolved(&file.path)).collect();
         let is_left_out = |name: &Path| {
             in_id.iter().any(|path| path == name)
                 || series.solver.solver.ignores(&name.to_string_lossy())
         };
-        let mut selection = InputSelection::new(present);
-        selection.add_accesses(&accesses, is_left_out, by_trials);
+        let mut selection = InputSelection::new(inputs_now);
+        selection.add_accesses(&accesses, is_left_out, is_changed_by_trials);
         if let Some(file) = instance.filter(|_| phase == Phase::Trial) {
             selection.add_name_of_instance(
                 series.instance.seed_key,
-                &present.name_of_unresolved(&file.path),
+                &inputs_now.name_of_unresolved(&file.path),
             );
         }
         selection.finish_variables(|name| self.has_variable_in_id(name));
@@ -265,8 +271,10 @@ impl Attempt<'_> {
             inputs.retain(|input| input.kind != InputKind::Program);
         }
 
+        // A file that was written during the trial leads to another attempt, so its digest proves
+        // nothing yet.
         if unsteady.iter().all(|file| file.is_only_touched) && findings.changed.is_none() {
-            findings.changed = versions.first_changed(&inputs, by_trials);
+            findings.changed = versions.first_changed(&inputs, is_changed_by_trials);
         }
         findings.unsteady.extend(unsteady);
         findings.has_read_files |=
@@ -279,7 +287,7 @@ impl Attempt<'_> {
             )
         }));
         let of_other_checkout =
-            |input: &ObservedInput| Some((input.shown(), present.local_version_of(input)?));
+            |input: &ObservedInput| Some((input.shown(), inputs_now.local_version_of(input)?));
         findings.remarks.extend(inputs.iter().find_map(of_other_checkout).map(|(used, local)| {
             format!(
                 "uses {used} from another checkout, and not this one's {}. If `pip install -e` has \

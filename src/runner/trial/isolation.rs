@@ -124,6 +124,8 @@ impl IsolationPolicy {
         programs: &KnownPrograms,
     ) -> bool {
         let costs = self.costs_of(program);
+        // This trait says that the solver allows trials to share a process. `known.keeps_state`
+        // says that sharing was seen to change a result.
         if !series.solver.traits.keeps_state() {
             return true;
         } else if !costs.is_shared {
@@ -143,10 +145,10 @@ impl ProgramCosts {
     /// Whether new processes would cost too much. The answer is no until one has been timed.
     fn is_costly(&self, program: &ProgramFacts, expected: u64) -> bool {
         let Some(renewal) = self.renewal else { return false };
-        let cost = renewal + program.warm_up;
+        let cost_per_trial = renewal + program.warm_up;
         let has_drawback = program.varies || program.reads_files_again;
-        cost.mul_f64(expected.max(self.trials.into()) as f64) > CHEAP_IN_ALL
-            && cost > (self.work / self.trials.max(1)).mul_f64(CHEAP_SHARE)
-            && (!has_drawback || cost > WORTH_A_DRAWBACK)
+        cost_per_trial.mul_f64(expected.max(self.trials.into()) as f64) > CHEAP_IN_ALL
+            && cost_per_trial > (self.work / self.trials.max(1)).mul_f64(CHEAP_SHARE)
+            && (!has_drawback || cost_per_trial > WORTH_A_DRAWBACK)
     }
 }

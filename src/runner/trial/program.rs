@@ -51,7 +51,8 @@ pub enum StartMode {
 }
 
 impl StartMode {
-    /// The quickest way to repeat a trial: in a used process, if its solver allows that.
+    /// The quickest way to repeat a trial: in a used process, if its solver allows that, which is
+    /// what the trait `keeps_state` says.
     pub fn cheapest_for(series: Series<'_>) -> Self {
         if series.solver.traits.keeps_state() { Self::AnyProcess } else { Self::NewProcess }
     }
@@ -65,9 +66,10 @@ pub fn stamps_before(series: Series<'_>) -> Result<Vec<FileStamp>> {
 /// Stamps the trial's files as they are at `moment` or later.
 fn stamps_since(series: Series<'_>, moment: Instant) -> Result<Vec<FileStamp>> {
     let gone_or_changed = |file: &InputFile| {
+        // The first of a command's files is the program itself.
         let is_argument = series.command_files().skip(1).any(|named| named.name == file.name);
         let may_be_ignored = (is_argument && !file.looks_like_code()).then_some(&*file.name);
-        changed(&file.shown(), file.path.exists(), may_be_ignored)
+        changed_error(&file.shown(), file.path.exists(), may_be_ignored)
     };
     let stamp = |file: &InputFile| file.confirm_since(moment).ok_or_else(|| gone_or_changed(file));
     series.files().map(stamp).collect()
@@ -103,9 +105,9 @@ pub fn run_program(
             }
         };
         pool.next = NextTrial { program, is_isolated };
-        let mut done = execute(series, assignment, pool)?;
+        let mut finished = execute(series, assignment, pool)?;
         let first_versions = lock(&shared.first_versions).clone();
-        let observed = Attempt {
+        let this_attempt = Attempt {
             series,
             first_versions: &first_versions,
             write_log: &shared.write_log,
@@ -113,7 +115,7 @@ pub fn run_program(
             started,
             folders: assignment.folders,
         };
-        let mut findings = tracker.findings(&observed, pool.observations.drain(..));
+        let mut findings = tracker.findings(&this_attempt, pool.observations.drain(..));
         drop(permit);
 
         let after = stamps_since(series, ended.unwrap_or_else(Instant::now))?;
@@ -133,13 +135,13 @@ pub fn run_program(
         } else if let Some(input) = &findings.changed {
             return Err(changed_input(input).into());
         } else if can_be_stored(&findings.unsteady, attempt, shared)?
-            && !(attempt == 1 && done.outcome.error.contains(INTERRUPTED_CALL))
+            && !(attempt == 1 && finished.outcome.error.contains(INTERRUPTED_CALL))
         {
             let contested = is_alone
                 .then(|| shared.shared_files.after_running_alone(program, &findings.overwritten));
-            done.remarks.extend(contested.flatten().as_deref().map(warning_of_shared_file));
-            done.remarks.append(&mut findings.remarks);
-            return Ok((done, findings));
+            finished.remarks.extend(contested.flatten().as_deref().map(warning_of_shared_file));
+            finished.remarks.append(&mut findings.remarks);
+            return Ok((finished, findings));
         }
         // A worker may have read the file in between, and would go on with that version.
         pool.shut_down();
@@ -173,6 +175,7 @@ fn can_be_stored(unsteady: &[UnstableInput], attempt: usize, shared: &SharedStat
         Some(file) if is_last => Err(rewritten(&file.name)),
         Some(_) => Ok(false),
         None if unsteady.is_empty() => Ok(true),
+        // The last attempt sets the flag, after which touched files cause no further attempts.
         None => Ok(shared.programs_touch_inputs.fetch_or(is_last, Ordering::Relaxed) || is_last),
     }
 }
@@ -190,12 +193,12 @@ fn changed_input(input: &ObservedInput) -> Error {
     let is_data = input.is_of_project()
         && input.kind != InputKind::Matches
         && !has_ending_of_code(Path::new(&*name));
-    changed(&input.shown(), input.digest.is_some(), is_data.then_some(&name))
+    changed_error(&input.shown(), input.digest.is_some(), is_data.then_some(&name))
 }
 
 /// The error for an input that has changed. `may_be_ignored` names the file if it could be an
 /// output.
-fn changed(what: &str, exists: bool, may_be_ignored: Option<&str>) -> Error {
+fn changed_error(what: &str, exists: bool, may_be_ignored: Option<&str>) -> Error {
     Error::Input(format!(
         "{what} {} during the run, so the run stops. The trials from before that are kept.\nUndo \
          the change and repeat the command to go on. With the change, the trials that depend on it \

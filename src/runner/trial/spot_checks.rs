@@ -2,7 +2,8 @@
 //! code whose result depends on more than its seed.
 //!
 //! A *worker* is a user's program that stays alive for many trials; Python functions run on one
-//! too. A *cell* is one configuration of a solver. Three kinds of trial are repeated:
+//! too. A *cell* is one configuration of a solver. As far as a small allowance of time permits,
+//! three kinds of trial are repeated:
 //!
 //! - An early trial of each cell of a function is repeated at once, in the same process.
 //! - While trials share a process, the first of them is repeated there at growing intervals, and
@@ -28,8 +29,8 @@ use crate::model::{Control, FinishedTrial, Outcome, Spent, Status, TrialAbort};
 use crate::observed::{InputKind, InputSet, ObservedInput};
 use crate::store::result_bytes;
 
-/// On each thread, the checks of a program may take this long plus `SHARE_OF_TIME` of the time of
-/// its trials. The checks at the end get that allowance a second time.
+/// On each thread, the checks of a program have an *allowance* of this time plus `SHARE_OF_TIME` of
+/// the time of its trials. The checks at the end get that allowance a second time.
 const FREE_TIME: Duration = Duration::from_millis(100);
 const SHARE_OF_TIME: f64 = 0.03;
 /// One check is made beyond that allowance, unless its trial is longer than this.
@@ -38,7 +39,8 @@ const LONGEST_FIRST_CHECK: Duration = Duration::from_secs(10);
 const GROWTH: u64 = 4;
 /// At most this many cells of a program are checked.
 const MOST_CELLS: usize = 64;
-/// A trial below this time is repeated more often to find a cause, as results may agree by chance.
+/// A function's trial below this time is repeated more often to find a cause, as results may agree
+/// by chance.
 const QUICK_TRIAL: Duration = Duration::from_millis(100);
 
 /// A trial that can be repeated, and what it gave.
@@ -96,24 +98,25 @@ impl<'a> SpotChecks<'a> {
         if trial.outcome.status == Status::Timeout {
             return Ok(());
         }
-        let candidates = self.by_program.entry(program).or_insert_with(|| TrialsToRepeat {
+        let to_repeat = self.by_program.entry(program).or_insert_with(|| TrialsToRepeat {
             first: trial.clone(),
             last_shared: BTreeMap::new(),
             shared_trials: 0,
             checked_trials: 0,
         });
+        // `was_used` says that the process had done another trial before, and so is shared.
         if !findings.was_used {
             let is_wanted = is_idle && trial.series.solver.is_function() && !costs.is_shared;
             return if is_wanted { self.repeat_at_once(&trial, program, thread) } else { Ok(()) };
         }
-        candidates.shared_trials += 1;
+        to_repeat.shared_trials += 1;
         let cell = trial.series.solver.key;
-        if candidates.last_shared.len() < MOST_CELLS || candidates.last_shared.contains_key(&cell) {
-            candidates.last_shared.insert(cell, trial);
+        if to_repeat.last_shared.len() < MOST_CELLS || to_repeat.last_shared.contains_key(&cell) {
+            to_repeat.last_shared.insert(cell, trial);
         }
-        if is_idle && candidates.shared_trials >= GROWTH * candidates.checked_trials.max(1) {
-            candidates.checked_trials = candidates.shared_trials;
-            let first = candidates.first.clone();
+        if is_idle && to_repeat.shared_trials >= GROWTH * to_repeat.checked_trials.max(1) {
+            to_repeat.checked_trials = to_repeat.shared_trials;
+            let first = to_repeat.first.clone();
             self.check_if_affordable(&first, StartMode::AnyProcess, 1, thread)?;
         }
         Ok(())
@@ -121,12 +124,12 @@ impl<'a> SpotChecks<'a> {
 
     /// Makes the checks that are due after the thread's last trial.
     pub fn finish(&mut self, thread: &mut ThreadState) -> Result<(), TrialAbort> {
-        for (_, candidates) in std::mem::take(&mut self.by_program) {
-            if candidates.shared_trials > candidates.checked_trials {
-                self.check_if_affordable(&candidates.first, StartMode::AnyProcess, 2, thread)?;
+        for (_, to_repeat) in std::mem::take(&mut self.by_program) {
+            if to_repeat.shared_trials > to_repeat.checked_trials {
+                self.check_if_affordable(&to_repeat.first, StartMode::AnyProcess, 2, thread)?;
             }
             for trial in
-                candidates.last_shared.values().filter(|trial| trial.series.solver.is_function())
+                to_repeat.last_shared.values().filter(|trial| trial.series.solver.is_function())
             {
                 self.check_if_affordable(trial, StartMode::NewProcess, 2, thread)?;
             }
@@ -143,22 +146,22 @@ impl<'a> SpotChecks<'a> {
         thread: &mut ThreadState,
     ) -> Result<(), TrialAbort> {
         let is_affordable = is_affordable(trial.wall, program, 1, thread);
-        let is_due = self.shared.programs.with(program, |known| {
-            let is_first = known.repeated_cells.is_empty() && trial.wall <= LONGEST_FIRST_CHECK;
-            let is_open = !known.varies && known.repeated_cells.len() < MOST_CELLS;
-            is_open
+        let is_due = self.shared.programs.with(program, |facts| {
+            let is_first = facts.repeated_cells.is_empty() && trial.wall <= LONGEST_FIRST_CHECK;
+            let may_check = !facts.varies && facts.repeated_cells.len() < MOST_CELLS;
+            may_check
                 && (is_first || is_affordable)
-                && known.repeated_cells.insert(trial.series.solver.key)
+                && facts.repeated_cells.insert(trial.series.solver.key)
         });
         if !is_due || trial.outcome.status == Status::Failed {
             return Ok(());
         }
-        let (done, findings) = self.check(trial, StartMode::cheapest_for(trial.series), thread)?;
-        self.shared.programs.with(program, |known| {
-            if let Spent::ByProgram(usage) = done.spent {
-                known.warm_up = known.warm_up.max(trial.wall.saturating_sub(usage.wall));
+        let (rerun, findings) = self.check(trial, StartMode::cheapest_for(trial.series), thread)?;
+        self.shared.programs.with(program, |facts| {
+            if let Spent::ByProgram(usage) = rerun.spent {
+                facts.warm_up = facts.warm_up.max(trial.wall.saturating_sub(usage.wall));
             }
-            known.reads_files_again |= findings.has_read_files;
+            facts.reads_files_again |= findings.has_read_files;
         });
         Ok(())
     }
@@ -177,7 +180,9 @@ impl<'a> SpotChecks<'a> {
         let (is_settled, warm_up) = self
             .shared
             .programs
-            .with(program, |known| (known.varies || known.keeps_state, known.warm_up));
+            .with(program, |facts| (facts.varies || facts.keeps_state, facts.warm_up));
+        // `trial` may have included a warm-up that a used process is spared, or lacked one that a
+        // new process needs. `renewal` is the time to start a process.
         let cost = match start {
             StartMode::NewProcess => trial.wall + warm_up + costs.renewal.unwrap_or_default(),
             _ => trial.wall.saturating_sub(warm_up),
@@ -188,6 +193,7 @@ impl<'a> SpotChecks<'a> {
         Ok(())
     }
 
+    /// Repeats `trial`, and looks for the cause if the result differs.
     fn check(
         &mut self,
         trial: &RepeatableTrial<'_>,
@@ -195,12 +201,12 @@ impl<'a> SpotChecks<'a> {
         thread: &mut ThreadState,
     ) -> Result<(FinishedTrial, InputFindings), TrialAbort> {
         let (program, started) = (thread.inputs.program_of(trial.series), Instant::now());
-        let (done, findings) = self.run_again(trial, start, thread)?;
+        let (rerun, findings) = self.run_again(trial, start, thread)?;
         thread.isolation.costs_of(program).checks += started.elapsed();
-        if differ(&trial.outcome, &done.outcome) {
+        if differ(&trial.outcome, &rerun.outcome) {
             self.find_cause(trial, program, thread)?;
         }
-        Ok((done, findings))
+        Ok((rerun, findings))
     }
 
     /// Runs a trial that has given two results in several new processes. If these disagree, the
@@ -217,7 +223,7 @@ impl<'a> SpotChecks<'a> {
         for _ in 0..repeats {
             let (other, _) = self.run_again(trial, StartMode::NewProcess, thread)?;
             if differ(&first.outcome, &other.outcome) {
-                self.shared.programs.with(program, |known| known.varies = true);
+                self.shared.programs.with(program, |facts| facts.varies = true);
                 thread.isolation.costs_of(program).is_shared = false;
                 let mark = InputSet::new(
                     findings.inputs,
@@ -265,6 +271,6 @@ fn differ(first: &Outcome, second: &Outcome) -> bool {
         outcome.details.curves.clear();
         result_bytes(&outcome)
     };
-    let is_stopped = [first, second].iter().any(|outcome| outcome.status == Status::Timeout);
-    !is_stopped && comparable(first) != comparable(second)
+    let has_timed_out = [first, second].iter().any(|outcome| outcome.status == Status::Timeout);
+    !has_timed_out && comparable(first) != comparable(second)
 }

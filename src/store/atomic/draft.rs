@@ -80,6 +80,7 @@ fn is_due(folder: &Path) -> bool {
 }
 
 fn remove_if_abandoned(path: &Path, is_of_this_machine: bool) -> io::Result<()> {
+    // Something else may have the name of a draft, so no link is followed and no pipe waited for.
     let flags = libc::O_NOFOLLOW | libc::O_NONBLOCK;
     let file = File::options().read(true).custom_flags(flags).open(path)?;
     let age = file.metadata()?.modified()?.elapsed().unwrap_or_default();

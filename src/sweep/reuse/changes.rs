@@ -1,8 +1,16 @@
-//! Lists what differs between a part of an earlier experiment and its counterpart today.
+//! Lists what differs between a part of an earlier experiment and its counterpart in the current
+//! one.
 //!
 //! A *cell* is one solver configuration on one problem, and a *series* is a cell on one instance.
-//! Each difference gets a text for the user and an impact: harmless, unknown or decisive. For a
-//! parameter, the impact is part of its declaration.
+//! Each difference gets a text for the user and an *impact*, which decides the fate of the stored
+//! trials. After a harmless change they are reused, after one of unknown impact only with `--keep`,
+//! and after a decisive one never. For a parameter, the impact is part of its declaration.
+//!
+//! A `key` is a hash of all that a solver or an instance adds to the ids of its trials. An
+//! instance's `seed_key` covers only the part of that from which the seeds of its trials derive.
+//!
+//! A command line is searched for the files that it names. The first release did so by *plain
+//! tracking*. Later ones use *thorough tracking*, which finds more files.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
@@ -21,7 +29,8 @@ pub struct ExperimentChange {
     pub impact: Impact,
     /// The words that follow "changed since the last run:".
     pub text: String,
-    /// A file that the command line names and that has newly appeared, as an output would.
+    /// A file that the command line names and that has newly appeared, as an output would. The
+    /// user gets the hint to list it under `ignore`.
     pub perhaps_output: Option<String>,
 }
 
@@ -31,7 +40,7 @@ impl ExperimentChange {
     }
 }
 
-/// The same thing in an earlier experiment and in the present one.
+/// The same thing in an earlier experiment and in the current one.
 #[derive(Clone, Copy)]
 pub struct OldAndNew<T> {
     pub old: T,
@@ -47,8 +56,8 @@ impl<T> OldAndNew<T> {
 #[derive(Clone, Copy)]
 pub struct ChangeContext<'r> {
     pub registry: &'r Registry,
-    /// When the directory was last written, if all its runs found files by the rules of format 1.
-    /// A file that only today's rules find, and that is no newer, is taken to be unchanged.
+    /// When the directory was last written, if all its runs used plain tracking. A file that only
+    /// thorough tracking finds, and that is no newer, is taken to be unchanged.
     pub untracked_until: Option<SystemTime>,
 }
 
@@ -61,7 +70,7 @@ pub fn declared<'r>((problem, solver): PlannedCell<'_>, registry: &'r Registry) 
 }
 
 /// The impact of changing a parameter. It is decisive for one that is not declared, such as a
-/// budget or an entry of `params`.
+/// budget or an entry of the user's free-form table `params`.
 pub fn impact_of(name: &str, declared: &[Param]) -> Impact {
     declared.iter().find(|param| param.name == name).map_or(Impact::Decisive, |param| param.impact)
 }
@@ -82,6 +91,7 @@ pub fn of_cell(
         let text = format!("`kind` (was {}, is {})", solvers.old.kind, solvers.new.kind);
         return vec![ExperimentChange::new(Impact::Decisive, text)];
     }
+    // `key_of` is the solver's key together with what the problem's `params` add to it.
     if problems.old.key_of(solvers.old) != problems.new.key_of(solvers.new) {
         let mut of_solver =
             of_params(solvers.map(|solver| &solver.params), declared(cells.new, context.registry));
@@ -91,6 +101,7 @@ pub fn of_cell(
             let text = "how the problem's `params` reach the solver".to_owned();
             of_solver.push(ExperimentChange::new(Impact::Unknown, text));
         }
+        // The key differs, and the names of the files are the only part of it not compared above.
         if of_solver.is_empty() {
             of_solver.push(ExperimentChange::new(
                 Impact::Unknown,
@@ -110,6 +121,7 @@ pub fn of_instance(
 ) -> Vec<ExperimentChange> {
     let (problems, instances) =
         (series.map(|series| series.problem), series.map(|series| series.instance));
+    // A new seed changes the key of every instance, and `of_cell` reports it once for all.
     if instances.old.key == instances.new.key || plans.old.seed != plans.new.seed {
         return Vec::new();
     }
@@ -117,16 +129,20 @@ pub fn of_instance(
     let declared = kind.map_or(&[][..], |kind| &kind.params);
     let mut changes = of_params(problems.map(|problem| &problem.params), declared);
     if problems.old.has_target() && !problems.new.has_target() {
-        // The old target has decided the stored statuses, so the command's own are not known.
+        // The stored statuses were derived from the old target. Without a target, the status that
+        // the command itself has reported would count, and that was not stored.
         changes.iter_mut().for_each(|change| change.impact = Impact::Decisive);
     }
     if changes.is_empty() && instances.old.goal != instances.new.goal {
         let text = format!("the best known value of {}", instances.new.name);
         changes.push(ExperimentChange::new(impact_of("target", declared), text));
     }
-    let is_explained = changes.iter().any(|change| change.impact == Impact::Decisive);
+    // The instance itself is named as a change, unless the changes so far explain its new key. A
+    // decisive one does. Lesser ones do only if the seeds have stayed the same.
+    let has_decisive_change = changes.iter().any(|change| change.impact == Impact::Decisive);
+    let has_same_seeds = instances.old.seed_key == instances.new.seed_key;
     let name = &instances.new.name;
-    if is_explained || instances.old.seed_key == instances.new.seed_key && !changes.is_empty() {
+    if has_decisive_change || (has_same_seeds && !changes.is_empty()) {
         return changes;
     }
     changes.push(match instances.new.file {
@@ -144,6 +160,7 @@ fn of_params(params: OldAndNew<&Params>, declared: &[Param]) -> Vec<ExperimentCh
     let names = params.old.iter().chain(params.new.iter()).map(|(name, _)| name);
     let change = |name: &str| {
         let values = params.map(|params| params.get(name));
+        // Such a parameter is no part of a trial's id, so it is not why trials do not match.
         if declared.iter().any(|param| param.name == name && param.is_outside_id) {
             return None;
         }
@@ -159,6 +176,7 @@ fn of_params(params: OldAndNew<&Params>, declared: &[Param]) -> Vec<ExperimentCh
                 if old == **new {
                     return None;
                 } else if is_hidden_form(new, &old) {
+                    // The new text is the old one with placeholders where its secrets stood.
                     let text = format!("`{name}` (its secret is no longer stored)");
                     return Some(ExperimentChange::new(Impact::Harmless, text));
                 }
@@ -202,16 +220,17 @@ fn of_files(
     context: ChangeContext<'_>,
 ) -> Vec<ExperimentChange> {
     let (files, (problem, solver)) = (cells.map(files_by_name), cells.new);
+    // The first of a command's files is the program itself.
     let arguments: BTreeSet<&str> =
         problem.command_files(solver).skip(1).map(|file| file.name.as_str()).collect();
-    let found_later: BTreeSet<&str> =
+    let only_thoroughly_found: BTreeSet<&str> =
         problem.thoroughly_found(solver).map(|file| file.name.as_str()).collect();
     let mut changes = Vec::new();
     for (&name, file) in &files.new {
         let (impact, text) = match files.old.get(name) {
             Some(old) if old.digest == file.digest => continue,
             Some(_) => (Impact::Unknown, file.shown()),
-            None if old_tracking == Tracking::Plain && found_later.contains(name) => {
+            None if old_tracking == Tracking::Plain && only_thoroughly_found.contains(name) => {
                 let modified = file.path.metadata().and_then(|metadata| metadata.modified()).ok();
                 match modified.zip(context.untracked_until) {
                     Some((modified, until)) if modified <= until => (
@@ -230,6 +249,7 @@ fn of_files(
         changes.push(ExperimentChange { impact, text, perhaps_output });
     }
     for (&name, file) in files.old.iter().filter(|(name, _)| !files.new.contains_key(*name)) {
+        // `ignore` is where the user lists the files that the command writes.
         changes.push(match solver.solver.ignores(name) {
             true => ExperimentChange::new(Impact::Harmless, format!("{name} (now an output)")),
             false => ExperimentChange::new(

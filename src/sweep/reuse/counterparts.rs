@@ -19,6 +19,7 @@ pub struct Counterparts<'a> {
     problems_by_seeds: HashMap<u64, &'a ProblemCell>,
     /// The key also has the problem's kind, since the problems of one kind share their solvers.
     solvers_by_label: HashMap<(&'a str, &'a str), &'a SolverCell>,
+    /// See [`signature`].
     solvers_by_signature: HashMap<String, &'a SolverCell>,
 }
 
@@ -38,6 +39,8 @@ impl<'a> Counterparts<'a> {
                 found.problems_by_seeds.entry(instance.seed_key).or_insert(problem);
             }
             for solver in problem.solvers.iter() {
+                // A label that is known means that an earlier problem of this kind had all these
+                // solvers.
                 if found.solvers_by_label.insert((problem.kind, &solver.label), solver).is_some() {
                     break;
                 }
@@ -47,6 +50,7 @@ impl<'a> Counterparts<'a> {
         found
     }
 
+    /// Looks for the same label, then for a shared instance, and then takes the only old problem.
     pub fn problem(&self, new: &ProblemCell) -> Option<&'a ProblemCell> {
         let by_seeds = || {
             new.instances.iter().find_map(|instance| self.problems_by_seeds.get(&instance.seed_key))
@@ -68,11 +72,12 @@ impl<'a> Counterparts<'a> {
 /// A text of a solver's kind and parameters, without those whose change is harmless.
 fn signature(cell: PlannedCell<'_>, registry: &Registry) -> String {
     let (declared, (problem, solver)) = (declared(cell, registry), cell);
-    let counts = |(name, _): &(&str, &Value)| impact_of(name, declared) != Impact::Harmless;
+    let can_alter_results =
+        |(name, _): &(&str, &Value)| impact_of(name, declared) != Impact::Harmless;
     let mut pairs: Vec<String> = solver
         .params
         .iter()
-        .filter(counts)
+        .filter(can_alter_results)
         .map(|(name, value)| format!("{name}={value}"))
         .collect();
     pairs.stable_sort();

@@ -3,7 +3,9 @@
 //!
 //! Each earlier experiment is planned again, and each of its *series* (one solver configuration on
 //! one instance) is paired with the series that it has become. The differences between the two
-//! decide whether the old trials can be adopted. A *slot* is a trial's number in an index.
+//! decide whether the old trials can be *adopted*, which is to be stored again under their new ids.
+//! That depends on the *impact* of the gravest difference: harmless, unknown (adopted only with
+//! `--keep`) or decisive. A *slot* is a trial's number in an index.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -25,14 +27,14 @@ pub struct EarlierRuns<'r> {
     /// The impacts of the changes that were found in the experiments so far. `--keep` and the
     /// messages are about the last edit only, so from older experiments only harmless changes
     /// count.
-    met: BTreeSet<Impact>,
+    impacts_found: BTreeSet<Impact>,
     reuse: Reuse,
 }
 
 impl<'r> EarlierRuns<'r> {
     pub fn new(registry: &'r Registry, edits: Edits) -> Self {
         let context = changes::ChangeContext { registry, untracked_until: None };
-        Self { context, edits, met: BTreeSet::new(), reuse: Reuse::default() }
+        Self { context, edits, impacts_found: BTreeSet::new(), reuse: Reuse::default() }
     }
 
     /// Calls `adopt` with the earlier index for each group that is to be adopted.
@@ -42,6 +44,8 @@ impl<'r> EarlierRuns<'r> {
         index: &Index<'_>,
         mut adopt: impl FnMut(&Index<'_>, Adoption, &AffectedTrials) -> Result<()>,
     ) -> Result<Reuse> {
+        // First come the trials of this very experiment whose input files have changed since they
+        // ran.
         if index.done() < index.slots() && index.outdated_records > 0 {
             let (all, fingerprint) =
                 (store.index_by(InputCheck::Any, index.plan)?, index.plan.fingerprint());
@@ -60,6 +64,7 @@ impl<'r> EarlierRuns<'r> {
                 )?;
             }
         }
+        // Spare series are those that are stored, but that the current plan does not have.
         if index.done() < index.slots() && !index.spare_series.is_empty() {
             self.go_through_earlier(store, index, adopt)?;
         }
@@ -89,20 +94,21 @@ impl<'r> EarlierRuns<'r> {
             let old = store.index_by(InputCheck::Any, &old_plan)?;
             let mut groups = self.compare(OldAndNew { old: &old, new: index });
             if old_plan.has_commands() {
-                let present = index.plan.present();
+                let inputs_now = index.plan.present();
                 let current =
                     store.index_by(InputCheck::Present(index.plan.present()), &old_plan)?;
-                let no_longer_harmless = outdated::add_to(&mut groups, &old, &current, &present);
+                let no_longer_harmless = outdated::add_to(&mut groups, &old, &current, &inputs_now);
                 for slot in no_longer_harmless.iter().filter(|_| self.edits == Edits::RunAgain) {
                     self.reuse.adopted.remove(&slot.new);
                 }
             }
-            let source = TrialOrigin::of(stored, age, index.plan);
-            if self.met.is_empty() && groups.is_empty() && source == TrialOrigin::LastRun {
+            let origin = TrialOrigin::of(stored, age, index.plan);
+            if self.impacts_found.is_empty() && groups.is_empty() && origin == TrialOrigin::LastRun
+            {
                 self.reuse.explanations.extend(message::of_dropped(&old, index));
             }
             for (impact, group) in groups {
-                self.reuse.explanations.push(message::of_group(&group, impact, self.edits, source));
+                self.reuse.explanations.push(message::of_group(&group, impact, self.edits, origin));
                 if self.edits.adopts(impact) {
                     let is_harmless = impact == Impact::Harmless;
                     let reason =
@@ -117,42 +123,47 @@ impl<'r> EarlierRuns<'r> {
     /// Groups, by impact, the trials that the old index has and the new one lacks.
     fn compare(&mut self, indexes: OldAndNew<&Index<'_>>) -> BTreeMap<Impact, AffectedTrials> {
         let plans = indexes.map(|index| index.plan);
-        let met_before = self.met.clone();
+        let found_before = self.impacts_found.clone();
+        // A change of unknown impact counts only in the latest experiment that has one, and a
+        // decisive change only in the latest that differs at all.
         let still_counts = |impact| match impact {
             Impact::Harmless => true,
-            Impact::Unknown => !met_before.contains(&Impact::Unknown),
-            Impact::Decisive => met_before.is_empty(),
+            Impact::Unknown => !found_before.contains(&Impact::Unknown),
+            Impact::Decisive => found_before.is_empty(),
         };
         let mut groups: BTreeMap<Impact, AffectedTrials> = BTreeMap::new();
-        for cell in changed_cells(indexes, self.context.registry) {
-            let cells = cell[0].map(|series| (series.problem, series.solver));
+        for changed_series in changed_cells(indexes, self.context.registry) {
+            let cells = changed_series[0].map(|series| (series.problem, series.solver));
             let of_cell = changes::of_cell(plans, cells, self.context);
-            let old_slots = cell.iter().flat_map(|series| indexes.old.slots_of(series.old));
+            let old_slots =
+                changed_series.iter().flat_map(|series| indexes.old.slots_of(series.old));
             let mut stored = old_slots.filter(|&slot| indexes.old.has(slot)).peekable();
             // A version whose trials all crashed was a mistake, and does not count as the last
             // edit.
             let only_crashed =
                 stored.peek().is_some() && stored.all(|slot| indexes.old.has_failed(slot));
-            for &series in &cell {
+            for &series in &changed_series {
                 let of_instance = changes::of_instance(plans, series, self.context.registry);
-                let all = || of_cell.iter().chain(&of_instance);
-                let impact = all().map(|change| change.impact).max().unwrap_or(Impact::Decisive);
+                let all_changes = || of_cell.iter().chain(&of_instance);
+                // The ids differ, so if no change is found, the safe assumption is a decisive one.
+                let impact =
+                    all_changes().map(|change| change.impact).max().unwrap_or(Impact::Decisive);
                 if only_crashed && impact != Impact::Harmless {
                     continue;
                 }
                 if indexes.new.spare_series.contains(&series.old.key()) {
-                    self.met.extend(all().map(|change| change.impact));
+                    self.impacts_found.extend(all_changes().map(|change| change.impact));
                 }
                 if !still_counts(impact) {
                     continue;
                 }
                 let (slots, group) =
-                    (self.open_slots(indexes, series), groups.entry(impact).or_default());
+                    (self.adoptable_slots(indexes, series), groups.entry(impact).or_default());
                 if self.edits.adopts(impact) {
                     self.reuse.adopted.extend(slots.iter().map(|slot| slot.new));
                 }
                 if !slots.is_empty() {
-                    group.changes.extend(all().cloned());
+                    group.changes.extend(all_changes().cloned());
                 }
                 group.keys.push(series.map(|series| series.key()));
                 group.slots.extend(slots);
@@ -163,18 +174,18 @@ impl<'r> EarlierRuns<'r> {
     }
 
     /// The repetitions that are stored for the old series, and still lacking for the new one.
-    fn open_slots(
+    fn adoptable_slots(
         &self,
         indexes: OldAndNew<&Index<'_>>,
         series: OldAndNew<Series<'_>>,
     ) -> Vec<OldAndNew<usize>> {
         let slots = indexes.old.slots_of(series.old).zip(indexes.new.slots_of(series.new));
-        let is_open = |slot: &OldAndNew<usize>| {
+        let is_adoptable = |slot: &OldAndNew<usize>| {
             indexes.old.has(slot.old)
                 && !indexes.new.has(slot.new)
                 && !self.reuse.adopted.contains(&slot.new)
         };
-        slots.map(|(old, new)| OldAndNew { old, new }).filter(is_open).collect()
+        slots.map(|(old, new)| OldAndNew { old, new }).filter(is_adoptable).collect()
     }
 }
 
@@ -198,9 +209,9 @@ fn changed_cells<'a>(
                 let is_gone = indexes.new.slots_of(old).is_empty();
                 (is_gone && seen.insert(new.key())).then_some(OldAndNew { old, new })
             };
-            let cell: Vec<_> =
+            let changed_series: Vec<_> =
                 problem.series(solver).zip(&old_instances).filter_map(pair_up).collect();
-            cells.extend((!cell.is_empty()).then_some(cell));
+            cells.extend((!changed_series.is_empty()).then_some(changed_series));
         }
     }
     cells

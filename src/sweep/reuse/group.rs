@@ -2,7 +2,7 @@
 //!
 //! All trials of a group come from one earlier experiment, and the gravest change of each has the
 //! same impact: harmless, unknown or decisive. The user gets one message for each group, and its
-//! trials are adopted either all or not at all.
+//! trials are adopted (stored again under their new ids) either all or not at all.
 
 use std::collections::BTreeSet;
 

@@ -1,8 +1,8 @@
 //! Tells the user why stored trials no longer match the experiment, and what becomes of them.
 //!
 //! The gravest change of a group of trials is its *impact*. After a harmless change, the trials are
-//! adopted. After one of unknown impact, `--keep` adopts them. After a decisive one, they never
-//! are.
+//! *adopted*: they count for the edited experiment. After one of unknown impact, `--keep` adopts
+//! them. After a decisive one, they never are.
 
 use std::path::{Path, PathBuf};
 
@@ -28,9 +28,9 @@ pub enum TrialOrigin {
 impl TrialOrigin {
     /// `age` counts back through the directory's experiments, from 0 for the last.
     pub fn of(stored: &StoredExperiment, age: usize, plan: &Plan) -> Self {
-        let places = places(stored, plan);
+        let paths = experiment_paths(stored, plan);
         match age {
-            _ if places.old != places.new && places.old.exists() => Self::OtherExperiment,
+            _ if paths.old != paths.new && paths.old.exists() => Self::OtherExperiment,
             0 => Self::LastRun,
             _ => Self::EarlierRun,
         }
@@ -38,12 +38,12 @@ impl TrialOrigin {
 }
 
 /// The paths of the two experiment files.
-fn places(stored: &StoredExperiment, plan: &Plan) -> OldAndNew<PathBuf> {
-    let place =
+fn experiment_paths(stored: &StoredExperiment, plan: &Plan) -> OldAndNew<PathBuf> {
+    let full_path =
         |folder: &Path, file: &str| folder.canonicalize().unwrap_or(folder.into()).join(file);
     OldAndNew {
-        old: place(&stored.listing.folder, &stored.file),
-        new: place(&plan.listing.folder, &plan.file_name()),
+        old: full_path(&stored.listing.folder, &stored.file),
+        new: full_path(&plan.listing.folder, &plan.file_name()),
     }
 }
 
@@ -51,7 +51,7 @@ pub fn of_group(
     group: &AffectedTrials,
     impact: Impact,
     edits: Edits,
-    source: TrialOrigin,
+    origin: TrialOrigin,
 ) -> String {
     let trials = plural(group.slots.len(), "stored trial");
     // The lesser changes are not why these trials do not match.
@@ -62,7 +62,7 @@ pub fn of_group(
         0 => String::new(),
         more => format!(" and {more} more"),
     };
-    let heading = match source {
+    let heading = match origin {
         TrialOrigin::LastRun => "changed since the last run",
         TrialOrigin::EarlierRun => "changed since an earlier run",
         TrialOrigin::OtherExperiment => "different from another experiment file that ran here",
@@ -77,7 +77,7 @@ pub fn of_group(
             let hint = output.map(|name| {
                 format!("\n  If the command itself writes {name}, list that under `ignore`.")
             });
-            let keep = match source {
+            let keep = match origin {
                 TrialOrigin::OtherExperiment => {
                     "Only if this is a copy of it does --keep make sense."
                 }
@@ -108,7 +108,7 @@ pub fn of_dropped(old: &Index<'_>, new: &Index<'_>) -> Option<String> {
 /// their default directory.
 pub fn warn_of_other_experiment(store: &Store, manifest: &Manifest, index: &Index<'_>) {
     let previous = &manifest.experiment;
-    let OldAndNew { old, new } = places(previous, index.plan);
+    let OldAndNew { old, new } = experiment_paths(previous, index.plan);
     if old != new && index.spare_records > 0 && previous.fingerprint != index.plan.fingerprint() {
         warn(&format!(
             "{} holds the results of another experiment, {}, and passes to {}. The other's CSV \

@@ -39,14 +39,14 @@ pub enum Edits {
 
 impl Edits {
     fn adopts(self, impact: Impact) -> bool {
-        impact == Impact::Harmless || impact == Impact::Unknown && self == Self::Keep
+        impact == Impact::Harmless || (impact == Impact::Unknown && self == Self::Keep)
     }
 }
 
 /// What [`preview`] and [`adopt`] have found.
 #[derive(Default)]
 pub struct Reuse {
-    /// The slots that adopted trials fill.
+    /// The slots (trial numbers in the current index) that adopted trials fill.
     pub adopted: HashSet<usize>,
     /// Paragraphs that tell the user what has changed, and what follows from it.
     pub explanations: Vec<String>,
@@ -77,7 +77,10 @@ pub fn adopt<'a>(
         if let Some(mut manifest) = Manifest::read(&store.folder)? {
             manifest.credit(Vec::new(), vec![adoption]);
             if manifest.shard.is_some() {
-                group.keys.iter().for_each(|key| manifest.dealing.follow(key.old, key.new));
+                group
+                    .keys
+                    .iter()
+                    .for_each(|key| manifest.shard_assignment.follow(key.old, key.new));
             }
             manifest.write(&store.folder)?;
         }
@@ -92,14 +95,16 @@ pub fn adopt<'a>(
 
 fn copy(old: &Index<'_>, new: &mut Index<'_>, slots: &[OldAndNew<usize>]) -> Result<()> {
     let mut reader = old.reader();
-    let (plan, present) = (new.plan, new.plan.present());
-    let mut updater = Updater::new(&present);
+    let (plan, inputs_now) = (new.plan, new.plan.present());
+    let mut updater = Updater::new(&inputs_now);
     new.append_each(old, slots, |new, slot| {
         let Some(mut record) = reader.get(slot.old)? else { return Ok(None) };
         let (series, _) = new.trial(slot.new);
         record.series = series.key();
         let Series { solver, instance, .. } = series;
-        if instance.key != old.trial(slot.old).0.instance.key {
+        let (old_series, _) = old.trial(slot.old);
+        // The problem has changed, perhaps in its target, on which the stored status depends.
+        if instance.key != old_series.instance.key {
             solver.solver.judge_again(&*instance.problem, instance.goal, &mut record.outcome);
         }
         new.copy_folder(slot.new, old, slot.old)?;

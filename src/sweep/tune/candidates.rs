@@ -1,8 +1,9 @@
 //! Turns the candidates that searches propose into cells and trials that can run.
 //!
-//! A search proposes points in a unit cube. A `Candidate` has the parameter values at such a point,
-//! and its *cell* is the solver configured with them. A *unit* is one instance with one seed: units
-//! go through all instances of all problems, and then start over with the next repetition.
+//! A search proposes points in the cube [0, 1]^n. A `SearchedCandidate` has the parameter values at
+//! such a point, and its *cell* is the solver configured with them. A *unit* is one instance with
+//! one seed: units go through all instances of all problems, and then start over with the next
+//! repetition.
 //!
 //! Every candidate that gets a trial is also listed in the plan of the directory `race/`. That
 //! makes it an ordinary results directory for `verify`, `--keep` and the tasks of a cluster job.
@@ -32,15 +33,16 @@ pub struct Arenas {
 pub struct CandidateCells<'a, 's> {
     /// The parameter space of each solver.
     pub spaces: TuningSpace<'s>,
-    /// The experiment with one cell for each solver, which has the problems and the settings.
+    /// The experiment with one arbitrary cell for each solver, which has the problems and the
+    /// settings.
     pub plan: &'a Plan,
     /// The instances, in the order in which the units use them.
     pub instances: Vec<InstanceIndex>,
     arenas: &'a Arenas,
     /// The candidates that have been given trials, and how many instances and repetitions they use.
     searched: Searched,
-    /// The keys of their cells.
-    entered: HashSet<u64>,
+    /// The keys of the cells of the candidates in `searched`.
+    searched_keys: HashSet<u64>,
     /// The problem as each cell sees it, by the key of the cell and the number of the problem.
     problems: HashMap<(u64, usize), &'a ProblemCell>,
 }
@@ -53,18 +55,19 @@ pub struct CandidateCell<'a> {
 
 impl<'a, 's> CandidateCells<'a, 's> {
     pub fn new(spaces: TuningSpace<'s>, plan: &'a Plan, arenas: &'a Arenas) -> Self {
-        let (searched, entered, problems) = Default::default();
+        let (searched, searched_keys, problems) = Default::default();
         Self {
             spaces,
             plan,
             instances: tuning_order(&plan.problems),
             arenas,
             searched,
-            entered,
+            searched_keys,
             problems,
         }
     }
 
+    /// Moves `cell` into the arena, so that trials can refer to it.
     pub fn keep(&self, candidate: SearchedCandidate, cell: SolverCell) -> CandidateCell<'a> {
         CandidateCell { candidate, cell: self.arenas.cells.alloc(cell) }
     }
@@ -85,7 +88,7 @@ impl<'a, 's> CandidateCells<'a, 's> {
         self.instances[unit % self.instances.len()]
     }
 
-    /// The trial of `entrant` on `unit`, which becomes part of the [`Self::race_plan`].
+    /// The trial of `candidate_cell` on `unit`, which becomes part of the [`Self::race_plan`].
     pub fn trial_on(
         &mut self,
         candidate_cell: &CandidateCell<'a>,
@@ -94,14 +97,15 @@ impl<'a, 's> CandidateCells<'a, 's> {
         let (InstanceIndex { problem, instance }, solver) =
             (self.instance_of(unit), candidate_cell.cell);
         let repetition = (unit / self.instances.len()) as u32 + 1;
-        if self.entered.insert(solver.key) {
+        if self.searched_keys.insert(solver.key) {
             self.searched.candidates.push(candidate_cell.candidate.clone());
         }
         self.searched.instances = self.searched.instances.max(unit % self.instances.len() + 1);
         self.searched.repetitions = self.searched.repetitions.max(repetition);
         let instance = &self.plan.problems[problem].instances[instance];
-        let made = || &*self.arenas.problems.alloc(self.spaces.problem_for(problem, solver));
-        let problem = *self.problems.entry((solver.key, problem)).or_insert_with(made);
+        let make_problem =
+            || &*self.arenas.problems.alloc(self.spaces.problem_for(problem, solver));
+        let problem = *self.problems.entry((solver.key, problem)).or_insert_with(make_problem);
         (Series { problem, solver, instance }, repetition)
     }
 
@@ -159,6 +163,8 @@ impl search::CandidateSpace for SolverSpace<'_, '_, '_> {
         self.all_cells.spaces.snap(self.candidates.table, coordinates)
     }
 
+    /// Adds the candidate at `position`. Returns false if there is no valid one, or if it is not
+    /// new.
     fn admit(&mut self, position: &SpacePosition) -> Result<bool> {
         let spaces = &mut self.all_cells.spaces;
         let Some(candidate) = spaces.candidate_at(self.candidates.table, position) else {

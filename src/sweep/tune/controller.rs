@@ -4,6 +4,8 @@
 //! that can start, answers it at once with those that are stored already, and hands the others to
 //! the back end. So a search that is resumed simply runs again, and finds its earlier trials
 //! stored.
+//!
+//! A trial has a *number* in the search, and a *slot* in the index of the results directory.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -62,6 +64,7 @@ impl<'a> Controller<'a> for SearchController<'_, 'a, '_> {
                 self.search.finish(number, index.reader().get(slot)?.expect("it is stored"));
             } else {
                 let numbers = self.running.entry(slot).or_default();
+                // A slot that is running already is not started a second time.
                 to_run.extend(numbers.is_empty().then_some(slot));
                 numbers.push(number);
             }

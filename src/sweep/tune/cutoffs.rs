@@ -46,6 +46,8 @@ impl Cutoffs {
     /// configuration in the stored experiment.
     pub fn limit(&self, instance: usize, role: CandidateRole) -> Option<f64> {
         let InstanceTimes { runs, finished } = self.0.get(&instance)?;
+        // The runs that did not end in time count as the slowest. If the quartile lies among them,
+        // the slowest finished run stands in for it.
         let quartile = finished.get(runs / 4).or(finished.last())?;
         let wanted =
             quartile * if role == CandidateRole::Leader { LEADER_FACTOR } else { NEWCOMER_FACTOR };

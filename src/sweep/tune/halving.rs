@@ -8,7 +8,7 @@
 use std::path::Path;
 
 use super::race::{self, RaceWinner};
-use super::{Tuned, WINNERS, check, measure, open_race};
+use super::{Tuned, WINNERS_FILE, check_tunable, open_race, run_confirmation};
 use crate::analysis::group_by;
 use crate::error::{Error, Result};
 use crate::experiment::{Confirmation, HeldOut, Plan};
@@ -19,9 +19,11 @@ use crate::text::{grouped, plural, say};
 
 /// The default budget is the number of trials of the full grid, divided by this.
 const BUDGET_DIVISOR: usize = 10;
-/// The confirmation gets the budget divided by this.
+/// The confirmation gets the budget divided by this, rounded down to whole repetitions. It has at
+/// least one, and at most as many as the experiment.
 const CONFIRMATION_DIVISOR: usize = 7;
-/// A small grid gets this many trials for each cell by default, if it has them.
+/// A small grid gets this many trials for each cell by default, or all of its trials if it has
+/// fewer. A race with fewer for each cell gets a remark.
 const LEAST_PER_CELL: usize = 20;
 
 /// A grid, and how its budget is divided.
@@ -37,14 +39,14 @@ pub struct Halving {
     raced_cells: usize,
     /// The budget of all races together, in trials.
     race_budget: usize,
-    /// The repetitions of the confirmation.
-    trials: usize,
+    /// The trials of each winner on each held-out instance.
+    confirmation_repetitions: usize,
 }
 
 impl Halving {
     /// `budget` counts the trials of the races and of the confirmation.
     pub fn new(mut plan: Plan, budget: Option<usize>) -> Result<Self> {
-        check(&plan)?;
+        check_tunable(&plan)?;
         let cells = plan.problems[0].solvers.clone();
         let full_grid = plan.series().count() * plan.repetitions as usize;
         let budget = budget.unwrap_or(
@@ -52,13 +54,21 @@ impl Halving {
         );
         let solvers = group_by(cells.iter().enumerate().map(|(at, cell)| (cell.name.clone(), at)));
         let held_out = plan.hold_out_in_text()?;
-        let instances = held_out.instances * solvers.len();
-        let trials =
-            (budget / CONFIRMATION_DIVISOR / instances).clamp(1, plan.repetitions as usize);
+        let trials_per_repetition = held_out.instances * solvers.len();
+        let confirmation_repetitions = (budget / CONFIRMATION_DIVISOR / trials_per_repetition)
+            .clamp(1, plan.repetitions as usize);
         let raced_cells =
-            solvers.iter().map(|solver| solver.1.len()).filter(|&count| count > 1).sum();
-        let race_budget = budget.saturating_sub(trials * instances);
-        Ok(Self { plan, held_out, solvers, full_grid, raced_cells, race_budget, trials })
+            solvers.iter().map(|(_, its_cells)| its_cells.len()).filter(|&count| count > 1).sum();
+        let race_budget = budget.saturating_sub(confirmation_repetitions * trials_per_repetition);
+        Ok(Self {
+            plan,
+            held_out,
+            solvers,
+            full_grid,
+            raced_cells,
+            race_budget,
+            confirmation_repetitions,
+        })
     }
 
     /// Whether the budget has a trial for each cell.
@@ -69,9 +79,16 @@ impl Halving {
     /// Races the cells of each solver in `folder`/race, and confirms the winners in `folder`.
     /// `None` if the race was interrupted.
     pub fn tune(&self, folder: &Path, options: &RunOptions<'_>) -> Result<Option<Tuned>> {
-        let &Self { ref plan, ref solvers, held_out, full_grid, raced_cells, race_budget, trials } =
-            self;
-        let (mut names, cells) = (MetricNameCheck::of(plan)?, &plan.problems[0].solvers);
+        let &Self {
+            ref plan,
+            ref solvers,
+            held_out,
+            full_grid,
+            raced_cells,
+            race_budget,
+            confirmation_repetitions,
+        } = self;
+        let (mut name_check, cells) = (MetricNameCheck::of(plan)?, &plan.problems[0].solvers);
         if raced_cells == 0 {
             return Err(super::nothing_to_tune());
         } else if !self.is_affordable() {
@@ -88,7 +105,7 @@ impl Halving {
         for (name, its_cells) in solvers {
             let share = race_budget * its_cells.len() / raced_cells;
             let Some(RaceWinner { cell: winner, spent }) =
-                race::run(&store, &mut index, its_cells, share, &mut names, options)?
+                race::run(&store, &mut index, its_cells, share, &mut name_check, options)?
             else {
                 return Ok(None);
             };
@@ -106,7 +123,7 @@ impl Halving {
         let published = publish(&store, index, manifest)?;
         // A solver with one cell has not run yet, and may be the one that reports a metric.
         if solvers.iter().all(|(_, its_cells)| its_cells.len() > 1) {
-            names.conclude(&published.reported)?;
+            name_check.check_at_end(&published.reported)?;
         }
         if race_budget / raced_cells < LEAST_PER_CELL {
             say("halving has dropped cells after very few trials; --method model does not");
@@ -122,12 +139,13 @@ impl Halving {
             grouped(full_grid as u64),
             held_out.fresh
         ));
-        let on = Confirmation {
-            trials: trials as u32,
+        let confirmation = Confirmation {
+            trials: confirmation_repetitions as u32,
             is_held_out: held_out.halved,
             instance_limit: None,
         };
-        let published = measure(plan, &winners, on, WINNERS, folder, options)?;
+        let published =
+            run_confirmation(plan, &winners, confirmation, WINNERS_FILE, folder, options)?;
         Ok(published.map(|published| Tuned { published, against_defaults: Vec::new() }))
     }
 }

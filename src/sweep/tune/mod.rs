@@ -8,7 +8,8 @@
 //! are shown.
 //!
 //! There are two methods. `halving` races all cells of a grid, with `race` for each solver. `model`
-//! learns where to look, with `search_run` for each solver, and is the file to read first.
+//! fits a statistical model to learn where to look, with `search_run` for each solver, and is the
+//! file to read first.
 
 mod budget_split;
 mod candidates;
@@ -21,7 +22,7 @@ mod search_run;
 
 use std::path::Path;
 
-pub use budget_split::USUAL as USUAL_BUDGET;
+pub use budget_split::DEFAULT_BUDGET;
 pub use halving::Halving;
 pub use model::tune as with_model;
 
@@ -35,9 +36,10 @@ use crate::experiment::{
 };
 use crate::store::{Store, StoredExperiment, atomic};
 
-/// The experiment files that hold the winners of a tuning, and the best cells of a sweep.
-pub const WINNERS: &str = "tuned.toml";
-pub const CONFIRMED: &str = "confirmed.toml";
+/// The experiment file that holds the winners of a tuning.
+pub const WINNERS_FILE: &str = "tuned.toml";
+/// The experiment file that holds the best cells of a sweep, for `run --confirm`.
+pub const CONFIRMED_FILE: &str = "confirmed.toml";
 
 /// The confirmation of a tuning.
 pub struct Tuned {
@@ -59,7 +61,7 @@ pub fn restore_winners(
     restored: &StoredExperiment,
 ) -> Result<()> {
     let path = folder.join(&restored.file);
-    let is_ours = [WINNERS, CONFIRMED].contains(&restored.file.as_str())
+    let is_ours = [WINNERS_FILE, CONFIRMED_FILE].contains(&restored.file.as_str())
         && std::fs::read_to_string(&path).is_ok_and(|text| text == replaced.text);
     if is_ours { atomic::write(&path, &restored.text) } else { Ok(()) }
 }
@@ -77,18 +79,21 @@ pub fn confirm(
             return Err(refuse_to_choose(plan, data.metric_name(primary)));
         }
     }
+    // A cell can lead on several problems, and is measured once. All problems are of one kind, so
+    // they have the same list of cells.
     let leaders = sweep.analysis.problems.iter().flat_map(|problem| &problem.leaders);
     let best: Vec<&SolverCell> = group_by(leaders.map(|&cell| (cell, ())))
         .iter()
-        .map(|entry| &plan.problems[0].solvers[entry.0])
+        .map(|&(cell, _)| &plan.problems[0].solvers[cell])
         .collect();
-    let on = Confirmation { trials: plan.repetitions, is_held_out: false, instance_limit: None };
-    measure(plan, &best, on, CONFIRMED, &folder.join(CONFIRMATION), options)
+    let confirmation =
+        Confirmation { trials: plan.repetitions, is_held_out: false, instance_limit: None };
+    run_confirmation(plan, &best, confirmation, CONFIRMED_FILE, &folder.join(CONFIRMATION), options)
 }
 
 /// Refuses a plan that cannot be tuned. The winners go to one experiment file, so all problems must
 /// be of one kind.
-pub fn check(plan: &Plan) -> Result<()> {
+pub fn check_tunable(plan: &Plan) -> Result<()> {
     let why = match plan.problems.iter().all(|problem| problem.kind == plan.problems[0].kind) {
         false => "problems of several kinds; split the experiment",
         true if plan.stop.is_some() => "a [stop] table; remove it",
@@ -113,16 +118,17 @@ fn nothing_to_tune() -> Error {
 
 /// Writes the experiment file `name` of the `winners` of `source` to `folder`, and runs it there.
 /// Returns `None` if that was interrupted on a cluster.
-fn measure(
+fn run_confirmation(
     source: &Plan,
     winners: &[&SolverCell],
-    on: Confirmation,
+    confirmation: Confirmation,
     name: &str,
     folder: &Path,
     options: &RunOptions<'_>,
 ) -> Result<Option<Published>> {
+    // This makes `folder` a results directory, or refuses it, before a file is written there.
     drop(Store::create(folder)?);
-    let text = winners_file(source, winners, on, folder)?;
+    let text = winners_file(source, winners, confirmation, folder)?;
     atomic::write(&folder.join(name), &text)?;
     let inputs = Inputs::relative_to(folder).continuing(&super::earlier_listings(folder));
     let inputs = inputs.with_secrets(source.secrets.clone());

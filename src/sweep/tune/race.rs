@@ -16,6 +16,7 @@ use crate::store::{Index, Store};
 use crate::sweep::{MetricNameCheck, RunOptions};
 
 pub struct RaceWinner {
+    /// Its position among the cells of a problem, which are the same for all problems.
     pub cell: usize,
     /// The trials that the race used.
     pub spent: usize,
@@ -27,12 +28,12 @@ pub fn run(
     index: &mut Index<'_>,
     cells: &[usize],
     budget: usize,
-    names: &mut MetricNameCheck,
+    name_check: &mut MetricNameCheck,
     options: &RunOptions<'_>,
 ) -> Result<Option<RaceWinner>> {
     let plan = index.plan;
     let instances = instances_in_turn(plan);
-    let course =
+    let scope =
         if instances.len() > 1 { RaceScope::SeveralInstances } else { RaceScope::OneInstance };
     let mut race = Race::new(cells, budget, instances.len() * plan.repetitions as usize);
     let mut spent = 0;
@@ -42,33 +43,37 @@ pub fn run(
             let series = Series { problem, solver: &problem.solvers[cell], instance };
             index.slots_of(series).start + unit / instances.len()
         };
-        let so_far = |&cell: &usize| (0..round.end).map(|unit| slot(cell, unit)).collect();
-        let slots: Vec<Vec<usize>> = race.survivors().iter().map(so_far).collect();
+        let slots_so_far = |&cell: &usize| (0..round.end).map(|unit| slot(cell, unit)).collect();
+        // `round` is a range of units. `slots[survivor][unit]` is the number of that trial in the
+        // index.
+        let slots: Vec<Vec<usize>> = race.survivors().iter().map(slots_so_far).collect();
         let by_unit = round.clone().flat_map(|unit| slots.iter().map(move |units| units[unit]));
         // Problems may share instances, and so slots.
         let mut seen = HashSet::new();
         let wanted: Vec<usize> =
             by_unit.filter(|&slot| options.redo.wants(index, slot) && seen.insert(slot)).collect();
         spent += slots.len() * round.len();
-        options.backend.run(store, index, Slots::Round(&wanted), names)?;
+        options.backend.run(store, index, Slots::Round(&wanted), name_check)?;
         if options.is_interrupted() {
             return Ok(None);
         }
-        let runners = RaceResults::gather(index, &slots, course)?;
-        if let Some(metric) = runners.primary_without_direction(&plan.analysis) {
+        let results = RaceResults::gather(index, &slots, scope)?;
+        if let Some(metric) = results.primary_without_direction(&plan.analysis) {
             return Err(refuse_to_choose(plan, metric));
         }
-        let mut order: Vec<usize> = match runners.order(&plan.analysis) {
+        let mut order: Vec<usize> = match results.order(&plan.analysis) {
             Some(order) => order,
             // The next seeds may fare better than these, which all crashed or ran out of time.
-            None if !runners.has_answers() && slots.len() > 2 => (0..slots.len()).collect(),
-            None if !runners.has_answers() => return Err(no_results(plan, cells)),
+            None if !results.has_answers() && slots.len() > 2 => (0..slots.len()).collect(),
+            None if !results.has_answers() => return Err(no_results(plan, cells)),
+            // The trials have answers, but no value of the metric. Its name may be misspelt.
             None => {
-                names.conclude(&index.extras)?;
+                name_check.check_at_end(&index.extras)?;
                 return Err(no_values(plan, cells));
             }
         };
-        order.retain(|&place| !runners.is_rejected(place));
+        // The runner of an irace scenario can reject a configuration, which then must not win.
+        order.retain(|&survivor| !results.is_rejected(survivor));
         if order.is_empty() {
             return Err(all_rejected(plan, cells));
         }

@@ -23,6 +23,7 @@ use crate::search::{ParameterSearch, SearchTask};
 use crate::store::Record;
 use crate::text::plural;
 
+/// How many rounds are decided while the search has not seen their results.
 const ROUNDS_UNDER_WAY: usize = 4;
 /// The search gives up if none of this many first trials has a value of the metric.
 const MOST_WITHOUT_VALUE: usize = 100;
@@ -30,6 +31,7 @@ const MOST_WITHOUT_VALUE: usize = 100;
 struct DecidedTrial<'a> {
     task: SearchTask,
     trial: TrialOfSearch<'a>,
+    /// The shortened time limit that the trial runs with, if any.
     cutoff: Option<Cutoff>,
     /// The result, from when the trial has finished until the search has seen it.
     record: Option<Box<Record>>,
@@ -79,6 +81,7 @@ pub struct SearchRun<'a> {
     pub cut_short: usize,
     /// The names of the further metrics that the trials have reported.
     pub reported: BTreeSet<String>,
+    /// The message of the first trial that crashed.
     first_error: Option<String>,
     is_over: bool,
 }
@@ -116,6 +119,7 @@ impl<'a> SearchRun<'a> {
         }
     }
 
+    /// Whether the budget is used up.
     pub fn is_spent(&self) -> bool {
         self.spent.trials >= self.most_trials()
             || matches!(self.budget, TuningBudget::CpuSeconds(all) if self.spent.cpu_seconds >= all)
@@ -141,25 +145,26 @@ impl<'a> SearchRun<'a> {
     }
 
     /// The next trial that can start, with its number. With a budget of CPU time, at most
-    /// `at_first` start before one has finished and shown how long a trial takes.
+    /// `trials_at_once` start before one has finished and shown how long a trial takes.
     pub fn next_trial(
         &mut self,
         all_cells: &mut CandidateCells<'a, '_>,
-        at_first: usize,
+        trials_at_once: usize,
     ) -> Result<Option<(usize, TrialOfSearch<'a>)>> {
         self.advance(all_cells)?;
+        // With nothing running, one trial always starts, since only a result can end the search.
         let is_idle = self.started == self.finished.trials;
-        let is_affordable = is_idle || self.started < self.affordable().unwrap_or(at_first);
+        let is_affordable = is_idle || self.started < self.affordable().unwrap_or(trials_at_once);
         let next = self.trials.get(self.started).filter(|_| is_affordable && !self.is_over);
-        let next = next.map(|planned| (self.started, planned.trial));
+        let next = next.map(|decided| (self.started, decided.trial));
         self.started += usize::from(next.is_some());
         Ok(next)
     }
 
     pub fn finish(&mut self, number: usize, record: Record) {
-        let planned = &mut self.trials[number];
+        let decided = &mut self.trials[number];
         self.finished.add(&record);
-        planned.record = Some(Box::new(record));
+        decided.record = Some(Box::new(record));
     }
 
     /// Shows the search each round that is complete, and has it decide another.
@@ -189,7 +194,7 @@ impl<'a> SearchRun<'a> {
 
     fn plan_round(&mut self, all_cells: &mut CandidateCells<'a, '_>) -> Result<()> {
         let room = self.most_trials() - self.trials.len();
-        let known = self.candidates.all.len();
+        let earlier_candidates = self.candidates.all.len();
         let tasks = match room {
             0 => Vec::new(),
             _ => self
@@ -198,21 +203,26 @@ impl<'a> SearchRun<'a> {
         };
         for task in tasks.into_iter().take(room) {
             let candidate_cell = &self.candidates.all[task.candidate];
-            let role = if task.candidate < known {
+            // A candidate of an earlier round gets further trials only because it is among the
+            // leaders.
+            let role = if task.candidate < earlier_candidates {
                 CandidateRole::Leader
             } else {
                 CandidateRole::Newcomer
             };
             let cutoff = self.cutoff(candidate_cell, task.unit % all_cells.instances.len(), role);
-            let cut =
+            let with_cutoff =
                 cutoff.map(|cutoff| all_cells.with_cutoff(candidate_cell, cutoff)).transpose()?;
-            let trial = all_cells.trial_on(cut.as_ref().unwrap_or(candidate_cell), task.unit);
+            let trial =
+                all_cells.trial_on(with_cutoff.as_ref().unwrap_or(candidate_cell), task.unit);
             self.trials.push(DecidedTrial { task, trial, cutoff, record: None });
         }
         self.rounds.push_back(self.trials.len());
         Ok(())
     }
 
+    /// The time limit that cuts a hopeless trial short. There is one only if the metric is a time,
+    /// and if it is shorter than the solver's own limit.
     fn cutoff(
         &self,
         candidate_cell: &CandidateCell<'_>,
@@ -230,9 +240,9 @@ impl<'a> SearchRun<'a> {
     /// Shows the search the results of the trials that newly count as spent. They wait until a
     /// trial has reported a metric, since only then is the objective known.
     fn show_results(&mut self, all_cells: &CandidateCells<'a, '_>) -> Result<()> {
-        let new = &mut self.trials[self.seen..self.spent.trials];
+        let unseen = &mut self.trials[self.seen..self.spent.trials];
         let records: Vec<&Record> =
-            new.iter().filter_map(|decided| decided.record.as_deref()).collect();
+            unseen.iter().filter_map(|decided| decided.record.as_deref()).collect();
         self.reported
             .extend(records.iter().flat_map(|record| record.outcome.extra_names()).cloned());
         let crash = records.iter().find(|record| record.outcome.status == Status::Failed);
@@ -247,17 +257,20 @@ impl<'a> SearchRun<'a> {
             let gives_up = self.spent.trials >= MOST_WITHOUT_VALUE;
             return if gives_up { Err(self.no_winner(all_cells)) } else { Ok(()) };
         };
-        for DecidedTrial { task, trial, cutoff, record } in new {
+        for DecidedTrial { task, trial: (series, _), cutoff, record } in unseen {
             let record = record.take().expect("a trial is spent only when it has finished");
             let problem = all_cells.instance_of(task.unit).problem;
-            let mut observation = objective.observe(problem, trial.0, &record);
+            let mut observation = objective.observe(problem, *series, &record);
             if let Some(clock) = objective.clock {
                 let seconds = record.seconds(clock);
+                // Badness is the metric with its sign such that lower is better. For a time it is
+                // the trial's own seconds, unless a penalty for failing has replaced them.
                 let is_in_time = observation.badness == seconds;
                 self.cutoffs
                     .add(task.unit % all_cells.instances.len(), is_in_time.then_some(seconds));
             }
             if let Some(cutoff) = cutoff.filter(|_| record.outcome.status == Status::Timeout) {
+                // The penalty for a timeout is `PAR2` times the limit, which here was the cutoff.
                 observation.badness = observation.badness.min(PAR2 * cutoff.seconds);
                 self.cut_short += 1;
             }
