@@ -36,6 +36,7 @@ pub fn inverse(items: &[u32]) -> Vec<u32> {
 pub fn swap(items: &mut [u32], rng: &mut Rng) {
     if items.len() > 1 {
         let first = rng.below(items.len());
+        // The offset is from 1 to `items.len() - 1`, so the second place differs from the first.
         items.swap(first, (first + 1 + rng.below(items.len() - 1)) % items.len());
     }
 }
@@ -43,8 +44,8 @@ pub fn swap(items: &mut [u32], rng: &mut Rng) {
 /// Reverses a random segment.
 pub fn reverse(items: &mut [u32], rng: &mut Rng) {
     if items.len() > 1 {
-        let stretch = random_stretch(items.len(), rng);
-        items[stretch].reverse();
+        let segment = random_stretch(items.len(), rng);
+        items[segment].reverse();
     }
 }
 
@@ -63,8 +64,8 @@ pub fn insert(items: &mut [u32], rng: &mut Rng) {
 /// place, and the other items follow the second parent's order.
 pub fn order_crossover(parents: [&[u32]; 2], child: &mut [u32], rng: &mut Rng) {
     if !child.is_empty() {
-        let stretch = random_stretch(child.len(), rng);
-        sequence::order_crossover(parents, stretch, child.len(), child, &mut Vec::new());
+        let segment = random_stretch(child.len(), rng);
+        sequence::order_crossover(parents, segment, child.len(), child, &mut Vec::new());
     }
 }
 
@@ -75,6 +76,8 @@ pub fn mapped_crossover([first, second]: [&[u32]; 2], child: &mut [u32], rng: &m
     if child.is_empty() {
         return;
     }
+    // The place of each item in `child`. An item that the loop has put into the segment is never
+    // looked up again, so only the displaced item's entry is updated.
     let mut places = inverse(child);
     for place in random_stretch(child.len(), rng) {
         let other = places[second[place] as usize];

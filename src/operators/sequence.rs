@@ -1,6 +1,6 @@
 //! Moves and crossovers for a sequence in which items may repeat. Each only rearranges the items,
 //! so the multiset stays the same. A *stretch* is a contiguous range of the sequence. The lizard
-//! problem searches with these operators, and `permutation` builds on them.
+//! problem, a built-in puzzle, searches with these operators, and `permutation` builds on them.
 
 use std::ops::Range;
 
@@ -44,17 +44,17 @@ impl MoveShape {
 pub struct Moves {
     shapes: &'static [MoveShape],
     /// The number of different lengths that a stretch can have.
-    lengths: usize,
+    length_count: usize,
     /// The length of the sequence.
-    items: usize,
+    item_count: usize,
 }
 
 impl Moves {
     pub const NAMES: &[&str] = &["mixed", "swap", "reverse", "rotate"];
 
     /// Creates the moves called `name`, one of `NAMES`, on stretches of up to `window` items in a
-    /// sequence of `items` items.
-    pub fn new(name: &str, window: usize, items: usize) -> Self {
+    /// sequence of `item_count` items. A name that is not in `NAMES` counts as `mixed`.
+    pub fn new(name: &str, window: usize, item_count: usize) -> Self {
         use MoveShape::{Reverse, RotateLeft, RotateRight, Swap};
         let shapes: &[MoveShape] = match name {
             "swap" => &[Swap],
@@ -62,55 +62,60 @@ impl Moves {
             "rotate" => &[RotateLeft, RotateRight],
             _ => &[Swap, Reverse, RotateLeft, RotateRight],
         };
-        Self { shapes, lengths: window.min(items).max(2) - 1, items }
+        Self { shapes, length_count: window.min(item_count).max(2) - 1, item_count }
     }
 
     /// Returns the number of patterns, which are the pairs of a shape and a length.
     #[inline]
     pub fn patterns(&self) -> usize {
-        self.shapes.len() * self.lengths
+        self.shapes.len() * self.length_count
     }
 
     /// Returns the shape and the length of pattern number `index`.
     #[inline]
     pub fn pattern(&self, index: usize) -> (MoveShape, usize) {
-        // The number of shapes is a power of two.
+        // The number of shapes is a power of two, so the low bits of `index` give the shape, and
+        // the others the length above 2. The cap matters only in a sequence too short for a stretch
+        // of two.
         let shape = self.shapes[index & (self.shapes.len() - 1)];
-        (shape, ((index >> self.shapes.len().trailing_zeros()) + 2).min(self.items))
+        (shape, ((index >> self.shapes.len().trailing_zeros()) + 2).min(self.item_count))
     }
 
-    /// Draws a pattern and a position for it, both from one random word.
+    /// Draws a pattern and a position for it, both from one random word. `scale` maps each half of
+    /// the word to a number below a bound.
     #[inline]
     pub fn draw(&self, rng: &mut Rng) -> (MoveShape, Range<usize>) {
         let word = rng.word();
         let (shape, length) = self.pattern(scale(word as u32, self.patterns()));
-        let start = scale((word >> 32) as u32, self.items - length + 1);
+        let start = scale((word >> 32) as u32, self.item_count - length + 1);
         (shape, start..start + length)
     }
 }
 
-/// Draws two of `items` places, and returns the stretch from one to the other, inclusive.
+/// Draws two of `item_count` places, and returns the stretch from one to the other, inclusive.
 #[inline]
-pub fn random_stretch(items: usize, rng: &mut Rng) -> Range<usize> {
+pub fn random_stretch(item_count: usize, rng: &mut Rng) -> Range<usize> {
     let word = rng.word();
-    let (a, b) = (scale(word as u32, items), scale((word >> 32) as u32, items));
+    let (a, b) = (scale(word as u32, item_count), scale((word >> 32) as u32, item_count));
     a.min(b)..a.max(b) + 1
 }
 
 /// Fills `child` by order crossover: keeps `stretch` of the first parent in place, and fills the
-/// rest with the remaining items in the second parent's order. Every item must be below `symbols`.
-/// `scratch` grows as needed.
+/// rest with the remaining items in the second parent's order. Every item must be below
+/// `symbol_count`. `scratch` grows as needed.
 pub fn order_crossover(
     [first, second]: [&[u32]; 2],
     stretch: Range<usize>,
-    symbols: usize,
+    symbol_count: usize,
     child: &mut [u32],
     scratch: &mut Vec<u32>,
 ) {
-    scratch.resize(child.len() + 1 + symbols, 0);
+    // Both subtractions write each item before they decide whether to keep it, which avoids a
+    // branch. So `rest` has a spare slot.
+    scratch.resize(child.len() + 1 + symbol_count, 0);
     let (rest, counts) = scratch.split_at_mut(child.len() + 1);
     let kept = &first[stretch.clone()];
-    let filled = if symbols <= 8 && child.len() < 128 {
+    let filled = if symbol_count <= 8 && child.len() < 128 {
         subtract_small(second, kept, rest)
     } else {
         subtract(second, kept, counts, rest)
@@ -121,7 +126,8 @@ pub fn order_crossover(
 }
 
 /// Copies `items` to `rest` without the first occurrences of the items in `removed`, and returns
-/// how many it copied. `counts` is scratch space with an entry for each symbol.
+/// how many it copied. `counts` is scratch space with an entry for each symbol. `rest` must be
+/// longer than the result, as a skipped item is written too.
 fn subtract(items: &[u32], removed: &[u32], counts: &mut [u32], rest: &mut [u32]) -> usize {
     counts.fill(0);
     for &item in removed {
@@ -166,8 +172,10 @@ pub fn mapped_crossover([first, second]: [&[u32]; 2], stretch: Range<usize>, chi
         }
         let misplaced = |&other: &usize| child[other] == wanted && second[other] != wanted;
         let after = (place + 1..child.len()).find(misplaced);
-        let nearest_before = after.map_or(0, |after| (2 * place).saturating_sub(after));
-        let before = (nearest_before..stretch.start).rev().find(misplaced);
+        // A copy before `place` is taken only if it is no farther away than `after`. The places
+        // from the start of the stretch up to `place` are final, so they are skipped.
+        let earliest = after.map_or(0, |after| (2 * place).saturating_sub(after));
+        let before = (earliest..stretch.start).rev().find(misplaced);
         if let Some(partner) = before.or(after) {
             child.swap(place, partner);
         }

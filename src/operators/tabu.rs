@@ -14,8 +14,9 @@ pub struct TabuSearch<'a, P: Attributes> {
     /// The tabu list, and the best allowed moves of the current iteration.
     candidates: Candidates<P::Cost>,
     /// The factor on the tenure that the problem draws.
-    tenure: f64,
-    /// The lowest cost so far. A tabu move is allowed if it leads below this cost.
+    tenure_factor: f64,
+    /// The lowest cost since the start, or since the caller last reset this field. A tabu move is
+    /// allowed if it leads below this cost.
     pub best_cost: P::Cost,
 }
 
@@ -31,12 +32,12 @@ impl<'a, P: Attributes> TabuSearch<'a, P> {
         trial.offer(best_cost, || start.clone());
         let candidates = Candidates::new(problem.attribute_count());
         // The genetic algorithm has this parameter only if the problem declares it.
-        let tenure = params.get("tenure").and_then(Value::number).unwrap_or(1.0);
-        Self { problem, position, candidates, tenure, best_cost }
+        let tenure_factor = params.get("tenure").and_then(Value::number).unwrap_or(1.0);
+        Self { problem, position, candidates, tenure_factor, best_cost }
     }
 
-    /// Makes the best allowed move or a random one, as `choice` says, if there is such a move.
-    /// Returns false if the trial is over.
+    /// Makes the best allowed move, or a random move whether tabu or not, as `choice` says. If
+    /// there is no such move, the iteration passes without one. Returns false if the trial is over.
     #[inline]
     pub fn iterate(&mut self, choice: Choice, trial: &mut Trial<'_, P>) -> bool {
         let Self { problem, position, candidates, .. } = self;
@@ -44,6 +45,7 @@ impl<'a, P: Attributes> TabuSearch<'a, P> {
             return false;
         }
         candidates.iteration += 1;
+        // A tabu move is allowed if its change in cost is below this.
         candidates.aspiration = self.best_cost - problem.cost_of(position);
         (candidates.choice, candidates.lowest) = (choice, None);
         candidates.best.clear();
@@ -51,9 +53,10 @@ impl<'a, P: Attributes> TabuSearch<'a, P> {
         if candidates.best.is_empty() {
             return true;
         }
-        let choice = candidates.best[trial.rng.below(candidates.best.len())];
-        for attribute in problem.make_move(position, choice) {
-            let tenure = (self.tenure * problem.tenure(position, &mut trial.rng)) as u64;
+        let chosen = candidates.best[trial.rng.below(candidates.best.len())];
+        for attribute in problem.make_move(position, chosen) {
+            let tenure = (self.tenure_factor * problem.tenure(position, &mut trial.rng)) as u64;
+            // The attribute is forbidden in the next `tenure` iterations.
             candidates.allowed_from[attribute] = tenure.saturating_add(candidates.iteration + 1);
         }
         let cost = problem.cost_of(position);

@@ -41,6 +41,7 @@ fn radical_inverse(mut number: u64, base: u64, mut key: u64) -> f64 {
         let (factor, shift) = (1 + derive(key, 0) % (base - 1), derive(key, 1) % base);
         weight /= base as f64;
         coordinate += weight * ((factor * digit + shift) % base) as f64;
+        // The numbers 0 and 1 have served for `factor` and `shift`, so the digits start at 2.
         (number, key) = (number / base, derive(key, 2 + digit));
     }
     coordinate

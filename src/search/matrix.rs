@@ -13,9 +13,9 @@ impl Cholesky {
     /// Factorises the symmetric matrix whose lower triangle is `matrix`.
     pub fn of(mut matrix: Triangle) -> Self {
         for index in 0..matrix.len() {
-            let (done, rest) = matrix.split_at_mut(index);
+            let (finished_rows, rest) = matrix.split_at_mut(index);
             let (row, diagonal) = rest[0].split_at_mut(index);
-            substitute(done, row);
+            substitute(finished_rows, row);
             // For a nearly singular matrix, rounding may make this difference negative.
             diagonal[0] = (diagonal[0] - dot(row, row)).max(1e-12).sqrt();
         }
@@ -30,6 +30,7 @@ impl Cholesky {
     /// Returns the inverse of A times `vector`.
     pub fn solve(&self, mut vector: Vec<f64>) -> Vec<f64> {
         self.whiten(&mut vector);
+        // Back substitution multiplies by the inverse of L's transpose.
         for (index, row) in self.0.iter().enumerate().rev() {
             let value = vector[index] / row[index];
             vector[index] = value;
@@ -53,6 +54,8 @@ impl Cholesky {
             column
         };
         let columns: Vec<Vec<f64>> = (0..size).map(column).collect();
+        // An entry of the inverse of A is the dot product of two of those columns. Column `other`
+        // starts `row - other` entries higher, and column `row` is zero there.
         let entry = |row: usize, other: usize| dot(&columns[row], &columns[other][row - other..]);
         (0..size).map(|row| (0..=row).map(|other| entry(row, other)).collect()).collect()
     }

@@ -5,9 +5,9 @@
 //!
 //! A *candidate* is one configuration, a *unit* is one seed on one instance, and a *trial* runs one
 //! candidate on one unit. Each round tries new candidates where a model of the results so far finds
-//! them promising. It also gives the leaders more of the common units, so that luck cannot keep one
-//! in the lead. What the search does next depends on its seed and on the results, and never on the
-//! budget.
+//! them promising. It also runs the leading candidates on more of the units that all candidates
+//! share, so that luck cannot keep one in the lead. What the search does next depends on its seed
+//! and on the results, and never on the budget.
 //!
 //! - `rounds` plans each round. Read it first.
 //! - `scores` puts the results of all instances and seeds on one scale.
@@ -39,8 +39,8 @@ pub enum Dimension {
 }
 
 impl Dimension {
-    /// Converts a coordinate to the model's input. A choice becomes its index. A parameter without
-    /// a value becomes the middle of its range, or an extra choice.
+    /// Converts a coordinate to a *feature*, which is an input of the model. A choice becomes its
+    /// index. A parameter without a value becomes the middle of its range, or an extra choice.
     fn feature(self, coordinate: Option<f64>) -> f64 {
         match (self, coordinate) {
             (Self::Ordered(_), _) => coordinate.unwrap_or(0.5),
@@ -84,7 +84,7 @@ impl SearchPoint {
         let features = dimensions
             .iter()
             .zip(&position)
-            .map(|(dimension, &at)| dimension.feature(at))
+            .map(|(dimension, &coordinate)| dimension.feature(coordinate))
             .collect();
         Self { position, features }
     }
@@ -92,7 +92,7 @@ impl SearchPoint {
 
 struct SearchCandidate {
     /// The candidate's configuration, or `None` for a default configuration outside the space.
-    place: Option<SearchPoint>,
+    point: Option<SearchPoint>,
     /// The units that the candidate has been given, whether or not their trials have finished.
     units: BTreeSet<usize>,
 }
@@ -132,9 +132,11 @@ pub enum ComparisonBasis {
 #[derive(Clone, Copy)]
 pub struct SearchSetup {
     pub instances: usize,
-    /// The most units that are worth running.
+    /// The most units that are worth running: one for each instance if the solver is deterministic,
+    /// and otherwise `usize::MAX`.
     pub units: usize,
     /// The fewest trials in a round.
+    #[deprecated = "rename:least_round_size"]
     pub round: usize,
 }
 

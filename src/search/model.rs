@@ -1,13 +1,14 @@
 //! The parameter search's model: a Gaussian process (Rasmussen and Williams, 2006) that predicts
 //! the mean score of a *candidate*, which is one configuration of a solver. Lower scores are
 //! better. The inputs, or *features*, are one number for each parameter. The kernel is rational
-//! quadratic, with a weight for each feature, so the model learns to ignore parameters that have no
-//! effect.
+//! quadratic: two candidates at the weighted squared distance d have the covariance
+//! `amplitude / (1 + d)^2`, and `1 / (1 + d)` is their *nearness*. Each feature has a weight in d,
+//! so the model learns to ignore parameters that have no effect.
 //!
-//! The model pools the noisy trials of neighbouring candidates, which racing alone cannot do. It is
-//! written here because a library's sums might change their order between releases, and with it the
-//! seeded results. The constants are part of those results too. They were chosen on a dozen
-//! synthetic functions, none of which is in the benchmark.
+//! The model pools the noisy trials of neighbouring candidates, which merely giving the best
+//! candidates more trials cannot do. It is written here because a library's sums might change their
+//! order between releases, and with it the seeded results. The constants are part of those results
+//! too. They were chosen on a dozen synthetic functions, none of which is in the benchmark.
 
 use super::matrix::{Cholesky, Triangle};
 use crate::math::{dot, exp};
@@ -46,6 +47,7 @@ struct KernelHyperparameter {
 }
 
 impl KernelHyperparameter {
+    /// Starts at the prior's mean. `mean` and `deviation` are those of the logarithm.
     fn new(mean: f64, deviation: f64) -> Self {
         Self { logarithm: mean, prior: Belief { mean, deviation }, step: 0.4 }
     }
@@ -58,7 +60,10 @@ impl KernelHyperparameter {
     /// respect to `logarithm`.
     fn climb(&mut self, slope: f64) {
         let Belief { mean, deviation } = self.prior;
+        // Adding the slope of the log prior gives that of the log posterior.
         let slope = slope - (self.logarithm - mean) / (deviation * deviation);
+        // Only the slope's sign counts. The step grows while it keeps its direction, and halves
+        // when it turns.
         let growth = if slope * self.step > 0.0 { 1.3 } else { 0.5 };
         self.step = (self.step.abs() * growth).clamp(0.08, 0.8).copysign(slope);
         self.logarithm = (self.logarithm + self.step).clamp(-12.0, 9.0);
@@ -67,6 +72,7 @@ impl KernelHyperparameter {
 
 /// The kernel's hyperparameters, which carry over from one fit to the next.
 pub struct Kernel {
+    /// The weight of each feature in the distance between two candidates.
     weights: Vec<KernelHyperparameter>,
     /// The prior variance of the part of a score that neighbours share.
     amplitude: KernelHyperparameter,
@@ -90,7 +96,7 @@ impl Kernel {
 /// Returns the squared distance in one feature, capped at 1. Any two different values of a
 /// categorical parameter are thus 1 apart.
 #[inline]
-fn apart(first: f64, second: f64) -> f64 {
+fn squared_gap(first: f64, second: f64) -> f64 {
     let square = (first - second) * (first - second);
     if square < 1.0 { square } else { 1.0 }
 }
@@ -103,19 +109,18 @@ pub struct GaussianProcess {
     /// The factorised covariance matrix of the candidates.
     factor: Cholesky,
     /// The constant prior mean, which is the prediction far from all candidates.
-    level: f64,
-    /// The inverse covariance matrix times the candidates' means minus `level`.
+    prior_mean: f64,
+    /// The inverse covariance matrix times the candidates' means minus `prior_mean`.
     coefficients: Vec<f64>,
     /// The posterior of each fitted candidate's true score, including its nugget.
     pub beliefs: Vec<Belief>,
 }
 
 impl GaussianProcess {
-    /// Fits the model to `evidence`. It also moves `kernel` one step towards the hyperparameters
-    /// that explain the evidence best.
-    pub fn fit(kernel: &mut Kernel, evidence: &[TrainingPoint<'_>]) -> Self {
-        let column =
-            |feature: usize| evidence.iter().map(|point| point.features[feature]).collect();
+    /// Fits the model to `points`. It also moves `kernel` one step towards the hyperparameters that
+    /// explain the points best.
+    pub fn fit(kernel: &mut Kernel, points: &[TrainingPoint<'_>]) -> Self {
+        let column = |feature: usize| points.iter().map(|point| point.features[feature]).collect();
         let columns: Vec<Vec<f64>> = (0..kernel.weights.len()).map(column).collect();
         let weights: Vec<f64> = kernel.weights.iter().map(|weight| weight.value()).collect();
         let (amplitude, nugget) = (kernel.amplitude.value(), kernel.nugget.value());
@@ -123,36 +128,40 @@ impl GaussianProcess {
         let near = |(row, point): (usize, &TrainingPoint<'_>)| {
             nearness(&columns, &weights, point.features, row + 1)
         };
-        let nearnesses: Triangle = evidence.iter().enumerate().map(near).collect();
+        let nearnesses: Triangle = points.iter().enumerate().map(near).collect();
         let covariance = |(near, point): (&Vec<f64>, &TrainingPoint<'_>)| {
             let mut row: Vec<f64> = near.iter().map(|near| amplitude * near * near).collect();
             row[near.len() - 1] += nugget + point.variance;
             row
         };
-        let factor = Cholesky::of(nearnesses.iter().zip(evidence).map(covariance).collect());
+        let factor = Cholesky::of(nearnesses.iter().zip(points).map(covariance).collect());
 
-        // The level is estimated by generalised least squares, so that a cluster of good candidates
-        // counts about as much as one.
-        let shares = factor.solve(vec![1.0; evidence.len()]);
-        let means: Vec<f64> = evidence.iter().map(|point| point.mean).collect();
-        let level = dot(&shares, &means) / shares.iter().sum::<f64>();
-        let coefficients = factor.solve(means.iter().map(|mean| mean - level).collect());
+        // The prior mean is estimated by generalised least squares, so that a cluster of good
+        // candidates counts about as much as one.
+        let mean_weights = factor.solve(vec![1.0; points.len()]);
+        let means: Vec<f64> = points.iter().map(|point| point.mean).collect();
+        let prior_mean = dot(&mean_weights, &means) / mean_weights.iter().sum::<f64>();
+        let coefficients = factor.solve(means.iter().map(|mean| mean - prior_mean).collect());
         let inverse = factor.inverse();
+        // At a training point, the posterior is the measured mean less the posterior of its noise.
+        // That needs only the point's coefficient and its diagonal entry of the inverse.
         let belief = |(row, point): (usize, &TrainingPoint<'_>)| Belief {
             mean: point.mean - point.variance * coefficients[row],
             deviation: (point.variance * (1.0 - point.variance * inverse[row][row]))
                 .max(0.0)
                 .sqrt(),
         };
-        let beliefs = evidence.iter().enumerate().map(belief).collect();
-        let model = Self { columns, weights, amplitude, factor, level, coefficients, beliefs };
-        model.improve(kernel, &nearnesses, inverse);
+        let beliefs = points.iter().enumerate().map(belief).collect();
+        let model = Self { columns, weights, amplitude, factor, prior_mean, coefficients, beliefs };
+        model.update_kernel(kernel, &nearnesses, inverse);
         model
     }
 
     /// Takes one gradient step on each hyperparameter. The gradient is equation 5.9 of Rasmussen
     /// and Williams, summed over the lower triangle with each entry off the diagonal counted twice.
-    fn improve(&self, kernel: &mut Kernel, nearnesses: &Triangle, inverse: Triangle) {
+    /// The equation has a factor of 1/2, so those entries get a factor of 1, and the diagonal one
+    /// of 1/2.
+    fn update_kernel(&self, kernel: &mut Kernel, nearnesses: &Triangle, inverse: Triangle) {
         let (mut by_amplitude, mut on_diagonal) = (0.0, 0.0);
         let mut by_weight = vec![0.0; self.weights.len()];
         let mut distances = Vec::new();
@@ -161,19 +170,23 @@ impl GaussianProcess {
                 *term = self.coefficients[row] * coefficient - *term;
             }
             on_diagonal += terms.pop().expect("a row ends on the diagonal") / 2.0;
+            // The covariance's derivative by the log of the amplitude is `amplitude * near^2`, and
+            // by the log of a weight it is `-2 * amplitude * weight * near^3 * squared_gap`. The
+            // factors that all entries share are applied after the loop.
             terms.iter_mut().zip(near).for_each(|(term, near)| *term *= near * near);
             by_amplitude += terms.iter().sum::<f64>();
             terms.iter_mut().zip(near).for_each(|(term, near)| *term *= near);
             for (slope, column) in by_weight.iter_mut().zip(&self.columns) {
                 distances.clear();
-                distances.extend(column[..row].iter().map(|&other| apart(column[row], other)));
+                distances
+                    .extend(column[..row].iter().map(|&other| squared_gap(column[row], other)));
                 *slope += dot(&terms, &distances);
             }
         }
-        for ((setting, slope), weight) in
+        for ((hyperparameter, slope), weight) in
             kernel.weights.iter_mut().zip(by_weight).zip(&self.weights)
         {
-            setting.climb(-2.0 * self.amplitude * weight * slope);
+            hyperparameter.climb(-2.0 * self.amplitude * weight * slope);
         }
         kernel.amplitude.climb(self.amplitude * (by_amplitude + on_diagonal));
         kernel.nugget.climb(kernel.nugget.value() * on_diagonal);
@@ -187,7 +200,7 @@ impl GaussianProcess {
     /// Returns the posterior of the score at `features`, without the nugget.
     pub fn predict(&self, features: &[f64]) -> Belief {
         let mut covariances = self.covariances(features);
-        let mean = self.level + dot(&covariances, &self.coefficients);
+        let mean = self.prior_mean + dot(&covariances, &self.coefficients);
         self.factor.whiten(&mut covariances);
         let variance = self.amplitude - dot(&covariances, &covariances);
         Belief { mean, deviation: variance.max(0.0).sqrt() }
@@ -197,7 +210,7 @@ impl GaussianProcess {
     /// their correlation is 1/4.
     pub fn distance(&self, first: &[f64], second: &[f64]) -> f64 {
         let pairs = first.iter().zip(second).zip(&self.weights);
-        pairs.map(|((&a, &b), weight)| weight * apart(a, b)).sum()
+        pairs.map(|((&a, &b), weight)| weight * squared_gap(a, b)).sum()
     }
 
     /// Returns the kernel's weights, which say how much a change of each feature matters.
@@ -213,7 +226,7 @@ fn nearness(columns: &[Vec<f64>], weights: &[f64], features: &[f64], count: usiz
     for ((column, weight), &feature) in columns.iter().zip(weights).zip(features) {
         sums.iter_mut()
             .zip(column)
-            .for_each(|(sum, &other)| *sum += weight * apart(feature, other));
+            .for_each(|(sum, &other)| *sum += weight * squared_gap(feature, other));
     }
     sums.iter_mut().for_each(|sum| *sum = 1.0 / *sum);
     sums

@@ -17,7 +17,8 @@ const GENERATION_SIZE: usize = 48;
 /// Each generation after the first is bred from this many of the best proposals so far.
 const PARENTS: usize = 6;
 const GENERATIONS: usize = 4;
-/// The first generation is bred from this many of the best candidates.
+/// The first generation is bred from this many of the best candidates, the *leaders*. In a niche,
+/// its centre is the only leader.
 const LEADERS: usize = 10;
 /// The confidence bound lies this many standard deviations below the mean, on average. The number
 /// is drawn anew for each round.
@@ -31,7 +32,7 @@ const NICHES: usize = 3;
 const NICHE_WIDTH: f64 = 0.5;
 
 struct Proposal {
-    place: SearchPoint,
+    point: SearchPoint,
     belief: Belief,
 }
 
@@ -39,6 +40,7 @@ struct Proposal {
 pub struct Proposals<'m> {
     all: Vec<Proposal>,
     model: &'m GaussianProcess,
+    /// How many standard deviations this round's bound lies below the mean.
     exploration: f64,
 }
 
@@ -58,21 +60,23 @@ impl<'m> Proposals<'m> {
         let mutator = PointMutator { dimensions: space.dimensions().to_vec(), model };
         let mut all: Vec<Proposal> = Vec::new();
         for _ in 0..GENERATIONS {
-            let parents = all.len().min(PARENTS);
+            let parent_count = all.len().min(PARENTS);
             for number in 0..GENERATION_SIZE {
                 let leader = |rng: &mut Rng| leaders[rng.below(leaders.len())];
-                let coordinates = match parents {
-                    0 if number % 4 == 0 && niche.is_none() => mutator.anywhere(rng),
+                // Outside a niche, every fourth proposal is a wide jump: to a random point while
+                // there are no parents yet, and later along the line between two leaders.
+                let coordinates = match parent_count {
+                    0 if number % 4 == 0 && niche.is_none() => mutator.random_coordinates(rng),
                     0 => mutator.change(leader(rng), rng),
                     _ if number % 4 == 0 && niche.is_none() => {
                         let line = [leader(rng), leader(rng)];
-                        mutator.shift(&all[rng.below(parents)].place, line, rng)
+                        mutator.shift(&all[rng.below(parent_count)].point, line, rng)
                     }
-                    _ => mutator.change(&all[rng.below(parents)].place, rng),
+                    _ => mutator.change(&all[rng.below(parent_count)].point, rng),
                 };
-                let place = SearchPoint::of(&coordinates, space);
-                if niche.is_none_or(|centre| are_near(centre, &place, model)) {
-                    all.push(Proposal { belief: model.predict(&place.features), place });
+                let point = SearchPoint::of(&coordinates, space);
+                if niche.is_none_or(|centre| are_near(centre, &point, model)) {
+                    all.push(Proposal { belief: model.predict(&point.features), point });
                 }
             }
             all.stable_sort_by(|a, b| {
@@ -87,9 +91,10 @@ impl<'m> Proposals<'m> {
     pub fn take(&mut self) -> Option<SearchPoint> {
         let bound = |index: &usize| self.all[*index].belief.bound(-self.exploration);
         let best = (0..self.all.len()).min_by(|a, b| bound(a).total_cmp(&bound(b)))?;
-        let taken = self.all.remove(best).place;
-        for Proposal { place, belief } in &mut self.all {
-            let distance = self.model.distance(&taken.features, &place.features);
+        let taken = self.all.remove(best).point;
+        for Proposal { point, belief } in &mut self.all {
+            let distance = self.model.distance(&taken.features, &point.features);
+            // This halves the deviation at a distance of 0, and fades quickly farther away.
             belief.deviation *= 1.0 - 0.5 / (1.0 + 100.0 * distance);
         }
         Some(taken)
@@ -107,9 +112,9 @@ fn pick_niche<'p>(
     rng: &mut Rng,
 ) -> Option<&'p SearchPoint> {
     let mut centres: Vec<&SearchPoint> = Vec::new();
-    for &place in ranked {
-        if centres.len() <= NICHES && !centres.iter().any(|centre| are_near(centre, place, model)) {
-            centres.push(place);
+    for &point in ranked {
+        if centres.len() <= NICHES && !centres.iter().any(|centre| are_near(centre, point, model)) {
+            centres.push(point);
         }
     }
     (centres.len() > 1).then(|| centres[1 + rng.below(centres.len() - 1)])
@@ -123,42 +128,46 @@ struct PointMutator<'m> {
 }
 
 impl PointMutator<'_> {
-    fn anywhere(&self, rng: &mut Rng) -> Vec<f64> {
+    fn random_coordinates(&self, rng: &mut Rng) -> Vec<f64> {
         self.dimensions.iter().map(|_| rng.unit()).collect()
     }
 
     /// Changes one, some or most coordinates, by steps of any size from the finest to the coarsest.
-    fn change(&self, place: &SearchPoint, rng: &mut Rng) -> Vec<f64> {
+    fn change(&self, point: &SearchPoint, rng: &mut Rng) -> Vec<f64> {
         let count = self.dimensions.len();
-        let (surely, share) = (rng.below(count), [0.0, 0.25, 0.7][rng.below(3)]);
+        // Coordinate `forced` is always varied, and each other one with `change_chance`.
+        let (forced, change_chance) = (rng.below(count), [0.0, 0.25, 0.7][rng.below(3)]);
+        // The size of the change is log-uniform, from about 0.007 to 1.
         let reach = exp(-5.0 * rng.unit());
         let coordinate = |index: usize| {
-            let Some(current) = place.position[index] else { return rng.unit() };
-            if index != surely && rng.unit() >= share {
+            let Some(current) = point.position[index] else { return rng.unit() };
+            if index != forced && rng.unit() >= change_chance {
                 return current;
             }
             match self.dimensions[index] {
-                Dimension::Choice(_) if index == surely || rng.unit() < reach => rng.unit(),
+                Dimension::Choice(_) if index == forced || rng.unit() < reach => rng.unit(),
                 Dimension::Choice(_) => current,
                 Dimension::Ordered(levels) => {
+                    // A parameter that matters more to the model gets shorter steps. But the forced
+                    // one needs a step that can reach its next value, or rounding would undo it.
                     let step = (reach / self.model.weights()[index].sqrt()).min(0.4);
-                    let to_next_level = if index == surely { 0.7 / levels } else { 0.0 };
-                    inside(current + step.max(to_next_level) * rng.normal(), rng)
+                    let to_next_level = if index == forced { 0.7 / levels } else { 0.0 };
+                    into_range(current + step.max(to_next_level) * rng.normal(), rng)
                 }
             }
         };
         (0..count).map(coordinate).collect()
     }
 
-    /// Moves `place` parallel to the `line` between two leaders. That can follow a valley which no
+    /// Moves `point` parallel to the `line` between two leaders. That can follow a valley which no
     /// axis follows.
-    fn shift(&self, place: &SearchPoint, line: [&SearchPoint; 2], rng: &mut Rng) -> Vec<f64> {
+    fn shift(&self, point: &SearchPoint, line: [&SearchPoint; 2], rng: &mut Rng) -> Vec<f64> {
         let factor = 1.5 * rng.unit();
         let coordinate = |(index, dimension): (usize, &Dimension)| {
-            let current = place.position[index].unwrap_or_else(|| rng.unit());
+            let current = point.position[index].unwrap_or_else(|| rng.unit());
             match (dimension, line.map(|end| end.position[index])) {
                 (Dimension::Ordered(_), [Some(from), Some(to)]) => {
-                    inside(current + factor * (to - from), rng)
+                    into_range(current + factor * (to - from), rng)
                 }
                 _ => current,
             }
@@ -170,7 +179,7 @@ impl PointMutator<'_> {
 /// Brings a coordinate back into the range from 0 to 1. Usually it is reflected at the edge,
 /// because the model's high uncertainty in the corners already draws proposals there. Sometimes it
 /// is clamped, because the best value may lie on the edge.
-fn inside(coordinate: f64, rng: &mut Rng) -> f64 {
+fn into_range(coordinate: f64, rng: &mut Rng) -> f64 {
     let mirrored = 1.0 - (1.0 - coordinate.abs()).abs();
     (if rng.unit() < 0.8 { mirrored } else { coordinate }).clamp(0.0, 1.0)
 }

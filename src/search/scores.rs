@@ -1,6 +1,7 @@
 //! Puts the results of the parameter search on one scale, whatever their instance and seed. It
 //! takes groups of comparable results, and gives each *candidate* (one configuration of a solver)
-//! its scores, where lower is better, and an estimate of the noise.
+//! its scores, where lower is better, and an estimate of the noise. A result's `badness` is its
+//! objective, signed so that lower is better, and is infinite if the trial has no result.
 //!
 //! By default a result counts by its rank in its group. The rank becomes a score much like the
 //! normal scores of van der Waerden (1952), with the logit in place of the normal quantile. Units
@@ -13,13 +14,15 @@ use super::{ComparisonBasis, TrialObservation};
 use crate::math::ln;
 use crate::sorting::StableSort;
 
-/// The weight of the ranks with ties broken. The ranks by the objective alone have the rest.
+/// The weight of the ranks in which crashes and then a second measure, such as the effort, break
+/// ties. The ranks by the objective alone have the rest.
 const TIE_BREAK_SHARE: f64 = 0.3;
 
 /// The share by which a group's scores are shifted towards the mean estimate of its candidates. The
 /// estimates come from the scores in turn, so with a share of 1 they would confirm themselves.
 const TRUST: f64 = 0.6;
-/// The number of first candidates that are taken as a sample of the whole space.
+/// The candidates with a number below this are taken as a sample of the whole space, since the
+/// search starts by filling the space evenly.
 const FIRST_CANDIDATES: usize = 32;
 
 /// The result of one trial, and the candidate that it ran.
@@ -36,7 +39,7 @@ pub struct ComparableResults {
     /// ran.
     entries: Vec<CandidateResult>,
     /// The standardised score of each sorted entry. Their mean is 0.
-    standard: Vec<f64>,
+    standard_scores: Vec<f64>,
     /// The variance of the results. It is computed only if means are compared.
     variance: f64,
 }
@@ -52,7 +55,9 @@ impl ComparableResults {
 
     /// Counts the different results among the sorted entries.
     pub fn distinct_results(&self) -> usize {
-        self.entries[..self.standard.len()].chunk_by(|a, b| a.observation == b.observation).count()
+        self.entries[..self.standard_scores.len()]
+            .chunk_by(|a, b| a.observation == b.observation)
+            .count()
     }
 
     /// Returns whether the results differ. If all are equal, they say nothing about their
@@ -64,44 +69,48 @@ impl ComparableResults {
 
     /// Sorts the entries and computes their standardised scores, if any entry is new.
     fn standardise(&mut self, basis: ComparisonBasis) {
-        if self.standard.len() == self.entries.len() {
+        if self.standard_scores.len() == self.entries.len() {
             return;
         }
         self.entries.stable_sort_by(|a, b| {
             a.observation.partial_cmp(&b.observation).expect("no result is NaN")
         });
         if basis == ComparisonBasis::Ranks {
-            let tied = normal_scores(&self.entries, |observation| observation.badness);
-            let broken = normal_scores(&self.entries, |observation| observation);
-            let blend = |(tied, broken)| (1.0 - TIE_BREAK_SHARE) * tied + TIE_BREAK_SHARE * broken;
-            self.standard = tied.into_iter().zip(broken).map(blend).collect();
+            let by_objective = rank_scores(&self.entries, |observation| observation.badness);
+            let with_tie_breaks = rank_scores(&self.entries, |observation| observation);
+            let blend = |(by_objective, with_tie_breaks)| {
+                (1.0 - TIE_BREAK_SHARE) * by_objective + TIE_BREAK_SHARE * with_tie_breaks
+            };
+            self.standard_scores =
+                by_objective.into_iter().zip(with_tie_breaks).map(blend).collect();
         } else {
             let values = penalised_values(&self.entries);
             self.variance = variance(&values);
-            self.standard = standardised(values);
+            self.standard_scores = standardised(values);
         }
     }
 }
 
 /// Returns the factor on each group's scores. If means are compared, a seed on which the results
-/// lie far apart weighs more than another seed on the same instance. Group `g` is on instance `g %
-/// instances`.
+/// lie far apart weighs more than another seed on the same scale. With `Means` each instance has
+/// its own scale, and with `AbsoluteMeans` all share one. Group `g` is on instance `g % instances`.
 fn weights(groups: &[ComparableResults], instances: usize, basis: ComparisonBasis) -> Vec<f64> {
-    let scales = match basis {
+    let scale_count = match basis {
         ComparisonBasis::Ranks => return vec![1.0; groups.len()],
         ComparisonBasis::Means => instances.min(groups.len()),
         ComparisonBasis::AbsoluteMeans => 1,
     };
-    let usual = |first: usize| {
-        let on_scale = || groups.iter().skip(first).step_by(scales);
+    let pooled_variance = |scale: usize| {
+        let on_scale = || groups.iter().skip(scale).step_by(scale_count);
         let squares: f64 =
             on_scale().map(|group| group.variance * group.entries.len() as f64).sum();
         squares / on_scale().map(|group| group.entries.len() as f64).sum::<f64>()
     };
-    let usual: Vec<f64> = (0..scales).map(usual).collect();
-    let weight = |(place, group): (usize, &ComparableResults)| {
-        (group.variance / usual[place % scales]).sqrt()
+    let pooled_variances: Vec<f64> = (0..scale_count).map(pooled_variance).collect();
+    let weight = |(index, group): (usize, &ComparableResults)| {
+        (group.variance / pooled_variances[index % scale_count]).sqrt()
     };
+    // A scale on which no results differ gives 0 / 0.
     groups
         .iter()
         .enumerate()
@@ -112,7 +121,7 @@ fn weights(groups: &[ComparableResults], instances: usize, basis: ComparisonBasi
 
 /// Returns a standardised score for the rank of each of the sorted `entries`. Entries with the same
 /// `key` share the mean of their scores.
-fn normal_scores<K: PartialEq>(
+fn rank_scores<K: PartialEq>(
     entries: &[CandidateResult],
     key: impl Fn(TrialObservation) -> K,
 ) -> Vec<f64> {
@@ -130,13 +139,14 @@ fn normal_scores<K: PartialEq>(
 }
 
 /// Returns the values of the sorted `entries`, with a finite penalty for each missing result. The
-/// penalty lies as far beyond the worst value as that lies beyond the best.
+/// penalty lies as far beyond the worst value as that lies beyond the best. If those are equal, it
+/// lies beyond them by their magnitude, and by at least 1.
 fn penalised_values(entries: &[CandidateResult]) -> Vec<f64> {
     let values = || entries.iter().map(|entry| entry.observation.badness);
-    let known = || values().filter(|value| value.is_finite());
-    let (best, worst) = (known().next().unwrap_or(0.0), known().next_back().unwrap_or(0.0));
-    let lost = worst + if worst > best { worst - best } else { worst.abs().max(1.0) };
-    values().map(|value| value.clamp(best, lost)).collect()
+    let finite = || values().filter(|value| value.is_finite());
+    let (best, worst) = (finite().next().unwrap_or(0.0), finite().next_back().unwrap_or(0.0));
+    let penalty = worst + if worst > best { worst - best } else { worst.abs().max(1.0) };
+    values().map(|value| value.clamp(best, penalty)).collect()
 }
 
 fn mean(values: &[f64]) -> f64 {
@@ -160,6 +170,7 @@ fn standardised(mut values: Vec<f64>) -> Vec<f64> {
 pub struct ScoreSums {
     pub count: f64,
     sum: f64,
+    /// This serves only to estimate the noise. When `sum` is standardised, it is left as it was.
     squares: f64,
 }
 
@@ -178,53 +189,61 @@ pub struct CandidateScores {
 
 impl CandidateScores {
     /// The prior estimate of the noise.
-    pub const FIRST_NOISE: f64 = 0.4;
+    pub const PRIOR_NOISE: f64 = 0.4;
     /// The number of trials that the prior estimate counts as.
-    const FIRST_WEIGHT: f64 = 2.0;
-    /// The noise that exact results are given, which keeps the model's matrix from being singular.
+    const PRIOR_TRIALS: f64 = 2.0;
+    /// The noise that results are given if they have none, which keeps the covariance matrix of the
+    /// search's Gaussian process from being singular.
     const LEAST_NOISE: f64 = 1e-5;
 
-    /// Scores all results in `groups`. `levels` has the score that is expected of each candidate,
-    /// and `noise` is the previous estimate of the noise.
+    /// Scores all results in `groups`. `expected_scores` has the score that is expected of each
+    /// candidate, and `noise` is the previous estimate of the noise.
     pub fn of(
         groups: &mut [ComparableResults],
         instances: usize,
-        levels: &[f64],
+        expected_scores: &[f64],
         noise: f64,
         basis: ComparisonBasis,
     ) -> Self {
-        let mut tallies = vec![ScoreSums::default(); levels.len()];
-        let mut informative = 0.0;
+        let mut tallies = vec![ScoreSums::default(); expected_scores.len()];
+        let mut informative_groups = 0.0;
         groups.iter_mut().for_each(|group| group.standardise(basis));
         let weighted = groups.iter().zip(weights(groups, instances, basis));
         for (group, weight) in weighted.filter(|(group, _)| group.is_informative()) {
-            let rivals: Vec<f64> =
-                group.entries.iter().map(|entry| levels[entry.candidate]).collect();
-            let count = rivals.len() as f64;
-            let spread = weight * (variance(&rivals) + noise * (count - 1.0) / count).sqrt();
-            let centre = TRUST * mean(&rivals);
-            for (entry, standard) in group.entries.iter().zip(&group.standard) {
-                let (tally, score) = (&mut tallies[entry.candidate], centre + spread * standard);
+            let expected: Vec<f64> =
+                group.entries.iter().map(|entry| expected_scores[entry.candidate]).collect();
+            let count = expected.len() as f64;
+            // The standard deviation that this group's scores should have, from the differences
+            // between its candidates and from noise. Around the group's own mean, only `count - 1`
+            // of `count` parts of the noise show.
+            let spread = weight * (variance(&expected) + noise * (count - 1.0) / count).sqrt();
+            let centre = TRUST * mean(&expected);
+            for (entry, standard_score) in group.entries.iter().zip(&group.standard_scores) {
+                let (tally, score) =
+                    (&mut tallies[entry.candidate], centre + spread * standard_score);
                 tally.count += 1.0;
                 tally.sum += score;
                 tally.squares += score * score;
             }
-            informative += 1.0;
+            informative_groups += 1.0;
         }
+        // The scores are standardised over all groups, and each candidate's deviations from its own
+        // mean are pooled to estimate the noise.
         let total = |part: fn(&ScoreSums) -> f64| tallies.iter().map(part).sum::<f64>();
         let count = total(|tally| tally.count).max(1.0);
         let centre = total(|tally| tally.sum) / count;
         let variance = (total(|tally| tally.squares) / count - centre * centre).max(1e-12);
-        let (mut within, mut freedom) = (0.0, 0.0);
+        let (mut squares_within, mut degrees_of_freedom) = (0.0, 0.0);
         for tally in tallies.iter_mut().filter(|tally| tally.count > 0.0) {
-            within += (tally.squares - tally.sum * tally.mean()).max(0.0) / variance;
-            freedom += tally.count - 1.0;
+            squares_within += (tally.squares - tally.sum * tally.mean()).max(0.0) / variance;
+            degrees_of_freedom += tally.count - 1.0;
             tally.sum = (tally.sum - tally.count * centre) / variance.sqrt();
         }
-        // Centring each group has used up some degrees of freedom.
-        let freedom = (freedom * (1.0 - informative / count)).max(0.0);
-        let noise =
-            (within + Self::FIRST_WEIGHT * Self::FIRST_NOISE) / (freedom + Self::FIRST_WEIGHT);
+        // Centring a group has used up one of its degrees of freedom, so the same share is taken
+        // from those within the candidates.
+        let degrees_of_freedom = (degrees_of_freedom * (1.0 - informative_groups / count)).max(0.0);
+        let noise = (squares_within + Self::PRIOR_TRIALS * Self::PRIOR_NOISE)
+            / (degrees_of_freedom + Self::PRIOR_TRIALS);
         Self { tallies, noise: noise.min(1.0) }
     }
 
@@ -234,12 +253,14 @@ impl CandidateScores {
     /// `None` if the median of the first candidates' results equals the best result, or there is
     /// none.
     pub fn exact(group: &ComparableResults, candidates: usize) -> Option<Self> {
-        let known = || group.entries.iter().filter(|entry| entry.observation.badness.is_finite());
+        let finite = || group.entries.iter().filter(|entry| entry.observation.badness.is_finite());
         let badness = |entry: &CandidateResult| entry.observation.badness;
-        let (best, worst) = (badness(known().next()?), badness(known().next_back()?));
-        let first: Vec<&CandidateResult> =
-            known().filter(|entry| entry.candidate < FIRST_CANDIDATES).collect();
-        let scale = (badness(first.get(first.len() / 2)?) - best) / 2.0;
+        let (best, worst) = (badness(finite().next()?), badness(finite().next_back()?));
+        let sample: Vec<&CandidateResult> =
+            finite().filter(|entry| entry.candidate < FIRST_CANDIDATES).collect();
+        // The scores turn from linear to logarithmic halfway from the best result to the sample's
+        // median. The entries are sorted, so the middle one is that median.
+        let scale = (badness(sample.get(sample.len() / 2)?) - best) / 2.0;
         if !scale.is_normal() {
             return None;
         }

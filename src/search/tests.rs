@@ -44,8 +44,9 @@ fn winner(
     let mut cube = Cube { dimensions: vec![Dimension::Ordered(1000.0); 5], admitted: Vec::new() };
     let setup = SearchSetup { instances, units: usize::MAX, round: 8 };
     let mut search = ParameterSearch::new(&cube.dimensions, setup, seed);
-    let (mut rounds, mut done, mut rng) = (VecDeque::new(), 0, Rng::new(derive(seed, 99)));
-    while done < 600 {
+    let (mut rounds, mut finished_trials, mut rng) =
+        (VecDeque::new(), 0, Rng::new(derive(seed, 99)));
+    while finished_trials < 600 {
         // As in a real search, each round is planned before the previous three have results.
         while rounds.len() < 4 {
             rounds.push_back(search.next_round(&mut cube).unwrap());
@@ -58,7 +59,7 @@ fn winner(
                 TrialObservation { badness, tie_break: 0.0, has_crashed },
                 ComparisonBasis::Ranks,
             );
-            done += 1;
+            finished_trials += 1;
         }
     }
     cube.admitted[search.winner().unwrap()].clone()

@@ -2,12 +2,14 @@
 //!
 //! One solution changes by random moves. A move that makes it no worse is always accepted, and one
 //! that raises its energy by d is accepted with the probability exp(-d / T), the rule of Metropolis
-//! and others (1953). The temperature T falls in stages. A *run* is one such cooling from a new
-//! start, and a trial (one seeded call of the solver) makes runs until its budget is spent.
+//! and others (1953). The temperature T falls in stages, unless the schedule is constant. A *run*
+//! is one such cooling from a new start, and a trial (one seeded call of the solver) makes runs
+//! until its budget is spent.
 //!
 //! The problem supplies the moves and the current state, which is called a *walk*. Its [`Energy`]
-//! says whether the deltas measure the cost, a proxy for the cost, or a noisy estimate from
-//! samples. One evaluation is one proposed move, or the solution that starts a run.
+//! says whether the *deltas*, the changes in energy, measure the cost, a proxy for the cost, or a
+//! noisy estimate from samples. One evaluation is one proposed move, or the solution that starts a
+//! run.
 
 use crate::math::exp;
 use crate::model::{
@@ -16,8 +18,9 @@ use crate::model::{
 };
 use crate::rng::{Chance, Rng};
 
-/// The evaluations in the first run if the budget sets no length. Each later run is twice as long.
-const FIRST_OPEN_RUN: u64 = 100_000;
+/// The evaluations in the first run if the budget sets no length. Each later run is twice as long,
+/// up to the length that the problem calls enough.
+const FIRST_OPEN_LENGTH: u64 = 100_000;
 /// A sum of floating-point deltas may be off by this share of the largest energy in the run.
 const DRIFT: f64 = 1e-9;
 /// With `record = true`, a run is measured about this many times, and at least once in each stage.
@@ -35,7 +38,7 @@ pub struct Annealing {
     temperature: f64,
     schedule: CoolingSchedule,
     stages: u64,
-    /// The evaluations in one run, or 0 to derive that from the budget.
+    /// The evaluations in one run, or 0 to derive that from the budget and the problem.
     restart: u64,
     energy: Energy,
     /// Whether the temperature and the acceptance rate are recorded over time.
@@ -104,29 +107,35 @@ impl<P: Neighbours> Solver<P> for Annealing {
         if self.records {
             trial.recorder = Recorder::new("evaluations", &["temperature", "acceptance_rate"]);
         }
-        let mut open_run = FIRST_OPEN_RUN;
+        let mut open_length = FIRST_OPEN_LENGTH;
         while trial.spend() {
             let walk = problem.walk(&self.params, budget, &mut trial.rng);
             let samples = problem.samples_per_move(&walk);
-            let affordable = budget.samples.and_then(|limit| limit.checked_div(samples));
-            let whole_budget = [budget.evaluations, affordable.map(|moves| moves + 1)];
+            // There is no such limit if moves draw no samples.
+            let affordable_moves = budget.samples.and_then(|limit| limit.checked_div(samples));
+            // The starting solution is one more evaluation, and draws no samples.
+            let evaluation_limits = [budget.evaluations, affordable_moves.map(|moves| moves + 1)];
             let length = match self.restart {
                 // The budget is split into equal runs that are long enough for the problem.
                 0 => {
-                    match (whole_budget.into_iter().flatten().min(), problem.enough_moves(&walk)) {
+                    match (
+                        evaluation_limits.into_iter().flatten().min(),
+                        problem.enough_moves(&walk),
+                    ) {
                         (Some(all), Some(enough)) => all / (all / enough.max(1)).max(1),
-                        (None, Some(enough)) => open_run.min(enough.max(1)),
-                        (all, None) => all.unwrap_or(open_run),
+                        (None, Some(enough)) => open_length.min(enough.max(1)),
+                        (all, None) => all.unwrap_or(open_length),
                     }
                 }
                 restart => restart,
             };
-            open_run = open_run.saturating_mul(2);
+            open_length = open_length.saturating_mul(2);
+            // The starting solution has taken the run's first evaluation.
             self.anneal(problem, walk, length - 1, trial);
             // A run with sampled energy replaces the previous run's answer, since the two cannot be
             // compared. So no run starts that the budget would cut short.
             let spent = trial.evaluations();
-            let fits = whole_budget.into_iter().flatten().all(|limit| spent + length <= limit);
+            let fits = evaluation_limits.into_iter().flatten().all(|limit| spent + length <= limit);
             if self.energy == Energy::Sampled && !fits {
                 return;
             }
@@ -147,7 +156,7 @@ impl Annealing {
         let samples = problem.samples_per_move(&walk);
         let mut energy = if sampled { P::Cost::default() } else { problem.energy(&walk) };
         let mut lowest = energy;
-        let mut largest = energy.to_f64().abs();
+        let mut largest_magnitude = energy.to_f64().abs();
         self.report(problem, &walk, energy, trial);
         let mut temperature = self.temperature;
         let stages = self.stages.min(moves);
@@ -155,10 +164,11 @@ impl Annealing {
             if self.records { moves.div_ceil(RECORDED_INTERVALS) } else { moves };
         'cooling: for stage in 0..stages {
             let metropolis = Metropolis::new(temperature * problem.temperature_unit(&walk));
-            let mut left = moves / stages + u64::from(stage < moves % stages);
-            while left > 0 {
-                let (length, mut acceptances) = (left.min(longest_interval), 0u64);
-                for _ in 0..length {
+            // The moves are split evenly, and the first stages take the remainder.
+            let mut moves_left = moves / stages + u64::from(stage < moves % stages);
+            while moves_left > 0 {
+                let (interval, mut acceptances) = (moves_left.min(longest_interval), 0u64);
+                for _ in 0..interval {
                     if !(if sampled { trial.spend_samples(1, samples) } else { trial.spend() }) {
                         self.report_sampled(problem, &walk, trial);
                         break 'cooling;
@@ -169,8 +179,9 @@ impl Annealing {
                     if accepted {
                         acceptances += 1;
                         energy = problem.known_energy(&walk).unwrap_or(energy + delta);
+                        // Only floating-point deltas drift, so only they need this measure.
                         if delta.whole().is_none() {
-                            largest = largest.max(energy.to_f64().abs());
+                            largest_magnitude = largest_magnitude.max(energy.to_f64().abs());
                         }
                         if energy < lowest && !sampled {
                             lowest = energy;
@@ -178,9 +189,9 @@ impl Annealing {
                         }
                     }
                 }
-                left -= length;
+                moves_left -= interval;
                 if self.records && trial.recorder.tick().is_some() {
-                    let values = [temperature, acceptances as f64 / length as f64];
+                    let values = [temperature, acceptances as f64 / interval as f64];
                     trial.recorder.add(trial.evaluations() as f64, &values);
                 }
             }
@@ -193,8 +204,10 @@ impl Annealing {
                 CoolingSchedule::Constant => temperature,
             };
         }
+        // The reported cost may be a sum of floating-point deltas. The trial replaces it by the
+        // true cost if the two differ only by rounding.
         if self.energy == Energy::Cost && energy.whole().is_none() {
-            trial.correct_drift(DRIFT * largest);
+            trial.correct_drift(DRIFT * largest_magnitude);
         }
     }
 
@@ -261,6 +274,7 @@ impl Metropolis {
     #[inline]
     fn allows(&self, rise: f64, draw: f64) -> bool {
         let x = rise * self.inverse_temperature;
+        // The series is a lower bound on exp(x), so a product above 1 puts `draw` above exp(-x).
         let is_far_above = draw * (1.0 + x * (1.0 + x * (0.5 + x * (1.0 / 6.0)))) > 1.000_001;
         !is_far_above && draw < exp(-rise / self.temperature)
     }

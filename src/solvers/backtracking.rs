@@ -7,7 +7,9 @@
 //! 1993). For an optimisation problem, this is branch and bound (Land and Doig, 1960): a node is
 //! pruned once its bound is no better than the best solution so far.
 //!
-//! One evaluation of the budget is one branch taken.
+//! To *complete* a node is to fill in its open choices by a quick rule of the problem's, which
+//! gives the trial an answer even if the search does not finish. One evaluation of the budget is
+//! one branch taken.
 
 use crate::model::{Branch, Invalid, Kind, Param, Params, Solver, Tree, Trial};
 use crate::rng::derive;
@@ -85,11 +87,11 @@ impl<P: Tree> Solver<P> for Backtracking {
             search.report_if_deepest(trial);
         }
         for run in 1.. {
-            let patience = match self.restart {
+            let dead_ends_left = match self.restart {
                 0 => u64::MAX,
                 restart => restart.saturating_mul(luby(run)),
             };
-            if search.run(patience, trial) == DescentEnd::Over {
+            if search.run(dead_ends_left, trial) == DescentEnd::Over {
                 return;
             }
         }
@@ -104,6 +106,7 @@ fn luby(mut index: u64) -> u64 {
         if index == 2 * power - 1 {
             return power;
         }
+        // After term `power - 1`, the sequence repeats itself from the start.
         index -= power - 1;
     }
 }
@@ -147,11 +150,11 @@ struct DepthFirstSearch<'a, P: Tree> {
 }
 
 impl<P: Tree> DepthFirstSearch<'_, P> {
-    /// Searches from the root until it has met `patience` dead ends, or the trial is over.
-    fn run(&mut self, mut patience: u64, trial: &mut Trial<'_, P>) -> DescentEnd {
+    /// Searches from the root until it has used up `dead_ends_left`, or the trial is over.
+    fn run(&mut self, mut dead_ends_left: u64, trial: &mut Trial<'_, P>) -> DescentEnd {
         loop {
-            let is_complete = self.problem.is_solution(&self.node);
-            if is_complete {
+            let is_solution = self.problem.is_solution(&self.node);
+            if is_solution {
                 self.report_solution(trial);
                 if !P::OPTIMISES {
                     return DescentEnd::Over;
@@ -160,22 +163,23 @@ impl<P: Tree> DepthFirstSearch<'_, P> {
             let salt = if self.order == BranchOrder::Fixed { 0 } else { trial.rng.word() };
             let mut level =
                 TreeLevel { start: self.pending.len(), salt, taken: None, truncated: false };
-            if !is_complete && !self.can_prune(trial) {
+            if !is_solution && !self.can_prune(trial) {
                 self.expand(&mut level);
             }
-            let dead_end = self.pending.len() == level.start;
-            if dead_end {
+            let is_dead_end = self.pending.len() == level.start;
+            if is_dead_end {
                 self.report_if_deepest(trial);
-                let Some(open) = self.backtrack() else {
+                // If no ancestor has a branch left, the whole tree has been searched.
+                let Some(ancestor) = self.backtrack() else {
                     match P::OPTIMISES {
                         true => trial.prove_optimal(),
                         false => trial.prove_unsolvable(),
                     }
                     return DescentEnd::Over;
                 };
-                level = open;
-                patience -= 1;
-                if patience == 0 {
+                level = ancestor;
+                dead_ends_left -= 1;
+                if dead_ends_left == 0 {
                     self.unwind();
                     return DescentEnd::Restart;
                 }
@@ -216,13 +220,16 @@ impl<P: Tree> DepthFirstSearch<'_, P> {
         );
         let rank = |branch: &Branch| {
             let tie_break = || derive(level.salt, branch.choice.into()) >> 32;
-            let place = match self.order {
+            let key = match self.order {
                 BranchOrder::Fixed => 0,
                 BranchOrder::Random => tie_break(),
+                // `freedom` is the problem's rank for the branch, the lowest first. It takes the
+                // upper 32 bits, and the random tie-break the lower ones.
                 BranchOrder::MostConstrained => u64::from(branch.freedom) << 32 | tie_break(),
             };
-            (place, branch.choice)
+            (key, branch.choice)
         };
+        // `None` sorts before every `Some`, so all branches pass if none has been taken.
         let untried = self.branches.iter().map(rank).filter(|&next| Some(next) > level.taken);
         self.pending.extend(untried);
         level.truncated = self.pending.len() - level.start > BRANCHES_KEPT;
@@ -230,6 +237,7 @@ impl<P: Tree> DepthFirstSearch<'_, P> {
             self.pending[level.start..].select_nth_unstable(BRANCHES_KEPT);
             self.pending.truncate(level.start + BRANCHES_KEPT);
         }
+        // The order is descending, so that the lowest key is on top of the stack.
         self.pending[level.start..].sort_unstable_by(|a, b| b.cmp(a));
     }
 
@@ -268,6 +276,7 @@ impl<P: Tree> DepthFirstSearch<'_, P> {
         let solution = self.problem.complete(&self.node);
         match P::OPTIMISES {
             true => trial.offer(self.problem.cost(&solution), || solution),
+            // Without an objective, the latest solution replaces the trial's answer.
             false => trial.recommend(solution),
         }
     }

@@ -33,6 +33,7 @@ impl<P: Given> Solver<P> for StrategySolver {
     }
 
     fn solve(&self, problem: &P, trial: &mut Trial<'_, P>) {
+        // `check` has already reported a failure of this lookup.
         if let Ok(solution) = problem.given(&self.0) {
             trial.recommend(solution);
         }

@@ -3,7 +3,7 @@
 //! Each iteration makes the best move, even if that is uphill, so the search can leave a local
 //! optimum. To keep it from going straight back, a move may not restore what a recent move gave up,
 //! unless that gives a new best cost. The number of iterations for which this holds is the tenure.
-//! A search that is stuck gets a *kick*: a series of random moves.
+//! With a `patience` above 0, a search that is stuck gets a *kick*: a series of random moves.
 //!
 //! This file has the parameters and the kicks, and [`TabuSearch`] makes the iterations. The problem
 //! says how many evaluations of the budget an iteration counts as.
@@ -44,6 +44,7 @@ impl<P: Attributes> Solver<P> for Tabu {
     }
 
     fn solve(&self, problem: &P, trial: &mut Trial<'_, P>) {
+        // The starting solution counts as one evaluation.
         if !trial.spend() {
             return;
         }
@@ -52,15 +53,15 @@ impl<P: Attributes> Solver<P> for Tabu {
             [self.patience, self.kick].map(|per_unit| (per_unit * size).ceil() as u64);
         let start = problem.random_solution(&mut trial.rng);
         let mut search = TabuSearch::new(problem, &self.params, &start, trial);
-        let mut idle = 0;
+        let mut idle_iterations = 0;
         loop {
             let best_cost = search.best_cost;
             if !search.iterate(Choice::Best, trial) {
                 return;
             }
-            idle = if search.best_cost < best_cost { 0 } else { idle + 1 };
-            if patience > 0 && idle >= patience {
-                idle = 0;
+            idle_iterations = if search.best_cost < best_cost { 0 } else { idle_iterations + 1 };
+            if patience > 0 && idle_iterations >= patience {
+                idle_iterations = 0;
                 if !(0..kick).all(|_| search.iterate(Choice::Random, trial)) {
                     return;
                 }

@@ -16,27 +16,33 @@ pub fn cheapest_assignment(costs: &[i64], size: usize) -> LinearAssignment {
     let (mut row_prices, mut column_prices) = (vec![0; size], vec![0; size]);
     // The row that is assigned to each column so far.
     let mut owners: Vec<Option<usize>> = vec![None; size];
+    // The least reduced cost (an entry minus both its prices) from a reached row to each column,
+    // and whether the search has reached that column.
     let (mut slack, mut is_reached) = (vec![0; size], vec![false; size]);
     // The previous column on the shortest path to each column, or `None` at the path's start.
-    let mut before: Vec<Option<usize>> = vec![None; size];
-    for start in 0..size {
+    let mut previous_column: Vec<Option<usize>> = vec![None; size];
+    // The rows are assigned one by one. Each searches, as in Dijkstra's algorithm, for the cheapest
+    // chain of reassignments that ends in a column without an owner.
+    for new_row in 0..size {
         slack.fill(i64::MAX);
         is_reached.fill(false);
-        let (mut row, mut last) = (start, None);
+        let (mut row, mut last_column) = (new_row, None);
         loop {
             let mut nearest: Option<usize> = None;
             for column in (0..size).filter(|&column| !is_reached[column]) {
                 let reduced = costs[row * size + column] - row_prices[row] - column_prices[column];
                 if reduced < slack[column] {
-                    (slack[column], before[column]) = (reduced, last);
+                    (slack[column], previous_column[column]) = (reduced, last_column);
                 }
                 if nearest.is_none_or(|nearest| slack[column] < slack[nearest]) {
                     nearest = Some(column);
                 }
             }
             let nearest = nearest.expect("some column has no owner yet");
+            // Shifting the prices by `step` brings the nearest column's reduced cost to 0, and
+            // keeps that of every assigned entry at 0.
             let step = slack[nearest];
-            row_prices[start] += step;
+            row_prices[new_row] += step;
             for column in 0..size {
                 match owners[column].filter(|_| is_reached[column]) {
                     Some(owner) => {
@@ -46,16 +52,16 @@ pub fn cheapest_assignment(costs: &[i64], size: usize) -> LinearAssignment {
                     None => slack[column] -= step,
                 }
             }
-            (is_reached[nearest], last) = (true, Some(nearest));
+            (is_reached[nearest], last_column) = (true, Some(nearest));
             match owners[nearest] {
                 Some(owner) => row = owner,
                 None => break,
             }
         }
         // Augment: each column on the path takes over the row of the column before it.
-        while let Some(column) = last {
-            last = before[column];
-            owners[column] = last.map_or(Some(start), |earlier| owners[earlier]);
+        while let Some(column) = last_column {
+            last_column = previous_column[column];
+            owners[column] = last_column.map_or(Some(new_row), |earlier| owners[earlier]);
         }
     }
     let cost = row_prices.iter().chain(&column_prices).sum();

@@ -17,6 +17,7 @@ impl<T: Copy + Default> Lists<T> {
         for list in 0..count {
             starts[list + 1] += starts[list];
         }
+        // The next free index of each list.
         let mut ends = starts.clone();
         let mut items = vec![T::default(); starts[count] as usize];
         for (list, item) in pairs {

@@ -80,6 +80,7 @@ impl<'a> Scanner<'a> {
 
 /// Parses an integer, which may be written with a point or an exponent, as in `1.0` or `1e3`.
 pub fn whole(word: &str) -> Option<i64> {
+    // Below this limit, an `f64` holds every integer exactly.
     let is_whole = |number: &f64| number.fract() == 0.0 && number.abs() < 1e15;
     word.parse().ok().or_else(|| word.parse().ok().filter(is_whole).map(|number| number as i64))
 }

@@ -11,16 +11,16 @@ const REFUTATION_MOVES: usize = 3_000_000;
 pub fn is_quickly_solved<P: Neighbours<Cost = i64>>(problem: &P, temperature: f64) -> bool {
     let rng = &mut Rng::new(0);
     let mut walk = problem.walk(&Params::default(), Budget::default(), rng);
-    let factor = libm::exp(-1.0 / (temperature * problem.temperature_unit(&walk)));
+    let chance_per_unit = libm::exp(-1.0 / (temperature * problem.temperature_unit(&walk)));
     let mut cost = problem.energy(&walk);
     for _ in 0..REFUTATION_MOVES {
         if cost == 0 {
             return true;
         }
         let delta = problem.propose(&mut walk, rng);
-        // This has the probability `factor` to the power of `delta`, or 1 if the cost does not
-        // rise.
-        let is_accepted = (0..delta).all(|_| rng.unit() < factor);
+        // This has the probability `chance_per_unit` to the power of `delta`, or 1 if the cost does
+        // not rise.
+        let is_accepted = (0..delta).all(|_| rng.unit() < chance_per_unit);
         problem.settle(&mut walk, is_accepted);
         if is_accepted {
             cost += delta;

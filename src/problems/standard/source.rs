@@ -14,7 +14,7 @@ const REDRAWS: usize = 100;
 
 /// Declares the parameters that all four problems have. `extensions` are those of the problem's
 /// files, `generators` are the values of `generate`, and `size` declares the size of a generated
-/// instance.
+/// instance. With an empty list, `when` means that `generate` has any value.
 pub fn params(
     extensions: &'static [&'static str],
     generators: &'static [&'static str],
@@ -37,7 +37,8 @@ pub trait ReadOrGenerate: Problem {
     /// Reads every file that the parameter `files` names.
     fn read_all(params: &Params) -> Result<Vec<Instance<Self>>, Invalid>;
 
-    /// Estimates how many numbers a generated instance holds.
+    /// Estimates how many numbers a generated instance holds, so that a request for too much memory
+    /// is refused.
     fn numbers(params: &Params, size: usize) -> f64;
 
     fn generate(params: &Params, size: usize, rng: &mut Rng) -> Result<Self, Invalid>;
@@ -70,14 +71,14 @@ pub fn instances<P: ReadOrGenerate>(
         return Err(Invalid::new("size", message));
     }
     // All instances come from one random stream, so raising `instances` keeps the first ones.
-    let stream = blake3::hash(format!("{} {generator} {size} {seed}", P::KIND).as_bytes());
-    let start = stream.as_bytes().first_chunk().expect("a digest has 32 bytes");
+    let stream_hash = blake3::hash(format!("{} {generator} {size} {seed}", P::KIND).as_bytes());
+    let start = stream_hash.as_bytes().first_chunk().expect("a digest has 32 bytes");
     let rng = &mut Rng::new(u64::from_le_bytes(*start));
-    let mut seen = HashSet::new();
+    let mut identities = HashSet::new();
     let mut next = |number: u64| {
         for _ in 0..REDRAWS {
             let problem = P::generate(params, size as usize, rng)?;
-            if seen.insert(problem.identity()) {
+            if identities.insert(problem.identity()) {
                 return Ok(Instance::new(format!("{generator}-{size}-{number}"), problem));
             }
         }

@@ -30,6 +30,7 @@ impl SparseSet {
     #[inline]
     pub fn remove(&mut self, number: u32) {
         let place = self.places[number as usize];
+        // The last member moves into the gap.
         self.places[self.members[self.members.len() - 1] as usize] = place;
         self.members.swap_remove(place as usize);
     }

@@ -75,16 +75,19 @@ impl SearchDistribution {
         let mut ranking: Vec<usize> = (0..costs.len()).collect();
         ranking.sort_by(|&a, &b| costs[a].total_cmp(&costs[b]));
         costs.sort_by(f64::total_cmp);
-        let (mut step, mut deviates) = (vec![0.0; n], vec![0.0; n]);
+        // These are weighted means over the better half of the points, whose weights sum to 1.
+        let (mut mean_step, mut mean_deviates) = (vec![0.0; n], vec![0.0; n]);
         for (&number, &weight) in ranking.iter().zip(&self.rates.weights).take(costs.len() / 2) {
-            add_scaled(&mut step, weight, &self.steps[number * n..][..n]);
-            add_scaled(&mut deviates, weight, &self.deviates[number * n..][..n]);
+            add_scaled(&mut mean_step, weight, &self.steps[number * n..][..n]);
+            add_scaled(&mut mean_deviates, weight, &self.deviates[number * n..][..n]);
         }
-        add_scaled(&mut self.mean, self.sigma, &step);
-        let path_length = self.follow_step_path(&deviates);
-        self.adapt_covariance(&step, &ranking, path_length);
-        let LearningRates { step_path, damping, expected_length, .. } = self.rates;
-        self.sigma *= exp((step_path / damping * (path_length / expected_length - 1.0)).min(1.0));
+        add_scaled(&mut self.mean, self.sigma, &mean_step);
+        let path_length = self.follow_step_path(&mean_deviates);
+        self.adapt_covariance(&mean_step, &ranking, path_length);
+        let LearningRates { step_path: rate, damping, expected_length, .. } = self.rates;
+        // The step size grows if the path is longer than random selection would make it, and
+        // shrinks if it is shorter. It grows at most by a factor of e in a generation.
+        self.sigma *= exp((rate / damping * (path_length / expected_length - 1.0)).min(1.0));
     }
 
     /// Updates `step_path`, and returns its length. Under random selection, that would be the
@@ -92,6 +95,7 @@ impl SearchDistribution {
     fn follow_step_path(&mut self, deviates: &[f64]) -> f64 {
         let LearningRates { step_path: rate, effective_parents, .. } = self.rates;
         self.step_path.iter_mut().for_each(|entry| *entry *= 1.0 - rate);
+        // This gain keeps the path's variance at 1 under random selection.
         let gain = (rate * (2.0 - rate) * effective_parents).sqrt();
         for (direction, deviate) in self.axes.directions.chunks_exact(deviates.len()).zip(deviates)
         {
@@ -101,18 +105,21 @@ impl SearchDistribution {
         dot(&self.step_path, &self.step_path).sqrt()
     }
 
+    /// Updates `shape_path` and the covariance. `step` is the move of the mean divided by `sigma`,
+    /// and `ranking` lists the generation's points, the best first.
     fn adapt_covariance(&mut self, step: &[f64], ranking: &[usize], path_length: f64) {
         let n = step.len();
         let LearningRates { shape_path: rate, rank_one, rank_mu, effective_parents, .. } =
             self.rates;
         // While the step size is far too small, the path is long and would stretch the covariance.
         // So the path's update is held back (h_sigma in the tutorial).
-        let is_held = path_length / (1.0 - self.unfilled).sqrt()
+        let is_path_held = path_length / (1.0 - self.unfilled).sqrt()
             >= (1.4 + 2.0 / (n as f64 + 1.0)) * self.rates.expected_length;
         self.shape_path.iter_mut().for_each(|entry| *entry *= 1.0 - rate);
-        let mut kept = 1.0 - rank_one - rank_mu * self.rates.weights.iter().sum::<f64>();
-        if is_held {
-            kept += rank_one * rate * (2.0 - rate);
+        let mut retained_share = 1.0 - rank_one - rank_mu * self.rates.weights.iter().sum::<f64>();
+        if is_path_held {
+            // This makes up for the variance that the path loses by missing its update.
+            retained_share += rank_one * rate * (2.0 - rate);
         } else {
             add_scaled(
                 &mut self.shape_path,
@@ -120,11 +127,12 @@ impl SearchDistribution {
                 step,
             );
         }
-        self.covariance.iter_mut().for_each(|entry| *entry *= kept);
+        self.covariance.iter_mut().for_each(|entry| *entry *= retained_share);
         add_outer_product(&mut self.covariance, rank_one, &self.shape_path);
         for (&number, &weight) in ranking.iter().zip(&self.rates.weights) {
             let deviates = &self.deviates[number * n..][..n];
-            // A long bad step must not take away more variance than there is.
+            // The worse half of the points may have negative weights. A long bad step must not take
+            // away more variance than there is.
             let scale = if weight < 0.0 { n as f64 / dot(deviates, deviates) } else { 1.0 };
             let step = &self.steps[number * n..][..n];
             add_outer_product(&mut self.covariance, rank_mu * weight * scale, step);

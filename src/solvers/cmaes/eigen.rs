@@ -26,11 +26,12 @@ impl Axes {
     /// takes few rotations.
     pub fn fit(&mut self, matrix: &[f64]) {
         let n = self.lengths.len();
+        // First the matrix is expressed in the basis of the current axes.
         let mut image = vec![0.0; n];
         for (row, direction) in self.directions.chunks_exact(n).enumerate() {
             image.fill(0.0);
-            for (line, &factor) in matrix.chunks_exact(n).zip(direction) {
-                add_scaled(&mut image, factor, line);
+            for (other_row, &factor) in matrix.chunks_exact(n).zip(direction) {
+                add_scaled(&mut image, factor, other_row);
             }
             for (column, other) in self.directions.chunks_exact(n).enumerate().take(row + 1) {
                 let entry = dot(&image, other);
@@ -58,6 +59,8 @@ impl Axes {
         if !matters {
             return false;
         }
+        // `ratio` is the cotangent of twice the angle. Of the two angles that it allows, `tangent`
+        // is that of the smaller, in a form that avoids cancellation.
         let ratio = (at_second - at_first) / (2.0 * between);
         let tangent = ratio.signum() / (ratio.abs() + (ratio * ratio + 1.0).sqrt());
         let cosine = 1.0 / (tangent * tangent + 1.0).sqrt();
@@ -71,16 +74,18 @@ impl Axes {
         (rotated[first * n + second], rotated[second * n + first]) = (0.0, 0.0);
         rotated[first * n + first] = at_first - tangent * between;
         rotated[second * n + second] = at_second + tangent * between;
-        for line in 0..n {
-            rotated[line * n + first] = rotated[first * n + line];
-            rotated[line * n + second] = rotated[second * n + line];
+        // Only the two rows have been rotated. The matrix is symmetric, so they are copied to the
+        // columns.
+        for other_row in 0..n {
+            rotated[other_row * n + first] = rotated[first * n + other_row];
+            rotated[other_row * n + second] = rotated[second * n + other_row];
         }
         true
     }
 }
 
 pub fn identity(n: usize) -> Vec<f64> {
-    (0..n * n).map(|place| f64::from(place / n == place % n)).collect()
+    (0..n * n).map(|index| f64::from(index / n == index % n)).collect()
 }
 
 pub fn dot(first: &[f64], second: &[f64]) -> f64 {
@@ -99,7 +104,7 @@ mod tests {
     #[test]
     fn the_second_difference_matrix_has_its_known_eigenvalues() {
         let n = 7;
-        let entry = |place: usize| match (place / n).abs_diff(place % n) {
+        let entry = |index: usize| match (index / n).abs_diff(index % n) {
             0 => 2.0,
             1 => -1.0,
             _ => 0.0,

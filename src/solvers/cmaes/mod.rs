@@ -49,7 +49,9 @@ enum Bounds {
 
 /// CMA-ES, for a problem that is [`Continuous`].
 pub struct Cmaes {
+    /// The points in a generation of the first run, or `None` to derive that from the dimension.
     population: Option<usize>,
+    /// The first step size, as a share of each interval's width.
     sigma: f64,
     update: Update,
     restarts: Restarts,
@@ -119,8 +121,8 @@ impl<P: Continuous> Solver<P> for Cmaes {
 
     fn solve(&self, problem: &P, trial: &mut Trial<'_, P>) {
         let bounds = problem.bounds();
-        let usual = 4 + (3.0 * ln(bounds.len() as f64)) as usize;
-        let mut population = self.population.unwrap_or(usual);
+        let default_population = 4 + (3.0 * ln(bounds.len() as f64)) as usize;
+        let mut population = self.population.unwrap_or(default_population);
         while self.run(problem, &bounds, population, trial).is_some() {
             match self.restarts {
                 Restarts::Doubling if 2 * population * bounds.len() <= MOST_COORDINATES => {
@@ -150,16 +152,16 @@ impl Cmaes {
         let mut stagnation = Stagnation::new(bounds.len(), population);
         let (mut point, mut costs) = (vec![0.0; bounds.len()], vec![0.0; population]);
         loop {
-            for (number, kept) in costs.iter_mut().enumerate() {
+            for (number, stored_cost) in costs.iter_mut().enumerate() {
                 trial.spend().then_some(())?;
                 distribution.sample(number, &mut point, &mut trial.rng);
                 for (coordinate, interval) in point.iter_mut().zip(bounds) {
-                    *coordinate = self.place(*coordinate, interval);
+                    *coordinate = self.map_to_interval(*coordinate, interval);
                 }
                 let solution = problem.solution_at(&point);
                 let cost = problem.cost(&solution);
                 // NaN counts as the worst cost.
-                *kept = if cost.is_nan() { f64::INFINITY } else { cost };
+                *stored_cost = if cost.is_nan() { f64::INFINITY } else { cost };
                 if cost.is_finite() {
                     trial.offer(cost, || solution);
                 }
@@ -174,12 +176,13 @@ impl Cmaes {
     /// Maps the coordinate `share`, for which the bounds are 0 and 1, into `interval`. Hard bounds
     /// reflect a coordinate that lies outside, so that the function stays continuous and has no
     /// plateau.
-    fn place(&self, share: f64, interval: &RangeInclusive<f64>) -> f64 {
+    fn map_to_interval(&self, share: f64, interval: &RangeInclusive<f64>) -> f64 {
         let (start, end) = (*interval.start(), *interval.end());
         if self.bounds == Bounds::Start {
             return start + share * width(interval);
         }
         let is_inside = (0.0..=1.0).contains(&share);
+        // This is a triangle wave, which rises from 0 to 1 and falls back to 0 at 2.
         let mirrored = if is_inside { share } else { 1.0 - (share.rem_euclid(2.0) - 1.0).abs() };
         (start + mirrored * width(interval)).clamp(start, end)
     }

@@ -32,7 +32,9 @@ impl Stagnation {
     pub fn has_stalled(&mut self, costs: &[f64]) -> bool {
         self.best.push(costs[0]);
         self.medians.push(costs[costs.len() / 2]);
-        self.is_flat() || self.best.len().is_multiple_of(self.short_memory) && self.lacks_progress()
+        // The medians that `lacks_progress` takes are slow, so it is not tested every time.
+        let is_check_due = self.best.len().is_multiple_of(self.short_memory);
+        self.is_flat() || (is_check_due && self.lacks_progress())
     }
 
     fn is_flat(&self) -> bool {
@@ -43,7 +45,8 @@ impl Stagnation {
     }
 
     /// Returns whether both the best and the median cost are no better in the last 30% of the
-    /// recent generations than in the first 30%.
+    /// recent generations than in the first 30%. The recent generations are the last fifth of the
+    /// run, or the last `long_memory` if that is more.
     fn lacks_progress(&self) -> bool {
         let span = self.long_memory.max(self.best.len() / 5);
         let Some(start) = self.best.len().checked_sub(span) else { return false };

@@ -1,7 +1,8 @@
 //! The genetic algorithm's main loop for `replacement = "duet"`, which is HEAD (Moalic and Gondran,
 //! 2018). It is meant for use with a strong local search. The population is two parents, which
 //! their two children always replace. After each *cycle* of generations, the best child of the
-//! previous cycle replaces one parent, which keeps the two from becoming alike.
+//! previous cycle replaces one parent, which keeps the two from becoming alike. A cycle ends early
+//! if they become alike all the same. A lower fitness is better.
 
 use super::history;
 use super::population::Population;
@@ -27,15 +28,15 @@ impl<P: Breeding> Population<'_, P> {
     /// Evolves the two parents until the trial is over, a restart is due, or they are still alike
     /// after the end of a cycle has replaced one.
     pub fn evolve_as_duet(mut self, trial: &mut Trial<'_, P>) {
-        let cycle = self.ga.params.count("cycle").unwrap_or(1);
-        let mut parents =
-            [0, 1].map(|index| self.genes[index * self.length..][..self.length].to_vec());
+        let cycle_length = self.ga.params.count("cycle").unwrap_or(1);
+        let mut parents = [0, 1]
+            .map(|index| self.genes[index * self.genome_length..][..self.genome_length].to_vec());
         let mut children = parents.clone();
         // The elite of the previous cycle. For the first cycle, a random genome stands in.
-        let mut earlier = self.problem.genome(self.breeder, &mut trial.rng);
+        let mut previous_elite = self.problem.genome(self.breeder, &mut trial.rng);
         while !self.is_restart_due(trial) {
             let mut elite = Elite { genome: parents[0].clone(), fitness: f64::INFINITY };
-            for _ in 0..cycle {
+            for _ in 0..cycle_length {
                 for (side, child) in children.iter_mut().enumerate() {
                     if !trial.spend() {
                         return;
@@ -56,7 +57,7 @@ impl<P: Breeding> Population<'_, P> {
                     break;
                 }
             }
-            parents[0] = std::mem::replace(&mut earlier, elite.genome);
+            parents[0] = std::mem::replace(&mut previous_elite, elite.genome);
             if self.are_alike(&parents) {
                 return;
             }

@@ -9,7 +9,7 @@ pub fn recorder() -> Recorder {
 }
 
 /// Records one generation, and must be called once for each. `genome` returns the genome of the
-/// individual with a given index, and `costs` has each individual's fitness.
+/// individual with a given index, and `costs` has each individual's fitness, where lower is better.
 #[cold]
 pub fn record<'g, P: Breeding>(
     problem: &P,

@@ -52,6 +52,7 @@ pub struct Ga {
     size: usize,
     replacement: Replacement,
     selection: ParentSelection,
+    /// The number of the fittest individuals that pass into the next generation unchanged.
     elitism: usize,
     crossover: Chance,
     mutation: Chance,
@@ -72,7 +73,7 @@ impl<P: Breeding> Solver<P> for Ga {
         let selections = Kind::Choice(&["tournament", "rank", "roulette"]);
         let replacements = Kind::Choice(&["generational", "steady-state", "brood", "duet"]);
         let rate = || Kind::Float(0.0, 1.0);
-        let restart = "evaluations without progress before a new population; 0 for never";
+        let restart_help = "evaluations without progress before a new population; 0 for never";
         let basic = [
             Param::new("replacement", replacements, "which individuals the children replace")
                 .default("generational"),
@@ -95,8 +96,10 @@ impl<P: Breeding> Solver<P> for Ga {
                 .default(1.0)
                 .unless("replacement", PAIRED),
         ];
-        let restart =
-            Param::new("restart", Kind::Int(0, 1 << 50), restart).default(0).without("generations");
+        // `generations` applies only to a simulated fitness, whose main loop never restarts.
+        let restart = Param::new("restart", Kind::Int(0, 1 << 50), restart_help)
+            .default(0)
+            .without("generations");
         let general = basic
             .into_iter()
             .chain(brood::params())
@@ -109,6 +112,7 @@ impl<P: Breeding> Solver<P> for Ga {
     fn new(params: &Params) -> Result<Self, Invalid> {
         let count = |key| params.count(key).unwrap_or(0) as usize;
         let chance = |key| Chance::new(params.number(key).unwrap_or(0.0));
+        // A duet has no parameter `population`, and always has two individuals.
         let (size, elitism) =
             (params.count("population").map_or(2, |size| size as usize), count("elitism"));
         if elitism >= size {
@@ -171,9 +175,11 @@ impl<P: Breeding> Solver<P> for Ga {
         if self.records {
             trial.recorder = history::recorder();
         }
+        // The problem has a sampler only if its fitness is simulated.
         if let Some(sampler) = problem.sampler(&self.params) {
             return sampled::evolve(self, problem, &mut breeder, sampler, trial);
         }
+        // Each main loop returns when the trial is over or it needs a new population.
         while let Some(population) = Population::random(self, problem, &mut breeder, trial) {
             match self.replacement {
                 Replacement::Generational => population.evolve_in_generations(trial),

@@ -17,7 +17,7 @@ pub struct Population<'a, P: Breeding> {
     pub breeder: &'a mut P::Breeder,
     selector: Selector,
     /// The number of genes in a genome.
-    pub length: usize,
+    pub genome_length: usize,
     /// The genomes, one after another.
     pub genes: Vec<P::Gene>,
     /// The fitness of each individual.
@@ -41,7 +41,7 @@ impl<'a, P: Breeding> Population<'a, P> {
             problem,
             breeder,
             selector: Selector::new(ga.selection),
-            length: 0,
+            genome_length: 0,
             genes: Vec::new(),
             costs: Vec::new(),
             lowest: f64::INFINITY,
@@ -52,7 +52,7 @@ impl<'a, P: Breeding> Population<'a, P> {
             let mut genome = problem.genome(population.breeder, &mut trial.rng);
             let cost = population.evaluate(&mut genome, trial);
             population.costs.push(cost);
-            population.length = genome.len();
+            population.genome_length = genome.len();
             population.genes.extend(genome);
         }
         Some(population)
@@ -60,32 +60,34 @@ impl<'a, P: Breeding> Population<'a, P> {
 
     /// Replaces the whole population by children in each generation, except for the elite.
     pub fn evolve_in_generations(mut self, trial: &mut Trial<'_, P>) {
-        let (mut genes, mut costs) = (self.genes.clone(), self.costs.clone());
-        let mut ranking: Vec<usize> = Vec::new();
+        let (mut next_genes, mut next_costs) = (self.genes.clone(), self.costs.clone());
+        let mut elites: Vec<usize> = Vec::new();
         while !self.is_restart_due(trial) {
             self.record(trial);
             self.selector.prepare(&self.costs);
-            rank_elite(&self.costs, self.ga.elitism, &mut ranking);
-            for (index, child) in genes.chunks_exact_mut(self.length).enumerate() {
-                if let Some(&elite) = ranking.get(index) {
-                    child.copy_from_slice(&self.genes[elite * self.length..][..self.length]);
-                    costs[index] = self.costs[elite];
+            rank_elite(&self.costs, self.ga.elitism, &mut elites);
+            for (index, child) in next_genes.chunks_exact_mut(self.genome_length).enumerate() {
+                if let Some(&elite) = elites.get(index) {
+                    child.copy_from_slice(
+                        &self.genes[elite * self.genome_length..][..self.genome_length],
+                    );
+                    next_costs[index] = self.costs[elite];
                 } else if trial.spend() {
                     self.breed(child, &mut trial.rng);
-                    costs[index] = self.evaluate(child, trial);
+                    next_costs[index] = self.evaluate(child, trial);
                 } else {
                     return;
                 }
             }
-            std::mem::swap(&mut self.genes, &mut genes);
-            std::mem::swap(&mut self.costs, &mut costs);
+            std::mem::swap(&mut self.genes, &mut next_genes);
+            std::mem::swap(&mut self.costs, &mut next_costs);
         }
     }
 
     /// Breeds one child at a time. It replaces the least fit individual, unless it is worse or
     /// already present.
     pub fn evolve_steadily(mut self, trial: &mut Trial<'_, P>) {
-        let mut child = self.genes[..self.length].to_vec();
+        let mut child = self.genes[..self.genome_length].to_vec();
         let mut worst = self.least_fit(0);
         self.selector.prepare(&self.costs);
         // As many children as there are individuals count as a generation.
@@ -98,13 +100,14 @@ impl<'a, P: Breeding> Population<'a, P> {
             }
             self.breed(&mut child, &mut trial.rng);
             let cost = self.evaluate(&mut child, trial);
-            let mut individuals = self.costs.iter().zip(self.genes.chunks_exact(self.length));
+            let mut individuals =
+                self.costs.iter().zip(self.genes.chunks_exact(self.genome_length));
             if cost > self.costs[worst]
                 || individuals.any(|(&c, genes)| c == cost && genes == child)
             {
                 continue;
             }
-            self.genes[worst * self.length..][..self.length].copy_from_slice(&child);
+            self.genes[worst * self.genome_length..][..self.genome_length].copy_from_slice(&child);
             self.costs[worst] = cost;
             self.selector.prepare(&self.costs);
             worst = self.least_fit(worst);
@@ -114,15 +117,16 @@ impl<'a, P: Breeding> Population<'a, P> {
     /// Returns the least fit individual. Among equals it takes the next one after `previous`, so
     /// that all of them get replaced in turn on a plateau.
     fn least_fit(&self, previous: usize) -> usize {
-        let turn = (previous + 1..self.costs.len()).chain(0..=previous);
-        turn.reduce(|a, b| if self.costs[b] > self.costs[a] { b } else { a }).unwrap_or(0)
+        let in_turn = (previous + 1..self.costs.len()).chain(0..=previous);
+        in_turn.reduce(|a, b| if self.costs[b] > self.costs[a] { b } else { a }).unwrap_or(0)
     }
 
     /// Records the population's fitness and diversity if the solver has `record = true`. Call it at
     /// the start of each generation.
     pub fn record(&self, trial: &mut Trial<'_, P>) {
         if self.ga.records {
-            let genome = |index: usize| &self.genes[index * self.length..][..self.length];
+            let genome =
+                |index: usize| &self.genes[index * self.genome_length..][..self.genome_length];
             history::record(self.problem, genome, &self.costs, trial);
         }
     }
@@ -135,7 +139,8 @@ impl<'a, P: Breeding> Population<'a, P> {
     #[inline]
     fn breed(&mut self, child: &mut [P::Gene], rng: &mut Rng) {
         let parent = |rng: &mut Rng| {
-            &self.genes[self.selector.pick(&self.costs, rng) * self.length..][..self.length]
+            &self.genes[self.selector.pick(&self.costs, rng) * self.genome_length..]
+                [..self.genome_length]
         };
         let first = parent(rng);
         if self.ga.crossover.happens(rng) {
@@ -157,8 +162,8 @@ impl<'a, P: Breeding> Population<'a, P> {
         self.report_if_fittest(genome, fitness, trial)
     }
 
-    /// Reports `genome` to the trial if it is the fittest so far, and returns `fitness` as an
-    /// `f64`.
+    /// Reports `genome` to the trial if it is this population's fittest so far, and returns
+    /// `fitness` as an `f64`.
     #[inline]
     pub fn report_if_fittest(
         &mut self,
@@ -170,6 +175,7 @@ impl<'a, P: Breeding> Population<'a, P> {
             self.lowest = fitness.to_f64();
             self.last_progress = trial.evaluations();
             let solution = self.problem.decode(self.breeder, genome);
+            // The fitness may be only a proxy for the problem's objective, which the trial needs.
             let is_cost = self.ga.energy == Energy::Cost;
             trial.offer(if is_cost { fitness } else { self.problem.cost(&solution) }, || solution);
         }

@@ -15,7 +15,7 @@ use crate::model::{Alarm, Breeding, Budget, Kind, Param, Sampler, Trial};
 use crate::rng::Rng;
 
 /// The samples for each individual in an average generation, if the budget does not limit samples.
-const OPEN_SAMPLE: u64 = 10_000;
+const DEFAULT_SAMPLES: u64 = 10_000;
 
 /// Declares the parameters that apply only with `fitness = "simulated"`, which a problem may offer.
 pub fn params() -> impl Iterator<Item = Param> {
@@ -46,21 +46,25 @@ impl SampleSchedule {
     fn new(ga: &Ga, budget: Budget) -> Self {
         let size = ga.size as u64;
         let wanted = ga.params.count("generations").unwrap_or(1);
-        let each = budget.samples.map(|samples| samples / size);
-        let limits = [budget.evaluations.map(|evaluations| evaluations / size), each];
+        let per_individual = budget.samples.map(|samples| samples / size);
+        let limits = [budget.evaluations.map(|evaluations| evaluations / size), per_individual];
         let generations = limits.into_iter().flatten().fold(wanted, u64::min).max(1);
-        let average = each.map_or(OPEN_SAMPLE, |each| each / generations).max(1);
+        let average = per_individual
+            .map_or(DEFAULT_SAMPLES, |per_individual| per_individual / generations)
+            .max(1);
         Self { generations, average, growing: ga.params.flag("growing") }
     }
 
     /// Returns the samples for each individual in `generation`. If `growing`, they rise linearly
     /// from a fifth of the average to nine fifths of it.
     fn samples(&self, generation: u64) -> u64 {
+        // A fifth of a smaller average would round down to no samples.
         if !self.growing || self.average < 5 {
             return self.average;
         }
-        let (middle, total) = (u128::from(2 * generation + 1), u128::from(self.generations));
-        (u128::from(self.average) * (total + 4 * middle) / (5 * total)) as u64
+        // The factor is 1/5 + 8/5 * (generation + 1/2) / generations, in integer arithmetic.
+        let (twice_middle, total) = (u128::from(2 * generation + 1), u128::from(self.generations));
+        (u128::from(self.average) * (total + 4 * twice_middle) / (5 * total)) as u64
     }
 }
 
@@ -76,8 +80,10 @@ pub fn evolve<P: Breeding>(
     let parts = sampler.parts();
     let mut genomes: Vec<_> =
         (0..ga.size).map(|_| problem.genome(breeder, &mut trial.rng)).collect();
+    // For each part, the cost of each individual.
     let mut costs = vec![vec![0.0; ga.size]; parts.len()];
     let mut votes = Votes::new(genomes[0].len());
+    // This gives the trial an answer even if no generation finishes.
     trial.recommend(problem.decode(breeder, &genomes[0]));
     let alarm = trial.alarm();
     for generation in 0..schedule.generations {
@@ -87,6 +93,7 @@ pub fn evolve<P: Breeding>(
         }
         let views: Vec<&[P::Gene]> = genomes.iter().map(Vec::as_slice).collect();
         if sampler.judge(&views, samples, &mut trial.rng, &mut costs, alarm).is_none() {
+            // The alarm has broken off the generation, so the trial ends and is not charged for it.
             return trial.abandon_samples(ga.size as u64, samples);
         }
         let totals: Vec<f64> =
@@ -110,7 +117,7 @@ pub fn evolve<P: Breeding>(
         };
         genomes = children;
         let answer = match ga.params.text("recommend") {
-            Some("vote") => votes.count(&genomes, generation),
+            Some("vote") => votes.add_generation(&genomes, generation),
             _ => best,
         };
         trial.recommend(problem.decode(breeder, &answer));
@@ -134,7 +141,7 @@ fn breed<P: Breeding>(
     let mut parents = [genomes.to_vec(), genomes.to_vec()];
     let mut selector = Selector::new(ga.selection);
     let mut elite = Vec::new();
-    let mut beat = clock::beats();
+    let mut last_tick = clock::beats();
     for (genes, costs) in scored_parts {
         selector.prepare(costs);
         rank_elite(costs, ga.elitism, &mut elite);
@@ -142,8 +149,8 @@ fn breed<P: Breeding>(
             for (index, parent) in side.iter_mut().enumerate() {
                 // One pick of a huge tournament takes milliseconds, so the alarm is checked
                 // whenever the coarse clock has ticked.
-                if beat != clock::beats() {
-                    beat = clock::beats();
+                if last_tick != clock::beats() {
+                    last_tick = clock::beats();
                     if alarm.should_stop() {
                         return None;
                     }
@@ -154,6 +161,7 @@ fn breed<P: Breeding>(
         }
     }
     let [mut children, second] = parents;
+    // The first `elitism` genomes consist of the best parts, and stay unchanged.
     for (child, second) in children.iter_mut().zip(&second).skip(ga.elitism) {
         if ga.crossover.happens(rng) {
             problem.cross(breeder, [&child.clone(), second], child, rng);
@@ -176,9 +184,9 @@ impl<Gene: Copy + PartialEq> Votes<Gene> {
 
     /// Adds the votes of one generation, weighted by the square of its number from 1. Returns the
     /// genome of the leading values.
-    fn count(&mut self, genomes: &[Vec<Gene>], generation: u64) -> Vec<Gene> {
-        let age = (generation + 1) as f64;
-        let weight = age * age;
+    fn add_generation(&mut self, genomes: &[Vec<Gene>], generation: u64) -> Vec<Gene> {
+        let number = (generation + 1) as f64;
+        let weight = number * number;
         for genome in genomes {
             for (tally, gene) in self.0.iter_mut().zip(genome) {
                 match tally.iter_mut().find(|(value, _)| value == gene) {

@@ -33,6 +33,8 @@ impl Selector {
             ParentSelection::Rank => {
                 let mut sorted = costs.to_vec();
                 sorted.sort_by(f64::total_cmp);
+                // The individuals with this cost have the indices `better..no_worse` in `sorted`,
+                // and index 0 has the rank `costs.len()`.
                 let midrank = |cost: &f64| {
                     let better = sorted.partition_point(|other| other < cost);
                     let no_worse = sorted.partition_point(|other| other <= cost);
@@ -42,8 +44,8 @@ impl Selector {
             }
             ParentSelection::Roulette => {
                 let worst = costs.iter().copied().fold(f64::MIN, f64::max);
-                let level = costs.iter().all(|&cost| cost == worst);
-                costs.iter().map(|cost| if level { 1.0 } else { worst - cost }).collect()
+                let are_all_equal = costs.iter().all(|&cost| cost == worst);
+                costs.iter().map(|cost| if are_all_equal { 1.0 } else { worst - cost }).collect()
             }
         };
         let totals = weights.iter().scan(0.0, |total, weight| {
@@ -57,11 +59,12 @@ impl Selector {
     pub fn pick(&self, costs: &[f64], rng: &mut Rng) -> usize {
         let ParentSelection::Tournament(size) = self.selection else {
             let point = rng.unit() * self.wheel[costs.len() - 1];
+            // The cap guards against rounding that puts `point` at the very end of the wheel.
             return self.wheel.partition_point(|&total| total <= point).min(costs.len() - 1);
         };
         let fitter =
             |a: usize, b: usize| std::hint::select_unpredictable(costs[b] < costs[a], b, a);
-        // Each random word draws two individuals, one from each half.
+        // Each random word draws two individuals, one from each half of its bits.
         let mut word = rng.word();
         let mut winner = scale(word as u32, costs.len());
         for draw in 1..size {

@@ -1,6 +1,7 @@
 //! The formulas of the 24 noiseless BBOB functions (Hansen, Finck, Ros and Auger, 2009). A
 //! [`Landscape`] holds an instance's shift, rotations and scaling. As in the published definitions,
-//! `x` is the point to evaluate, and `z` is that point after the transformations.
+//! `x` is the point to evaluate, and `z` is that point after the transformations. The bare
+//! constants come from those definitions too.
 
 use std::f64::consts::TAU;
 
@@ -14,26 +15,32 @@ impl Landscape {
     pub fn excess(&self, function: u32, x: &[f64]) -> f64 {
         let shifted = || -> Vector { x.iter().zip(&self.centre).map(|(a, b)| a - b).collect() };
         let rotated = || self.outer.rotate(&shifted());
-        let outside = || penalty(x, 5.0);
+        let boundary_penalty = || penalty(x, 5.0);
         match function {
+            // The sphere.
             1 => squares(&shifted()),
+            // The separable ellipsoid.
             2 => squares(&self.stretched(oscillated(shifted()))),
             3 => rastrigin(&self.stretched(skewed(oscillated(shifted()), 0.2))),
-            4 => self.bueche_rastrigin(shifted()) + 100.0 * outside(),
+            4 => self.bueche_rastrigin(shifted()) + 100.0 * boundary_penalty(),
             5 => self.slope(x),
             6 => self.attractive_sector(&shifted()),
-            7 => self.step_ellipsoid(&shifted()) + outside(),
+            7 => self.step_ellipsoid(&shifted()) + boundary_penalty(),
             8 => rosenbrock_terms(&shifted(), 1.0).sum(),
             9 => rosenbrock_terms(&self.inner.rotate(x), 0.5).sum(),
+            // The rotated ellipsoid.
             10 => squares(&self.stretched(oscillated(rotated()))),
+            // The discus.
             11 => {
                 let z = oscillated(rotated());
                 1e6 * square(z[0]) + squares(&z[1..])
             }
+            // The bent cigar.
             12 => {
                 let z = self.outer.rotate(&skewed(rotated(), 0.5));
                 square(z[0]) + 1e6 * squares(&z[1..])
             }
+            // The sharp ridge.
             13 => {
                 let z = self.conditioned(&shifted());
                 square(z[0]) + 100.0 * squares(&z[1..]).sqrt()
@@ -42,17 +49,17 @@ impl Landscape {
             15 => rastrigin(&self.conditioned(&skewed(oscillated(rotated()), 0.2))),
             16 => {
                 weierstrass(&self.conditioned(&oscillated(rotated())))
-                    + 10.0 / x.len() as f64 * outside()
+                    + 10.0 / x.len() as f64 * boundary_penalty()
             }
             17 | 18 => {
                 let z = self.stretched(self.inner.rotate(&skewed(rotated(), 0.5)));
-                schaffer(&z) + 10.0 * outside()
+                schaffer(&z) + 10.0 * boundary_penalty()
             }
             19 => griewank_rosenbrock(&self.inner.rotate(x)),
             20 => self.schwefel(x),
-            21 | 22 => self.gallagher(x) + outside(),
-            23 => katsuura(&self.conditioned(&shifted())) + outside(),
-            _ => self.lunacek(x) + 1e4 * outside(),
+            21 | 22 => self.gallagher(x) + boundary_penalty(),
+            23 => katsuura(&self.conditioned(&shifted())) + boundary_penalty(),
+            _ => self.lunacek(x) + 1e4 * boundary_penalty(),
         }
     }
 
@@ -92,15 +99,19 @@ impl Landscape {
             false => (10.0 * value + 0.5).floor() / 10.0,
         };
         let z = self.outer.rotate(&smooth.iter().map(step).collect::<Vector>());
+        // Lambda is applied twice, which gives the ellipsoid its condition of 100. The second term
+        // leaves a slight slope on the plateau around the optimum.
         0.1 * squares(&self.stretched(self.stretched(z))).max(smooth[0].abs() / 1e4)
     }
 
-    /// Returns twice the point, mirrored so that the optimum has no negative coordinate.
+    /// Returns twice the point, mirrored so that the optimum has no negative coordinate. It serves
+    /// f20 and f24, whose `centre` holds only the signs of the optimum's coordinates.
     fn mirrored(&self, x: &[f64]) -> Vector {
         x.iter().zip(&self.centre).map(|(value, sign)| 2.0 * sign * value).collect()
     }
 
     fn schwefel(&self, x: &[f64]) -> f64 {
+        // Each term of the sum is lowest at 100 times `BEST`, where it is minus `DEPTH`.
         const BEST: f64 = 4.209_687_463_7;
         const DEPTH: f64 = 418.982_887_272_433_9;
         let offsets: Vector = self.mirrored(x).iter().map(|value| value - BEST).collect();
@@ -125,6 +136,8 @@ impl Landscape {
     }
 
     fn lunacek(&self, x: &[f64]) -> f64 {
+        // There are two funnels. The optimum is in the one at `NEAR`, and the one at `far` is
+        // wider.
         const NEAR: f64 = 2.5;
         let dimension = x.len() as f64;
         let flatness = 1.0 - 0.5 / ((dimension + 20.0).sqrt() - 4.1);
@@ -150,6 +163,8 @@ fn rastrigin(z: &[f64]) -> f64 {
     ripples(z) + squares(z)
 }
 
+/// Returns the terms of Rosenbrock's function. `offset` is added to each scaled coordinate, and the
+/// terms are 0 where that gives 1.
 fn rosenbrock_terms(unscaled: &[f64], offset: f64) -> impl Iterator<Item = f64> {
     let scale = ((unscaled.len() as f64).sqrt() / 8.0).max(1.0);
     unscaled.windows(2).map(move |pair| {

@@ -1,14 +1,15 @@
 //! Draws the random parts of an instance of a BBOB function, from the same seeds as the COCO
 //! platform: the position and value of the optimum, the rotations, and the peaks of Gallagher's
-//! functions. `function` is the function's number, from 1 to 24, and `number` is the instance's.
-//! The symbols are those of the definitions (Hansen, Finck, Ros and Auger, 2009).
+//! functions. `function` is the function's number, from 1 to 24, and `instance` is the instance's.
+//! The symbols are those of the definitions (Hansen, Finck, Ros and Auger, 2009), and the constants
+//! are those that reproduce COCO's instances.
 
 use libm::pow;
 
 use super::stream;
 use super::transforms::{Rotation, Vector, progress};
 
-/// The offset from the seed of the first rotation to the seed of the second.
+/// The offset from the seed of the rotation Q to that of R. The optimum of f12 uses it too.
 const SECOND_SEED: u64 = 1_000_000;
 
 pub struct Landscape {
@@ -31,21 +32,23 @@ pub struct Peak {
     pub steepness: Vector,
 }
 
-fn seed(function: u32, number: u32) -> u64 {
+fn seed(function: u32, instance: u32) -> u64 {
     // f4 and f18 are variants of f3 and f17, and share their seeds.
     let base = if matches!(function, 4 | 18) { function - 1 } else { function };
-    u64::from(base) + 10_000 * u64::from(number)
+    u64::from(base) + 10_000 * u64::from(instance)
 }
 
-/// Returns the function's value at its optimum.
-pub fn optimum(function: u32, number: u32) -> f64 {
-    let [above, below] = [0, 1].map(|step| stream::normal(1, seed(function, number) + step)[0]);
-    ((1e4 * above / below + 0.5).floor() / 100.0).clamp(-1000.0, 1000.0)
+/// Returns the function's value at its optimum. It follows a Cauchy distribution, rounded to two
+/// decimals and clamped.
+pub fn optimum(function: u32, instance: u32) -> f64 {
+    let [numerator, denominator] =
+        [0, 1].map(|step| stream::normal(1, seed(function, instance) + step)[0]);
+    ((1e4 * numerator / denominator + 0.5).floor() / 100.0).clamp(-1000.0, 1000.0)
 }
 
 impl Landscape {
-    pub fn new(function: u32, number: u32, dimension: usize) -> Self {
-        let seed = seed(function, number);
+    pub fn new(function: u32, instance: u32, dimension: usize) -> Self {
+        let seed = seed(function, instance);
         let condition: f64 = match function {
             2 | 10 => 1e6,
             5 | 23 | 24 => 100.0,
@@ -69,23 +72,25 @@ impl Landscape {
 fn centre(function: u32, dimension: usize, seed: u64) -> Vector {
     let sign = |is_negative: bool| if is_negative { -1.0 } else { 1.0 };
     let draws = stream::uniform(dimension, if function == 12 { seed + SECOND_SEED } else { seed });
-    let coordinate = |(axis, &draw): (usize, &f64)| {
+    let coordinate_of = |(axis, &draw): (usize, &f64)| {
+        // The coordinate lies on a grid from -4 to 4, and is never exactly 0.
         let on_grid = 8.0 * (1e4 * draw).floor() / 1e4 - 4.0;
-        let usual = if on_grid == 0.0 { -1e-5 } else { on_grid };
+        let coordinate = if on_grid == 0.0 { -1e-5 } else { on_grid };
         match function {
-            4 if axis % 2 == 0 => usual.abs(),
-            8 => 0.75 * usual,
+            4 if axis % 2 == 0 => coordinate.abs(),
+            8 => 0.75 * coordinate,
             20 => sign(draw < 0.5),
-            _ => usual,
+            _ => coordinate,
         }
     };
     match function {
         24 => stream::normal(dimension, seed).into_iter().map(|draw| sign(draw < 0.0)).collect(),
-        _ => draws.iter().enumerate().map(coordinate).collect(),
+        _ => draws.iter().enumerate().map(coordinate_of).collect(),
     }
 }
 
 fn peaks(function: u32, dimension: usize, seed: u64, rotation: &Rotation) -> Vec<Peak> {
+    // The number of peaks, the bound on their coordinates, and the condition number of the highest.
     let (count, reach, first_condition) = match function {
         21 => (101, 5.0, 1000f64.sqrt()),
         22 => (21, 4.9, 1000.0),

@@ -30,6 +30,7 @@ pub struct Bbob {
     /// COCO's instance number, from 1.
     number: u32,
     dimension: usize,
+    /// The instance's shift, rotations and scaling, which are drawn on first use.
     landscape: OnceLock<Landscape>,
 }
 
@@ -101,6 +102,7 @@ impl Problem for Bbob {
         self.cost_at(point)
     }
 
+    /// Returns COCO's final target, at which an instance counts as solved.
     fn target(&self) -> Option<f64> {
         Some(1e-8)
     }

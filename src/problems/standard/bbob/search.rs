@@ -11,7 +11,7 @@ const WIDTH: f64 = *BOUNDS.end() - *BOUNDS.start();
 const GROWTH: f64 = 1.2;
 const SHORTEST_STEP: f64 = 1e-12;
 /// The weight of the newest value in the moving average `typical_rise`.
-const RENEWAL: f64 = 0.1;
+const NEWEST_WEIGHT: f64 = 0.1;
 
 /// The state of one annealing run.
 pub struct BbobWalk {
@@ -39,6 +39,7 @@ impl Neighbours for Bbob {
                 "the first step, as a share of the bounds",
             )
             .default(0.1),
+            // `default_for` changes the default of one of the solver's parameters for this problem.
             Param::default_for("temperature", 0.3).when("moves", &["adaptive"]),
             Param::default_for("stages", 1000).when("moves", &["adaptive"]),
             Param::default_for("cooling", 0.995).when("moves", &["adaptive"]),
@@ -53,6 +54,7 @@ impl Neighbours for Bbob {
             point,
             cost,
             proposed_cost: cost,
+            // The parameter is a share of the width of the bounds.
             step: WIDTH * params.number("step").unwrap_or(0.1),
             is_adaptive: params.text("moves") != Some("fixed"),
             typical_rise: 0.0,
@@ -63,12 +65,15 @@ impl Neighbours for Bbob {
         walk.cost
     }
 
+    /// Spares the annealer from summing up the changes in cost, which would drift by rounding.
     fn known_energy(&self, walk: &BbobWalk) -> Option<f64> {
         Some(walk.cost)
     }
 
-    /// Lets the temperature follow the recent uphill moves, if the walk is adaptive. Costs fall by
-    /// many orders of magnitude, so no fixed unit would suit a whole run.
+    /// Returns the factor by which the annealer multiplies its temperature. If the walk is
+    /// adaptive, it follows the recent uphill moves. Costs fall by many orders of magnitude, so no
+    /// fixed unit would suit a whole run. The annealer asks only at the start of each stage, and
+    /// `typical_rise` starts at 0, so the first stage accepts no uphill move.
     fn temperature_unit(&self, walk: &BbobWalk) -> f64 {
         if walk.is_adaptive { walk.typical_rise } else { 1.0 }
     }
@@ -81,6 +86,8 @@ impl Neighbours for Bbob {
         walk.proposed_cost - walk.cost
     }
 
+    /// Ends the move that was proposed last. The step adapts to whether the move was downhill, and
+    /// not to whether it was accepted.
     fn settle(&self, walk: &mut BbobWalk, accepted: bool) {
         let rise = walk.proposed_cost - walk.cost;
         if walk.is_adaptive {
@@ -88,7 +95,7 @@ impl Neighbours for Bbob {
             walk.step = (factor * walk.step).clamp(SHORTEST_STEP, WIDTH);
         }
         if rise > 0.0 {
-            walk.typical_rise += RENEWAL * (rise - walk.typical_rise);
+            walk.typical_rise += NEWEST_WEIGHT * (rise - walk.typical_rise);
         }
         if accepted {
             std::mem::swap(&mut walk.point, &mut walk.proposed);
@@ -153,10 +160,11 @@ impl Breeding for Bbob {
         child: &mut [f64],
         rng: &mut Rng,
     ) {
-        let common = 2.0 * rng.unit() - 0.5;
+        // A share of 0 gives the first parent's coordinate, and a share of 1 the second's.
+        let line_share = 2.0 * rng.unit() - 0.5;
         for ((new, from), to) in child.iter_mut().zip(first).zip(second) {
             let share = match crossover {
-                BbobCrossover::Line => common,
+                BbobCrossover::Line => line_share,
                 BbobCrossover::Blend => 2.0 * rng.unit() - 0.5,
                 BbobCrossover::Uniform => rng.below(2) as f64,
             };

@@ -14,10 +14,12 @@ pub fn uniform(count: usize, seed: u64) -> Vec<f64> {
         state = 16_807 * state % MODULUS;
         state
     };
+    // The table is filled backwards, so the first `DISCARDED` numbers land beyond the slots in use.
     let mut table = [0; SLOTS + DISCARDED];
     table.iter_mut().rev().for_each(|slot| *slot = next());
     let mut last = table[0];
     let draw = |_| {
+        // The divisor, 2^26 + 1, maps the previous number to one of the 32 slots.
         last = std::mem::replace(&mut table[(last / 67_108_865) as usize], next());
         last as f64 / MODULUS as f64
     };

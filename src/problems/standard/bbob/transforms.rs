@@ -58,9 +58,9 @@ pub fn oscillate(x: f64) -> f64 {
     if x == 0.0 {
         return 0.0;
     }
-    let level = log(x.abs());
+    let log_magnitude = log(x.abs());
     let (fast, slow) = if x > 0.0 { (10.0, 7.9) } else { (5.5, 3.1) };
-    x * exp(0.049 * (sin(fast * level) + sin(slow * level)))
+    x * exp(0.049 * (sin(fast * log_magnitude) + sin(slow * log_magnitude)))
 }
 
 pub fn oscillated(mut vector: Vector) -> Vector {

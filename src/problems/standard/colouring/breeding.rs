@@ -35,6 +35,7 @@ impl Breeding for Colouring {
             )
             .default(16.0)
             .when("local_search", &["tabu"]),
+            // `default_for` changes the default of one of the solver's parameters for this problem.
             Param::default_for("replacement", "duet").when("local_search", &["tabu"]),
         ]
     }
@@ -86,9 +87,10 @@ impl Breeding for Colouring {
     fn likeness(&self, [first, second]: [&[u32]; 2]) -> f64 {
         let mut pairs: Vec<(&u32, &u32)> = first.iter().zip(second).collect();
         pairs.sort_unstable();
+        // After sorting, each run of equal pairs is the overlap of one class of each colouring.
         let mut overlaps: Vec<_> = pairs.chunk_by(|a, b| a == b).collect();
         overlaps.sort_by_key(|overlap| Reverse(overlap.len()));
-        let mut is_matched = [vec![false; self.colours], vec![false; self.colours]];
+        let mut is_matched = [vec![false; self.colour_count], vec![false; self.colour_count]];
         let mut shared = 0;
         for overlap in overlaps {
             let (in_first, in_second) = (*overlap[0].0 as usize, *overlap[0].1 as usize);
@@ -106,17 +108,18 @@ impl Colouring {
     /// to pass on the colour class with the most vertices that the child has not coloured yet. The
     /// vertices that remain get random colours.
     fn partition_greedily(&self, parents: [&[u32]; 2], child: &mut [u32], rng: &mut Rng) {
-        let classes =
-            parents.map(|parent| Lists::group(self.colours, parent.iter().copied().zip(0u32..)));
+        let classes = parents
+            .map(|parent| Lists::group(self.colour_count, parent.iter().copied().zip(0u32..)));
+        // For each parent and class, the number of its vertices that the child has not coloured.
         let mut sizes =
             classes.each_ref().map(|lists| lists.iter().map(<[_]>::len).collect::<Vec<_>>());
         child.fill(UNSET);
-        for colour in 0..self.colours {
+        for colour in 0..self.colour_count {
             let side = colour % 2;
             // A random starting point breaks ties between classes of equal size.
-            let start = rng.below(self.colours);
-            let turn = (start..self.colours).chain(0..start);
-            let largest = turn.max_by_key(|&class| sizes[side][class]).unwrap_or(0);
+            let start = rng.below(self.colour_count);
+            let rotated_classes = (start..self.colour_count).chain(0..start);
+            let largest = rotated_classes.max_by_key(|&class| sizes[side][class]).unwrap_or(0);
             for vertex in classes[side].of(largest as u32).iter().map(|&vertex| vertex as usize) {
                 if child[vertex] == UNSET {
                     child[vertex] = colour as u32;
@@ -126,7 +129,7 @@ impl Colouring {
             }
         }
         for colour in child.iter_mut().filter(|colour| **colour == UNSET) {
-            *colour = rng.below(self.colours) as u32;
+            *colour = rng.below(self.colour_count) as u32;
         }
     }
 }

@@ -14,15 +14,15 @@ pub struct Conflicts {
     /// A row for each vertex, which counts its neighbours of each colour.
     counts: Vec<i32>,
     /// The length of a row of `counts`, which is the number of colours.
-    width: usize,
+    colour_count: usize,
 }
 
 impl Conflicts {
     pub fn new(graph: &Colouring, colours: Vec<u32>) -> Self {
-        let width = graph.colours;
-        let mut counts = vec![0; graph.vertices() * width];
+        let colour_count = graph.colour_count;
+        let mut counts = vec![0; graph.vertices() * colour_count];
         let (mut clashing, mut ends) = (SparseSet::new(graph.vertices()), 0);
-        for (vertex, row) in (0..).zip(counts.chunks_exact_mut(width)) {
+        for (vertex, row) in (0..).zip(counts.chunks_exact_mut(colour_count)) {
             graph
                 .neighbours(vertex)
                 .iter()
@@ -34,20 +34,22 @@ impl Conflicts {
             }
         }
         // Each clash was counted at both of its ends.
-        Self { colours, cost: ends / 2, clashing, counts, width }
+        Self { colours, cost: ends / 2, clashing, counts, colour_count }
     }
 
     /// Returns how many neighbours of `vertex` have each colour.
     #[inline]
-    pub fn around(&self, vertex: u32) -> &[i32] {
-        &self.counts[vertex as usize * self.width..][..self.width]
+    pub fn neighbour_counts(&self, vertex: u32) -> &[i32] {
+        &self.counts[vertex as usize * self.colour_count..][..self.colour_count]
     }
 
     /// Returns the change in cost if `vertex` were given `colour`.
     #[inline]
     pub fn delta(&self, vertex: u32, colour: u32) -> i64 {
-        let around = self.around(vertex);
-        (around[colour as usize] - around[self.colours[vertex as usize] as usize]).into()
+        let neighbour_counts = self.neighbour_counts(vertex);
+        (neighbour_counts[colour as usize]
+            - neighbour_counts[self.colours[vertex as usize] as usize])
+            .into()
     }
 
     /// Gives `vertex` the colour `new`, and updates the cost, the counts and the clashing vertices.
@@ -58,14 +60,15 @@ impl Conflicts {
             return;
         }
         self.cost += self.delta(vertex, new);
-        match [old, new].map(|colour| self.around(vertex)[colour as usize] > 0) {
+        // The pair says whether the vertex clashes before and after the change.
+        match [old, new].map(|colour| self.neighbour_counts(vertex)[colour as usize] > 0) {
             [true, false] => self.clashing.remove(vertex),
             [false, true] => self.clashing.insert(vertex),
             _ => {}
         }
         self.colours[vertex as usize] = new;
         for &other in graph.neighbours(vertex) {
-            let row = &mut self.counts[other as usize * self.width..][..self.width];
+            let row = &mut self.counts[other as usize * self.colour_count..][..self.colour_count];
             row[old as usize] -= 1;
             row[new as usize] += 1;
             let colour = self.colours[other as usize];

@@ -24,9 +24,10 @@ pub fn read(file: &InstanceFile<'_>, colours: usize) -> Result<Colouring, String
     let binary = split_binary(file.bytes());
     let DimacsGraph { vertices, announced, mut edges } = match binary {
         Some((preamble, bits)) => {
-            // The preamble starts on the second line.
-            let listing = read_text(&format!("\n{}", String::from_utf8_lossy(preamble)))?;
-            DimacsGraph { edges: read_bits(bits, listing.vertices)?, ..listing }
+            // The preamble starts on the second line, so the added line break keeps the line
+            // numbers of errors right.
+            let graph = read_text(&format!("\n{}", String::from_utf8_lossy(preamble)))?;
+            DimacsGraph { edges: read_bits(bits, graph.vertices)?, ..graph }
         }
         None => read_text(&file.text()?)?,
     };
@@ -48,6 +49,7 @@ pub fn read(file: &InstanceFile<'_>, colours: usize) -> Result<Colouring, String
         ));
         edges.retain(|[a, b]| a != b);
     }
+    // External programs may not accept such a file as it is.
     let is_irregular = binary.is_some() || edges.len() < with_loops;
     Ok(Colouring { is_irregular, ..Colouring::new(vertices, &edges, colours)? })
 }
@@ -63,6 +65,7 @@ fn split_binary(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
 /// Reads the edges from the lower triangle of the adjacency matrix. Each row starts at the highest
 /// bit of a new byte.
 fn read_bits(mut bits: &[u8], vertices: usize) -> Result<Vec<GraphEdge>, String> {
+    // Row `row` includes the diagonal, so it has `row + 1` bits.
     let needed: usize = (0..vertices).map(|row| row / 8 + 1).sum();
     if bits.len() != needed {
         return Err(format!(
@@ -88,22 +91,22 @@ fn read_bits(mut bits: &[u8], vertices: usize) -> Result<Vec<GraphEdge>, String>
 
 fn read_text(text: &str) -> Result<DimacsGraph, String> {
     let mut scanner = Scanner::new(text);
-    let mut listing: Option<DimacsGraph> = None;
+    let mut graph: Option<DimacsGraph> = None;
     while let Some(line) = scanner.line() {
         let words: Vec<&str> = line.split_whitespace().take(5).collect();
-        match (&words[..], &mut listing) {
+        match (&words[..], &mut graph) {
             _ if line.starts_with('c') => {}
             (["p", "edge" | "edges" | "col", vertices, edges], None) => {
-                listing = Some(DimacsGraph {
+                graph = Some(DimacsGraph {
                     vertices: scanner.size(vertices, "vertices", 1, MOST_VERTICES)?,
                     announced: scanner.size(edges, "edges", 0, MOST_EDGES)?,
                     edges: Vec::new(),
                 });
             }
-            (["e", a, b], Some(listing)) => {
-                let vertex = |word| scanner.whole(word, "a vertex", 1..=listing.vertices as i64);
+            (["e", a, b], Some(graph)) => {
+                let vertex = |word| scanner.whole(word, "a vertex", 1..=graph.vertices as i64);
                 let (a, b) = (vertex(a)? as u32 - 1, vertex(b)? as u32 - 1);
-                listing.edges.push([a.min(b), a.max(b)]);
+                graph.edges.push([a.min(b), a.max(b)]);
             }
             (["e", _, _, _], Some(_)) => {
                 return Err(
@@ -125,7 +128,7 @@ fn read_text(text: &str) -> Result<DimacsGraph, String> {
             }
         }
     }
-    listing.ok_or_else(|| format!("it has no header; add {HEADER}"))
+    graph.ok_or_else(|| format!("it has no header; add {HEADER}"))
 }
 
 pub fn write(graph: &Colouring) -> String {

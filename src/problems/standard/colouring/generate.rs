@@ -19,6 +19,7 @@ pub fn instance(
 ) -> Result<Colouring, String> {
     let density = params.number("density").unwrap_or(0.0);
     let is_planted = params.text("generate") == Some("planted");
+    // Dealing out the shuffled vertices in turn gives classes of nearly equal size.
     let ranks = permutation::random(vertices, rng);
     let class = |vertex: u32| ranks[vertex as usize] as usize % colours;
     let mut edges = Vec::new();

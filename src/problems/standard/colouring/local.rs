@@ -24,6 +24,7 @@ impl Neighbours for Colouring {
         let help = "recolour a vertex that clashes with a neighbour, or any vertex";
         vec![
             Param::new("moves", Kind::Choice(&["focused", "any"]), help).default("focused"),
+            // `default_for` changes the default of one of the solver's parameters for this problem.
             Param::default_for("temperature", 1.1),
             Param::default_for("cooling", 0.99),
         ]
@@ -42,7 +43,7 @@ impl Neighbours for Colouring {
     /// Scales the temperature down as the number of colours grows. With more colours there are more
     /// uphill moves, so each must be less likely.
     fn temperature_unit(&self, _: &ColouringWalk) -> f64 {
-        2.0 / (1.0 + libm::log(self.colours as f64))
+        2.0 / (1.0 + libm::log(self.colour_count as f64))
     }
 
     #[inline]
@@ -72,7 +73,7 @@ impl Attributes for Colouring {
     type Position = Conflicts;
 
     fn attribute_count(&self) -> usize {
-        self.vertices() * self.colours
+        self.vertices() * self.colour_count
     }
 
     fn random_solution(&self, rng: &mut Rng) -> Vec<u32> {
@@ -93,15 +94,18 @@ impl Attributes for Colouring {
 
     #[inline]
     fn list_moves(&self, conflicts: &Conflicts, candidates: &mut Candidates<i64>, _: &mut Rng) {
+        // Only clashing vertices are recoloured. A move whose change in cost exceeds `threshold`,
+        // that of the best allowed move so far, is skipped.
         let mut threshold = i32::MAX;
         for &vertex in conflicts.clashing.members() {
-            let (around, old) =
-                (conflicts.around(vertex), conflicts.colours[vertex as usize] as usize);
-            let clashes = around[old];
-            for (colour, &count) in around.iter().enumerate() {
+            let (counts, old) =
+                (conflicts.neighbour_counts(vertex), conflicts.colours[vertex as usize] as usize);
+            let clashes = counts[old];
+            for (colour, &count) in counts.iter().enumerate() {
                 if count - clashes <= threshold && colour != old {
-                    let pair = vertex as usize * self.colours + colour;
+                    let pair = vertex as usize * self.colour_count + colour;
                     let delta = (count - clashes).into();
+                    // `brings` has room for two attributes, so a move with one names it twice.
                     candidates.add(Candidate { choice: pair as u32, delta, brings: [pair; 2] });
                     threshold = candidates.threshold().map_or(i32::MAX, |lowest| lowest as i32);
                 }
@@ -109,14 +113,18 @@ impl Attributes for Colouring {
         }
     }
 
+    /// Makes the move, and returns the vertex with its old colour, which becomes tabu.
     #[inline]
     fn make_move(&self, conflicts: &mut Conflicts, choice: u32) -> [usize; 2] {
-        let (vertex, colour) = (choice / self.colours as u32, choice % self.colours as u32);
-        let given_up = vertex as usize * self.colours + conflicts.colours[vertex as usize] as usize;
+        let (vertex, colour) =
+            (choice / self.colour_count as u32, choice % self.colour_count as u32);
+        let given_up =
+            vertex as usize * self.colour_count + conflicts.colours[vertex as usize] as usize;
         conflicts.recolour(self, vertex, colour);
         [given_up; 2]
     }
 
+    /// Draws the number of iterations for which an attribute stays tabu.
     #[inline]
     fn tenure(&self, conflicts: &Conflicts, rng: &mut Rng) -> f64 {
         0.6 * conflicts.clashing.members().len() as f64 + 10.0 * rng.unit()
@@ -127,10 +135,11 @@ impl Colouring {
     /// Draws a colour other than `old`. Returns `old` if the instance has only one colour.
     #[inline]
     pub(super) fn another_colour(&self, old: u32, rng: &mut Rng) -> u32 {
-        if self.colours == 1 {
+        if self.colour_count == 1 {
             return old;
         }
-        let drawn = rng.below(self.colours - 1) as u32;
+        let drawn = rng.below(self.colour_count - 1) as u32;
+        // The numbers from `old` on move up by one, which skips `old`.
         drawn + u32::from(drawn >= old)
     }
 }

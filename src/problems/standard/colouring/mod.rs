@@ -29,7 +29,7 @@ type GraphEdge = [u32; 2];
 
 /// A graph and a number of colours. A solution has the colour of each vertex, from 0.
 pub struct Colouring {
-    colours: usize,
+    colour_count: usize,
     /// The neighbours of each vertex, in ascending order.
     neighbours: Lists,
     /// Whether the graph's file is binary or has self-loops, which external programs may not
@@ -50,7 +50,12 @@ impl Colouring {
             ));
         }
         let neighbours = Lists::group(vertices, edges.iter().flat_map(|&[a, b]| [(a, b), (b, a)]));
-        Ok(Self { colours, neighbours, is_irregular: false, is_known_solvable: OnceLock::new() })
+        Ok(Self {
+            colour_count: colours,
+            neighbours,
+            is_irregular: false,
+            is_known_solvable: OnceLock::new(),
+        })
     }
 
     /// The number of vertices.
@@ -60,7 +65,7 @@ impl Colouring {
 
     /// The number of colours.
     pub fn colours(&self) -> usize {
-        self.colours
+        self.colour_count
     }
 
     /// The vertices that share an edge with `vertex`, all counted from 0.
@@ -80,7 +85,7 @@ impl Colouring {
     }
 
     fn random_colours(&self, rng: &mut Rng) -> Vec<u32> {
-        (0..self.vertices()).map(|_| rng.below(self.colours) as u32).collect()
+        (0..self.vertices()).map(|_| rng.below(self.colour_count) as u32).collect()
     }
 }
 
@@ -99,6 +104,7 @@ impl Problem for Colouring {
         let counts = || Kind::IntOr(1, MOST_VERTICES as i64, "best-known");
         let mut params = source::params(&["col", "col.b"], generate::NAMES, size);
         params.extend([
+            // With an empty list, `when` means that `generate` has any value.
             Param::new("density", Kind::Float(0.0, 1.0), "the chance of each possible edge")
                 .default(0.5)
                 .when("generate", &[]),
@@ -117,7 +123,7 @@ impl Problem for Colouring {
     }
 
     fn identity(&self) -> String {
-        format!("{} {}", self.colours, self.seed_identity())
+        format!("{} {}", self.colour_count, self.seed_identity())
     }
 
     /// Leaves out the number of colours, so that a graph gets the same seeds with any number.
@@ -126,7 +132,7 @@ impl Problem for Colouring {
     }
 
     fn facts(&self) -> Vec<(&'static str, i64)> {
-        vec![("size", self.vertices() as i64), ("colours", self.colours as i64)]
+        vec![("size", self.vertices() as i64), ("colours", self.colour_count as i64)]
     }
 
     fn size(&self) -> Option<f64> {
@@ -144,7 +150,7 @@ impl Problem for Colouring {
     /// Returns the relative gap between this instance's number of colours and `best_known`, the
     /// fewest that are known to suffice. Only a solution without clashes has a gap.
     fn gap(&self, cost: f64, best_known: f64) -> Option<f64> {
-        (cost == 0.0).then(|| (self.colours as f64 - best_known) / best_known)
+        (cost == 0.0).then(|| (self.colour_count as f64 - best_known) / best_known)
     }
 
     fn describe(&self, colours: &Vec<u32>) -> String {
@@ -180,7 +186,8 @@ impl ReadOrGenerate for Colouring {
     }
 
     fn numbers(params: &Params, size: usize) -> f64 {
-        // Even a sparse graph takes a random draw for each pair of vertices.
+        // This estimate limits the size of generated graphs. Even a sparse graph takes a random
+        // draw for each pair of vertices, so the density counts as at least 0.1.
         (size * size) as f64 * params.number("density").unwrap_or(1.0).max(0.1)
     }
 
@@ -203,10 +210,11 @@ impl Checkable for Colouring {
     }
 
     fn parse_solution(&self, text: &str) -> Result<Vec<u32>, String> {
-        read_numbers(text, self.vertices(), self.colours)
+        read_numbers(text, self.vertices(), self.colour_count)
     }
 
     fn is_known_solvable(&self) -> bool {
+        // The search is a walk at the constant temperature 0.5.
         *self.is_known_solvable.get_or_init(|| is_quickly_solved(self, 0.5))
     }
 }

@@ -21,8 +21,9 @@ pub struct ColouringNode {
     /// For each vertex, the number of its neighbours that have no colour yet.
     open_neighbours: Vec<u32>,
     /// For each branch taken so far, the number of colours in use after it.
-    steps: Vec<u32>,
+    colours_used: Vec<u32>,
     /// The vertices of a large clique. They are coloured first, as their colours must all differ.
+    /// The list is empty without pruning, or with `branching = "first"`.
     clique: Vec<u32>,
     is_by_saturation: bool,
     /// Whether only one unused colour is tried, since the unused colours are interchangeable.
@@ -31,10 +32,11 @@ pub struct ColouringNode {
 
 impl ColouringNode {
     fn next_vertex(&self) -> Option<u32> {
-        if let Some(&vertex) = self.clique.get(self.steps.len()) {
+        if let Some(&vertex) = self.clique.get(self.colours_used.len()) {
             return Some(vertex);
         }
         let mut open = (0..self.colours.len()).filter(|&vertex| self.colours[vertex] == UNSET);
+        // Among equally saturated vertices, the one with the most open neighbours comes first.
         let urgency =
             |&vertex: &usize| Reverse((self.saturation[vertex], self.open_neighbours[vertex]));
         let vertex = if self.is_by_saturation { open.min_by_key(urgency) } else { open.next() };
@@ -42,7 +44,7 @@ impl ColouringNode {
     }
 
     fn colours_in_use(&self) -> u32 {
-        self.steps.last().copied().unwrap_or(0)
+        self.colours_used.last().copied().unwrap_or(0)
     }
 }
 
@@ -54,6 +56,7 @@ impl Tree for Colouring {
         vec![
             Param::new("branching", Kind::Choice(&["saturation", "first"]), help)
                 .default("saturation"),
+            // `default_for` changes the default of one of the solver's parameters for this problem.
             Param::default_for("restart", 0),
         ]
     }
@@ -62,31 +65,38 @@ impl Tree for Colouring {
         let is_by_saturation = params.text("branching") != Some("first");
         ColouringNode {
             colours: vec![UNSET; self.vertices()],
-            counts: vec![0; self.vertices() * self.colours],
+            counts: vec![0; self.vertices() * self.colour_count],
             saturation: vec![0; self.vertices()],
             open_neighbours: self.neighbours.iter().map(|list| list.len() as u32).collect(),
-            steps: Vec::new(),
+            colours_used: Vec::new(),
             clique: if is_by_saturation && pruning { self.large_clique() } else { Vec::new() },
             is_by_saturation,
             breaks_symmetry: pruning,
         }
     }
 
-    /// Lists the colours that the next vertex can get, each as `vertex * colours + colour`.
+    /// Lists the colours that the next vertex can get, each as `vertex * colour_count + colour`. A
+    /// branch's rank is its colour, so lower colours are preferred.
     fn branches(&self, node: &ColouringNode, _ranked: bool, out: &mut Vec<Branch>) {
         let Some(vertex) = node.next_vertex() else { return };
-        let all = self.colours as u32;
-        let tried = if node.breaks_symmetry { all.min(node.colours_in_use() + 1) } else { all };
-        let free = (0..tried).filter(|colour| node.counts[(vertex * all + colour) as usize] == 0);
-        out.extend(free.map(|colour| Branch::new(vertex * all + colour, colour)));
+        let colour_count = self.colour_count as u32;
+        let tried = if node.breaks_symmetry {
+            colour_count.min(node.colours_in_use() + 1)
+        } else {
+            colour_count
+        };
+        let free =
+            (0..tried).filter(|colour| node.counts[(vertex * colour_count + colour) as usize] == 0);
+        out.extend(free.map(|colour| Branch::new(vertex * colour_count + colour, colour)));
     }
 
     fn descend(&self, node: &mut ColouringNode, choice: u32) {
-        let (vertex, colour) = (choice / self.colours as u32, choice % self.colours as u32);
+        let (vertex, colour) =
+            (choice / self.colour_count as u32, choice % self.colour_count as u32);
         node.colours[vertex as usize] = colour;
-        node.steps.push(node.colours_in_use().max(colour + 1));
+        node.colours_used.push(node.colours_in_use().max(colour + 1));
         for other in self.neighbours(vertex).iter().map(|&other| other as usize) {
-            let count = &mut node.counts[other * self.colours + colour as usize];
+            let count = &mut node.counts[other * self.colour_count + colour as usize];
             *count += 1;
             node.saturation[other] += u32::from(*count == 1);
             node.open_neighbours[other] -= 1;
@@ -94,11 +104,12 @@ impl Tree for Colouring {
     }
 
     fn ascend(&self, node: &mut ColouringNode, choice: u32) {
-        let (vertex, colour) = (choice / self.colours as u32, choice % self.colours as u32);
+        let (vertex, colour) =
+            (choice / self.colour_count as u32, choice % self.colour_count as u32);
         node.colours[vertex as usize] = UNSET;
-        node.steps.pop();
+        node.colours_used.pop();
         for other in self.neighbours(vertex).iter().map(|&other| other as usize) {
-            let count = &mut node.counts[other * self.colours + colour as usize];
+            let count = &mut node.counts[other * self.colour_count + colour as usize];
             *count -= 1;
             node.saturation[other] -= u32::from(*count == 0);
             node.open_neighbours[other] += 1;
@@ -106,22 +117,22 @@ impl Tree for Colouring {
     }
 
     fn is_solution(&self, node: &ColouringNode) -> bool {
-        node.steps.len() == self.vertices()
+        node.colours_used.len() == self.vertices()
     }
 
     /// Gives each open vertex in turn the colour that the fewest of its neighbours have.
     fn complete(&self, node: &ColouringNode) -> Vec<u32> {
         let mut colours = node.colours.clone();
-        let mut around = vec![0; self.colours];
+        let mut counts = vec![0; self.colour_count];
         for vertex in (0..self.vertices()).filter(|&vertex| node.colours[vertex] == UNSET) {
-            around.fill(0);
+            counts.fill(0);
             let others =
                 self.neighbours(vertex as u32).iter().map(|&other| colours[other as usize]);
             others
                 .filter(|&colour| colour != UNSET)
-                .for_each(|colour| around[colour as usize] += 1);
+                .for_each(|colour| counts[colour as usize] += 1);
             colours[vertex] =
-                (0..self.colours).min_by_key(|&colour| around[colour]).unwrap_or(0) as u32;
+                (0..self.colour_count).min_by_key(|&colour| counts[colour]).unwrap_or(0) as u32;
         }
         colours
     }
@@ -136,6 +147,7 @@ impl Colouring {
             let (mut clique, mut common) = (vec![start], self.neighbours(start).to_vec());
             while let Some(next) = common.iter().copied().min_by_key(degree) {
                 clique.push(next);
+                // The lists of neighbours are sorted.
                 common.retain(|vertex| self.neighbours(next).binary_search(vertex).is_ok());
             }
             clique

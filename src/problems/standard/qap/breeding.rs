@@ -31,6 +31,7 @@ impl Breeding for Qap {
             )
             .default(2.0)
             .when("local_search", &["tabu"]),
+            // `default_for` changes the default of one of the solver's parameters for this problem.
             Param::default_for("replacement", "brood").when("local_search", &["descent", "tabu"]),
             Param::default_for("population", 16).when("local_search", &["descent", "tabu"]),
             Param::default_for("brood", 1),
@@ -69,8 +70,8 @@ impl Breeding for Qap {
     /// number of swaps is random, up to a third of the number of facilities.
     fn mutate(&self, breeder: &mut QapBreeder, genome: &mut [u32], rng: &mut Rng) {
         let is_searched = breeder.params.text("local_search") != Some("none");
-        let further = if is_searched { rng.below(self.size.div_ceil(3)) } else { 0 };
-        (0..=further).for_each(|_| permutation::swap(genome, rng));
+        let extra_swaps = if is_searched { rng.below(self.size.div_ceil(3)) } else { 0 };
+        (0..=extra_swaps).for_each(|_| permutation::swap(genome, rng));
     }
 
     fn decode(&self, _: &mut QapBreeder, genome: &[u32]) -> Vec<u32> {
@@ -78,7 +79,7 @@ impl Breeding for Qap {
     }
 
     fn fitness(&self, _: &mut QapBreeder, genome: &[u32]) -> i64 {
-        self.total(genome)
+        self.full_cost(genome)
     }
 
     fn improve(
@@ -89,14 +90,15 @@ impl Breeding for Qap {
     ) -> Option<i64> {
         let params = &breeder.params;
         if params.text("local_search") != Some("descent") {
+            // This returns `None`, and changes nothing, if `local_search` is `"none"`.
             return improve_by_tabu(self, params, genome, trial);
         }
         // Report the very first genome before the descent, so that the trial's record of its best
         // cost over time starts at the first evaluation.
         if trial.evaluations() == 1 {
-            trial.offer(self.total(genome), || genome.to_vec());
+            trial.offer(self.full_cost(genome), || genome.to_vec());
         }
         descend(self, genome, || trial.spend());
-        Some(self.total(genome))
+        Some(self.full_cost(genome))
     }
 }

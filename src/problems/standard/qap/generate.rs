@@ -12,10 +12,11 @@ pub fn instance(params: &Params, size: usize, rng: &mut Rng) -> Qap {
         // As in Nugent's instances, distances are Manhattan distances on a grid, and about a third
         // of the flows are zero.
         let width = size.isqrt();
-        let blocks =
+        let manhattan =
             |a: usize, b: usize| (a / width).abs_diff(b / width) + (a % width).abs_diff(b % width);
+        // Five of the 15 draws give 0, and the others give 1 to 10.
         let flows = symmetric(size, |_, _| rng.below(15).saturating_sub(4));
-        return Qap::new(size, flows, symmetric(size, blocks));
+        return Qap::new(size, flows, symmetric(size, manhattan));
     }
     // As in Taillard's `tai*a` instances, all entries are uniform from 0 to 99.
     let flows = symmetric(size, |_, _| rng.below(100));

@@ -2,8 +2,9 @@
 //! facilities to locations, and gives the *delta* of a swap (its change in cost) in linear time.
 //! Annealing, tabu search and the descent at the end of this file all use it.
 //!
-//! The sums are integers held in `f64`, which SIMD instructions multiply quickly. They are exact,
-//! so the order of summation does not matter.
+//! As in QAPLIB, `a` stands for flows and `b` for distances. The sums are integers held in `f64`,
+//! which SIMD instructions multiply quickly. Instances whose costs could pass 2^49 are refused, so
+//! the sums are exact, and the order of summation does not matter.
 
 use super::Qap;
 
@@ -39,6 +40,8 @@ impl Qap {
             let rows = DeltaTerm { flows: matrix(&a), distances: matrix(&b) };
             let columns =
                 DeltaTerm { flows: matrix(&|i, j| a(j, i)), distances: matrix(&|i, j| b(j, i)) };
+            // If one matrix is symmetric, the two terms share it, and merge into one by adding the
+            // other matrix to its transpose.
             if rows.flows == columns.flows {
                 vec![DeltaTerm { distances: matrix(&|i, j| b(i, j) + b(j, i)), ..rows }]
             } else if rows.distances == columns.distances {
@@ -55,7 +58,7 @@ pub struct QapLayout {
     /// The location of each facility.
     pub locations: Vec<u32>,
     /// For each term, the matrix of distances between the facilities at their current locations.
-    apart: Vec<Vec<f64>>,
+    facility_distances: Vec<Vec<f64>>,
     width: usize,
 }
 
@@ -69,24 +72,24 @@ impl QapLayout {
     pub fn new(qap: &Qap, locations: Vec<u32>) -> Self {
         let width = qap.width();
         let arrange = |term: &DeltaTerm| {
-            let mut apart = vec![0.0; term.distances.len()];
-            for (row, &from) in apart.chunks_exact_mut(width).zip(&locations) {
+            let mut facility_distances = vec![0.0; term.distances.len()];
+            for (row, &from) in facility_distances.chunks_exact_mut(width).zip(&locations) {
                 for (entry, &to) in row.iter_mut().zip(&locations) {
                     *entry = term.distances[from as usize * width + to as usize];
                 }
             }
-            apart
+            facility_distances
         };
-        Self { apart: qap.terms().iter().map(arrange).collect(), locations, width }
+        Self { facility_distances: qap.terms().iter().map(arrange).collect(), locations, width }
     }
 
     /// Returns the change in cost if the different facilities `r` and `s` swap their locations.
     #[inline]
     pub fn delta(&self, qap: &Qap, r: usize, s: usize) -> i64 {
         let mut sum = 0.0;
-        for (term, apart) in qap.terms().iter().zip(&self.apart) {
+        for (term, facility_distances) in qap.terms().iter().zip(&self.facility_distances) {
             let [a_r, a_s] = self.rows(&term.flows, r, s);
-            let [b_r, b_s] = self.rows(apart, r, s);
+            let [b_r, b_s] = self.rows(facility_distances, r, s);
             let mut lanes = [0.0; LANES];
             let [flows, distances] = [[a_r, a_s], [b_r, b_s]].map(|[row_r, row_s]| {
                 row_r.as_chunks::<LANES>().0.iter().zip(row_s.as_chunks::<LANES>().0)
@@ -100,6 +103,7 @@ impl QapLayout {
             // accounts for those.
             sum += lanes.iter().sum::<f64>() + a_s[r] * b_s[r] + a_r[s] * b_r[s];
         }
+        // The terms leave out each facility's flow to itself, and the flows between the two.
         let (x, y) = (self.locations[r], self.locations[s]);
         let diagonal =
             (qap.flow(r, r) - qap.flow(s, s)) * (qap.distance(y, y) - qap.distance(x, x));
@@ -115,10 +119,10 @@ impl QapLayout {
     /// Swaps the locations of the facilities `r` and `s`, where `r < s`.
     pub fn swap(&mut self, r: usize, s: usize) {
         self.locations.swap(r, s);
-        for apart in &mut self.apart {
-            let (before, after) = apart.split_at_mut(s * self.width);
+        for facility_distances in &mut self.facility_distances {
+            let (before, after) = facility_distances.split_at_mut(s * self.width);
             before[r * self.width..][..self.width].swap_with_slice(&mut after[..self.width]);
-            apart.chunks_exact_mut(self.width).for_each(|row| row.swap(r, s));
+            facility_distances.chunks_exact_mut(self.width).for_each(|row| row.swap(r, s));
         }
     }
 
@@ -134,9 +138,11 @@ impl QapLayout {
             let [row_r, row_s] = self.rows(matrix, r, s);
             row_r.iter().zip(row_s).map(|(a, b)| a - b).collect()
         };
-        qap.terms().iter().zip(&self.apart).map(move |(term, apart)| RowDifference {
-            flows: difference(&term.flows),
-            distances: difference(apart),
+        qap.terms().iter().zip(&self.facility_distances).map(move |(term, facility_distances)| {
+            RowDifference {
+                flows: difference(&term.flows),
+                distances: difference(facility_distances),
+            }
         })
     }
 }
@@ -167,12 +173,12 @@ impl FacilityPair {
 /// no better swap. It calls `may_try` before each delta, and stops if that returns false.
 pub fn descend(qap: &Qap, locations: &mut [u32], mut may_try: impl FnMut() -> bool) {
     let mut layout = QapLayout::new(qap, locations.to_vec());
-    let (mut pair, mut idle) = (FacilityPair::FIRST, 0);
-    while idle < qap.swaps() && may_try() {
-        idle += 1;
+    let (mut pair, mut pairs_without_gain) = (FacilityPair::FIRST, 0);
+    while pairs_without_gain < qap.swaps() && may_try() {
+        pairs_without_gain += 1;
         if layout.delta(qap, pair.low, pair.high) < 0 {
             layout.swap(pair.low, pair.high);
-            idle = 0;
+            pairs_without_gain = 0;
         }
         pair = pair.next(qap.size);
     }

@@ -58,7 +58,7 @@ impl Qap {
     }
 
     /// Computes the cost of an assignment in full.
-    fn total(&self, locations: &[u32]) -> i64 {
+    fn full_cost(&self, locations: &[u32]) -> i64 {
         let of_row = |(flows, &from): (&[i64], &u32)| {
             flows
                 .iter()
@@ -110,7 +110,7 @@ impl Problem for Qap {
     }
 
     fn cost(&self, locations: &Vec<u32>) -> i64 {
-        self.total(locations)
+        self.full_cost(locations)
     }
 
     fn describe(&self, locations: &Vec<u32>) -> String {

@@ -6,7 +6,8 @@ use super::super::solutions::words;
 use super::{LARGEST, Qap};
 
 const LARGEST_ENTRY: i64 = 1_000_000_000_000;
-/// Below this cost, every sum in a delta is a whole number that an `f64` holds exactly.
+/// Below this cost, every sum in the change in cost from a swap is a whole number that an `f64`
+/// holds exactly.
 const HIGHEST_COST: f64 = (1u64 << 49) as f64;
 
 pub fn read(text: &str) -> Result<Qap, String> {
@@ -14,12 +15,12 @@ pub fn read(text: &str) -> Result<Qap, String> {
     let first = scanner.word().ok_or("it is empty; give the size and then two matrices")?;
     let size = scanner.size(first, "facilities", 2, LARGEST)?;
     let mut matrix = |name: &str| {
-        let mut entry = |place: usize| {
+        let mut entry = |index: usize| {
             let Some(word) = scanner.word() else {
                 return Err(scanner.error(format!(
                     "it ends in row {} of the {name} matrix; check the size {size}, and that the \
                      file is whole",
-                    place / size + 1
+                    index / size + 1
                 )));
             };
             scanner.whole(word, "an entry", -LARGEST_ENTRY..=LARGEST_ENTRY)

@@ -20,6 +20,7 @@ impl Attributes for Qap {
     type Position = QapTabuPosition;
 
     fn tabu_params() -> Vec<Param> {
+        // `default_for` changes the default of one of the solver's parameters for this problem.
         vec![Param::default_for("patience", 8.0)]
     }
 
@@ -33,12 +34,12 @@ impl Attributes for Qap {
 
     fn position(&self, _: &Params, locations: &Vec<u32>) -> QapTabuPosition {
         let layout = QapLayout::new(self, locations.clone());
-        let delta = |place: usize| match (place / self.size, place % self.size) {
+        let delta = |index: usize| match (index / self.size, index % self.size) {
             (r, s) if r < s => layout.delta(self, r, s) as f64,
             _ => 0.0,
         };
         let deltas = (0..self.size * self.size).map(delta).collect();
-        QapTabuPosition { layout, cost: self.total(locations), deltas }
+        QapTabuPosition { layout, cost: self.full_cost(locations), deltas }
     }
 
     fn solution_of(&self, position: &QapTabuPosition) -> Vec<u32> {
@@ -49,6 +50,7 @@ impl Attributes for Qap {
         position.cost
     }
 
+    /// Charges an iteration for every swap, since it looks at the deltas of all of them.
     fn evaluations_per_iteration(&self) -> u64 {
         self.swaps() as u64
     }
@@ -60,10 +62,12 @@ impl Attributes for Qap {
         _: &mut Rng,
     ) {
         let locations = &position.layout.locations;
+        // A swap whose delta exceeds `threshold`, that of the best allowed swap so far, is skipped.
         let mut threshold = f64::MAX;
         for (r, row) in position.deltas.chunks_exact(self.size).enumerate() {
             for (s, &delta) in row.iter().enumerate().skip(r + 1) {
                 if delta <= threshold {
+                    // The swap is tabu only while both of these attributes are forbidden.
                     let brings = [self.attribute(r, locations[s]), self.attribute(s, locations[r])];
                     let choice = (r * self.size + s) as u32;
                     candidates.add(Candidate { choice, delta: delta as i64, brings });
@@ -78,7 +82,9 @@ impl Attributes for Qap {
         let (r, s) = (choice as usize / self.size, choice as usize % self.size);
         let given_up = [r, s].map(|facility| self.attribute(facility, layout.locations[facility]));
         *cost += deltas[choice as usize] as i64;
-        // For a swap of two other facilities, only the terms that involve `r` and `s` change.
+        // For a swap of two other facilities, only the terms that involve `r` and `s` change, which
+        // takes constant time for each swap (Taillard's update). The row differences must be those
+        // from before the swap.
         for RowDifference { flows, distances } in layout.row_differences(self, r, s) {
             for (u, row) in deltas.chunks_exact_mut(self.size).enumerate() {
                 let later = flows[u + 1..].iter().zip(&distances[u + 1..]);
@@ -92,8 +98,8 @@ impl Attributes for Qap {
         // The swaps that involve `r` or `s` are computed afresh.
         for moved in [r, s] {
             for other in (0..self.size).filter(|&other| other != moved) {
-                let place = moved.min(other) * self.size + moved.max(other);
-                deltas[place] = layout.delta(self, moved, other) as f64;
+                let index = moved.min(other) * self.size + moved.max(other);
+                deltas[index] = layout.delta(self, moved, other) as f64;
             }
         }
         given_up

@@ -33,7 +33,7 @@ impl QapNode {
     }
 
     /// Returns the facilities that are not placed yet, the next one first.
-    fn waiting(&self) -> &[usize] {
+    fn unplaced(&self) -> &[usize] {
         &self.order[self.placed.len()..]
     }
 }
@@ -44,6 +44,7 @@ impl Tree for Qap {
     type Node = QapNode;
 
     fn tree_params() -> Vec<Param> {
+        // `default_for` changes the default of one of the solver's parameters for this problem.
         vec![Param::default_for("restart", 0)]
     }
 
@@ -61,16 +62,18 @@ impl Tree for Qap {
 
     fn branches(&self, node: &QapNode, _ranked: bool, out: &mut Vec<Branch>) {
         let mut ranking = node.rankings[node.placed.len()].clone();
+        // No bound has ranked this depth, so the locations go by the cost that they add at once.
         if ranking.is_empty() {
             ranking.extend(node.free());
-            ranking
-                .sort_by_cached_key(|&location| self.added_cost(node, node.waiting()[0], location));
+            ranking.sort_by_cached_key(|&location| {
+                self.added_cost(node, node.unplaced()[0], location)
+            });
         }
         out.extend((0..).zip(ranking).map(|(rank, location)| Branch::new(location, rank)));
     }
 
     fn descend(&self, node: &mut QapNode, location: u32) {
-        node.cost += self.added_cost(node, node.waiting()[0], location);
+        node.cost += self.added_cost(node, node.unplaced()[0], location);
         node.is_taken[location as usize] = true;
         node.placed.push(location);
     }
@@ -78,13 +81,14 @@ impl Tree for Qap {
     fn ascend(&self, node: &mut QapNode, location: u32) {
         node.placed.pop();
         node.is_taken[location as usize] = false;
-        node.cost -= self.added_cost(node, node.waiting()[0], location);
+        node.cost -= self.added_cost(node, node.unplaced()[0], location);
     }
 
     /// Computes the bound of Gilmore (1962) and Lawler (1963): at best, each unplaced facility
     /// sends its largest flows over the shortest distances. It also ranks the node's branches.
     fn bound(&self, node: &mut QapNode, _incumbent: i64) -> Option<i64> {
-        let waiting = Some(node.waiting()).filter(|facilities| facilities.len() <= MOST_BOUNDED)?;
+        let unplaced =
+            Some(node.unplaced()).filter(|facilities| facilities.len() <= MOST_BOUNDED)?;
         let free: Vec<u32> = node.free().collect();
         let sorted_distances = |&from: &u32| {
             let others = free.iter().filter(|&&to| to != from);
@@ -93,9 +97,10 @@ impl Tree for Qap {
             distances
         };
         let distances: Vec<Vec<i64>> = free.iter().map(sorted_distances).collect();
+        // For each unplaced facility and free location, the least cost of putting it there.
         let mut costs = Vec::with_capacity(free.len() * free.len());
-        for &facility in waiting {
-            let others = waiting.iter().filter(|&&other| other != facility);
+        for &facility in unplaced {
+            let others = unplaced.iter().filter(|&&other| other != facility);
             let mut flows: Vec<i64> = others.map(|&other| self.flow(facility, other)).collect();
             flows.sort_unstable_by_key(|&flow| Reverse(flow));
             for (&location, distances) in free.iter().zip(&distances) {
@@ -112,7 +117,7 @@ impl Tree for Qap {
     }
 
     fn is_solution(&self, node: &QapNode) -> bool {
-        node.waiting().is_empty()
+        node.unplaced().is_empty()
     }
 
     /// Gives the unplaced facilities the free locations in order. On a small instance a descent

@@ -16,7 +16,9 @@ pub struct QapWalk {
     /// Whether swaps are drawn at random, and not taken in turn.
     draws_pairs: bool,
     /// How many times a run should try each swap, or `None` if one run takes the whole budget.
-    rounds: Option<u64>,
+    tries_per_swap: Option<u64>,
+    /// The factor by which the annealer multiplies its temperature, so that one setting suits
+    /// instances of any scale.
     temperature_unit: f64,
 }
 
@@ -33,6 +35,7 @@ impl Neighbours for Qap {
                 "the fewest times that a run tries each swap; \"all\" for a single run",
             )
             .default(1_500),
+            // `default_for` changes the default of one of the solver's parameters for this problem.
             Param::default_for("temperature", 1.6),
             Param::default_for("cooling", 0.978),
         ]
@@ -42,7 +45,7 @@ impl Neighbours for Qap {
         QapWalk {
             layout: QapLayout::new(self, permutation::random(self.size, rng)),
             pair: FacilityPair::FIRST,
-            rounds: params.count("rounds"),
+            tries_per_swap: params.count("rounds"),
             draws_pairs: params.text("moves") == Some("random"),
             temperature_unit: self.typical_delta() / (self.size as f64).sqrt(),
         }
@@ -52,8 +55,9 @@ impl Neighbours for Qap {
         walk.temperature_unit
     }
 
+    /// Returns the least length of a run. The annealer splits a longer budget into several runs.
     fn enough_moves(&self, walk: &QapWalk) -> Option<u64> {
-        Some(walk.rounds? * self.swaps() as u64)
+        Some(walk.tries_per_swap? * self.swaps() as u64)
     }
 
     #[inline]
@@ -78,6 +82,7 @@ impl Neighbours for Qap {
 impl Qap {
     fn random_pair(&self, rng: &mut Rng) -> FacilityPair {
         let one = rng.below(self.size);
+        // The offset is from 1 to `size - 1`, so the two facilities differ.
         let other = (one + 1 + rng.below(self.size - 1)) % self.size;
         FacilityPair { low: one.min(other), high: one.max(other) }
     }

@@ -25,8 +25,10 @@ impl Breeding for Sat {
             )
             .default(50.0)
             .when("local_search", &["tabu"]),
+            // `default_for` changes the default of one of the solver's parameters for this problem.
             Param::default_for("replacement", "steady-state").when("local_search", &["tabu"]),
             Param::default_for("population", 20).when("local_search", &["tabu"]),
+            // A tournament of one picks the parents at random.
             Param::default_for("tournament", 1).when("local_search", &["tabu"]),
         ]
     }
@@ -44,6 +46,7 @@ impl Breeding for Sat {
     }
 
     fn cross(&self, params: &mut Params, parents: [&[bool]; 2], child: &mut [bool], rng: &mut Rng) {
+        // Without a cut, each variable comes from a random parent.
         let cut = (params.text("crossover") == Some("one-point")).then(|| rng.below(child.len()));
         for (variable, value) in child.iter_mut().enumerate() {
             let side = cut.map_or_else(|| rng.below(2), |cut| usize::from(variable >= cut));

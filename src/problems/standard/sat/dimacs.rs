@@ -22,6 +22,7 @@ pub fn read(file: &InstanceFile<'_>) -> Result<Sat, String> {
     };
     let CnfHeader { variables, clauses: announced } = read_header(header, &scanner)?;
     let mut sat = Sat::new(variables);
+    // A strict file has single spaces in its header, is plain ASCII, and ends with a line break.
     sat.is_irregular = header != format!("p cnf {variables} {announced}")
         || file.bytes() != text.as_bytes()
         || !text.is_ascii()
@@ -51,6 +52,7 @@ pub fn read(file: &InstanceFile<'_>) -> Result<Sat, String> {
                 }
                 number => clause.push(literal_of(number)),
             }
+            // A number such as `+1`, `1.0` or `1e3` is accepted, but is not strict DIMACS.
             sat.is_irregular |= word.contains(['+', '.', 'e', 'E']);
         }
     }

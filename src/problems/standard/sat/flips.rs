@@ -55,8 +55,11 @@ impl Flips {
     pub fn flip(&mut self, sat: &Sat, variable: u32) {
         let Self { values, deltas, broken, supports } = self;
         let index = variable as usize;
+        // If the variable was true, its negated literal is the one that becomes true.
         let (now_true, old_delta) = (2 * variable + u32::from(values[index]), deltas[index]);
         values[index] ^= true;
+        // These clauses gain a true literal. No flip can then repair one that was broken, and the
+        // former only true literal of one can no longer break it.
         for &clause in sat.occurrences().of(now_true) {
             let support = &mut supports[clause as usize];
             if support.true_literals == 0 {
@@ -68,6 +71,7 @@ impl Flips {
             support.true_literals += 1;
             support.variables ^= variable;
         }
+        // These clauses lose a true literal, with the opposite effects.
         for &clause in sat.occurrences().of(now_true ^ 1) {
             let support = &mut supports[clause as usize];
             support.true_literals -= 1;
@@ -79,6 +83,8 @@ impl Flips {
                 deltas[support.variables as usize] += 1;
             }
         }
+        // Flipping back would undo the change exactly. This overwrites what the loops did to the
+        // variable's own entry.
         deltas[index] = -old_delta;
     }
 }

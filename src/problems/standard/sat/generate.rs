@@ -8,6 +8,8 @@ use crate::{Invalid, Kind, Param, Params, Rng};
 /// The values of the parameter `generate`.
 pub const NAMES: &[&str] = &["uniform", "planted"];
 
+/// Declares the generator's parameters. With an empty list, `when` means that `generate` has any
+/// value.
 pub fn params() -> Vec<Param> {
     let ratio = "clauses for each variable; at width 3, about half can be satisfied at 4.26";
     vec![
@@ -32,6 +34,7 @@ pub fn instance(params: &Params, variables: usize, rng: &mut Rng) -> Result<Sat,
         clause.clear();
         while clause.len() < width {
             let literal = rng.below(2 * variables) as Literal;
+            // Variable `v` has the literals `2 * v` and `2 * v + 1`, and may occur only once.
             if clause.iter().all(|other| other / 2 != literal / 2) {
                 clause.push(literal);
             }

@@ -1,7 +1,8 @@
 //! The moves of annealing ([`Neighbours`]) and of tabu search ([`Attributes`]) on a SAT formula. A
 //! move flips one variable. By default both searches are *focused*: they take the variable from a
 //! random unsatisfied clause, as in focused Metropolis search (Seitz, Alava and Orponen, 2005) and
-//! in WalkSAT with a tabu list (McAllester, Selman and Kautz, 1997).
+//! in WalkSAT with a tabu list (McAllester, Selman and Kautz, 1997). A literal divided by 2 is its
+//! variable.
 
 use super::flips::Flips;
 use super::{Literal, Sat};
@@ -42,6 +43,7 @@ impl Neighbours for Sat {
     fn walk_params() -> Vec<Param> {
         vec![
             moves_param(),
+            // `default_for` changes the default of one of the solver's parameters for this problem.
             Param::default_for("schedule", "constant").when("moves", &["focused"]),
             Param::default_for("cooling", 0.98),
         ]
@@ -111,6 +113,7 @@ impl Attributes for Sat {
     fn list_moves(&self, walk: &SatWalk, candidates: &mut Candidates<i64>, rng: &mut Rng) {
         let add = |choice: u32| {
             let delta = walk.flips.deltas[choice as usize].into();
+            // `brings` has room for two attributes, so a move with one names it twice.
             candidates.add(Candidate { choice, delta, brings: [choice as usize; 2] });
         };
         match walk.focus(self, rng) {
@@ -125,6 +128,8 @@ impl Attributes for Sat {
         [variable as usize; 2]
     }
 
+    /// Draws the number of iterations for which a flipped variable stays tabu, uniformly from 0 to
+    /// twice a mean.
     #[inline]
     fn tenure(&self, walk: &SatWalk, rng: &mut Rng) -> f64 {
         // Without focus, the mean follows the rule of Mazure, Saïs and Grégoire (1997).

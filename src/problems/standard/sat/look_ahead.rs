@@ -3,7 +3,8 @@
 //! The default rule is that of look-ahead solvers (Heule and van Maaren, 2009). It tries both
 //! values of the most promising variables with unit propagation, keeps any value that turns out to
 //! be forced, and picks the variable that shortens the most clauses, by weight, on both sides. A
-//! literal is *open* while its variable is unassigned. `literal ^ 1` is its negation.
+//! literal is *open* while its variable is unassigned. Variable `v` has the literals `2 * v` and
+//! `2 * v + 1`, so `literal ^ 1` is a literal's negation.
 
 use super::super::lists::Lists;
 use super::propagation::{Conflict, OPEN, PartialAssignment, TRUE};
@@ -44,13 +45,13 @@ pub enum BranchDecision {
 pub struct BranchChooser {
     branching: Branching,
     /// The open literals of each clause that is not satisfied yet.
-    rest: Lists<Literal>,
+    reduced_clauses: Lists<Literal>,
     /// For each literal, how much the remaining clauses need it to be true.
     pub weights: Vec<f32>,
     /// Scratch space for the next iteration's weights.
     sums: Vec<f32>,
-    /// The open variables of `rest`. After `preselect`, only the most promising ones, the best
-    /// first.
+    /// The open variables of `reduced_clauses`. After `preselect`, only the most promising ones,
+    /// the best first.
     variables: Vec<u32>,
 }
 
@@ -61,7 +62,7 @@ impl BranchChooser {
         let weights = vec![1.0; 2 * sat.variables + 2];
         Self {
             branching,
-            rest: Lists::new(),
+            reduced_clauses: Lists::new(),
             sums: weights.clone(),
             weights,
             variables: Vec::new(),
@@ -78,7 +79,7 @@ impl BranchChooser {
         let mut passes = 0..MOST_PASSES;
         loop {
             self.reduce(sat, partial)?;
-            let Some(&first) = self.rest.iter().flatten().next() else {
+            let Some(&first) = self.reduced_clauses.iter().flatten().next() else {
                 return Ok(BranchDecision::Satisfied);
             };
             if self.branching == Branching::First {
@@ -88,6 +89,7 @@ impl BranchChooser {
             self.preselect();
             if self.branching == Branching::Weights || passes.next().is_none() {
                 let positive = 2 * self.variables[0] as usize;
+                // The literal that the clauses need more is tried first.
                 let is_negated = self.weights[positive + 1] > self.weights[positive];
                 return Ok(BranchDecision::Branch(positive as Literal + Literal::from(is_negated)));
             } else if let Some(literal) = self.look_ahead(sat, partial)? {
@@ -96,12 +98,14 @@ impl BranchChooser {
         }
     }
 
-    /// Fills `rest` from the unsatisfied clauses. Fails if all literals of a clause are false.
+    /// Fills `reduced_clauses` from the unsatisfied clauses. Fails if all literals of a clause are
+    /// false.
     fn reduce(&mut self, sat: &Sat, partial: &PartialAssignment) -> Result<(), Conflict> {
-        self.rest.clear();
+        self.reduced_clauses.clear();
         let mut open = Vec::new();
         for clause in sat.clauses.iter() {
             let state = |literal: &Literal| partial.states[*literal as usize];
+            // `TRUE` has a bit that no other state has, so this skips the satisfied clauses.
             if clause.iter().fold(0, |all, literal| all | state(literal)) & TRUE != 0 {
                 continue;
             }
@@ -110,7 +114,7 @@ impl BranchChooser {
             if open.is_empty() {
                 return Err(Conflict);
             }
-            self.rest.push(&open);
+            self.reduced_clauses.push(&open);
         }
         Ok(())
     }
@@ -118,29 +122,33 @@ impl BranchChooser {
     /// Computes `weights` and `variables`. A literal weighs more, the more likely the other
     /// literals of its clauses are to be false.
     fn weigh(&mut self) {
-        let Self { rest, weights, sums, variables, .. } = self;
+        let Self { reduced_clauses, weights, sums, variables, .. } = self;
         weights.fill(1.0);
         for _ in 0..REFINEMENTS {
             sums.fill(0.0);
-            for clause in rest.iter() {
-                let against = |literal: Literal| weights[literal as usize ^ 1];
+            for clause in reduced_clauses.iter() {
+                let weight_of_negation = |literal: Literal| weights[literal as usize ^ 1];
                 match *clause {
                     [a, b] => {
-                        sums[a as usize] += SHORTNESS * against(b);
-                        sums[b as usize] += SHORTNESS * against(a);
+                        sums[a as usize] += SHORTNESS * weight_of_negation(b);
+                        sums[b as usize] += SHORTNESS * weight_of_negation(a);
                     }
                     [a, b, c] => {
-                        sums[a as usize] += against(b) * against(c);
-                        sums[b as usize] += against(a) * against(c);
-                        sums[c as usize] += against(a) * against(b);
+                        sums[a as usize] += weight_of_negation(b) * weight_of_negation(c);
+                        sums[b as usize] += weight_of_negation(a) * weight_of_negation(c);
+                        sums[c as usize] += weight_of_negation(a) * weight_of_negation(b);
                     }
                     _ => {
-                        let factor = |&literal: &Literal| (against(literal) / SHORTNESS).min(1.0);
+                        // Each literal gets the product of the other literals' factors, by dividing
+                        // out its own. The floor keeps a long clause's product above 0, so that its
+                        // variables count as open below.
+                        let factor =
+                            |&literal: &Literal| (weight_of_negation(literal) / SHORTNESS).min(1.0);
                         let product = clause.iter().map(factor).product::<f32>().max(1e-20);
-                        let all = SHORTNESS * SHORTNESS * product;
-                        clause
-                            .iter()
-                            .for_each(|literal| sums[*literal as usize] += all / factor(literal));
+                        let clause_weight = SHORTNESS * SHORTNESS * product;
+                        clause.iter().for_each(|literal| {
+                            sums[*literal as usize] += clause_weight / factor(literal)
+                        });
                     }
                 }
             }
@@ -182,7 +190,7 @@ impl BranchChooser {
         sat: &Sat,
         partial: &mut PartialAssignment,
     ) -> Result<Option<Literal>, Conflict> {
-        let before = partial.assigned();
+        let assigned_before = partial.assigned();
         let mut best = (-1.0, 0);
         for positive in self.variables.iter().map(|variable| 2 * variable) {
             if !partial.is_open(positive) {
@@ -192,6 +200,7 @@ impl BranchChooser {
                 let assigned = partial.assigned();
                 let tightening = partial.assume(sat, literal, &self.weights);
                 partial.undo_to(assigned);
+                // A conflict forces the opposite literal.
                 tightening.map_err(|Conflict| literal ^ 1)
             };
             match attempt(positive).and_then(|if_true| Ok((if_true, attempt(positive + 1)?))) {
@@ -199,6 +208,8 @@ impl BranchChooser {
                     partial.assume(sat, forced, &self.weights)?;
                 }
                 Ok((if_true, if_false)) => {
+                    // The product favours a variable that tightens the formula on both sides. The
+                    // sum decides where the products are close or 0.
                     let score = 1024.0 * if_true * if_false + if_true + if_false;
                     if score > best.0 {
                         // The side that constrains the formula less is more likely to hold a
@@ -208,6 +219,6 @@ impl BranchChooser {
                 }
             }
         }
-        Ok((partial.assigned() == before).then_some(best.1))
+        Ok((partial.assigned() == assigned_before).then_some(best.1))
     }
 }

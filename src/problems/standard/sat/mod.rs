@@ -75,6 +75,7 @@ impl Sat {
     fn add_clause(&mut self, clause: &mut Vec<Literal>) {
         clause.sort_unstable();
         clause.dedup();
+        // After sorting, a literal and its negation are adjacent.
         if clause.windows(2).all(|pair| pair[0] / 2 != pair[1] / 2) {
             self.clauses.push(clause);
         }
@@ -161,6 +162,7 @@ impl ReadOrGenerate for Sat {
         source::from_files(params, dimacs::read)
     }
 
+    /// Estimates the literals in a generated formula, by which its size is limited.
     fn numbers(params: &Params, size: usize) -> f64 {
         size as f64 * params.number("ratio").unwrap_or(0.0) * params.number("width").unwrap_or(0.0)
     }
@@ -185,6 +187,7 @@ impl Checkable for Sat {
     /// solvers do. Those variables are set to false.
     fn parse_solution(&self, text: &str) -> Result<Vec<bool>, String> {
         let mut given = vec![None; self.variables];
+        // SAT solvers end the list with a 0.
         for word in text.trim_end().trim_end_matches(" 0").split_whitespace() {
             let is_variable =
                 |number: &i64| (1..=self.variables as u64).contains(&number.unsigned_abs());
@@ -202,11 +205,11 @@ impl Checkable for Sat {
         let value = |literal: &Literal| {
             given[*literal as usize / 2].map(|is_true| is_true != (literal % 2 == 1))
         };
-        let open = self
+        let unsatisfied = self
             .clauses
             .iter()
             .filter(|clause| !clause.iter().any(|literal| value(literal) == Some(true)));
-        match open.flatten().find(|literal| value(literal).is_none()) {
+        match unsatisfied.flatten().find(|literal| value(literal).is_none()) {
             Some(literal) => {
                 Err(format!("lacks variable {}, which a clause needs", literal / 2 + 1))
             }
@@ -215,6 +218,7 @@ impl Checkable for Sat {
     }
 
     fn is_known_solvable(&self) -> bool {
+        // The search is a walk at the constant temperature 1.
         *self.is_known_solvable.get_or_init(|| is_quickly_solved(self, 1.0))
     }
 }

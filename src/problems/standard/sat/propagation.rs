@@ -31,10 +31,10 @@ pub struct PartialAssignment {
 impl PartialAssignment {
     pub fn new(sat: &Sat) -> Self {
         let literals = 2 * sat.variables;
-        let never = literals as Literal;
+        let dummy = literals as Literal;
         let (mut short, mut long) = (Lists::new(), Lists::new());
-        for literal in 0..never {
-            let (few, many): (Vec<u32>, Vec<u32>) = sat
+        for literal in 0..dummy {
+            let (short_clauses, long_clauses): (Vec<u32>, Vec<u32>) = sat
                 .occurrences()
                 .of(literal)
                 .iter()
@@ -42,12 +42,13 @@ impl PartialAssignment {
             let others = |clause: u32| {
                 let mut others =
                     sat.clauses.of(clause).iter().copied().filter(|&other| other != literal);
-                [others.next().unwrap_or(never), others.next().unwrap_or(never)]
+                [others.next().unwrap_or(dummy), others.next().unwrap_or(dummy)]
             };
-            short.push(&few.into_iter().map(others).collect::<Vec<_>>());
-            long.push(&many);
+            short.push(&short_clauses.into_iter().map(others).collect::<Vec<_>>());
+            long.push(&long_clauses);
         }
         let mut states = vec![OPEN; literals];
+        // These are the states of the dummy literal and of its negation.
         states.extend([FALSE, TRUE]);
         Self { states, trail: Vec::new(), short, long }
     }
@@ -95,6 +96,8 @@ impl PartialAssignment {
             for &[a, b] in short.of(falsified) {
                 let (first, second) = (states[a as usize], states[b as usize]);
                 let weight = weights[a as usize ^ 1] * weights[b as usize ^ 1];
+                // The clause counts only if both its other literals are open. Multiplying by 0 or 1
+                // avoids a branch.
                 tightening += weight * f32::from(u8::from(first + second == OPEN));
                 // The sum is 1 or 2: one literal is false, and the other is open or false.
                 if (first + second).wrapping_sub(FALSE) <= FALSE {
@@ -129,6 +132,8 @@ fn shorten(
 ) -> Result<f32, Conflict> {
     /// A clause weighs this share of a clause with one literal fewer.
     const DISCOUNT: f32 = 0.2;
+    // The starting weight cancels two discounts, so a clause with two open literals left weighs
+    // like a short one.
     let (mut open, mut last, mut weight) = (0, 0, 1.0 / (DISCOUNT * DISCOUNT));
     for &literal in clause {
         match states[literal as usize] {

@@ -16,13 +16,13 @@ pub struct SatNode {
     /// Whether this node is satisfied or refuted, or else the literal on which it branches.
     decision: BranchDecision,
     /// For each ancestor, the number of literals that it had assigned, and its decision.
-    above: Vec<(usize, BranchDecision)>,
+    ancestors: Vec<(usize, BranchDecision)>,
 }
 
 impl SatNode {
     /// Makes `literals` true, and decides what to do at the resulting node.
     fn enter(&mut self, sat: &Sat, literals: impl IntoIterator<Item = Literal>) {
-        let settle = || -> Result<BranchDecision, Conflict> {
+        let decide = || -> Result<BranchDecision, Conflict> {
             for literal in literals {
                 // If the literal of a unit clause is false by now, the chooser finds that conflict
                 // when it reads the clauses.
@@ -36,7 +36,7 @@ impl SatNode {
             }
             self.chooser.choose(sat, &mut self.partial)
         };
-        self.decision = settle().unwrap_or(BranchDecision::Refuted);
+        self.decision = decide().unwrap_or(BranchDecision::Refuted);
     }
 }
 
@@ -48,6 +48,7 @@ impl Tree for Sat {
         let help = "the next variable: by trying some, by clause weights, or the first unassigned";
         vec![
             Param::new("branching", rules, help).default("look-ahead"),
+            // `default_for` changes the default of one of the solver's parameters for this problem.
             Param::default_for("restart", 0),
         ]
     }
@@ -64,13 +65,14 @@ impl Tree for Sat {
             chooser: BranchChooser::new(self, branching),
             propagates: pruning,
             decision: BranchDecision::Refuted,
-            above: Vec::new(),
+            ancestors: Vec::new(),
         };
-        let units = self.clauses.iter().filter(|clause| pruning && clause.len() == 1);
-        node.enter(self, units.flatten().copied());
+        let unit_clauses = self.clauses.iter().filter(|clause| pruning && clause.len() == 1);
+        node.enter(self, unit_clauses.flatten().copied());
         node
     }
 
+    /// Lists the chosen literal with rank 0, and its negation, `literal ^ 1`, with rank 1.
     fn branches(&self, node: &SatNode, _ranked: bool, out: &mut Vec<Branch>) {
         if let BranchDecision::Branch(literal) = node.decision {
             out.extend([Branch::new(literal, 0), Branch::new(literal ^ 1, 1)]);
@@ -78,12 +80,12 @@ impl Tree for Sat {
     }
 
     fn descend(&self, node: &mut SatNode, literal: u32) {
-        node.above.push((node.partial.assigned(), node.decision));
+        node.ancestors.push((node.partial.assigned(), node.decision));
         node.enter(self, [literal]);
     }
 
     fn ascend(&self, node: &mut SatNode, _: u32) {
-        let (assigned, decision) = node.above.pop().expect("a descent came before");
+        let (assigned, decision) = node.ancestors.pop().expect("a descent came before");
         node.partial.undo_to(assigned);
         node.decision = decision;
     }
@@ -92,7 +94,8 @@ impl Tree for Sat {
         matches!(node.decision, BranchDecision::Satisfied)
     }
 
-    /// Returns the partial assignment, with false for each unassigned variable.
+    /// Returns the partial assignment, with false for each unassigned variable. Literal `2 * v` is
+    /// variable `v` itself.
     fn complete(&self, node: &SatNode) -> Vec<bool> {
         (0..self.variables).map(|variable| node.partial.states[2 * variable] == TRUE).collect()
     }

@@ -36,6 +36,7 @@ impl Breeding for Tsp {
                 .default("eax"),
             Param::new("local_search", Kind::Choice(&["descent", "none"]), search)
                 .default("descent"),
+            // `default_for` changes the default of one of the solver's parameters for this problem.
             Param::default_for("replacement", "brood"),
             Param::default_for("population", 150),
             Param::default_for("converged", "stop"),
@@ -73,12 +74,14 @@ impl Breeding for Tsp {
             TspCrossover::EdgeAssembly => match breeder.eax.pair(parents, rng) {
                 // The parents have the same edges, so EAX has no child to offer.
                 0 => child.copy_from_slice(parents[0]),
+                // The children are numbered in random order, so number 0 is a random one.
                 _ => breeder.eax.build(self, 0, child),
             },
         }
     }
 
     fn mutate(&self, _: &mut TspBreeder, genome: &mut [u32], rng: &mut Rng) {
+        // On an asymmetric instance, a reversal would change the length of every edge inside it.
         match self.is_directed {
             true => permutation::insert(genome, rng),
             false => permutation::reverse(genome, rng),
@@ -113,7 +116,8 @@ impl Breeding for Tsp {
         let tour = Tour::new(second.to_vec());
         let is_shared = |place: &usize| {
             let steps = tour.steps(first[*place], first[(place + 1) % self.cities]);
-            steps == 1 || steps == self.cities - 1 && !self.is_directed
+            let is_reversed = steps == self.cities - 1;
+            steps == 1 || (is_reversed && !self.is_directed)
         };
         (0..self.cities).filter(is_shared).count() as f64 / self.cities as f64
     }

@@ -19,7 +19,7 @@ pub fn descend(tsp: &Tsp, tour: &mut Tour, mut may_move: impl FnMut() -> bool) {
     let mut is_waiting = vec![true; tsp.cities];
     while let Some(city) = waiting.pop_front() {
         is_waiting[city as usize] = false;
-        let Some(found) = gain_at(tsp, tour, city) else { continue };
+        let Some(found) = improving_move(tsp, tour, city) else { continue };
         if !may_move() {
             return;
         }
@@ -33,27 +33,39 @@ pub fn descend(tsp: &Tsp, tour: &mut Tour, mut may_move: impl FnMut() -> bool) {
 }
 
 /// Returns the first move found that gives `city` a new edge and shortens the tour.
-fn gain_at(tsp: &Tsp, tour: &Tour, city: u32) -> Option<TourMove> {
-    let gains = |candidate: Option<TourMove>| candidate.filter(|found| found.delta < 0);
+fn improving_move(tsp: &Tsp, tour: &Tour, city: u32) -> Option<TourMove> {
+    let if_improving = |candidate: Option<TourMove>| candidate.filter(|found| found.delta < 0);
+    // The exchange of segments always replaces the edge to the city's successor.
     let ways = if tsp.is_directed { &Way::BOTH[..1] } else { &Way::BOTH };
     for &way in ways {
         // Every improving move replaces some edge by a shorter one at the same city, so farther
         // cities need not be tried.
-        let old = tsp.distance(city, tour.beside(city, way));
-        for near in tsp.nearest().to(city, NEIGHBOURS).iter().take_while(|near| near.distance < old)
+        let old_distance = tsp.distance(city, tour.beside(city, way));
+        for near in tsp
+            .nearest()
+            .to(city, NEIGHBOURS)
+            .iter()
+            .take_while(|near| near.distance < old_distance)
         {
             let pair = [city, near.city];
             let found = if tsp.is_directed {
+                // The near city loses its predecessor, which then needs a new successor.
                 let thirds = tsp.nearest().to(tour.beside(near.city, Way::Backward), NEIGHBOURS);
                 thirds.iter().find_map(|third| {
-                    gains(TourMove::exchange(tsp, tour, [city, near.city, third.city]))
+                    if_improving(TourMove::exchange(tsp, tour, [city, near.city, third.city]))
                 })
             } else {
                 let mut segments =
                     (1..=LONGEST_SEGMENT).flat_map(|length| Way::BOTH.map(|side| (length, side)));
-                gains(TourMove::two_opt(tsp, tour, pair, way)).or_else(|| {
+                if_improving(TourMove::two_opt(tsp, tour, pair, way)).or_else(|| {
                     segments.find_map(|(length, side)| {
-                        gains(TourMove::or_opt(tsp, tour, pair, length, [way.opposite(), side]))
+                        if_improving(TourMove::or_opt(
+                            tsp,
+                            tour,
+                            pair,
+                            length,
+                            [way.opposite(), side],
+                        ))
                     })
                 })
             };

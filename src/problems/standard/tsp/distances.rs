@@ -1,5 +1,6 @@
 //! The distances between the cities of a TSP instance, as TSPLIB defines them (Reinelt, 1995). They
-//! are integers, which are either listed in a matrix or computed from coordinates.
+//! are integers, which are either listed in a matrix or computed from coordinates. The constants
+//! and the rounding of each formula are those of TSPLIB.
 
 use std::sync::OnceLock;
 
@@ -62,12 +63,12 @@ pub enum Distances {
     /// A matrix, row by row, with zeros on the diagonal.
     Listed { cities: usize, matrix: Vec<i32> },
     /// Coordinates and a formula. `table` caches geographical distances.
-    Measured { kind: WeightType, places: Vec<CityPoint>, table: OnceLock<Vec<u16>> },
+    Measured { kind: WeightType, points: Vec<CityPoint>, table: OnceLock<Vec<u16>> },
 }
 
 impl Distances {
-    pub fn measured(kind: WeightType, places: Vec<CityPoint>) -> Self {
-        Self::Measured { kind, places, table: OnceLock::new() }
+    pub fn measured(kind: WeightType, points: Vec<CityPoint>) -> Self {
+        Self::Measured { kind, points, table: OnceLock::new() }
     }
 
     #[inline(always)]
@@ -76,10 +77,10 @@ impl Distances {
             Self::Listed { cities, matrix } => matrix[from * cities + to].into(),
             Self::Measured {
                 kind: WeightType { rule: DistanceRule::Euclidean, .. },
-                places,
+                points,
                 ..
-            } => round(squared_distance(places[from], places[to]).sqrt()),
-            Self::Measured { kind, places, table } => measure(kind.rule, places, table, from, to),
+            } => round(squared_distance(points[from], points[to]).sqrt()),
+            Self::Measured { kind, points, table } => measure(kind.rule, points, table, from, to),
         }
     }
 
@@ -93,10 +94,10 @@ impl Distances {
     pub fn digest(&self) -> String {
         match self {
             Self::Listed { matrix, .. } => digest(matrix.iter().map(|&distance| distance as u64)),
-            Self::Measured { kind, places, .. } => {
+            Self::Measured { kind, points, .. } => {
                 // Adding zero turns -0 into 0.
                 let bits =
-                    places.as_flattened().iter().map(|coordinate| (coordinate + 0.0).to_bits());
+                    points.as_flattened().iter().map(|coordinate| (coordinate + 0.0).to_bits());
                 format!("{} {}", kind.name, digest(bits))
             }
         }
@@ -107,26 +108,29 @@ impl Distances {
 #[inline(never)]
 fn measure(
     rule: DistanceRule,
-    places: &[CityPoint],
+    points: &[CityPoint],
     table: &OnceLock<Vec<u16>>,
     from: usize,
     to: usize,
 ) -> i64 {
-    let (a, b) = (places[from], places[to]);
+    let (a, b) = (points[from], points[to]);
     let [x, y, z] = [0, 1, 2].map(|axis| (a[axis] - b[axis]).abs());
-    let turn = || x.min((x - 360.0).abs());
+    // The first motor turns in a full circle, and takes the shorter way round.
+    let first_angle = || x.min((x - 360.0).abs());
     match rule {
         DistanceRule::Euclidean => round(squared_distance(a, b).sqrt()),
         DistanceRule::Ceiling => round_up(squared_distance(a, b).sqrt()),
         DistanceRule::Manhattan => round(x + y + z),
         DistanceRule::Maximum => round(x.max(y).max(z)),
         DistanceRule::Pseudo => round_up((squared_distance(a, b) / 10.0).sqrt()),
-        DistanceRule::EqualMotors => round(100.0 * turn().max(y).max(z)),
-        DistanceRule::UnequalMotors => round(100.0 * (turn() / 1.25).max(y / 1.5).max(z / 1.15)),
-        DistanceRule::Geographical if places.len() > MOST_TABULATED => kilometres(a, b).into(),
+        DistanceRule::EqualMotors => round(100.0 * first_angle().max(y).max(z)),
+        DistanceRule::UnequalMotors => {
+            round(100.0 * (first_angle() / 1.25).max(y / 1.5).max(z / 1.15))
+        }
+        DistanceRule::Geographical if points.len() > MOST_TABULATED => kilometres(a, b).into(),
         DistanceRule::Geographical => {
-            let all = || places.iter().flat_map(|&a| places.iter().map(move |&b| kilometres(a, b)));
-            table.get_or_init(|| all().collect())[from * places.len() + to].into()
+            let all = || points.iter().flat_map(|&a| points.iter().map(move |&b| kilometres(a, b)));
+            table.get_or_init(|| all().collect())[from * points.len() + to].into()
         }
     }
 }
@@ -152,14 +156,19 @@ pub fn radians(angle: f64) -> f64 {
     #[expect(clippy::approx_constant, reason = "the published optima rest on this value")]
     const PI: f64 = 3.141592;
     let degrees = angle.trunc();
+    // The fraction counts hundredths, and a degree has 60 minutes, which gives the factor 5/3.
     PI * (degrees + 5.0 * (angle - degrees) / 3.0) / 180.0
 }
 
+/// Returns the great-circle distance between two points, each a latitude and a longitude. TSPLIB
+/// adds 1 and truncates.
 fn kilometres(a: CityPoint, b: CityPoint) -> u16 {
     const RADIUS: f64 = 6378.388;
-    let across = libm::cos(radians(a[1]) - radians(b[1]));
-    let apart = libm::cos(radians(a[0]) - radians(b[0]));
-    let together = libm::cos(radians(a[0]) + radians(b[0]));
-    let cosine = 0.5 * ((1.0 + across) * apart - (1.0 - across) * together);
+    let cos_longitude_gap = libm::cos(radians(a[1]) - radians(b[1]));
+    let cos_latitude_gap = libm::cos(radians(a[0]) - radians(b[0]));
+    let cos_latitude_sum = libm::cos(radians(a[0]) + radians(b[0]));
+    let cosine = 0.5
+        * ((1.0 + cos_longitude_gap) * cos_latitude_gap
+            - (1.0 - cos_longitude_gap) * cos_latitude_sum);
     (RADIUS * libm::acos(cosine.clamp(-1.0, 1.0)) + 1.0) as u16
 }

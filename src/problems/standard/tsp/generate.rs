@@ -13,12 +13,12 @@ const SIDE: usize = 1_000_000;
 const CITIES_PER_CLUSTER: usize = 100;
 
 pub fn instance(params: &Params, cities: usize, rng: &mut Rng) -> Result<Tsp, Invalid> {
-    let places = match params.text("generate") {
+    let points = match params.text("generate") {
         Some("asymmetric") => return asymmetric(cities, rng),
         Some("clustered") => clustered(cities, rng),
         _ => uniform(cities, rng),
     };
-    Ok(Tsp::new(cities, Distances::measured(WeightType::EUCLIDEAN, places)))
+    Ok(Tsp::new(cities, Distances::measured(WeightType::EUCLIDEAN, points)))
 }
 
 fn uniform(cities: usize, rng: &mut Rng) -> Vec<CityPoint> {
@@ -26,6 +26,7 @@ fn uniform(cities: usize, rng: &mut Rng) -> Vec<CityPoint> {
 }
 
 fn clustered(cities: usize, rng: &mut Rng) -> Vec<CityPoint> {
+    // Each city is normally distributed around one of these random centres.
     let centres = uniform((cities / CITIES_PER_CLUSTER).max(3), rng);
     let spread = SIDE as f64 / (cities as f64).sqrt();
     let city = |_| {
@@ -41,7 +42,7 @@ fn asymmetric(cities: usize, rng: &mut Rng) -> Result<Tsp, Invalid> {
             format!("an asymmetric instance is a matrix; use at most {MOST_LISTED_CITIES} cities");
         return Err(Invalid::new("size", message));
     }
-    let entry = |place| if place / cities == place % cities { 0 } else { rng.below(SIDE) as i32 };
+    let entry = |index| if index / cities == index % cities { 0 } else { rng.below(SIDE) as i32 };
     let matrix = (0..cities * cities).map(entry).collect();
     Ok(Tsp::new(cities, Distances::Listed { cities, matrix }))
 }

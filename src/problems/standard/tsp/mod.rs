@@ -129,9 +129,11 @@ impl ReadOrGenerate for Tsp {
         source::from_files(params, |file| tsplib::read(&file.text()?))
     }
 
+    /// Estimates the numbers in a generated instance, by which its size is limited: a row of
+    /// distances or three coordinates for each city.
     fn numbers(params: &Params, size: usize) -> f64 {
-        let each = if params.text("generate") == Some("asymmetric") { size } else { 3 };
-        size as f64 * each as f64
+        let per_city = if params.text("generate") == Some("asymmetric") { size } else { 3 };
+        size as f64 * per_city as f64
     }
 
     fn generate(params: &Params, size: usize, rng: &mut Rng) -> Result<Self, Invalid> {

@@ -1,7 +1,8 @@
 //! The local moves on a TSP tour: 2-opt, Or-opt, and the 3-opt move that exchanges two segments.
 //! Annealing and the descent choose a city and a partner, usually a near one, and ask here for a
 //! move that makes the two adjacent. A constructor only evaluates the move, and returns `None` if
-//! it is impossible or would change nothing. [`TourMove::make`] applies it.
+//! it is impossible or would change nothing. [`TourMove::make`] applies it. A `Way` is a direction
+//! along the tour.
 
 use super::Tsp;
 use super::tour::{Tour, Way};
@@ -90,6 +91,7 @@ impl TourMove {
     #[inline]
     pub fn exchange(tsp: &Tsp, tour: &Tour, [a, b, c]: [u32; 3]) -> Option<Self> {
         let start = tour.beside(a, Way::Forward);
+        // The cities must come in the order `a`, `b`, `c`, with no empty segment between the cuts.
         if b == start || tour.steps(start, c) <= tour.steps(start, b) {
             return None;
         }
@@ -105,6 +107,8 @@ impl TourMove {
             TourChange::Reconnect(cities) => tour.reconnect(cities),
             TourChange::Reverse([_, b, c, _]) => tour.reverse(tour.place(b), tour.steps(b, c) + 1),
             TourChange::Insert { before, first, last, after, edge: [from, to], is_reversed } => {
+                // Two 2-opt moves put the segment between `from` and `to` in reverse, and a third
+                // turns it round.
                 tour.reconnect([before, first, from, to]);
                 tour.reconnect([before, from, after, last]);
                 if !is_reversed {

@@ -25,7 +25,7 @@ impl Nearest {
         let count = MOST_NEIGHBOURS.min(tsp.cities - 1);
         let tree = match &tsp.distances {
             Distances::Listed { .. } => None,
-            Distances::Measured { kind, places, .. } => Some(KdTree::new(kind.rule, places)),
+            Distances::Measured { kind, points, .. } => Some(KdTree::new(kind.rule, points)),
         };
         let mut lists = Vec::with_capacity(count * tsp.cities);
         for from in 0..tsp.cities as u32 {
@@ -54,7 +54,7 @@ impl Nearest {
 /// A k-d tree (Bentley, 1975), stored in an array. Each subtree is a range of `cities`, whose
 /// middle city splits the others along the axis on which they spread most.
 struct KdTree {
-    places: Vec<CityPoint>,
+    points: Vec<CityPoint>,
     cities: Vec<u32>,
     /// For each entry of `cities`, the axis along which it splits its subtree.
     axes: Vec<u8>,
@@ -65,20 +65,20 @@ impl KdTree {
     /// rules order the cities a little differently, so it finds more than are needed.
     const FOUND: usize = 3 * MOST_NEIGHBOURS / 2;
 
-    fn new(rule: DistanceRule, places: &[CityPoint]) -> Self {
+    fn new(rule: DistanceRule, points: &[CityPoint]) -> Self {
         let on_globe = |&[latitude, longitude, _]: &CityPoint| {
             let (height, radius) = libm::sincos(radians(latitude));
             let (east, front) = libm::sincos(radians(longitude));
             [radius * front, radius * east, height]
         };
-        let places: Vec<CityPoint> = match rule {
-            DistanceRule::Geographical => places.iter().map(on_globe).collect(),
-            _ => places.to_vec(),
+        let points: Vec<CityPoint> = match rule {
+            DistanceRule::Geographical => points.iter().map(on_globe).collect(),
+            _ => points.to_vec(),
         };
-        let mut cities: Vec<u32> = (0..places.len() as u32).collect();
-        let mut axes = vec![0; places.len()];
-        divide(&places, &mut cities, &mut axes);
-        Self { places, cities, axes }
+        let mut cities: Vec<u32> = (0..points.len() as u32).collect();
+        let mut axes = vec![0; points.len()];
+        divide(&points, &mut cities, &mut axes);
+        Self { points, cities, axes }
     }
 
     fn closest_to(&self, city: u32) -> Vec<u32> {
@@ -95,31 +95,35 @@ impl KdTree {
         }
         let middle = segment.start + segment.len() / 2;
         let (city, axis) = (self.cities[middle], usize::from(self.axes[middle]));
-        let (origin, other) = (self.places[from as usize], self.places[city as usize]);
-        let reach =
+        let (origin, other) = (self.points[from as usize], self.points[city as usize]);
+        let search_radius_squared =
             |found: &[(f64, u32)]| found.get(Self::FOUND - 1).map_or(f64::MAX, |last| last.0);
         let squared = squared_distance(origin, other);
         let (low, high) = (segment.start..middle, middle + 1..segment.end);
+        // The city's number breaks ties, as it does in `divide`.
         let is_low = (origin[axis], from) < (other[axis], city);
         let (near, far) = if is_low { (low, high) } else { (high, low) };
         self.search(from, near, found);
-        if city != from && squared < reach(found) {
+        if city != from && squared < search_radius_squared(found) {
             found.insert(found.partition_point(|earlier| earlier.0 <= squared), (squared, city));
             found.truncate(Self::FOUND);
         }
-        if (origin[axis] - other[axis]) * (origin[axis] - other[axis]) < reach(found) {
+        // The far side can hold a nearer city only if the splitting plane is near enough.
+        if (origin[axis] - other[axis]) * (origin[axis] - other[axis])
+            < search_radius_squared(found)
+        {
             self.search(from, far, found);
         }
     }
 }
 
 /// Arranges `cities` as a k-d tree, and fills in `axes`.
-fn divide(places: &[CityPoint], cities: &mut [u32], axes: &mut [u8]) {
+fn divide(points: &[CityPoint], cities: &mut [u32], axes: &mut [u8]) {
     if cities.len() < 2 {
         return;
     }
     let width = |axis: usize| {
-        let along = || cities.iter().map(|&city| places[city as usize][axis]);
+        let along = || cities.iter().map(|&city| points[city as usize][axis]);
         along().fold(f64::MIN, f64::max) - along().fold(f64::MAX, f64::min)
     };
     let widths = [0, 1, 2].map(width);
@@ -128,9 +132,9 @@ fn divide(places: &[CityPoint], cities: &mut [u32], axes: &mut [u8]) {
     let middle = cities.len() / 2;
     // The order has no ties, so the tree does not depend on the standard library's algorithm.
     let (low, _, high) = cities.select_nth_unstable_by(middle, |&a, &b| {
-        places[a as usize][axis].total_cmp(&places[b as usize][axis]).then(a.cmp(&b))
+        points[a as usize][axis].total_cmp(&points[b as usize][axis]).then(a.cmp(&b))
     });
     axes[middle] = axis as u8;
-    divide(places, low, &mut axes[..middle]);
-    divide(places, high, &mut axes[middle + 1..]);
+    divide(points, low, &mut axes[..middle]);
+    divide(points, high, &mut axes[middle + 1..]);
 }

@@ -43,6 +43,8 @@ impl Tour {
     /// Returns `place` modulo the number of cities. It must be below twice that number.
     #[inline]
     fn wrap(&self, place: usize) -> usize {
+        // Below the number of cities, the subtraction wraps to a huge number, and `min` keeps
+        // `place`.
         place.min(place.wrapping_sub(self.order.len()))
     }
 
@@ -90,6 +92,7 @@ impl Tour {
         let longest = (0..3).max_by_key(|&segment| lengths[segment]).expect("there are three");
         let (first, second) = ((longest + 1) % 3, (longest + 2) % 3);
         let start = self.place(starts[first]);
+        // Reversing each of two adjacent segments, and then both together, exchanges them.
         self.reverse(start, lengths[first]);
         self.reverse(start + lengths[first], lengths[second]);
         self.reverse(start, lengths[first] + lengths[second]);
@@ -98,21 +101,23 @@ impl Tour {
 
 /// Extends `path` to a whole tour, by always going to the nearest unvisited city.
 pub fn complete_greedily(tsp: &Tsp, mut path: Vec<u32>) -> Vec<u32> {
-    let mut is_left = vec![true; tsp.cities];
-    path.iter().for_each(|&city| is_left[city as usize] = false);
-    let mut left = SparseSet::new(tsp.cities);
+    let mut is_unvisited = vec![true; tsp.cities];
+    path.iter().for_each(|&city| is_unvisited[city as usize] = false);
+    let mut unvisited = SparseSet::new(tsp.cities);
     (0..tsp.cities as u32)
-        .filter(|&city| is_left[city as usize])
-        .for_each(|city| left.insert(city));
+        .filter(|&city| is_unvisited[city as usize])
+        .for_each(|city| unvisited.insert(city));
     loop {
         let last = path[path.len() - 1];
         let mut close = tsp.nearest().to(last, MOST_NEIGHBOURS).iter().map(|near| near.city);
-        let of_all = || left.members().iter().copied().min_by_key(|&city| tsp.distance(last, city));
-        let Some(next) = close.find(|&city| is_left[city as usize]).or_else(of_all) else {
+        let of_all =
+            || unvisited.members().iter().copied().min_by_key(|&city| tsp.distance(last, city));
+        // All unvisited cities are scanned only if the list of nearest neighbours has none.
+        let Some(next) = close.find(|&city| is_unvisited[city as usize]).or_else(of_all) else {
             return path;
         };
-        is_left[next as usize] = false;
-        left.remove(next);
+        is_unvisited[next as usize] = false;
+        unvisited.remove(next);
         path.push(next);
     }
 }

@@ -13,6 +13,7 @@ const MOST_BOUNDED: usize = 150;
 pub struct TspNode {
     pub path: Vec<u32>,
     is_visited: Vec<bool>,
+    /// The length of `path`.
     length: i64,
     /// A stack with an entry for each bounded node along the path: its depth, and the penalty (dual
     /// value) that its bound gave each city. The latest penalties order the branches, and start the
@@ -26,7 +27,7 @@ impl TspNode {
     }
 
     /// Lists the unvisited cities.
-    fn left(&self) -> impl Iterator<Item = u32> {
+    fn unvisited(&self) -> impl Iterator<Item = u32> {
         (0..).zip(&self.is_visited).filter(|(_, is_visited)| !**is_visited).map(|(city, _)| city)
     }
 }
@@ -37,6 +38,7 @@ impl Tree for Tsp {
     type Node = TspNode;
 
     fn tree_params() -> Vec<Param> {
+        // `default_for` changes the default of one of the solver's parameters for this problem.
         vec![Param::default_for("restart", 0)]
     }
 
@@ -45,14 +47,16 @@ impl Tree for Tsp {
         TspNode { path: vec![0], is_visited, length: 0, penalties: Vec::new() }
     }
 
+    /// Lists the unvisited cities. Each is ranked by its distance plus its penalty, less the lowest
+    /// such price, since a rank cannot be negative.
     fn branches(&self, node: &TspNode, _ranked: bool, out: &mut Vec<Branch>) {
         let penalties = node.penalties.last().map(|(_, penalties)| penalties);
         let price = |city: u32| {
             self.distance(node.last(), city) + penalties.map_or(0, |all| all[city as usize] as i64)
         };
-        let lowest = node.left().map(price).min().unwrap_or(0);
+        let lowest = node.unvisited().map(price).min().unwrap_or(0);
         let rank = |city| u32::try_from(price(city) - lowest).unwrap_or(u32::MAX);
-        out.extend(node.left().map(|city| Branch::new(city, rank(city))));
+        out.extend(node.unvisited().map(|city| Branch::new(city, rank(city))));
     }
 
     fn descend(&self, node: &mut TspNode, city: u32) {
@@ -68,16 +72,18 @@ impl Tree for Tsp {
         node.penalties.pop_if(|(depth, _)| *depth > node.path.len());
     }
 
+    /// Returns a lower bound on the tours below `node`. `incumbent` is the length of the best tour
+    /// so far.
     fn bound(&self, node: &mut TspNode, incumbent: i64) -> Option<i64> {
         if self.cities - node.path.len() > MOST_BOUNDED {
             return None;
         }
-        // After a restart, the root is bounded again.
+        // After a restart, the root is bounded again, so its old entry is dropped.
         node.penalties.pop_if(|(depth, _)| *depth == node.path.len());
-        let left: Vec<u32> = node.left().collect();
+        let unvisited: Vec<u32> = node.unvisited().collect();
         let rest = match self.is_directed {
-            true => self.assignment_bound(node, &left),
-            false => self.held_karp_bound(node, &left, incumbent - node.length),
+            true => self.assignment_bound(node, &unvisited),
+            false => self.held_karp_bound(node, &unvisited, incumbent - node.length),
         };
         Some(node.length + rest)
     }

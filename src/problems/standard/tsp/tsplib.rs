@@ -63,7 +63,7 @@ struct TsplibReader<'a> {
     /// Whether the file says `TYPE: TSP`.
     is_called_symmetric: bool,
     weights: Option<Weights>,
-    layout: Option<MatrixFormat>,
+    matrix_format: Option<MatrixFormat>,
     distances: Option<Distances>,
     /// Coordinates that serve only to draw the cities.
     display: Vec<CityPoint>,
@@ -75,7 +75,7 @@ pub fn read(text: &str) -> Result<Tsp, String> {
         cities: None,
         is_called_symmetric: false,
         weights: None,
-        layout: None,
+        matrix_format: None,
         distances: None,
         display: Vec::new(),
     };
@@ -83,7 +83,7 @@ pub fn read(text: &str) -> Result<Tsp, String> {
         let (key, value) = line.split_once([':', ' ', '\t']).unwrap_or((line, ""));
         // A remark may follow the value.
         let value = value.trim_start_matches([':', ' ', '\t']).split_whitespace().next();
-        reader.entry(&key.to_uppercase(), &value.unwrap_or("").to_uppercase())?;
+        reader.read_keyword(&key.to_uppercase(), &value.unwrap_or("").to_uppercase())?;
     }
     let TsplibReader { scanner, cities, distances, display, .. } = reader;
     let (Some(cities), Some(distances)) = (cities, distances) else {
@@ -100,7 +100,7 @@ pub fn read(text: &str) -> Result<Tsp, String> {
 
 impl TsplibReader<'_> {
     /// Handles one keyword. If it starts a section, this reads the whole section.
-    fn entry(&mut self, key: &str, value: &str) -> Result<(), String> {
+    fn read_keyword(&mut self, key: &str, value: &str) -> Result<(), String> {
         let unsupported =
             |what: &str| Err(self.scanner.error(format!("{what} is not supported; {LEAVE_OUT}")));
         match (key, value) {
@@ -128,21 +128,22 @@ impl TsplibReader<'_> {
                 None => return unsupported(&format!("{key} `{}`", shown(value))),
             },
             ("EDGE_WEIGHT_FORMAT", _) if MatrixFormat::named(value).is_some() => {
-                self.layout = MatrixFormat::named(value);
+                self.matrix_format = MatrixFormat::named(value);
             }
             ("TYPE" | "EDGE_WEIGHT_FORMAT", _) => {
                 return unsupported(&format!("{key} `{}`", shown(value)));
             }
             ("NODE_COORD_SECTION", _) => match self.needed(self.weights, "EDGE_WEIGHT_TYPE")? {
-                Weights::Explicit => self.display = self.places(2)?,
+                // With listed distances, the coordinates serve only for drawing.
+                Weights::Explicit => self.display = self.points(2)?,
                 Weights::Measured(_) if self.distances.is_some() => {
                     return Err(self.scanner.error(format!("it has a second {key}; remove one")));
                 }
                 Weights::Measured(kind) => {
-                    self.distances = Some(Distances::measured(kind, self.places(kind.dimensions)?));
+                    self.distances = Some(Distances::measured(kind, self.points(kind.dimensions)?));
                 }
             },
-            ("DISPLAY_DATA_SECTION", _) => self.display = self.places(2)?,
+            ("DISPLAY_DATA_SECTION", _) => self.display = self.points(2)?,
             ("EDGE_WEIGHT_SECTION", _) => self.distances = Some(self.matrix()?),
             (
                 "FIXED_EDGES_SECTION" | "EDGE_DATA_FORMAT" | "EDGE_DATA_SECTION" | "TOUR_SECTION",
@@ -170,9 +171,9 @@ impl TsplibReader<'_> {
     }
 
     /// Reads a section of coordinates, which has a line for each city.
-    fn places(&mut self, dimensions: usize) -> Result<Vec<CityPoint>, String> {
+    fn points(&mut self, dimensions: usize) -> Result<Vec<CityPoint>, String> {
         let cities = self.needed(self.cities, "DIMENSION")?;
-        let mut places = vec![None; cities];
+        let mut points = vec![None; cities];
         for done in 0..cities {
             let line = self.scanner.line().filter(|line| !line.starts_with(char::is_alphabetic));
             let scanner = &self.scanner;
@@ -182,6 +183,8 @@ impl TsplibReader<'_> {
                      the file is whole"
                 ))
             })?;
+            // A line has the city's number and its coordinates. One more word is taken to detect an
+            // excess.
             let fields: Vec<&str> = line.split_whitespace().take(dimensions + 2).collect();
             if fields.len() != dimensions + 1 {
                 return Err(scanner.error(format!(
@@ -190,8 +193,8 @@ impl TsplibReader<'_> {
                 )));
             }
             let city = scanner.whole(fields[0], "a city", 1..=cities as i64)?;
-            let mut place = [0.0; 3];
-            for (coordinate, word) in place.iter_mut().zip(&fields[1..]) {
+            let mut point = [0.0; 3];
+            for (coordinate, word) in point.iter_mut().zip(&fields[1..]) {
                 let number = word.parse().ok().filter(|number: &f64| number.abs() <= FURTHEST);
                 *coordinate = number.ok_or_else(|| {
                     let word = shown(word);
@@ -200,11 +203,11 @@ impl TsplibReader<'_> {
                     ))
                 })?;
             }
-            if places[city as usize - 1].replace(place).is_some() {
+            if points[city as usize - 1].replace(point).is_some() {
                 return Err(scanner.error(format!("city {city} comes twice; number each once")));
             }
         }
-        Ok(places.into_iter().flatten().collect())
+        Ok(points.into_iter().flatten().collect())
     }
 
     /// Reads an `EDGE_WEIGHT_SECTION`.
@@ -212,12 +215,13 @@ impl TsplibReader<'_> {
         let cities = self.needed(self.cities, "DIMENSION")?;
         let is_explicit = self.weights.filter(|weights| matches!(weights, Weights::Explicit));
         self.needed(is_explicit, "`EDGE_WEIGHT_TYPE: EXPLICIT`")?;
-        let layout = self.needed(self.layout, "EDGE_WEIGHT_FORMAT")?;
+        let matrix_format = self.needed(self.matrix_format, "EDGE_WEIGHT_FORMAT")?;
         let scanner = &mut self.scanner;
+        // A matrix has a tighter limit on the number of cities, which this call checks.
         scanner.size(&cities.to_string(), "cities with listed distances", 0, MOST_LISTED_CITIES)?;
         let mut matrix = vec![0; cities * cities];
         for row in 0..cities {
-            for column in layout.columns(row, cities) {
+            for column in matrix_format.columns(row, cities) {
                 let word =
                     scanner.word().filter(|word| *word != "EOF" && !word.ends_with("_SECTION"));
                 let word = word.ok_or_else(|| {
@@ -234,7 +238,7 @@ impl TsplibReader<'_> {
                 let distance =
                     scanner.whole(word, "a distance", i32::MIN.into()..=i32::MAX.into())?;
                 matrix[row * cities + column] = distance as i32;
-                if layout != MatrixFormat::Full {
+                if matrix_format != MatrixFormat::Full {
                     matrix[column * cities + row] = distance as i32;
                 }
             }
@@ -254,10 +258,10 @@ pub fn write(tsp: &Tsp) -> String {
             );
             matrix.chunks_exact(*cities).for_each(|row| line(&words(row)));
         }
-        Distances::Measured { kind, places, .. } => {
+        Distances::Measured { kind, points, .. } => {
             line(&format!("EDGE_WEIGHT_TYPE: {}\nNODE_COORD_SECTION", kind.name));
-            for (number, place) in (1..).zip(places) {
-                line(&format!("{number} {}", words(&place[..kind.dimensions])));
+            for (number, point) in (1..).zip(points) {
+                line(&format!("{number} {}", words(&point[..kind.dimensions])));
             }
         }
     }

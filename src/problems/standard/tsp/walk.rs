@@ -55,6 +55,7 @@ impl Neighbours for Tsp {
             .default(8),
             Param::new("start", Kind::Choice(&["greedy", "random"]), "the first tour")
                 .default("greedy"),
+            // `default_for` changes the default of one of the solver's parameters for this problem.
             Param::default_for("temperature", 0.75),
             Param::default_for("cooling", 0.975),
         ]
@@ -69,7 +70,7 @@ impl Neighbours for Tsp {
             tour: Tour::new(order),
             only_two_opt: params.text("moves") == Some("2-opt"),
             neighbours: params.count("neighbours").map(|count| count as usize),
-            temperature_unit: self.spread(),
+            temperature_unit: self.neighbour_spread(),
             proposed: None,
             turn: 0,
         }
@@ -83,6 +84,7 @@ impl Neighbours for Tsp {
     fn propose(&self, walk: &mut TspWalk, rng: &mut Rng) -> i64 {
         walk.turn = (walk.turn + 1) % TURNS.len();
         walk.proposed = (0..DRAWS).find_map(|_| self.draw_move(walk, rng));
+        // If no attempt gives a move, the proposal changes nothing.
         walk.proposed.map_or(0, |proposed| proposed.delta)
     }
 
@@ -100,9 +102,10 @@ impl Neighbours for Tsp {
 
 impl Tsp {
     /// Returns how much farther a city's fifth nearest neighbour is than its nearest, on average.
-    /// This is the unit of temperature. Adding a constant to all distances changes neither this
-    /// value nor the ranking of the tours, whereas it would change a mean distance.
-    fn spread(&self) -> f64 {
+    /// This is the unit of temperature, so it is raised to 1 if it is lower. Adding a constant to
+    /// all distances changes neither this value nor the ranking of the tours, whereas it would
+    /// change a mean distance.
+    fn neighbour_spread(&self) -> f64 {
         let of_city = |city| {
             let nearest = self.nearest().to(city, 5);
             nearest[nearest.len() - 1].distance - nearest[0].distance
@@ -121,6 +124,7 @@ impl Tsp {
                 // The lower of two throws favours the nearer cities.
                 nearest[dice.throw(nearest.len()).min(dice.throw(nearest.len()))].city
             }
+            // This draws any city but `city` itself.
             None => ((city as usize + 1 + rng.below(self.cities - 1)) % self.cities) as u32,
         };
         let other = partner(city, &mut dice);
@@ -134,6 +138,8 @@ impl Tsp {
                 TourMove::or_opt(self, tour, [city, other], length, ways)
             }
             _ => {
+                // The exchange also takes the turns of the other moves on an asymmetric instance.
+                // `other` loses its predecessor, which then needs a new successor.
                 let third = partner(tour.beside(other, Way::Backward), &mut dice);
                 TourMove::exchange(self, tour, [city, other, third])
             }

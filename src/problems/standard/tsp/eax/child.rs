@@ -37,6 +37,8 @@ impl Child {
     /// Exchanges the edges of `cycle`, a list of cities. It removes the first, third, ... edge of
     /// the cycle, and adds the others in the opposite direction.
     pub fn swap_in(&mut self, tsp: &Tsp, cycle: &[u32]) {
+        // In each pair, `from` loses its edge to `old`, and gains one to the city before it in the
+        // cycle.
         let mut new = cycle[cycle.len() - 1];
         for (place, &[from, old]) in cycle.as_chunks().0.iter().enumerate() {
             let next = cycle.get(2 * place + 2).unwrap_or(&cycle[0]);
@@ -48,8 +50,9 @@ impl Child {
         }
     }
 
-    /// Replaces the neighbour `old` of `city` by `new`. `side` counts only on an asymmetric
-    /// instance.
+    /// Replaces the neighbour `old` of `city` by `new`. On an asymmetric instance, `side` says
+    /// which link that is. On a symmetric one the links have no order, so it is the one that holds
+    /// `old`.
     fn relink(&mut self, city: u32, side: usize, old: u32, new: u32) {
         let links = &mut self.links[city as usize];
         self.saved.push((city, *links));

@@ -45,7 +45,8 @@ impl Cycles {
     pub fn find(&mut self, [first, second]: [&[Links]; 2], rng: &mut Rng) -> usize {
         let mut starts = Vec::new();
         for (city, (&links, &other)) in first.iter().zip(second).enumerate() {
-            if links == other || !self.is_directed && links == [other[AFTER], other[BEFORE]] {
+            let is_mirrored = links == [other[AFTER], other[BEFORE]];
+            if links == other || (is_mirrored && !self.is_directed) {
                 continue;
             }
             self.unused[0][city] = self.lacking(links, other, AFTER);
@@ -79,6 +80,9 @@ impl Cycles {
         path.push(start);
         self.on_path[0][start as usize] = 0;
         while let Some(city) = self.leave(path[path.len() - 1], (path.len() - 1) % 2, rng) {
+            // The path leaves the cities at even indices by an edge of the first parent, and the
+            // others by one of the second. A cycle closes only at a city that it left by the parent
+            // whose turn is next.
             let parent = path.len() % 2;
             let earlier = self.on_path[parent][city as usize];
             if earlier == NONE {
@@ -91,6 +95,8 @@ impl Cycles {
                 self.on_path[place % 2][passed as usize] = NONE;
             }
             path.push(city);
+            // A stored cycle starts with an edge of the first parent, so one that closed at an odd
+            // index is shifted by one city.
             let first = earlier + parent;
             self.cycles.push(&path[first..path.len() - 1 + parent]);
             path.truncate(earlier + 1);
@@ -109,6 +115,7 @@ impl Cycles {
         };
         let other = std::mem::replace(&mut unused[city as usize][slot], NONE);
         if !self.is_directed {
+            // An undirected edge is listed at both its ends.
             let back = &mut unused[other as usize];
             back[usize::from(back[0] != city)] = NONE;
         }

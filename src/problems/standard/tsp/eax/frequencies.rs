@@ -40,6 +40,8 @@ impl EdgeFrequencies {
     /// Returns the change in the population's entropy if `edits` were made to one of its tours. It
     /// leaves the counts as they were.
     pub fn entropy_change(&mut self, edits: &[Edit]) -> f64 {
+        // An edit may remove an edge that an earlier one added, so all additions come first, and no
+        // count falls below 0. The last two loops undo the first two.
         let mut gain = 0.0;
         for &Edit { from, new, .. } in edits {
             gain += self.count(from, new, Membership::Joins);
@@ -62,23 +64,24 @@ impl EdgeFrequencies {
     #[inline]
     fn count(&mut self, from: u32, to: u32, change: Membership) -> f64 {
         let (from, to) = if self.is_directed { (from, to) } else { (from.min(to), from.max(to)) };
-        let tallies = &mut self.edges[from as usize];
-        let place = tallies.iter().position(|tally| tally.to == to).unwrap_or_else(|| {
-            tallies.push(EdgeCount { to, tours: 0 });
-            tallies.len() - 1
+        let counts = &mut self.edges[from as usize];
+        let index = counts.iter().position(|count| count.to == to).unwrap_or_else(|| {
+            counts.push(EdgeCount { to, tours: 0 });
+            counts.len() - 1
         });
-        let before = tallies[place].tours as usize;
+        let before = counts[index].tours as usize;
         if change == Membership::Joins {
-            tallies[place].tours += 1;
+            counts[index].tours += 1;
+            // Counts rise by 1 at a time, so at most the next entry is missing.
             if before == self.increments.len() {
                 let weighted = |n: usize| n as f64 * libm::log(n.max(1) as f64);
                 self.increments.push(weighted(before + 1) - weighted(before));
             }
             return -self.increments[before];
         }
-        tallies[place].tours -= 1;
+        counts[index].tours -= 1;
         if before == 1 {
-            tallies.swap_remove(place);
+            counts.swap_remove(index);
         }
         self.increments[before - 1]
     }

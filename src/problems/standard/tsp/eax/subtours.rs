@@ -49,7 +49,9 @@ impl Subtours {
     }
 
     pub fn set_parent(&mut self, order: &[u32]) {
-        self.order.chunks_exact_mut(order.len()).for_each(|half| half.copy_from_slice(order));
+        self.order
+            .chunks_exact_mut(order.len())
+            .for_each(|partial_delta| partial_delta.copy_from_slice(order));
         (0..).zip(order).for_each(|(place, &city)| self.places[city as usize] = place);
     }
 
@@ -63,6 +65,7 @@ impl Subtours {
                 unjoined.min_by_key(|&subtour| self.sizes[subtour]).expect("two are left");
             let bridge = self.cheapest_bridge(tsp, smallest, child);
             child.swap_in(tsp, &bridge);
+            // The bridge's last city lies in the other subtour.
             let other = self.owners[self.segment_of(bridge[3])];
             self.owners
                 .iter_mut()
@@ -78,6 +81,8 @@ impl Subtours {
         self.starts.clear();
         for &[a, b] in cycle.as_chunks().0 {
             let [a, b] = [a, b].map(|city| self.places[city as usize] as usize);
+            // A segment starts at the later end of a removed edge. If the ends are not adjacent in
+            // `order`, the edge is the one from the last city back to the first.
             self.starts.push(if a.abs_diff(b) == 1 { a.max(b) } else { 0 });
         }
         self.starts.sort_unstable();
@@ -102,6 +107,9 @@ impl Subtours {
             self.owners[segment] = self.sizes.len();
             let cities = self.cities(segment);
             size += cities.len();
+            // The subtour leaves by the end at which it did not enter, and `inner` is the city just
+            // before that. The arms are for a segment run backwards, one run forwards, and a single
+            // city.
             let (inner, exit) = match *cities {
                 [first, second, ..] if first != entry => (second, first),
                 [.., inner, last] => (inner, last),
@@ -121,6 +129,7 @@ impl Subtours {
     fn segment_of(&self, city: u32) -> usize {
         let place = self.places[city as usize] as usize;
         let later = self.starts.partition_point(|&start| start <= place);
+        // A city before the first start belongs to the last segment, which wraps around.
         later.checked_sub(1).unwrap_or(self.starts.len() - 1)
     }
 
@@ -157,14 +166,16 @@ impl Subtours {
 #[inline]
 fn try_bridges(tsp: &Tsp, child: &Child, [city, other]: [u32; 2], length: i64, best: &mut Bridge) {
     let (links, others) = (&child.links[city as usize], &child.links[other as usize]);
+    // A bridge removes the edges from `city` to `next` and from `previous` to `other`. If edges are
+    // directed, those can only be the successor and the predecessor.
     let (links, others) = match tsp.is_directed {
         true => (&links[AFTER..], &others[..AFTER]),
         false => (&links[..], &others[..]),
     };
     for &previous in others {
-        let half = length - tsp.distance(previous, other);
+        let partial_delta = length - tsp.distance(previous, other);
         for &next in links {
-            let delta = half + tsp.distance(previous, next) - tsp.distance(city, next);
+            let delta = partial_delta + tsp.distance(previous, next) - tsp.distance(city, next);
             if delta < best.0 {
                 *best = (delta, [city, next, previous, other]);
             }
