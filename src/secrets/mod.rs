@@ -17,6 +17,7 @@ mod names;
 mod search;
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -83,7 +84,7 @@ pub struct Secrets {
     /// The names under the solvers' `secrets` keys.
     pub listed: Vec<String>,
     /// The values to remove from output, each with its placeholder's name. The longest come first,
-    /// since one value may contain another. Those from a `.env` file are appended afterwards.
+    /// since one value may contain another.
     to_remove: Vec<(String, String)>,
 }
 
@@ -116,11 +117,16 @@ impl Secrets {
             is_secret.then(|| (value, names::as_variable(name.trim_start_matches(VARIABLE_START))))
         });
         let named = values.iter().map(|(name, value)| (value.clone(), name.clone()));
-        let mut to_remove: Vec<_> =
+        let to_remove =
             named.filter(|(value, _)| value.len() >= SHORTEST_NAMED).chain(inherited).collect();
-        to_remove
-            .stable_sort_by_key(|(value, name)| (std::cmp::Reverse(value.len()), name.clone()));
-        Self { values, unknown, listed, to_remove }
+        let mut secrets = Self { values, unknown, listed, to_remove };
+        secrets.put_longest_first();
+        secrets
+    }
+
+    fn put_longest_first(&mut self) {
+        let order = |(value, name): &(String, String)| (Reverse(value.len()), name.clone());
+        self.to_remove.stable_sort_by_key(order);
     }
 
     /// Adds the secrets in the `.env` file of `folder`, which programs may read and then print.
@@ -133,6 +139,7 @@ impl Secrets {
             self.to_remove
                 .extend(is_long_enough.then(|| (value, names::as_variable(&mention.name))));
         }
+        self.put_longest_first();
     }
 
     /// Returns a message that tells the user which values were taken for secrets, if any were.

@@ -85,6 +85,16 @@ fn a_key_that_a_program_reads_from_a_file_of_variables_is_a_secret_too() {
 }
 
 #[test]
+fn a_secret_that_contains_another_is_removed_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".env", "API_KEY=HIDDEN-11\nOTHER_KEY_TOKEN=HIDDEN-11-REST\n");
+    sandbox.write("s.sh", ". ./.env; echo \"wrong: $OTHER_KEY_TOKEN\" >&2; echo 1");
+    let solver = "solver = { kind = 'command', command = 'sh s.sh', logs = 'all' }";
+    sandbox.run(&format!("trials = 1\nproblem.kind = 'external'\n{solver}"), "out");
+    assert_in_no_file(&sandbox, &["HIDDEN", "-REST"]);
+}
+
+#[test]
 fn verify_takes_secrets_from_the_experiment_file_or_else_from_the_environment() {
     let sandbox = project();
     sandbox.ok("run e.toml --out out");
