@@ -30,8 +30,8 @@ pub struct InstanceIndex {
 }
 
 /// Keeps only the instances of `half`. If `tuning` names no instances, each problem's are sorted by
-/// a hash of their content and go to the halves in turn. A problem with generated instances, or
-/// with only one, is then left whole.
+/// a hash of their content and go to the halves in turn. A problem with generated instances is
+/// then left whole, and so is one that would have an empty half.
 pub fn keep_half(
     problems: &mut Vec<ProblemCell>,
     half: Half,
@@ -43,15 +43,19 @@ pub fn keep_half(
         keep(problems, &kept);
         return Ok(());
     }
-    for problem in problems.iter_mut().filter(|p| !p.generated && p.instances.len() > 1) {
+    for problem in problems.iter_mut().filter(|problem| !problem.generated) {
         // The first identity is the instance's content.
         let content = |instance: &InstanceCell| identity::key(&instance.problem.identities()[..1]);
         let mut keys: Vec<u64> = problem.instances.iter().map(content).collect();
         keys.sort_unstable();
-        problem.instances.retain(|instance| {
-            keys.binary_search(&content(instance))
-                .is_ok_and(|index| index % 2 == usize::from(half == Half::Second))
-        });
+        // Instances with the same content go to the same half.
+        let half_of = |key: u64| match keys.binary_search(&key) {
+            Ok(index) if index % 2 == 0 => Half::First,
+            _ => Half::Second,
+        };
+        if keys.iter().any(|&key| half_of(key) != half_of(keys[0])) {
+            problem.instances.retain(|instance| half_of(content(instance)) == half);
+        }
     }
     Ok(())
 }

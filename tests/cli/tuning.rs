@@ -223,3 +223,17 @@ fn a_search_takes_the_direction_from_a_plain_name() {
     assert_has(&sandbox.ok("tune e.toml --budget 60 --out out").stderr, &["the highest accuracy"]);
     assert!(winning_x(&sandbox) > 90.0);
 }
+
+#[test]
+fn two_copies_of_one_instance_are_tuned_like_one_instance() {
+    let sandbox = Sandbox::new();
+    for name in ["d/a.cnf", "d/b.cnf"] {
+        sandbox.write(name, "p cnf 3 2\n1 -2 0\n2 3 0\n");
+    }
+    sandbox.write(
+        "e.toml",
+        "budget.evaluations = 100\nproblem = { kind = 'sat', files = 'd' }
+        solver = { kind = 'annealing', temperature = { from = 0.1, to = 2.0 } }",
+    );
+    assert_has(&sandbox.ok("tune e.toml --budget 40 --out out").stderr, &["on fresh seeds\n"]);
+}
