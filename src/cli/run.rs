@@ -134,10 +134,12 @@ impl RunArgs {
         let mut plan = draft.plan(registry)?;
         plan.warnings.iter().for_each(|warning| warn(warning));
         let (interrupt, mode) = (interrupt_flag()?, self.cluster.submit_mode());
-        let options =
-            &self.rerun.options(&plan, &self.cluster.backend, mode, registry, &interrupt)?;
+        let mut options =
+            self.rerun.options(&plan, &self.cluster.backend, mode, registry, &interrupt)?;
         let (shard, confirm) = (self.cluster.shard, self.confirm || plan.confirm);
-        self.refuse_conflicts(plan.stop.is_some() || confirm || self.until_decided.is_some())?;
+        options.has_rounds = plan.stop.is_some() || confirm || self.until_decided.is_some();
+        let options = &options;
+        self.refuse_conflicts(options.has_rounds)?;
         self.paper.check()?;
         self.experiment.refuse_replacing(&plan, &folder, &[])?;
         let confirmation = folder.join(sweep::CONFIRMATION);

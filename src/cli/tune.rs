@@ -98,8 +98,9 @@ impl TuneArgs {
             return preview_fresh(plan, &[folder.join(RACE), folder.to_owned()]);
         }
         let (interrupt, mode) = (interrupt_flag()?, SubmitMode::Wait);
-        let options = &self.rerun.options(plan, &self.backend, mode, registry, &interrupt)?;
-        let tuned = options.with_restarts(|| tune(options))?.filter(|_| !options.is_interrupted());
+        let mut options = self.rerun.options(plan, &self.backend, mode, registry, &interrupt)?;
+        options.has_rounds = true;
+        let tuned = options.with_restarts(|| tune(&options))?.filter(|_| !options.is_interrupted());
         let Some(Tuned { published, against_defaults }) = tuned else { return Ok(interrupted()) };
         let [winners, out] =
             [&folder.join(tune::WINNERS_FILE), folder].map(|path| path.display().to_string());

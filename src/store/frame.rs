@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::format_2::{EntryStart, JournalEntry};
 use super::record::Record;
-use crate::experiment::Series;
 use crate::model::Outcome;
 
 const PLAIN_DATA: &str = "writing plain data to a vector cannot fail";
@@ -60,13 +59,9 @@ fn decode_with_rest<'a, T: Deserialize<'a>>(
 }
 
 impl Record {
-    /// The record as a later run will read it from the journal: with its times rounded, and with
-    /// its gap to the best known value of `series`.
-    pub fn as_read_back(&self, series: Series<'_>) -> Self {
-        let mut record =
-            JournalEntry::from(self.clone()).into_record().expect("it was made from a record");
-        record.fill_in_gap(series);
-        record
+    /// The record as a later run will read it from the journal, with its times rounded.
+    pub fn as_stored(&self) -> Self {
+        JournalEntry::from(self.clone()).into_record().expect("it was made from a record")
     }
 }
 

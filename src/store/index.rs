@@ -272,6 +272,11 @@ impl<'a> Index<'a> {
         self.slot_table.planned_series()
     }
 
+    /// How many bytes of the writable journal it has read or written.
+    pub fn journal_length(&self) -> u64 {
+        self.extent.file
+    }
+
     /// How many slots there are.
     pub fn slots(&self) -> usize {
         self.locations.len()

@@ -29,7 +29,7 @@ pub struct Record {
 impl Record {
     /// Works out the gap to the best known value of `series`. The gap is not stored, so that a new
     /// best known value runs no trial again.
-    pub(super) fn fill_in_gap(&mut self, series: Series<'_>) {
+    pub fn fill_in_gap(&mut self, series: Series<'_>) {
         self.outcome.gap = series.instance.gap(self.outcome.cost);
     }
 

@@ -6,11 +6,13 @@
 //! mark file beside it says that the task has ended.
 
 use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::format_2::EntryStart;
+use super::frame;
 use super::journal::{self, Appender};
 use super::slots::SlotTable;
 use super::{Index, JOURNAL, Store, atomic};
@@ -56,6 +58,24 @@ impl TaskJournal {
 
     pub fn has_ended(&self) -> bool {
         self.mark().exists()
+    }
+
+    /// Counts the trials whose frames start at `offset` or later, and moves `offset` past the last
+    /// whole frame. The task may still be writing.
+    pub fn count_trials_from(&self, offset: &mut u64) -> u64 {
+        let mut bytes = Vec::new();
+        // A journal that cannot be read now is read at the next call.
+        let _ = File::open(&self.path).and_then(|mut file| {
+            file.seek(SeekFrom::Start(*offset)).and_then(|_| file.read_to_end(&mut bytes))
+        });
+        let whole_frames = memchr::memrchr(0, &bytes).map_or(0, |last_zero| last_zero + 1);
+        *offset += whole_frames as u64;
+        let is_trial = |frame: &mut [u8]| {
+            use EntryStart::{Header, InputSet};
+            !matches!(frame::decode_start(frame), Ok(Header { .. } | InputSet(_)) | Err(_))
+        };
+        let frames = bytes[..whole_frames].split_mut(|&byte| byte == 0);
+        frames.map(|frame| u64::from(is_trial(frame))).sum()
     }
 
     /// Marks the journal as complete. If that fails, it is merely not moved into the main one.

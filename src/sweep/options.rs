@@ -37,6 +37,8 @@ pub struct RunOptions<'a> {
     pub backend: Box<dyn Backend + 'a>,
     pub redo: Redo,
     pub edits: Edits,
+    /// Whether results decide what runs next, so that a cluster gets one job after another.
+    pub has_rounds: bool,
     interrupt: &'a AtomicBool,
     /// The results directories that have had their fresh start.
     freshly_started: RefCell<HashSet<PathBuf>>,
@@ -50,7 +52,15 @@ impl<'a> RunOptions<'a> {
         interrupt: &'a AtomicBool,
     ) -> Self {
         let (redo, edits) = (Redo::Nothing, Edits::RunAgain);
-        Self { registry, backend, redo, edits, interrupt, freshly_started: RefCell::default() }
+        Self {
+            registry,
+            backend,
+            redo,
+            edits,
+            has_rounds: false,
+            interrupt,
+            freshly_started: RefCell::default(),
+        }
     }
 
     pub fn is_interrupted(&self) -> bool {

@@ -13,18 +13,11 @@ use crate::runner::slurm::refuse_running_job;
 use crate::store::{Index, Manifest, Store};
 use crate::text::say;
 
-/// How a command submits its trials to a cluster, if it does.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Jobs {
-    One,
-    OnePerRound,
-}
-
 /// Waits for a cluster job that is still running in `store`. Returns false if the job goes on.
-pub fn wait_for_earlier_job(store: &Store, jobs: Jobs, options: &RunOptions<'_>) -> Result<bool> {
+pub fn wait_for_earlier_job(store: &Store, options: &RunOptions<'_>) -> Result<bool> {
     // A job that is one round of several does not show that the command has had its fresh start, so
     // `--fresh` cannot pick it up.
-    if jobs == Jobs::OnePerRound && options.redo == Redo::Everything {
+    if options.has_rounds && options.redo == Redo::Everything {
         refuse_running_job(store)?;
     }
     let earlier = options.backend.wait_for_earlier_job(store)?;

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use super::metric_names::{self, MetricNameCheck};
 use super::options::{Redo, RunOptions};
-use super::prepare::{Jobs, reusable_trials, wait_for_earlier_job};
+use super::prepare::{reusable_trials, wait_for_earlier_job};
 use super::publish::{Published, publish};
 use crate::analysis::adaptive::Follower;
 use crate::error::{Error, Result};
@@ -42,12 +42,12 @@ pub(super) fn run_checking(
 ) -> Result<Option<Published>> {
     options.with_restarts(|| {
         let store = Store::create(folder)?;
-        let jobs = if plan.stop.is_some() { Jobs::OnePerRound } else { Jobs::One };
-        if !wait_for_earlier_job(&store, jobs, options)? {
+        if !wait_for_earlier_job(&store, options)? {
             return Ok(None);
         }
         let mut index = reusable_trials(&store, plan, options)?;
         let (wanted, manifest) = begin(&store, &index, shard, options.redo)?;
+        let (has_work, earlier_length) = (wanted.contains(&true), index.journal_length());
         let end = match Follower::new(&index) {
             Some(rule) => run_in_rounds(&store, &mut index, rule, wanted, name_check, options),
             None => run_at_once(&store, &mut index, &wanted, name_check, options),
@@ -55,6 +55,8 @@ pub(super) fn run_checking(
         match end {
             Ok(RunEnd::LeftToJob) => Ok(None),
             Err(error @ Error::Failed(_)) => Err(error),
+            // Nothing has run, as when a cluster refuses the job, so the earlier files stay.
+            Err(error) if has_work && index.journal_length() == earlier_length => Err(error),
             // A wrong name or a changed input is no reason to withhold the trials that have run.
             _ => {
                 let published = publish(&store, index, manifest)?;

@@ -166,7 +166,7 @@ fn results_of_other_tools() {
         "number,value,params_x,state\n0,1.5,1,COMPLETE\n1,2,2,PRUNED\n2,,3,FAIL\n",
         "task,framework,fold,result,auc,logloss\nt,a,0,0.5,0.5,\nu,a,0,1.5,,1.5\nu,b,0,,,\n",
         "algorithm,metric,run,value\na,HV,0,1\na,GD,0,2\nb,HV,0,3\nb,GD,0,4\n",
-        "size,k,a,b\n1,2,3(1),4\n1,2,5,6\n1,2,7,9\n2,3,1,2\n2,3,4,4\n2,3,6,5\nMean,,4,5\n",
+        "size,dim,a,b\n1,2,3(1),4\n1,2,5,6\n1,2,7,9\n2,3,1,2\n2,3,4,4\n2,3,6,5\nMean,,4,5\n",
         "solver,seed,variant,cost\na,1,x,1\na,1,y,2\nb,1,x,3\nb,1,y,4\n",
         "solver p1 p2\na 1 2\nb 3 4\n",
         include_str!("../fixtures/reading/go-old.txt"),

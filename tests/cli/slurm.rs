@@ -149,7 +149,12 @@ fn a_regular_end_shows_in_the_journals_without_asking_slurm() {
     let mut command = on_cluster(&sandbox, "run e.toml --out out --slurm");
     let mut run = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     wait_until(|| sandbox.path("out/store/slurm-job").exists());
-    (1..=4).for_each(|task| run_task(&sandbox, task));
+    // The journals of three tasks have as many frames as the job has trials, since the files that
+    // the command reads are stored in frames too. The fourth task is still queued.
+    (1..=3).for_each(|task| run_task(&sandbox, task));
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    assert!(run.try_wait().unwrap().is_none());
+    run_task(&sandbox, 4);
     // The mock would call the job alive for ever.
     wait_until(|| run.try_wait().unwrap().is_some());
     assert!(run.wait().unwrap().success());
@@ -209,4 +214,23 @@ fn a_search_goes_on_after_a_task_was_lost() {
     assert_has(&exits(&sandbox, 0, command).stderr, &["54 reused"]);
     sandbox.ok("tune e.toml --budget 100 --out local");
     sandbox.assert_same_results("local/race", "out/race");
+}
+
+#[test]
+fn a_refused_job_leaves_the_results_of_the_last_run() {
+    let sandbox = cluster();
+    sandbox.ok("run e.toml --out out");
+    let trials = sandbox.read("out/trials.csv");
+    sandbox.write_script("bin/sbatch", "echo 'invalid partition' >&2; exit 1");
+    let refusal = exits(&sandbox, 2, "run e.toml --out out --slurm --set seed=9").stderr;
+    assert_has(&refusal, &["invalid partition"]);
+    assert_eq!(sandbox.read("out/trials.csv"), trials);
+}
+
+#[test]
+fn a_fresh_run_in_several_jobs_does_not_pick_up_a_running_one() {
+    let sandbox = cluster();
+    exits(&sandbox, 0, "run e.toml --out out --slurm --detach");
+    let refusal = exits(&sandbox, 2, "run e.toml --out out --slurm --confirm --fresh").stderr;
+    assert_has(&refusal, &["scancel --clusters=far 7"]);
 }

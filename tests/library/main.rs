@@ -66,7 +66,7 @@ impl<const RELEASE: u32> Solver<Lizard> for Growing<RELEASE> {
     }
 
     fn new(params: &Params) -> Result<Self, Invalid> {
-        Ok(Self(params.count("switch").unwrap_or(0) as u32))
+        Ok(Self(if RELEASE == 1 { 0 } else { params.count("switch").unwrap() as u32 }))
     }
 
     fn solve(&self, _: &Lizard, trial: &mut Trial<'_, Lizard>) {

@@ -6,8 +6,6 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::io::{Read, Seek, SeekFrom};
-use std::path::PathBuf;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -126,7 +124,7 @@ impl SlurmJob {
 
     /// Shows progress until the job ends.
     pub fn wait(&self, store: &Store, interrupt: &AtomicBool) -> Result<WaitEnd> {
-        let (mut progress, mut counter) = (Progress::new(self.trials), TrialCounter::default());
+        let (mut progress, mut bytes_read) = (Progress::new(self.trials), HashMap::new());
         let (started, mut last_question) = (Instant::now(), Instant::now());
         let mut pause = FIRST_PAUSE;
         let mut has_warned = false;
@@ -141,7 +139,10 @@ impl SlurmJob {
             }
             let journals = self.journals(store);
             let is_idle = journals.iter().all(TaskJournal::has_ended);
-            progress.advance(journals.iter().map(|journal| counter.count_new(journal)).sum());
+            for journal in &journals {
+                let offset = bytes_read.entry(journal.path.clone()).or_default();
+                progress.advance(journal.count_trials_from(offset));
+            }
             // A task that has started twice may have stored a trial twice, which is then counted
             // twice.
             let is_count_exact = !journals.iter().any(TaskJournal::is_of_restart);
@@ -181,24 +182,5 @@ impl SlurmJob {
             }
         }
         self.close(store).map(|()| WaitEnd::Ended)
-    }
-}
-
-/// Counts the trials in the tasks' journals. It keeps how many bytes of each it has read.
-#[derive(Default)]
-struct TrialCounter(HashMap<PathBuf, u64>);
-
-impl TrialCounter {
-    fn count_new(&mut self, journal: &TaskJournal) -> u64 {
-        let (mut new_bytes, offset) = (Vec::new(), self.0.entry(journal.path.clone()).or_default());
-        let _ = std::fs::File::open(&journal.path).and_then(|mut file| {
-            file.seek(SeekFrom::Start(*offset)).and_then(|_| file.read_to_end(&mut new_bytes))
-        });
-        // Every frame ends in a zero, and the first is the header. A frame with a set of input
-        // files counts as a trial too, so for users' programs the count can be too high.
-        let frames = new_bytes.iter().filter(|&&byte| byte == 0).count() as u64;
-        let trials = frames.saturating_sub(u64::from(*offset == 0));
-        *offset += new_bytes.len() as u64;
-        trials
     }
 }

@@ -143,7 +143,7 @@ impl<'a> TrialLoop<'_, 'a> {
                 inputs: inputs.as_ref().map(|set| set.id),
             };
             if self.sends_results {
-                let result = Box::new(record.as_read_back(series));
+                let result = Box::new(record.as_stored());
                 let _ = events.send(ThreadEvent::Finished(slot, result));
             }
             batch_size = 0;

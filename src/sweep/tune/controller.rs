@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 use super::candidates::CandidateCells;
 use super::search_run::SearchRun;
 use crate::error::Result;
+use crate::experiment::Series;
 use crate::runner::{Controller, Slots};
 use crate::store::{Index, Record, Store};
 use crate::sweep::{Redo, RunOptions};
@@ -46,9 +47,9 @@ struct SearchController<'c, 'a, 's> {
     store: &'c Store,
     redo: Redo,
     trials_at_once: usize,
-    /// For each slot that is running, the search's numbers of the trial. It has several numbers if
-    /// problems share an instance.
-    running: HashMap<usize, Vec<usize>>,
+    /// For each slot that is running, the search's number of the trial and its series. There are
+    /// several if problems share an instance.
+    running: HashMap<usize, Vec<(usize, Series<'a>)>>,
     last_saved: Instant,
 }
 
@@ -63,10 +64,10 @@ impl<'a> Controller<'a> for SearchController<'_, 'a, '_> {
             if index.has(slot) && !is_retried {
                 self.search.finish(number, index.reader().get(slot)?.expect("it is stored"));
             } else {
-                let numbers = self.running.entry(slot).or_default();
+                let waiting = self.running.entry(slot).or_default();
                 // A slot that is running already is not started a second time.
-                to_run.extend(numbers.is_empty().then_some(slot));
-                numbers.push(number);
+                to_run.extend(waiting.is_empty().then_some(slot));
+                waiting.push((number, series));
             }
         }
         if self.search.is_over() {
@@ -78,8 +79,9 @@ impl<'a> Controller<'a> for SearchController<'_, 'a, '_> {
         Ok(Some(to_run))
     }
 
-    fn receive(&mut self, slot: usize, record: Record) {
-        for number in self.running.remove(&slot).unwrap_or_default() {
+    fn receive(&mut self, slot: usize, mut record: Record) {
+        for (number, series) in self.running.remove(&slot).unwrap_or_default() {
+            record.fill_in_gap(series);
             self.search.finish(number, record.clone());
         }
     }

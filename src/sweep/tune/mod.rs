@@ -26,7 +26,7 @@ pub use budget_split::DEFAULT_BUDGET;
 pub use halving::Halving;
 pub use model::tune as with_model;
 
-use super::prepare::{Jobs, wait_for_earlier_job};
+use super::prepare::wait_for_earlier_job;
 use super::run::run_checking;
 use super::{CONFIRMATION, MetricNameCheck, Published, RACE, RunOptions};
 use crate::analysis::{ProblemAnalysis, group_by, refuse_to_choose};
@@ -105,11 +105,11 @@ pub fn check_tunable(plan: &Plan) -> Result<()> {
 /// Opens `folder`/race, once no cluster job is running there or in `folder`. Returns `None` if the
 /// wait for one was interrupted.
 fn open_race(folder: &Path, options: &RunOptions<'_>) -> Result<Option<Store>> {
-    if !wait_for_earlier_job(&Store::create(folder)?, Jobs::OnePerRound, options)? {
+    if !wait_for_earlier_job(&Store::create(folder)?, options)? {
         return Ok(None);
     }
     let store = Store::create(&folder.join(RACE))?;
-    Ok(wait_for_earlier_job(&store, Jobs::OnePerRound, options)?.then_some(store))
+    Ok(wait_for_earlier_job(&store, options)?.then_some(store))
 }
 
 fn nothing_to_tune() -> Error {
