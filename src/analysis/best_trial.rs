@@ -61,7 +61,7 @@ pub fn best_trial(index: &Index<'_>) -> Result<Option<BestTrial>> {
         let observed = objective.observe(0, series, &record);
         let mut merit = Merit {
             badness: observed.badness,
-            is_given: series.solver.traits.work == BudgetUse::None,
+            is_given: series.solver.traits.budget_use == BudgetUse::None,
             tie_break: observed.tie_break,
         };
         if let Some((_, field, direction)) = &exact {

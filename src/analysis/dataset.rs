@@ -343,7 +343,7 @@ impl ProblemData {
         match metric {
             MetricId::Success | MetricId::Failed => CompareBy::Mean,
             MetricId::Effort | MetricId::Spent => CompareBy::Ranks,
-            MetricId::Measure(index) => self.measures[index].method,
+            MetricId::Measure(index) => self.measures[index].compare_by,
         }
     }
 
@@ -524,7 +524,7 @@ impl Cell {
 /// becomes the primary metric: a result goes before a training score, that before a number of
 /// unknown meaning, and that before a time.
 fn precedence(metric: &Metric) -> u8 {
-    match metric.authority {
+    match metric.direction_source {
         DirectionSource::Declared | DirectionSource::Sole => 0,
         DirectionSource::Name if names_time(&metric.name) => 3,
         DirectionSource::Name => u8::from(names_training(&metric.name)),

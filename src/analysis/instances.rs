@@ -237,8 +237,7 @@ impl InstanceTester<'_> {
         let timing = self.problem.measure(self.metric).and_then(|measure| measure.timing());
         let penalty = timing.map_or(LOST, |timing| PAR2 * timing.limit);
         for (index, column_trials) in columns.iter().enumerate() {
-            let entry =
-                row[column_trials.column].as_mut().expect("a contender comes from an entry");
+            let entry = row[column_trials.column].as_mut().expect("each ranked cell has an entry");
             entry.mark = (column_trials.summary.mean.value < penalty).then(|| {
                 match (columns[best].against(column_trials), verdict(best, index)) {
                     (Verdict::Undecided, _) => InstanceMark::Best,

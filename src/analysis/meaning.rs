@@ -33,13 +33,13 @@ pub fn metrics_of<'a>(
 pub fn declare(metrics: &mut [Metric], settings: &AnalysisSettings) {
     for metric in metrics {
         if let Some(direction) = settings.direction(&metric.name) {
-            if metric.authority == DirectionSource::Name {
+            if metric.direction_source == DirectionSource::Name {
                 *metric = Metric::lower(&metric.name);
             }
-            (metric.direction, metric.authority) = (direction, DirectionSource::Declared);
+            (metric.direction, metric.direction_source) = (direction, DirectionSource::Declared);
         }
         if settings.by_mean.contains(&metric.name) {
-            metric.method = CompareBy::Mean;
+            metric.compare_by = CompareBy::Mean;
         }
     }
 }
@@ -51,9 +51,9 @@ pub fn orient_sole_metric(metrics: &mut [Metric], has_values: impl Fn(usize) -> 
     if let [sole] = reported[..]
         && metrics[0].direction == Direction::Higher
         && metrics[sole].direction == Direction::Lower
-        && metrics[sole].authority != DirectionSource::Declared
+        && metrics[sole].direction_source != DirectionSource::Declared
     {
-        (metrics[sole].direction, metrics[sole].authority) =
+        (metrics[sole].direction, metrics[sole].direction_source) =
             (Direction::Higher, DirectionSource::Sole);
     }
 }
@@ -72,15 +72,15 @@ pub fn settle_for_run(problem: &mut ProblemData, settings: &AnalysisSettings) {
 pub fn assign_roles(problem: &mut ProblemData) {
     if let Some(original) = (1..problem.measures.len()).find(|&index| cost_mirrors(problem, index))
     {
-        let Metric { method, is_sampled, .. } = problem.measures[original];
+        let Metric { compare_by: method, is_sampled, .. } = problem.measures[original];
         let cost = &mut problem.measures[0];
-        (cost.role, cost.method, cost.is_sampled) = (MetricRole::Recorded, method, is_sampled);
+        (cost.role, cost.compare_by, cost.is_sampled) = (MetricRole::Recorded, method, is_sampled);
         return;
     }
     let has_cost = problem.has(MetricId::Measure(0));
     let Some((cost, others)) = problem.measures.split_first_mut() else { return };
     let is_declared_primary = |metric: &Metric| {
-        metric.role == MetricRole::Primary && metric.authority != DirectionSource::Name
+        metric.role == MetricRole::Primary && metric.direction_source != DirectionSource::Name
     };
     if !others.iter().any(is_declared_primary) {
         cost.role = MetricRole::Primary;
@@ -88,7 +88,9 @@ pub fn assign_roles(problem: &mut ProblemData) {
     // Without a cost, the other metrics say whether a deterministic solver's result is a constant.
     cost.is_sampled |= !has_cost && others.iter().any(|metric| metric.is_sampled);
     // These metrics are not trialgrid's own, so their names are no reason to leave them uncompared.
-    for metric in others.iter_mut().filter(|metric| metric.authority == DirectionSource::Name) {
+    for metric in
+        others.iter_mut().filter(|metric| metric.direction_source == DirectionSource::Name)
+    {
         // Roles are ordered from primary over compared to recorded, so this raises a recorded one.
         metric.role = metric.role.min(MetricRole::Compared);
     }

@@ -100,7 +100,7 @@ impl DiffArgs {
             if let Some(target) = &self.markdown {
                 check_table(target, TableMarkup::Markdown, &sources.paths())?;
             }
-            importer.begin_version(side);
+            importer.begin_side(side);
             import_sources(sources, &mut importer, registry)?;
         }
         let dataset = importer.finish(String::new(), settings)?;

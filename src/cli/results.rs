@@ -162,7 +162,7 @@ fn check_result_files(index: &Index<'_>, manifest: &Manifest, dir: &Path) -> Res
 /// text is empty if none has changed.
 fn note_on_changed_inputs(index: &Index<'_>) -> String {
     const NAMES_SHOWN: usize = 10;
-    let inputs_now = index.plan.present();
+    let inputs_now = index.plan.current_inputs();
     let changed = index.observed_inputs().filter(|input| !inputs_now.agrees_with(input));
     let names: BTreeSet<String> = changed.map(|input| input.shown()).collect();
     let mut shown: Vec<String> = names.iter().take(NAMES_SHOWN).cloned().collect();

@@ -75,11 +75,12 @@ impl TuneArgs {
             });
         }
         let root = draft.source.parse()?;
-        let spaces = draft.spaces(&root, registry)?;
+        let spaces = draft.tuning_space(&root, registry)?;
         // A tuning uses up its spaces, so one that has to start again makes them anew.
         let (plan, mut first_spaces) = (spaces.plan.clone(), Some(spaces));
         self.run_method(&plan, &folder, registry, |options| {
-            let spaces = first_spaces.take().map_or_else(|| draft.spaces(&root, registry), Ok)?;
+            let spaces =
+                first_spaces.take().map_or_else(|| draft.tuning_space(&root, registry), Ok)?;
             tune::with_model(spaces, &folder, budget.unwrap_or(tune::DEFAULT_BUDGET), options)
         })
     }

@@ -47,7 +47,7 @@ pub fn budget_params(registry: &Registry) -> Vec<Param> {
 pub fn applicable_params(traits: SolverTraits, problem_samples: Option<Samples>) -> Vec<Param> {
     let keys = [
         traits.counts_evaluations().then(evaluations),
-        problem_samples.filter(|_| traits.work == BudgetUse::Samples).map(samples),
+        problem_samples.filter(|_| traits.budget_use == BudgetUse::Samples).map(samples),
         traits.is_timed().then(seconds),
         traits.is_timed().then(cpu_seconds),
     ];

@@ -42,8 +42,7 @@ pub struct ProblemCell {
     /// Whether a lower or a higher cost is better.
     pub direction: Direction,
     /// Whether an earlier problem cell has the same instances, and so the same trials.
-    #[deprecated = "rename:is_duplicate"]
-    pub repeats: bool,
+    pub is_duplicate: bool,
     pub instances: Vec<InstanceCell>,
     /// The solver cells, which all problem cells of one kind share.
     pub solvers: Arc<[SolverCell]>,

@@ -112,8 +112,7 @@ impl ExperimentDraft {
     }
 
     /// Opens the experiment for a search. `root` must be the result of `self.source.parse()`.
-    #[deprecated = "rename:tuning_space"]
-    pub fn spaces<'a>(
+    pub fn tuning_space<'a>(
         &'a self,
         root: &'a DeTable<'a>,
         registry: &'a Registry,
@@ -135,7 +134,7 @@ impl ExperimentDraft {
             let cells = solvers.iter().fold(0, add_cells).saturating_mul(problem_cells);
             // These are lower bounds, since the instances in files are not counted before planning.
             let least_instances =
-                problems.iter().map(|(section, kind)| section.least_of(kind.generates));
+                problems.iter().map(|(section, kind)| section.least_of(kind.instance_count_key));
             let least_trials_per_cell =
                 least_instances.fold(f64::MAX, f64::min) * f64::from(repetitions(source, &root)?);
             let least_trials = cells as f64 * least_trials_per_cell;

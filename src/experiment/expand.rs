@@ -106,8 +106,10 @@ impl Expansion<'_> {
         let mut duplicates = DuplicateCheck::new(source, "problem");
         let mut problems = Vec::new();
         for (index, point, mut resolved) in resolved_cells {
-            let (count_key, planned) =
-                (sections[index].1.generates, sections[index].1.instance_count(&resolved.params));
+            let (count_key, planned) = (
+                sections[index].1.instance_count_key,
+                sections[index].1.instance_count(&resolved.params),
+            );
             // The key that counts the instances has a value only if they are generated.
             let given_count_key = count_key.filter(|key| resolved.params.get(key).is_some());
             let count = if given_count_key.is_some() {
@@ -154,7 +156,7 @@ impl Expansion<'_> {
                 kind: kind.name,
                 generated: given_count_key.is_some(),
                 instances_as_written: planned as usize,
-                repeats: same_as.is_some(),
+                is_duplicate: same_as.is_some(),
                 direction: instances
                     .first()
                     .map_or(Direction::Lower, |first| first.problem.direction()),

@@ -107,8 +107,7 @@ impl Plan {
 
     /// Returns a [`CurrentInputs`], which looks up the current state of the inputs that trials have
     /// read.
-    #[deprecated = "rename:current_inputs"]
-    pub fn present(&self) -> CurrentInputs {
+    pub fn current_inputs(&self) -> CurrentInputs {
         let mut current = CurrentInputs::new(&self.listing.folder, self.secrets.listed.clone());
         for function in self.listing.functions.values() {
             let python = function.python.as_deref().unwrap_or_default();

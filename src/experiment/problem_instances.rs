@@ -40,7 +40,7 @@ impl ProblemInstances {
         all.separate_identical_files();
         if !kind.declares_best_known {
             all.add_best_known(params)?;
-            let is_generated = kind.generates.is_some_and(|key| params.get(key).is_some());
+            let is_generated = kind.instance_count_key.is_some_and(|key| params.get(key).is_some());
             if is_generated && params.get(BestKnown::KEY).is_some() {
                 all.notices.push(format!(
                     "its instances come from the seed, so `best_known` must be for the seed {seed}"

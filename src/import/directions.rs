@@ -45,10 +45,11 @@ pub fn maximize(problem: &mut ProblemData, settings: &AnalysisSettings) -> Vec<S
     let (with_values, mut maximized): (Vec<usize>, _) = (with_values.collect(), Vec::new());
     for (index, measure) in problem.measures.iter_mut().enumerate() {
         // If only one metric has values, the flag overrides the direction that its name suggests.
-        let is_sole = with_values == [index] && measure.authority == DirectionSource::Name;
+        let is_sole = with_values == [index] && measure.direction_source == DirectionSource::Name;
         let may_change = index == 0 || is_sole || !measure.has_direction();
         if may_change && settings.direction(&measure.name).is_none() {
-            (measure.direction, measure.authority) = (Direction::Higher, DirectionSource::Declared);
+            (measure.direction, measure.direction_source) =
+                (Direction::Higher, DirectionSource::Declared);
             maximized.push(measure.name.clone());
         }
     }

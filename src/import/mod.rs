@@ -103,8 +103,7 @@ impl<'a> Importer<'a> {
 
     /// Starts the old or the new side of a diff. The trials that follow are kept apart from the
     /// earlier ones. Both sides share one pool, so that they number instances and seeds alike.
-    #[deprecated = "rename:begin_side"]
-    pub fn begin_version(&mut self, side: DiffSide) {
+    pub fn begin_side(&mut self, side: DiffSide) {
         self.pool.begin_side(side);
         self.files.clear();
     }
@@ -250,8 +249,11 @@ impl<'a> Importer<'a> {
         self.notes.extend(dataset.notes.iter().map(|note| format!("{name}: {note}")));
         self.pool.begin_directory(name);
         // A problem that `repeats` an earlier one has the very same trials, and is skipped.
-        for (problem, planned) in
-            dataset.problems.into_iter().zip(&index.plan.problems).filter(|entry| !entry.1.repeats)
+        for (problem, planned) in dataset
+            .problems
+            .into_iter()
+            .zip(&index.plan.problems)
+            .filter(|entry| !entry.1.is_duplicate)
         {
             self.pool.add_problem(origin, problem, planned);
         }

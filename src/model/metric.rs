@@ -28,10 +28,8 @@ pub struct Metric {
     pub(crate) name: String,
     pub(crate) direction: Direction,
     /// Where `direction` comes from.
-    #[deprecated = "rename:direction_source"]
-    pub(crate) authority: DirectionSource,
-    #[deprecated = "rename:compare_by"]
-    pub(crate) method: CompareBy,
+    pub(crate) direction_source: DirectionSource,
+    pub(crate) compare_by: CompareBy,
     /// See [`Metric::sampled`].
     pub(crate) is_sampled: bool,
     /// Whether an imported benchmark measured the metric with a clock, as a time or a throughput.
@@ -42,8 +40,7 @@ pub struct Metric {
     pub(crate) role: MetricRole,
     /// Where to find this metric's value without noise, if it is sampled.
     pub(crate) exact_form: Option<ExactForm>,
-    #[deprecated = "rename:origin"]
-    pub(crate) source: MetricOrigin,
+    pub(crate) origin: MetricOrigin,
 }
 
 /// Names the metrics that hold a sampled metric's value without noise, in trials that have them.
@@ -118,14 +115,14 @@ impl Metric {
         Self {
             name: name.to_owned(),
             direction: Direction::Lower,
-            authority: DirectionSource::Declared,
-            method: CompareBy::Ranks,
+            direction_source: DirectionSource::Declared,
+            compare_by: CompareBy::Ranks,
             is_sampled: false,
             is_clocked: false,
             is_shown_by_median: false,
             role: MetricRole::Compared,
             exact_form: None,
-            source: MetricOrigin::Problem,
+            origin: MetricOrigin::Problem,
         }
     }
 
@@ -133,36 +130,36 @@ impl Metric {
     /// [`Trial::prove_optimal`](super::Trial::prove_optimal), else 0. It has no value in a `Score`.
     pub fn proved_optimal() -> Self {
         Self {
-            source: MetricOrigin::Solver,
+            origin: MetricOrigin::Solver,
             ..Self::higher(PROVED_OPTIMAL).by_mean().only_recorded()
         }
     }
 
     /// The metric `gap`, which a `best_known` file adds to a problem.
     pub(crate) fn gap() -> Self {
-        Self { source: MetricOrigin::BestKnown, ..Self::lower(GAP) }
+        Self { origin: MetricOrigin::BestKnown, ..Self::lower(GAP) }
     }
 
     pub(crate) fn time(name: &str, timing: Timing) -> Self {
-        Self { source: MetricOrigin::Time(timing), ..Self::lower(name) }
+        Self { origin: MetricOrigin::Time(timing), ..Self::lower(name) }
     }
 
     /// The anytime score: the area under the curve of the share of targets that a trial has
     /// reached.
     pub(crate) fn anytime(meter: Meter) -> Self {
-        Self { source: MetricOrigin::Trace(meter), ..Self::higher(meter.score_name()).by_mean() }
+        Self { origin: MetricOrigin::Trace(meter), ..Self::higher(meter.score_name()).by_mean() }
     }
 
     pub(crate) fn is_gap(&self) -> bool {
-        self.source == MetricOrigin::BestKnown
+        self.origin == MetricOrigin::BestKnown
     }
 
     pub(crate) fn is_anytime(&self) -> bool {
-        matches!(self.source, MetricOrigin::Trace(_))
+        matches!(self.origin, MetricOrigin::Trace(_))
     }
 
     pub(crate) fn timing(&self) -> Option<Timing> {
-        if let MetricOrigin::Time(timing) = self.source { Some(timing) } else { None }
+        if let MetricOrigin::Time(timing) = self.origin { Some(timing) } else { None }
     }
 
     /// Whether even a deterministic solver has another value in each trial.
@@ -172,7 +169,7 @@ impl Metric {
 
     /// Whether the values depend on trialgrid's own clocks, and so differ from run to run.
     pub(crate) fn is_timed(&self) -> bool {
-        matches!(self.source, MetricOrigin::Time(_) | MetricOrigin::Trace(Meter::Seconds))
+        matches!(self.origin, MetricOrigin::Time(_) | MetricOrigin::Trace(Meter::Seconds))
     }
 
     /// A metric of which more is better. It is compared by ranks.
@@ -183,7 +180,7 @@ impl Metric {
     /// Compares means and not ranks, as suits a rate or an expected value.
     #[must_use]
     pub fn by_mean(self) -> Self {
-        Self { method: CompareBy::Mean, ..self }
+        Self { compare_by: CompareBy::Mean, ..self }
     }
 
     /// Marks the metric as measured on a random sample, so that even a deterministic solver's value
@@ -232,16 +229,16 @@ impl Metric {
                 None => return Self::without_direction(name),
             },
         };
-        Self { authority: DirectionSource::Name, ..named }
+        Self { direction_source: DirectionSource::Name, ..named }
     }
 
     /// A metric of which nothing says whether more or less is better.
     pub(crate) fn without_direction(name: &str) -> Self {
-        Self { authority: DirectionSource::Unknown, ..Self::lower(name) }
+        Self { direction_source: DirectionSource::Unknown, ..Self::lower(name) }
     }
 
     pub(crate) fn has_direction(&self) -> bool {
-        self.authority != DirectionSource::Unknown
+        self.direction_source != DirectionSource::Unknown
     }
 
     /// Declares an imported column with this `title` as the metric `cost`. Lower is better unless
@@ -255,7 +252,7 @@ impl Metric {
         let declare = |name: &&str| {
             let metric = Self::undeclared(name);
             Self {
-                authority: DirectionSource::Declared,
+                direction_source: DirectionSource::Declared,
                 // The roles are ordered from `Primary` down, so this only turns `Recorded` into
                 // `Compared`.
                 role: metric.role.min(MetricRole::Compared),
@@ -297,7 +294,7 @@ impl OutcomeField {
     pub fn of(name: &str, declared: &[Metric]) -> Self {
         match declared.iter().position(|metric| metric.name == name) {
             Some(0) => Self::Cost,
-            Some(place) => match declared[place].source {
+            Some(place) => match declared[place].origin {
                 MetricOrigin::BestKnown => Self::Gap,
                 MetricOrigin::Solver => Self::Proof,
                 MetricOrigin::Time(_) | MetricOrigin::Trace(_) => {
@@ -307,7 +304,7 @@ impl OutcomeField {
                     // `Outcome::metrics` has only what the problem scores, and not the cost at
                     // index 0.
                     let scored =
-                        declared[1..place].iter().filter(|m| m.source == MetricOrigin::Problem);
+                        declared[1..place].iter().filter(|m| m.origin == MetricOrigin::Problem);
                     Self::Scored { place: scored.count(), name: name.to_owned() }
                 }
             },

@@ -6,10 +6,8 @@
 pub struct SolverTraits {
     /// Whether the solution is the same for every seed.
     pub deterministic: bool,
-    #[deprecated = "rename:budget_use"]
-    pub work: BudgetUse,
-    #[deprecated = "rename:execution_mode"]
-    pub venue: ExecutionMode,
+    pub budget_use: BudgetUse,
+    pub execution_mode: ExecutionMode,
     /// Whether it is a built-in solver that records curves about its search.
     pub records: bool,
 }
@@ -48,37 +46,37 @@ pub enum ExecutionMode {
 
 impl SolverTraits {
     pub fn counts_evaluations(self) -> bool {
-        !matches!(self.work, BudgetUse::None | BudgetUse::Time)
+        !matches!(self.budget_use, BudgetUse::None | BudgetUse::Time)
     }
 
     /// Whether the solver might never end without some limit.
     pub fn needs_limit(self) -> bool {
-        matches!(self.work, BudgetUse::Evaluations | BudgetUse::Samples)
+        matches!(self.budget_use, BudgetUse::Evaluations | BudgetUse::Samples)
     }
 
     /// Whether the limits on time apply.
     pub fn is_timed(self) -> bool {
-        self.work != BudgetUse::None
+        self.budget_use != BudgetUse::None
     }
 
     /// Whether the solver is a command or a Python function.
     pub fn is_external(self) -> bool {
-        self.venue != ExecutionMode::BuiltIn
+        self.execution_mode != ExecutionMode::BuiltIn
     }
 
     /// Whether the solver is a command or a Python function that is given the seed.
     pub fn takes_seed(self) -> bool {
-        !matches!(self.venue, ExecutionMode::BuiltIn | ExecutionMode::UnseededCommand)
+        !matches!(self.execution_mode, ExecutionMode::BuiltIn | ExecutionMode::UnseededCommand)
     }
 
     /// Whether the solver runs in a worker, which gets its `params` with their types and not as
     /// text.
     pub fn has_worker(self) -> bool {
-        matches!(self.venue, ExecutionMode::Worker | ExecutionMode::IsolatingWorker)
+        matches!(self.execution_mode, ExecutionMode::Worker | ExecutionMode::IsolatingWorker)
     }
 
     /// Whether one trial can leave state behind that affects the next.
     pub fn keeps_state(self) -> bool {
-        self.venue == ExecutionMode::Worker
+        self.execution_mode == ExecutionMode::Worker
     }
 }

@@ -153,8 +153,7 @@ pub(crate) struct ProblemKind {
     solver_keys: SharedKeys,
     instances: fn(&Params, u64) -> ErasedInstances,
     /// The name of the parameter that says how many instances are generated, if there is one.
-    #[deprecated = "rename:instance_count_key"]
-    pub generates: Option<&'static str>,
+    pub instance_count_key: Option<&'static str>,
     pub solvers: Vec<SolverKind>,
 }
 
@@ -195,7 +194,7 @@ impl ProblemKind {
                 };
                 Ok(P::instances(params, seed)?.into_iter().map(erase).collect())
             },
-            generates: P::GENERATES,
+            instance_count_key: P::GENERATES,
             solvers: Vec::new(),
         }
     }
@@ -219,7 +218,7 @@ impl ProblemKind {
 
     /// How many instances `params` will give, as far as that is known without making them.
     pub fn instance_count(&self, params: &Params) -> u64 {
-        self.generates.and_then(|key| params.count(key)).unwrap_or(1)
+        self.instance_count_key.and_then(|key| params.count(key)).unwrap_or(1)
     }
 
     pub fn solver(&self, name: &str) -> Option<&SolverKind> {

@@ -297,7 +297,7 @@ fn some_of(names: &[String]) -> String {
 
 /// Describes one kind of change, as in `Added 2 solvers on lizard: a and b.`
 fn inventory_line(
-    InventoryChange { novelty, noun, names, problems }: &InventoryChange,
+    InventoryChange { kind: novelty, noun, names, problems }: &InventoryChange,
     diff: &VersionDiff,
 ) -> String {
     let verb = match novelty {

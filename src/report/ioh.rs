@@ -138,7 +138,7 @@ impl Exporter<'_> {
         supplement: &mut Supplement,
     ) {
         // A problem `repeats` if an earlier one has the very same trials.
-        for &problem in function.problems.iter().filter(|problem| !problem.repeats) {
+        for &problem in function.problems.iter().filter(|problem| !problem.is_duplicate) {
             let problem_index =
                 dataset.problems.iter().position(|data| data.label == problem.label);
             let Some((problem_index, data)) =

@@ -136,8 +136,7 @@ pub struct SearchSetup {
     /// and otherwise `usize::MAX`.
     pub units: usize,
     /// The fewest trials in a round.
-    #[deprecated = "rename:least_round_size"]
-    pub round: usize,
+    pub least_round_size: usize,
 }
 
 #[cfg(test)]

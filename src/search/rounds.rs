@@ -128,7 +128,7 @@ impl ParameterSearch {
             pool.min(1 + (planned * self.ranking.noise().min(1.0 / 3.0) / 50.0) as usize);
         let mut round = Round {
             tasks: Vec::new(),
-            size: self.setup.round.max(self.planned / ROUND_DIVISOR),
+            size: self.setup.least_round_size.max(self.planned / ROUND_DIVISOR),
             newcomer_units: (0..units_per_newcomer)
                 .map(|offset| (self.next_unit + offset) % pool)
                 .collect(),

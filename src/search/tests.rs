@@ -42,7 +42,7 @@ fn winner(
     trial: impl Fn(&[f64], usize, f64) -> Option<f64>,
 ) -> Vec<f64> {
     let mut cube = Cube { dimensions: vec![Dimension::Ordered(1000.0); 5], admitted: Vec::new() };
-    let setup = SearchSetup { instances, units: usize::MAX, round: 8 };
+    let setup = SearchSetup { instances, units: usize::MAX, least_round_size: 8 };
     let mut search = ParameterSearch::new(&cube.dimensions, setup, seed);
     let (mut rounds, mut finished_trials, mut rng) =
         (VecDeque::new(), 0, Rng::new(derive(seed, 99)));

@@ -92,7 +92,7 @@ impl<P: Neighbours> Solver<P> for Annealing {
 
     fn traits(&self) -> SolverTraits {
         SolverTraits {
-            work: if self.energy == Energy::Sampled {
+            budget_use: if self.energy == Energy::Sampled {
                 BudgetUse::Samples
             } else {
                 BudgetUse::Evaluations

@@ -29,7 +29,7 @@ impl<P: Given> Solver<P> for StrategySolver {
     }
 
     fn traits(&self) -> SolverTraits {
-        SolverTraits { deterministic: true, work: BudgetUse::None, ..SolverTraits::default() }
+        SolverTraits { deterministic: true, budget_use: BudgetUse::None, ..SolverTraits::default() }
     }
 
     fn solve(&self, problem: &P, trial: &mut Trial<'_, P>) {

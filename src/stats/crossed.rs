@@ -112,8 +112,7 @@ impl Crossed {
 
     /// Returns the mean with its error between instances, enlarged by the largest effect of the
     /// seeds that `ratio_bound` allows.
-    #[deprecated = "rename:with_largest_seed_effect"]
-    pub fn within(self, ratio_bound: f64) -> Mean {
+    pub fn with_largest_seed_effect(self, ratio_bound: f64) -> Mean {
         // A ratio of 1 is noise alone, so only the excess over 1 is due to the seeds.
         let of_seeds = (ratio_bound.max(self.variance_ratio()) - 1.0).max(0.0) * self.noise;
         let of_instances = self.by_instances.error * self.by_instances.error;

@@ -60,8 +60,7 @@ pub struct Strata {
     count: f64,
     /// The number of strata whose delta is not zero. As in a sign test, it limits how small a
     /// p-value can be.
-    #[deprecated = "rename:nonzero_deltas"]
-    pub uneven: usize,
+    pub nonzero_deltas: usize,
     /// The sums over the strata of the deltas, of their squares, and of their two variances.
     sum: f64,
     squares: f64,
@@ -74,7 +73,7 @@ impl FromIterator<Dominance> for Strata {
         let mut all = Self::default();
         for stratum in strata {
             all.count += 1.0;
-            all.uneven += usize::from(stratum.delta != 0.0);
+            all.nonzero_deltas += usize::from(stratum.delta != 0.0);
             all.sum += stratum.delta;
             all.squares += stratum.delta * stratum.delta;
             all.variance += stratum.variance;

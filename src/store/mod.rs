@@ -234,7 +234,7 @@ impl Store {
     /// Indexes the stored trials whose input files are still the same today. A run starts from
     /// this.
     pub fn current_index<'a>(&self, plan: &'a Plan) -> Result<Index<'a>> {
-        self.index_by(InputCheck::Present(plan.present()), plan)
+        self.index_by(InputCheck::Present(plan.current_inputs()), plan)
     }
 
     pub fn index_by<'a>(&self, input_check: InputCheck, plan: &'a Plan) -> Result<Index<'a>> {
@@ -249,7 +249,7 @@ impl Store {
 
     /// Reads the journals again after other processes have added trials. The slots stay the same.
     pub fn reload(&self, index: &mut Index<'_>) -> Result<()> {
-        let input_check = InputCheck::Present(index.plan.present());
+        let input_check = InputCheck::Present(index.plan.current_inputs());
         *index = self.scan(index.plan, index.slot_table.clone(), input_check)?;
         Ok(())
     }

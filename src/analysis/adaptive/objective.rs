@@ -20,8 +20,7 @@ use crate::store::Record;
 pub struct Objective<'a> {
     pub name: String,
     /// Whether the search should go by ranks or by means.
-    #[deprecated = "rename:comparison_basis"]
-    pub outlook: ComparisonBasis,
+    pub comparison_basis: ComparisonBasis,
     /// The clock, if the metric is a time.
     pub clock: Option<Clock>,
     plan: &'a Plan,
@@ -69,7 +68,7 @@ impl<'a> Objective<'a> {
         let metric_readers: Vec<MetricReader<'_>> =
             plan.problems.iter().map(metric_reader).collect();
         let measure = metric.and_then(|id| data.measure(id));
-        let direction_source = measure.map(|measure| measure.authority);
+        let direction_source = measure.map(|measure| measure.direction_source);
         let direction = match (metric_readers[0].direction(), metric) {
             (Some(direction), _) => Some(direction),
             (None, None) => return None,
@@ -80,7 +79,7 @@ impl<'a> Objective<'a> {
             (None, Some(metric)) => Some(data.direction(metric)),
         };
         let is_by_mean = settings.by_mean.iter().any(|listed| listed == name)
-            || measure.is_some_and(|measure| measure.method == CompareBy::Mean);
+            || measure.is_some_and(|measure| measure.compare_by == CompareBy::Mean);
         let basis = match settings.scale {
             _ if name == "success" || metric.is_some_and(MetricId::is_rate) => {
                 ComparisonBasis::Ranks
@@ -95,7 +94,7 @@ impl<'a> Objective<'a> {
         Some(Self {
             name: name.to_owned(),
             next_metric: next_metric.cloned(),
-            outlook: basis,
+            comparison_basis: basis,
             clock: metric_readers[0].clock(),
             plan,
             metric,

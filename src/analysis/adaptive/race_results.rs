@@ -94,7 +94,7 @@ impl RaceResults {
     /// program's only metric.
     fn negate_unit(&mut self, unit: usize) {
         for (index, measure) in self.data.measures.iter().enumerate() {
-            if index == 0 || measure.authority == DirectionSource::Sole {
+            if index == 0 || measure.direction_source == DirectionSource::Sole {
                 self.data.cells.iter_mut().for_each(|cell| cell.values[index][unit] *= -1.0);
             }
         }

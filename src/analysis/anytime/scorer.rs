@@ -29,8 +29,7 @@ pub struct ImportedRun<'a> {
     pub cell: &'a Cell,
     pub trial: usize,
     /// The evaluations and the cost at each improvement.
-    #[deprecated = "rename:trace"]
-    pub descent: &'a [(u64, f64)],
+    pub trace: &'a [(u64, f64)],
 }
 
 /// Reads one trial after another on one meter.
@@ -65,7 +64,7 @@ impl Scorer {
 
     /// Reads an imported trial.
     pub fn read_run(&mut self, run: &ImportedRun<'_>, targets: &Targets) {
-        let ImportedRun { problem, cell, trial, descent } = *run;
+        let ImportedRun { problem, cell, trial, trace: descent } = *run;
         let improvement = |&(at, cost): &(u64, f64)| Improvement { at: at as f64, cost };
         self.improvements = descent.iter().map(improvement).collect();
         let (instance, counted) = (cell.instances[trial], cell.evaluations[trial]);

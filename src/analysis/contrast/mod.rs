@@ -344,7 +344,7 @@ impl<'a> ContrastSpec<'a> {
                 // again.
                 mean.value = self.problem.direction(self.metric).badness(mean.value);
                 let interval = mean.interval(self.levels.alpha).clamped(-1.0, 1.0);
-                contrast.least_p = least_p_of_pairs(strata.uneven);
+                contrast.least_p = least_p_of_pairs(strata.nonzero_deltas);
                 (contrast.test, contrast.p) =
                     (StatisticalTest::Dominance, mean.p().max(contrast.least_p));
                 contrast.lean = mean.value;

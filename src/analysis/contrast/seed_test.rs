@@ -43,7 +43,11 @@ pub fn pooled_p(tests: &[([usize; 2], SeedTest)]) -> Vec<f64> {
     let bound = Crossed::ratio_bound(&all, cells.len());
     let is_usable = cells.len() > 2 && bound.is_finite();
     let p = |(_, test): &(_, SeedTest)| {
-        if is_usable { test.confirmed_by(test.crossed.within(bound)) } else { 1.0 }
+        if is_usable {
+            test.confirmed_by(test.crossed.with_largest_seed_effect(bound))
+        } else {
+            1.0
+        }
     };
     tests.iter().map(p).collect()
 }

@@ -31,8 +31,7 @@ pub enum InventoryChangeKind {
 
 /// Things of one sort, such as solvers, that were all added, removed or renamed.
 pub struct InventoryChange {
-    #[deprecated = "rename:kind"]
-    pub novelty: InventoryChangeKind,
+    pub kind: InventoryChangeKind,
     /// What the things are, such as `solver`.
     pub noun: &'static str,
     pub names: Vec<String>,
@@ -48,7 +47,7 @@ impl InventoryChange {
         problem: &ProblemData,
     ) -> Self {
         let problems = Vec::from_iter((noun != "problem").then(|| problem.label.clone()));
-        Self { novelty: kind, noun, names: vec![name.to_owned()], problems }
+        Self { kind, noun, names: vec![name.to_owned()], problems }
     }
 }
 
@@ -165,11 +164,10 @@ pub fn metric(problem: &ProblemData, matched: MatchedCells, metric: MetricId) ->
 pub fn merged(items: Vec<InventoryChange>) -> Vec<InventoryChange> {
     let things = items
         .into_iter()
-        .map(|mut item| ((item.novelty, item.noun, item.names.remove(0)), item.problems));
+        .map(|mut item| ((item.kind, item.noun, item.names.remove(0)), item.problems));
     let by_problems = group_by(things)
         .into_iter()
         .map(|((kind, noun, name), problems)| ((kind, noun, distinct(problems.concat())), name));
-    let item =
-        |((kind, noun, problems), names)| InventoryChange { novelty: kind, noun, names, problems };
+    let item = |((kind, noun, problems), names)| InventoryChange { kind, noun, names, problems };
     group_by(by_problems).into_iter().map(item).collect()
 }

@@ -87,7 +87,7 @@ impl VersionDiff {
                 match inventory::metric(versions.problem, versions.matched, metric) {
                     inventory::MetricPresence::Both => to_test.push((versions, metric)),
                     inventory::MetricPresence::One(item) => {
-                        if item.novelty == InventoryChangeKind::Removed {
+                        if item.kind == InventoryChangeKind::Removed {
                             vanished.push(versions.problem.metric_name(metric).to_owned());
                         }
                         items.push(item);

@@ -233,7 +233,7 @@ fn describe(
         known_instances: problem.instances.iter().map(known).collect(),
         targets: settings.anytime.targets(problem),
         name: problem.name.clone(),
-        repeats: problem.repeats,
+        repeats: problem.is_duplicate,
         size: first_size
             .filter(|_| problem.instances.iter().all(|instance| size(instance) == first_size)),
         has_success: problem.has_target(),

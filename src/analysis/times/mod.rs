@@ -72,7 +72,7 @@ pub fn add_measures(problem: &mut ProblemData, settings: &AnalysisSettings) {
         let limit = problem.cells.iter().map(|cell| cell.times.limit(clock)).fold(0.0, f64::max);
         let mut measure = Metric::time(&name, Timing { clock, limit });
         if settings.by_mean.contains(&name) {
-            measure.method = CompareBy::Mean;
+            measure.compare_by = CompareBy::Mean;
         }
         let columns =
             problem.cells.iter().map(|cell| problem.penalised_times(cell, clock, PAR2 * limit));

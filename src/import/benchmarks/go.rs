@@ -84,7 +84,7 @@ fn parse_result(line: &str) -> Option<(&str, Vec<(f64, &str)>)> {
 fn metric_of_unit(unit: &str, direction: Option<Direction>) -> Metric {
     Metric {
         direction: direction.unwrap_or(Direction::Lower),
-        authority: direction.map_or(DirectionSource::Unknown, |_| DirectionSource::Declared),
+        direction_source: direction.map_or(DirectionSource::Unknown, |_| DirectionSource::Declared),
         is_clocked: unit.starts_with("ns/") || unit.starts_with("sec/") || unit.ends_with("/s"),
         is_shown_by_median: true,
         ..Metric::lower(unit)

@@ -115,7 +115,7 @@ impl Suite {
     fn clocked(&mut self, name: &str, direction: Direction) -> usize {
         self.metric(name, || Metric {
             direction,
-            authority: DirectionSource::Declared,
+            direction_source: DirectionSource::Declared,
             is_clocked: true,
             ..Metric::lower(name)
         })

@@ -83,7 +83,7 @@ impl TraceSettings {
             let attainment = tally.as_mut().map(|tally| {
                 let mut attainment = tally.begin();
                 for (trial, descent) in descents.iter().enumerate() {
-                    let run = anytime::ImportedRun { problem, cell, trial, descent };
+                    let run = anytime::ImportedRun { problem, cell, trial, trace: descent };
                     tally.add_run(&mut attainment, &run, &targets);
                 }
                 // This adds the last of the runs to the sums.

@@ -228,7 +228,7 @@ fn add_runs(
         if added.anytime.is_some() && measure.direction != direction {
             return Err(disagreement(&description.path, &label));
         }
-        (measure.direction, measure.authority) = (direction, DirectionSource::Declared);
+        (measure.direction, measure.direction_source) = (direction, DirectionSource::Declared);
         if added.anytime.is_none() {
             added.problem.suite =
                 description.bbob_entry().filter(|_| direction == Direction::Lower);

@@ -241,7 +241,7 @@ impl MetricPart {
             is_gap: metric.is_gap(),
             is_declared: metric.has_direction(),
             higher_is_better: metric.direction == Direction::Higher,
-            by_mean: metric.method == CompareBy::Mean,
+            by_mean: metric.compare_by == CompareBy::Mean,
             is_sampled: metric.is_sampled,
             is_primary: metric.role == MetricRole::Primary,
             is_compared: metric.role != MetricRole::Recorded,
@@ -256,7 +256,7 @@ impl MetricPart {
             () => Metric::lower(&self.name),
         };
 
-        metric.method = if self.by_mean { CompareBy::Mean } else { CompareBy::Ranks };
+        metric.compare_by = if self.by_mean { CompareBy::Mean } else { CompareBy::Ranks };
         metric.is_sampled = self.is_sampled;
         metric.role = match (self.is_primary, self.is_compared) {
             (true, _) => MetricRole::Primary,

@@ -109,8 +109,8 @@ impl TrialPool {
         for (_, metric) in measures {
             let mut pooled = self.problems[index].data.measures.iter_mut();
             if let Some(pooled) = pooled.find(|pooled| pooled.name == metric.name)
-                && (metric.authority > pooled.authority
-                    || is_new_side && metric.authority == pooled.authority)
+                && (metric.direction_source > pooled.direction_source
+                    || is_new_side && metric.direction_source == pooled.direction_source)
             {
                 *pooled = metric;
             }

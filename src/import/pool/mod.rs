@@ -273,7 +273,8 @@ impl TrialPool {
         }
         if entry.maximize {
             let cost = &mut self.problems[place.problem].data.measures[0];
-            (cost.direction, cost.authority) = (Direction::Higher, DirectionSource::Declared);
+            (cost.direction, cost.direction_source) =
+                (Direction::Higher, DirectionSource::Declared);
         }
     }
 

@@ -105,12 +105,12 @@ pub fn named(columns: &TableColumns<'_>, column: usize, name: &str) -> Metric {
     let is_classifier_precision = name.to_lowercase().contains("precision")
         && columns.sheet.keys.iter().any(|key| key.contains("recall"));
     if is_classifier_precision {
-        (metric.direction, metric.authority) = (Direction::Higher, DirectionSource::Name);
+        (metric.direction, metric.direction_source) = (Direction::Higher, DirectionSource::Name);
     } else if (has_unit_of_time || columns.profiles[column].is_durations())
         && !metric.has_direction()
     {
         // The unit shows a time, so the default that lower is better counts as known.
-        metric.authority = DirectionSource::Name;
+        metric.direction_source = DirectionSource::Name;
     }
     metric
 }

@@ -14,7 +14,7 @@ use super::question::{Flag, FlagKind, NotRead, ask, named};
 use super::{Recognised, grid, metric_titles};
 use crate::analysis::{distinct, group_by};
 use crate::import::layout::{
-    Across, GridCells, GridLayout, KeyColumns, RowForm, TableLayout, TrialColumns,
+    Across, GridCells, GridLayout, KeyColumns, LongTableColumns, RowForm, TableLayout,
 };
 use crate::import::options::{ColumnRole, ImportPurpose, TableShape};
 use crate::import::sources::FileNameParts;
@@ -364,7 +364,7 @@ impl<'a> SolverMetricTitles<'a> {
         if let Some(index) = time {
             metrics.remove(index);
         }
-        let group = |(name, mut values): (&str, Vec<usize>)| TrialColumns {
+        let group = |(name, mut values): (&str, Vec<usize>)| LongTableColumns {
             name: name.to_owned(),
             time: time.map(|index| values.remove(index)),
             values,

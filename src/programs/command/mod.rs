@@ -164,8 +164,8 @@ impl Program for CommandSolver {
         };
         SolverTraits {
             deterministic: self.settings.deterministic,
-            work: budget_use,
-            venue: mode,
+            budget_use,
+            execution_mode: mode,
             records: false,
         }
     }

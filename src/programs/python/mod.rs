@@ -150,8 +150,8 @@ impl Program for PythonSolver {
             if self.isolates { ExecutionMode::IsolatingWorker } else { ExecutionMode::Worker };
         SolverTraits {
             deterministic: self.settings.deterministic,
-            work: budget_use,
-            venue: mode,
+            budget_use,
+            execution_mode: mode,
             records: false,
         }
     }

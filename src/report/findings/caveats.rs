@@ -40,7 +40,7 @@ fn directions(problem: &ProblemAnalysis) -> Vec<String> {
     let higher_by = |source: DirectionSource| -> Vec<&str> {
         let measures = problem.metrics.iter().filter_map(|&metric| problem.data.measure(metric));
         let higher = measures.filter(|measure| {
-            measure.authority == source && measure.direction == Direction::Higher
+            measure.direction_source == source && measure.direction == Direction::Higher
         });
         higher.map(|measure| measure.name.as_str()).collect()
     };

@@ -36,7 +36,7 @@ pub struct FirstVersions {
 
 impl FirstVersions {
     pub fn new(plan: &Plan) -> Self {
-        Self { inputs_now: plan.present(), digests: Mutex::default() }
+        Self { inputs_now: plan.current_inputs(), digests: Mutex::default() }
     }
 
     /// Starts from the versions that the stored trials have read.

@@ -160,7 +160,7 @@ impl<P: Breeding> Solver<P> for Ga {
 
     fn traits(&self) -> SolverTraits {
         SolverTraits {
-            work: if self.energy == Energy::Sampled {
+            budget_use: if self.energy == Energy::Sampled {
                 BudgetUse::Samples
             } else {
                 BudgetUse::Evaluations

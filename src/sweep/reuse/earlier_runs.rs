@@ -49,7 +49,7 @@ impl<'r> EarlierRuns<'r> {
         if index.done() < index.slots() && index.outdated_records > 0 {
             let (all, fingerprint) =
                 (store.index_by(InputCheck::Any, index.plan)?, index.plan.fingerprint());
-            let group = outdated::group(&all, index, &index.plan.present());
+            let group = outdated::group(&all, index, &index.plan.current_inputs());
             if !group.slots.is_empty() {
                 let explanation =
                     message::of_group(&group, Impact::Unknown, self.edits, TrialOrigin::LastRun);
@@ -94,9 +94,9 @@ impl<'r> EarlierRuns<'r> {
             let old = store.index_by(InputCheck::Any, &old_plan)?;
             let mut groups = self.compare(OldAndNew { old: &old, new: index });
             if old_plan.has_commands() {
-                let inputs_now = index.plan.present();
+                let inputs_now = index.plan.current_inputs();
                 let current =
-                    store.index_by(InputCheck::Present(index.plan.present()), &old_plan)?;
+                    store.index_by(InputCheck::Present(index.plan.current_inputs()), &old_plan)?;
                 let no_longer_harmless = outdated::add_to(&mut groups, &old, &current, &inputs_now);
                 for slot in no_longer_harmless.iter().filter(|_| self.edits == Edits::RunAgain) {
                     self.reuse.adopted.remove(&slot.new);

@@ -95,7 +95,7 @@ pub fn adopt<'a>(
 
 fn copy(old: &Index<'_>, new: &mut Index<'_>, slots: &[OldAndNew<usize>]) -> Result<()> {
     let mut reader = old.reader();
-    let (plan, inputs_now) = (new.plan, new.plan.present());
+    let (plan, inputs_now) = (new.plan, new.plan.current_inputs());
     let mut updater = Updater::new(&inputs_now);
     new.append_each(old, slots, |new, slot| {
         let Some(mut record) = reader.get(slot.old)? else { return Ok(None) };

@@ -185,7 +185,7 @@ impl SolverToSearch {
         let setup = SearchSetup {
             instances,
             units: if is_deterministic { instances } else { usize::MAX },
-            round: plan.tuning.round.unwrap_or(DEFAULT_ROUND_SIZE),
+            least_round_size: plan.tuning.round.unwrap_or(DEFAULT_ROUND_SIZE),
         };
         let mut candidates = SolverCandidates::new(self.table, all_cells);
         let mut search = ParameterSearch::new(&candidates.dimensions, setup, derive(plan.seed, 0));

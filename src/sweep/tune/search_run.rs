@@ -274,7 +274,7 @@ impl<'a> SearchRun<'a> {
                 observation.badness = observation.badness.min(PAR2 * cutoff.seconds);
                 self.cut_short += 1;
             }
-            self.search.observe(*task, observation, objective.outlook);
+            self.search.observe(*task, observation, objective.comparison_basis);
         }
         self.seen = self.spent.trials;
         Ok(())
