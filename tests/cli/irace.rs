@@ -78,3 +78,13 @@ fn a_broken_file_is_named_with_its_line() {
         assert!(!sandbox.path("experiment.toml").exists());
     }
 }
+
+#[test]
+fn a_training_instance_that_is_listed_twice_leaves_the_test_instances_apart() {
+    let sandbox = scenario(
+        "trainInstancesFile = 'train.txt'\ntrainInstancesDir = '.'\ntestInstancesDir = 'test'",
+    );
+    sandbox.write("study/train.txt", "train/a\ntrain/deep/b\ntrain/a\n");
+    sandbox.ok("init --irace study/scenario.txt");
+    assert_has(&sandbox.read("experiment.toml"), &["test = ["]);
+}

@@ -103,8 +103,9 @@ impl Converter<'_> {
         if let Some(seconds) = scenario.take_number("targetRunnerTimeout")? {
             table(file, "budget")["seconds"] = value(number(seconds));
         }
-        // To cap is to cut hopeless runs short. Unless the scenario says, it counts as on when the
-        // budget is a time.
+        // In irace, capping cuts hopeless runs short. Unless the scenario says, it counts as on
+        // when the budget is a time. trialgrid's key `capping` only passes the time limit to the
+        // runner.
         let irace_caps = scenario.take("capping").map_or(has_time, |option| option.is_on());
         if let Some(bound) = scenario.take("boundMax")
             && let Some(seconds) = bound.number()?
@@ -147,9 +148,9 @@ impl Converter<'_> {
             };
             problem[key] = array(&patterns);
         }
-        match (train.map(|set| set.patterns()), test.map(|set| set.patterns())) {
-            // Duplicates were dropped, so the lengths add up only if the two sets share no pattern.
-            (Some(train), Some(test)) if patterns.len() == train.len() + test.len() => {
+        let train = train.map(|set| HashSet::<String>::from_iter(set.patterns()));
+        match (train, test.map(|set| set.patterns())) {
+            (Some(train), Some(test)) if test.iter().all(|pattern| !train.contains(pattern)) => {
                 table(file, "tune")["test"] = array(test);
             }
             // There may be several instances, which `tune` will then split.
@@ -202,6 +203,8 @@ impl Converter<'_> {
     fn conditions(&mut self, parameters: &[IraceParameter], forbidden: &[IraceLine]) {
         let solver = table(&mut self.file, "solver");
         for parameter in parameters.iter().filter(|parameter| !parameter.condition.is_empty()) {
+            // `only` cannot say that a parameter never has a value, so such a condition is reported
+            // like one that cannot be converted.
             match IraceCondition::parse(&parameter.condition, parameters)
                 .filter(|parsed| !parsed.never_holds())
             {
