@@ -73,7 +73,7 @@ impl Export {
         }
         files.iter().try_for_each(|(_, path, points)| write_points(*points, &index, path))?;
         if self.findings || self.paper.is_wanted() || self.tables.wanted().next().is_some() {
-            let analysis = analyse(gather(&index, &manifest, |_, _| Ok(()))?);
+            let analysis = analyse(gather(&index, &manifest, &mut |_, _| Ok(()))?);
             if self.findings {
                 print(&report::text(&analysis))?;
             }

@@ -153,7 +153,7 @@ fn check_result_files(index: &Index<'_>, manifest: &Manifest, dir: &Path) -> Res
             "the manifest says that all trials are done, but the store lacks {missing}"
         )));
     }
-    let analysis = analyse(gather_with(metric_limit, index, |_, _| Ok(()))?);
+    let analysis = analyse(gather_with(metric_limit, index, &mut |_, _| Ok(()))?);
     let remarks = report::check(&analysis, dir, author)?;
     Ok(table_remark.into_iter().chain(remarks).collect())
 }

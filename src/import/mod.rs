@@ -240,7 +240,7 @@ impl<'a> Importer<'a> {
             let advice = "fixed-sample tests do not hold for it, so use `trialgrid report`";
             return Err(Error::Input(format!("{name} stopped by a rule; {advice}")));
         }
-        let dataset = gather_with(MetricLimit::Limited, index, |_, _| Ok(()))?;
+        let dataset = gather_with(MetricLimit::Limited, index, &mut |_, _| Ok(()))?;
         self.machines.of_trials.extend(dataset.machines.of_trials);
         self.machines.add_manifest(manifest);
         self.declarations.add_directory(&dataset.settings, self.options);

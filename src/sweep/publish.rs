@@ -54,7 +54,7 @@ pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> R
     // The records come series by series (one solver configuration on one instance), so what the
     // rows of a series share is prepared once.
     let mut rows_of_series = None;
-    let dataset = analysis::gather(&index, &manifest, |series, record| {
+    let dataset = analysis::gather(&index, &manifest, &mut |series, record| {
         rows_of_series.take_if(|rows: &mut crate::store::SeriesRows<'_>| !rows.are_of(series));
         let rows = rows_of_series.get_or_insert_with(|| columns.rows(series));
         trials.add(|line| rows.trial(record, line))?;

@@ -33,7 +33,7 @@ const MOST_POSITIONS: usize = 100_000;
 pub fn gather<'a>(
     index: &Index<'a>,
     manifest: &Manifest,
-    visit: impl FnMut(Series<'a>, &Record) -> Result<()>,
+    visit: &mut dyn FnMut(Series<'a>, &Record) -> Result<()>,
 ) -> Result<Dataset> {
     let mut dataset = gather_with(MetricLimit::Limited, index, visit)?;
     dataset.machines.add_manifest(manifest);
@@ -50,7 +50,7 @@ pub fn gather<'a>(
 pub fn gather_with<'a>(
     limit: MetricLimit,
     index: &Index<'a>,
-    mut visit: impl FnMut(Series<'a>, &Record) -> Result<()>,
+    visit: &mut dyn FnMut(Series<'a>, &Record) -> Result<()>,
 ) -> Result<Dataset> {
     let plan = index.plan;
     let rounds = index.complete_rounds();
