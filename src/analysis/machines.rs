@@ -1,6 +1,6 @@
 //! Collects the machines on which the trials of a data set ran, and warns if they make times hard
-//! to compare. `gather` and the importer fill it in, and `conditions` decides whether the warnings
-//! matter.
+//! to compare. The modules `gather` and `import` fill it in, and the module `conditions` decides
+//! whether the warnings matter.
 
 use crate::store::{Machine, Manifest};
 use crate::text::{listed, plural};
@@ -39,7 +39,7 @@ impl Machines {
         })
     }
 
-    /// Returns a warning if some trials ran on more threads than their machine had cores.
+    /// Returns a warning if more trials ran at once than their machine had cores available.
     pub(super) fn crowding(&self) -> Option<String> {
         let Machine { threads, cores, .. } =
             self.of_trials.iter().find(|machine| machine.threads > machine.cores)?;

@@ -171,6 +171,7 @@ pub fn import_options(
     } else {
         TableShape::Unspecified
     };
+    // trialgrid's own tables give an instance's size in a column such as `problem.ring`.
     let sizes = registry.problems.iter().filter_map(|problem| problem.size_feature);
     let directed = metrics.directions.0.iter().map(|(name, _)| name);
     ImportOptions {

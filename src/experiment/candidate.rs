@@ -1,15 +1,17 @@
-//! The solver configurations, or *candidates*, that `trialgrid tune` has tried in a search.
+//! The solver configurations, or *candidates*, that `trialgrid tune` has tried in a search. The
+//! search is the first part of a tuning, before its winners are measured again.
 //!
 //! A search makes its candidates one by one, so the experiment file does not list them. The
-//! manifest of its results directory stores them instead. That directory can then be planned again
-//! like any other, for `verify`, `--keep` and Slurm's tasks.
+//! manifest of its results directory stores them instead. The directory's trials can then be listed
+//! again like any other's, which `verify`, `run --keep` and Slurm's tasks all need.
 
 use serde::{Deserialize, Serialize};
 
 use super::grid::GridPoint;
 use crate::model::Clock;
 
-/// What a search has run. In planning, it replaces the solvers' grids and the key `trials`.
+/// What a search has run. In planning, it replaces the solvers' grids and the experiment's number
+/// of repetitions.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Searched {
     pub candidates: Vec<SearchedCandidate>,
@@ -25,7 +27,9 @@ pub struct Searched {
 pub struct SearchedCandidate {
     /// The index of the candidate's `[[solver]]` table, from 0.
     pub table: usize,
-    /// Which value the candidate has for each key of that table, as a rule by its index.
+    /// Which value the candidate has for each key of that table. A value from a list is stored as
+    /// its index there, one from an open range as the number itself, and the solver's default as
+    /// such.
     pub point: GridPoint,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cutoff: Option<Cutoff>,

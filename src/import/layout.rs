@@ -102,7 +102,7 @@ pub struct LongLayout {
 pub struct GridLayout {
     pub across: Across,
     /// The columns of each trial in a row.
-    pub groups: Vec<LongTableColumns>,
+    pub groups: Vec<GridTrialColumns>,
     pub cells: GridCells,
 }
 
@@ -116,7 +116,7 @@ pub enum Across {
 }
 
 /// The columns of one trial.
-pub struct LongTableColumns {
+pub struct GridTrialColumns {
     /// The solver, instance or seed that the columns stand for; see [`Across`].
     pub name: String,
     /// The column of each metric in [`TableLayout::metrics`].

@@ -82,7 +82,7 @@ impl WriteLog {
 
     /// Reads the new entries, records that the trial of `writer` has just ended, and returns all
     /// changes so far.
-    pub fn after_trial_of(&self, writer: u32) -> MutexGuard<'_, Changes> {
+    pub fn note_end_of_trial(&self, writer: u32) -> MutexGuard<'_, Changes> {
         let mut changes = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
         let mut buffer = [0; 256 * ENTRY_BYTES];
         while let Some(file) = self.file.get()

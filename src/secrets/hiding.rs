@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use toml_edit::visit::{self, Visit};
 use toml_edit::{Document, Item, Value};
 
-use super::names::{as_variable, is_secret_given};
+use super::names::{as_variable, is_secret_under_list};
 use super::search::mentions;
 use super::{PLACEHOLDER_START, placeholder};
 use crate::sorting::StableSort;
@@ -99,8 +99,8 @@ pub fn hide(text: &str) -> (String, BTreeMap<String, String>) {
     let (mut hidden, mut replacements) = (text.to_owned(), Vec::new());
     for entry in &all {
         hider.is_on_axis = entry.is_on_axis;
-        let has_secret_key =
-            entry.has_user_key && is_secret_given(&hider.listed, &entry.key, Some(&entry.text));
+        let has_secret_key = entry.has_user_key
+            && is_secret_under_list(&hider.listed, &entry.key, Some(&entry.text));
         let hidden_value = match has_secret_key && is_literal(&entry.text) {
             true => hider.placeholder_for(&entry.key, &entry.text),
             false => hider.hide_within(&entry.text),

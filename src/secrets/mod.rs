@@ -51,7 +51,7 @@ fn placeholder(name: &str) -> String {
 /// Whether the environment variable `name` is secret by default, or is among the `listed` names.
 pub fn is_secret_variable(name: &str, listed: &[String]) -> bool {
     name.starts_with(VARIABLE_START)
-        || names::is_secret_given(listed, name, std::env::var(name).ok().as_deref())
+        || names::is_secret_under_list(listed, name, std::env::var(name).ok().as_deref())
 }
 
 /// Whether `path` is a file such as `.env`, from which programs read variables that are often

@@ -1,9 +1,9 @@
 //! Decides whether a named value, such as an environment variable or a command-line option, is a
 //! secret that must be kept out of the results.
 //!
-//! Missing a secret leaks it. Taking an ordinary value for a secret is as bad, since a change to
-//! that value would rerun no trial. So a name that has both uses, such as `key`, is judged by its
-//! value.
+//! Missing a secret leaks it. Taking an ordinary value for a secret is as bad, since secrets are
+//! no part of a trial's id, and old results would be reused after a change to that value. So a name
+//! that has both uses, such as `key`, is judged by its value.
 //!
 //! The Python package judges the globals of a script by the same words, in `_secrets.py`.
 
@@ -64,7 +64,7 @@ fn words(name: &str) -> Vec<String> {
 
 /// Like [`is_secret`], but also applies the names `listed` under an experiment's `secrets` key. A
 /// listed name is a secret, and one that is listed with a leading `!` is not.
-pub fn is_secret_given(listed: &[String], name: &str, value: Option<&str>) -> bool {
+pub fn is_secret_under_list(listed: &[String], name: &str, value: Option<&str>) -> bool {
     let variable = as_variable(name);
     let is_exempt = listed.iter().any(|entry| entry.strip_prefix('!') == Some(&variable));
     !is_exempt && (listed.contains(&variable) || is_secret(name, value))
@@ -109,7 +109,8 @@ fn is_ordinary(value: &str) -> bool {
 }
 
 /// Whether `value` looks like a generated key: it has a well-known prefix, or a part that is very
-/// long or mixes letters and digits more than `resnet50` and `imagenet1k` do.
+/// long or mixes letters and digits more than `resnet50` and `imagenet1k` do. In a part of nine or
+/// more characters without lower case, any mix of letters and digits is enough.
 fn looks_random(value: &str) -> bool {
     let is_random = |part: &str| {
         let is_digit: Vec<bool> = part.bytes().map(|byte| byte.is_ascii_digit()).collect();

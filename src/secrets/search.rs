@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::names::is_secret_given;
+use super::names::is_secret_under_list;
 use crate::sorting::StableSort;
 
 /// A way in which a value follows its name in a text.
@@ -88,7 +88,7 @@ pub fn mentions(text: &[u8], listed: &[String]) -> Vec<SecretMention> {
             let value_text = String::from_utf8_lossy(value.as_bytes());
             // In `--password --verbose`, the first option has no value.
             let is_next_option = value_text.starts_with("--");
-            if !is_next_option && is_secret_given(listed, &name, Some(&value_text)) {
+            if !is_next_option && is_secret_under_list(listed, &name, Some(&value_text)) {
                 found.push(SecretMention { name, span: value.range() });
             }
         }

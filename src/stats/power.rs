@@ -1,5 +1,5 @@
 //! Estimates by the normal approximation how large a sample must be to detect a difference, at the
-//! significance level `alpha` and with the chance `power`.
+//! two-sided significance level `alpha` and with the chance `power`.
 //!
 //! A test reaches that power if the true difference, in standard errors, equals the critical value
 //! plus the power's normal quantile. The standard error falls with the square root of the number of
@@ -15,6 +15,7 @@ fn quantile(power: f64) -> f64 {
 
 /// Returns the trials that each of two solvers needs to tell the success rates `a` and `b` apart. A
 /// continuity correction brings the number close to an exact test's (Fleiss, Tytun and Ury, 1980).
+/// The result is not finite for equal rates.
 pub fn trials_for_rates([a, b]: [f64; 2], alpha: f64, power: f64) -> f64 {
     let (mean, gap) = ((a + b) / 2.0, (a - b).abs());
     let root = normal_critical(alpha) * (2.0 * mean * (1.0 - mean)).sqrt()

@@ -2,8 +2,9 @@
 //! *cell* is one configuration of a solver on one problem.
 //!
 //! The input is badnesses: values that are negated where higher is better. A result is *lost* if
-//! its trial crashed or gave up without a value. A `Rounded` is a number that knows the magnitude
-//! of its terms, so that differences from rounding alone count as ties.
+//! its trial crashed or gave up without a value, and its badness `LOST` is infinite. A `Rounded` is
+//! a number that knows the magnitude of its terms, so that differences from rounding alone count as
+//! ties.
 
 use crate::analysis::values::{
     CellValues, InstanceValues, LOST, RepetitionSummary, entries, instances,
@@ -16,8 +17,8 @@ use crate::stats::rounding::{Rounded, tied};
 pub enum Basis {
     /// The share of lost results, and then the mean of the others.
     Means,
-    /// Like `Means`, for times. Under a limit the mean is PAR2, and without one the share that is
-    /// solved comes first.
+    /// Like `Means`, for times. The values already count an unsolved trial as twice the time limit
+    /// (PAR2), or as lost if there is no limit. This file treats both variants alike.
     Times,
     /// The mean rank among the cells on each instance. It serves where instances differ in scale.
     Ranks,
@@ -104,12 +105,12 @@ fn mean_keys(cells: &[CellValues]) -> Vec<Vec<Rounded>> {
         Rounded { value: typical_mean.value + share * advantage, magnitude }
     };
     let key = |of: &dyn Fn(&InstanceMeans) -> Rounded| by_cell.iter().map(of).collect();
-    let lost_on_common_ground = key(&|cell| mean(&cell.shared_lost_shares, 0.0));
-    let mean_on_common_ground = key(&adjusted);
+    let lost_on_shared_instances = key(&|cell| mean(&cell.shared_lost_shares, 0.0));
+    let adjusted_mean = key(&adjusted);
     // Cells that share no instance are still equal after those two.
     let plain_lost = key(&|cell| mean(&cell.lost_shares, 0.0));
     let plain_mean = key(&|cell| mean(&cell.means, LOST));
-    vec![lost_on_common_ground, mean_on_common_ground, plain_lost, plain_mean]
+    vec![lost_on_shared_instances, adjusted_mean, plain_lost, plain_mean]
 }
 
 fn median(values: impl Iterator<Item = Rounded>) -> Option<Rounded> {
@@ -144,6 +145,7 @@ fn add_ranks(instance: &[InstanceValues<'_>], surpluses: &mut [f64]) {
     }
     let mut shares = Vec::new();
     for entry in instance {
+        // A cell's values on an instance are sorted, so equal ones stand together.
         shares.extend(entry.values.chunk_by(|a, b| a == b).map(|equal| WeightedBadness {
             badness: equal[0],
             cell: entry.cell,

@@ -20,7 +20,7 @@ pub struct TrialTimes {
     /// Where the trials lie in the journals of their results directory, ascending, and so in which
     /// order they ended. It is empty where that is not known.
     pub positions: Vec<u64>,
-    /// The index of that directory, where several are read together.
+    /// A number that tells that directory from the others, where several are read together.
     pub source: usize,
 }
 

@@ -35,7 +35,8 @@ impl TrialPool {
         self.sources.last_mut().expect("it has just begun").is_directory = true;
     }
 
-    /// Adds the trials of one problem. `data` has its results, and `planned` its definition.
+    /// Adds the trials of one problem. `data` has its results, and `planned` is the problem as the
+    /// experiment configures it, with all its solvers.
     pub fn add_problem(
         &mut self,
         origin: SourceDirectory<'_>,
@@ -68,14 +69,16 @@ impl TrialPool {
             |instance| origin.settings.anytime.horizon(planned, instance, Meter::Evaluations);
         let horizons = planned.instances.iter().map(horizon).collect();
         problem.scorings.push(Scoring { targets: data.targets, horizons });
-        // Metrics that are derived from times are left out. They are worked out again once all
-        // cells and their time limits are known.
+        // Metrics that are derived from times are left out. Those that come from a trial's total
+        // time are worked out again once all cells and their time limits are known. The anytime
+        // score by seconds is not.
         let measures: Vec<_> =
             data.measures.into_iter().enumerate().filter(|entry| !entry.1.is_timed()).collect();
         for ((cell, solver), seeds) in data.cells.into_iter().zip(planned.solvers.iter()).zip(seeds)
         {
             let (problem, configuration) = (&mut self.problems[index], planned.key_of(solver));
             let label = problem.label_of(origin.name, &cell.label, configuration);
+            // A batch holds one solver's trials from one source.
             let batch = problem.batch(&label, self.sources.len() - 1);
             // Two entries of an experiment may be the same solver, with the same trials.
             if problem.batches[batch].cell.trials() > 0 {
@@ -99,12 +102,13 @@ impl TrialPool {
             }
             let target = &mut self.problems[index].batches[batch].cell;
             copy_details(target, cell, &instances);
-            // This only has to differ between directories, so it may count from 1.
+            // The order in which trials ended is known only within one directory.
             target.times.source = self.sources.len();
             target.configuration = Some(configuration);
         }
-        // A metric keeps the definition whose direction has the strongest source, or `authority`: a
-        // declaration outranks a guess from the name. In a diff, the newer one wins a tie.
+        // A metric keeps the definition whose direction (whether lower or higher is better) has the
+        // strongest source: a declaration outranks a guess from the name. `trialgrid diff` reads an
+        // old and a new side, and there the new side wins a tie.
         let is_new_side = self.side == DiffSide::New;
         for (_, metric) in measures {
             let mut pooled = self.problems[index].data.measures.iter_mut();
@@ -143,8 +147,9 @@ impl TrialPool {
     }
 }
 
-/// Gives `target` all that `cell` has apart from its trials. `instances` maps the cell's instance
-/// numbers to those of the pool.
+/// Gives `target` the budgets, traces for plots, and other details of `cell`. Recorded curves and
+/// the sums of the anytime analysis are not copied. `instances` maps the cell's instance numbers to
+/// those of the pool.
 fn copy_details(target: &mut Cell, cell: Cell, instances: &[u32]) {
     let renumbered = |instance: u32| instances[instance as usize];
     let budgets = cell.instance_budgets.into_iter();

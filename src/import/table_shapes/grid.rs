@@ -10,7 +10,7 @@ use super::factors::{self, RowStructure};
 use super::question::{Flag, FlagKind, NotRead, ask};
 use super::{FROM_FILE_NAME, Recognised};
 use crate::import::layout::{
-    Across, GridCells, GridLayout, KeyColumns, LongTableColumns, NameColumns, RowForm, TableLayout,
+    Across, GridCells, GridLayout, GridTrialColumns, KeyColumns, NameColumns, RowForm, TableLayout,
 };
 use crate::import::options::{ColumnRole, TableShape};
 use crate::import::resamples;
@@ -261,7 +261,7 @@ pub fn layout(
     let group = |&column: &usize| {
         let time = (cells == GridCells::Seconds).then_some(column);
         let values = Vec::from_iter(time.is_none().then_some(column));
-        LongTableColumns { name: columns.title(column).to_owned(), values, time }
+        GridTrialColumns { name: columns.title(column).to_owned(), values, time }
     };
     let grid = GridLayout { across, groups: values.iter().map(group).collect(), cells };
     let metrics = Vec::from_iter((cells == GridCells::Values).then_some(metric));

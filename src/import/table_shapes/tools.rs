@@ -9,7 +9,7 @@ use super::long::LongLayoutDraft;
 use super::{Recognised, find_key_columns};
 use crate::analysis::group_by;
 use crate::import::layout::{
-    Across, GridCells, GridLayout, KeyColumns, LongTableColumns, NameColumns, RowForm, TableLayout,
+    Across, GridCells, GridLayout, GridTrialColumns, KeyColumns, NameColumns, RowForm, TableLayout,
     TitledColumn,
 };
 use crate::import::options::ColumnRole;
@@ -89,7 +89,7 @@ fn scikit_learn(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
                 )
             })?;
         values.iter().for_each(|&column| columns.assign(column, "folds"));
-        groups.push(LongTableColumns { name: (*fold).to_owned(), values, time: None });
+        groups.push(GridTrialColumns { name: (*fold).to_owned(), values, time: None });
     }
     let test_share = resamples::test_share("fold", groups.len());
     let renamed = columns.options.sole_metric().filter(|_| scorers.len() == 1);

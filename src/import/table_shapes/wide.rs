@@ -14,7 +14,7 @@ use super::question::{Flag, FlagKind, NotRead, ask, named};
 use super::{Recognised, grid, metric_titles};
 use crate::analysis::{distinct, group_by};
 use crate::import::layout::{
-    Across, GridCells, GridLayout, KeyColumns, LongTableColumns, RowForm, TableLayout,
+    Across, GridCells, GridLayout, GridTrialColumns, KeyColumns, RowForm, TableLayout,
 };
 use crate::import::options::{ColumnRole, ImportPurpose, TableShape};
 use crate::import::sources::FileNameParts;
@@ -364,7 +364,7 @@ impl<'a> SolverMetricTitles<'a> {
         if let Some(index) = time {
             metrics.remove(index);
         }
-        let group = |(name, mut values): (&str, Vec<usize>)| LongTableColumns {
+        let group = |(name, mut values): (&str, Vec<usize>)| GridTrialColumns {
             name: name.to_owned(),
             time: time.map(|index| values.remove(index)),
             values,

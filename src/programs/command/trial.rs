@@ -39,7 +39,7 @@ impl CommandSolver {
                 .collect(),
             folder: trial_folder.map_or_else(|| self.settings.working_directory(), Into::into),
             env: self.settings.env_over(&[UNBUFFERED]),
-            is_python: false,
+            is_function_worker: false,
         }
     }
 

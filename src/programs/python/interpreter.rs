@@ -99,8 +99,7 @@ impl PythonScript {
             arguments: vec!["-c".to_owned(), BOOTSTRAP.to_owned(), configuration.to_string()],
             folder: settings.working_directory(),
             env,
-            // This flag means trialgrid's Python worker, and not just any Python program.
-            is_python: matches!(self, Self::Worker),
+            is_function_worker: matches!(self, Self::Worker),
         }
     }
 }

@@ -33,7 +33,7 @@ pub struct Launch {
     /// The program is trialgrid's own Python worker, which can use the [direct
     /// socket](super::direct_socket) and can replace the process that runs its trials with a new
     /// fork.
-    pub is_python: bool,
+    pub is_function_worker: bool,
 }
 
 impl Launch {

@@ -92,8 +92,11 @@ impl Supervisor {
         let (socket, other_end) = UnixStream::pair()?;
         socket.set_read_timeout(Some(BEAT))?;
         let (direct_socket, workers_end) = DirectSocket::new()?;
-        let direct_socket =
-            setup.worker.as_ref().is_some_and(|launch| launch.is_python).then_some(direct_socket);
+        let direct_socket = setup
+            .worker
+            .as_ref()
+            .is_some_and(|launch| launch.is_function_worker)
+            .then_some(direct_socket);
         let pid = startup::start([other_end.into(), log.try_clone()?.into(), workers_end])?;
         let mut supervisor = Self { pid, channel: Channel::new(socket), direct_socket };
         // If a signal has already killed the supervisor, the first task finds that out.

@@ -142,7 +142,7 @@ fn serve() -> io::Result<()> {
         Observing::Off(why) => observer::disable(why),
     }
     let Some(mut launch) = worker else { return command_loop::serve(&mut channel) };
-    if launch.is_python {
+    if launch.is_function_worker {
         direct_socket::pass_to_workers(&direct_socket, &mut launch)?;
     }
     worker_loop::serve(&launch, &mut channel)

@@ -57,7 +57,7 @@ pub struct Worker {
     cpu: Duration,
     /// Its current process has run a trial.
     was_used: bool,
-    is_python: bool,
+    is_function_worker: bool,
     /// It runs its trials in a fork, which it can replace.
     pub can_fork: bool,
     /// The paths that it used as it started, until its first trial reports them.
@@ -106,9 +106,9 @@ pub fn start(
         process,
         lines: LineSplitter::default(),
         initial_pids: snapshot.members.iter().map(|member| member.pid).collect(),
-        is_python: launch.is_python,
+        is_function_worker: launch.is_function_worker,
         // A Python worker with more than one process has started the fork that runs its trials.
-        can_fork: launch.is_python && snapshot.members.len() > 1,
+        can_fork: launch.is_function_worker && snapshot.members.len() > 1,
         of_start: Some(observer::take()),
         cpu: snapshot.cpu,
         latest_snapshot: snapshot,
@@ -241,7 +241,7 @@ impl Worker {
         batch: &mut WorkerBatch,
         channel: &mut Channel,
     ) -> Result<ProgramEnd, SupervisorMessage> {
-        let Self { process, lines, is_python, .. } = self;
+        let Self { process, lines, is_function_worker, .. } = self;
         let (mut is_first_wait, mut detector) = (true, HangDetector::default());
         loop {
             let timeout = monitor.time_to_next_check();
@@ -272,7 +272,7 @@ impl Worker {
             }
             batch.break_off_if_slow(channel)?;
             // The Python worker always flushes.
-            match (!*is_python)
+            match (!*is_function_worker)
                 .then(|| detector.check(process, monitor.running, received.output_reads))
                 .flatten()
             {

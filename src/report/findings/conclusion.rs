@@ -12,7 +12,7 @@ use crate::experiment::AnalysisSettings;
 use crate::sorting::StableSort;
 use crate::text::{listed, plural};
 
-/// Beyond this many metrics, the conclusion leaves out those on which nothing is decided.
+/// Metrics on which nothing is decided are named only until the conclusion has this many in all.
 const MOST_METRICS: usize = 4;
 
 /// The paragraphs of the conclusion on a whole analysis, with any warnings that belong beside it.
@@ -22,6 +22,7 @@ pub fn conclusion(analysis: &Analysis) -> Vec<String> {
         [only] => of_problem(only, &analysis.settings),
         _ => win_counts::of_several(analysis),
     };
+    // These warn of what solvers claim without proof, such as a record cost.
     paragraphs.extend(claims(analysis));
     paragraphs.extend(evaluation_cost::unequal_evaluations(analysis));
     paragraphs

@@ -1,9 +1,10 @@
 //! Writes the conclusion for an experiment with several problems, by counting how many of them each
 //! solver wins. A cell is a solver with one value for each of its parameters, on one problem.
 //!
-//! The verdicts are corrected only within each problem, so among twenty problems one is likely to
-//! have a winner by luck. A count therefore takes only the wins that also pass Holm's correction
-//! for the number of problems.
+//! A verdict is the outcome of a test between two cells. Verdicts are corrected for multiple
+//! testing only within each problem, so among twenty problems one is likely to have a winner by
+//! luck. A count therefore takes only the wins that also pass Holm's correction for the number of
+//! problems.
 
 use super::metric::relevant_metrics;
 use super::phrases::NAMES_LISTED;
@@ -114,20 +115,24 @@ fn wins(metric_name: &str, entries: &MetricEntries<'_>, alpha: f64) -> WinCount 
         is_decided |= winners.iter().any(Option::is_some);
         (describe_wins(&winners) + &left_out(doubtful), budget)
     };
-    let by_budget: Vec<(String, Option<&str>)> =
+    let counts_in_words: Vec<(String, Option<&str>)> =
         group_by(winners).into_iter().map(corrected).collect();
     let grid = entries.iter().find_map(|(problem, _)| problem.by_budget.as_ref());
-    let paragraph = |(win_count, budgets): (String, Vec<Option<&str>>)| {
+    let paragraph = |(in_words, budgets): (String, Vec<Option<&str>>)| {
         let budgets: Vec<&str> = budgets.into_iter().flatten().collect();
         match grid.filter(|_| !budgets.is_empty()) {
             Some(grid) => {
                 let at_budgets = grid.axis.phrase(&listed(&budgets, "and"));
-                format!("On {metric_name} at {at_budgets}, {win_count}.")
+                format!("On {metric_name} at {at_budgets}, {in_words}.")
             }
-            None => format!("On {metric_name}, {win_count}."),
+            None => format!("On {metric_name}, {in_words}."),
         }
     };
-    WinCount { paragraphs: group_by(by_budget).into_iter().map(paragraph).collect(), is_decided }
+    // Budgets whose counts read the same share one paragraph.
+    WinCount {
+        paragraphs: group_by(counts_in_words).into_iter().map(paragraph).collect(),
+        is_decided,
+    }
 }
 
 /// Explains that `count` verdicts in the tables are not counted. It is empty for zero.

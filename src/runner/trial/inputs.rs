@@ -3,11 +3,13 @@
 //! The process that supervises the program reports a `ProcessObservation` with the paths that the
 //! program has used. This file turns those into an `InputSet`: the files, programs and variables
 //! that the result may depend on, each with a digest. The set is stored with the trial, so that a
-//! later edit of one of them runs the trial again. Files that are part of the trial's id already
-//! are left out.
+//! later edit of one of them runs the trial again. Files whose digests the trial's id has
+//! already need not be in the set.
 //!
-//! A *worker* is a program that stays alive for many trials. Each of its trials also depends on
-//! what the worker read when it started, and on what earlier trials in the same process have read.
+//! A *worker* is a program that stays alive for many trials. The Python worker can run them in a
+//! forked process, and replace that fork without starting again. So a trial depends on what the
+//! worker read when it started, and on what earlier trials in the same process have read. A
+//! `Series` is one solver configuration on one instance.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -25,8 +27,8 @@ use crate::programs::{ProcessObservation, SeenPaths, is_scratch};
 use crate::runner::lock;
 use crate::store::Index;
 
-/// The digest that each input had when a trial of this run first read it. All trials must read the
-/// same version, or the results would be a mixture of two experiments.
+/// The digest that each input had when a stored or a new trial first read it. All trials must read
+/// the same version, or the results would be a mixture of two experiments.
 #[derive(Default)]
 pub struct FirstVersions {
     /// It looks up the current state of files and variables.
@@ -101,7 +103,8 @@ struct WorkerInputs {
     /// The same, plus what the trials in its current process have read, since the process may have
     /// kept any of that in memory.
     of_process: Arc<InputSet>,
-    /// Whether `of_process` has the mark which says that several trials share the process.
+    /// Whether `of_process` has the mark which says that several trials share the process. With
+    /// it, those trials stop counting if the program turns out to keep state between trials.
     is_marked_as_shared: bool,
 }
 
@@ -231,7 +234,7 @@ impl Attempt<'_> {
             seen.accesses.iter().filter(|access| !is_temporary(access)).collect();
 
         // `changes` holds a lock. It is dropped before files are digested, which may take minutes.
-        let changes = self.write_log.after_trial_of(self.thread);
+        let changes = self.write_log.note_end_of_trial(self.thread);
         for access in accesses.iter().filter(|access| !inputs_now.is_cache(access.path())) {
             if access.is_read
                 && changes.was_overwritten_concurrently(access.path(), self.thread, self.started)
@@ -244,6 +247,7 @@ impl Attempt<'_> {
         drop(changes);
         let is_changed_by_trials = |path: &Path| self.write_log.has_change_of(path);
 
+        // The instance's file is `origin` if trialgrid has read it, and `file` if only programs do.
         let instance = series.instance.file.as_ref().or(series.instance.origin.as_ref());
         // What a worker reads at its start also affects trials of other instances and
         // configurations, whose ids cover the same code but perhaps other data.

@@ -3,9 +3,10 @@
 //! In the lizard puzzle, a lizard moves around a ring of steps. Each press of a switch moves it a
 //! fixed distance, each switch has a fixed number of uses, and a solution lands on every step
 //! exactly once. A *node* is a step that must be landed on, and a *way* is one of the distances
-//! that the switches move the lizard. Switches that move it alike are merged into one way. The step
-//! on which the lizard ends is known in advance. Its node departs from step 0 instead, so that a
-//! solution is one loop through all nodes.
+//! that the switches move the lizard. Switches that move it alike are merged into one way. An
+//! *assignment* gives each node the way by which the lizard leaves it. The distances of all presses
+//! add up to the same in any order, so the step on which the lizard ends is known in advance. Its
+//! node departs from step 0 instead, so that a solution is one loop through all nodes.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -83,7 +84,8 @@ impl RingGraph {
     }
 
     /// Follows `ways`, the way of each node, from the start, and returns the ways taken. It stops
-    /// when the loop closes or a node has no way.
+    /// when the loop closes, at a node without a way, or after a way that leads to no node. No two
+    /// nodes may lead to the same node, or it could circle for ever.
     pub fn path(&self, ways: &[u32]) -> Vec<u32> {
         let mut path = Vec::new();
         let mut node = self.last;

@@ -214,7 +214,8 @@ impl Checkable for Colouring {
     }
 
     fn is_known_solvable(&self) -> bool {
-        // The search is a walk at the constant temperature 0.5.
+        // The search is a walk at a constant temperature: half of this problem's unit of
+        // temperature.
         *self.is_known_solvable.get_or_init(|| is_quickly_solved(self, 0.5))
     }
 }
