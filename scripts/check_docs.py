@@ -182,7 +182,7 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--renew", action="store_true", help="write the outputs into the pages")
-    parser.add_argument("trialgrid", type=Path, help="the program, beside a Python with the package")
+    parser.add_argument("trialgrid", type=Path, help="a program beside the Python package")
     parser.add_argument("pages", type=Path, nargs="*", help="by default, the README and docs/")
     arguments = parser.parse_args()
     chosen = arguments.pages or [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -1,4 +1,4 @@
-"""Each test runs in an empty folder, with the installed package and its program, or that on PATH."""
+"""Each test runs in an empty folder, with the package and the program that it finds."""
 
 import subprocess
 import sys
