@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs the first two repetitions of every experiment in results/reference, and fails unless each of
-# their rows is in the reference, byte for byte. scripts/reference.sh --check compares all trials.
+# Runs the first repetition of every experiment in results/reference, and fails unless each of
+# its rows is in the reference, byte for byte. scripts/reference.sh --check compares all trials.
 # Usage: check_reference.sh TRIALGRID
 set -euo pipefail
 trialgrid=$(realpath "$1")
@@ -11,7 +11,7 @@ trap 'rm -rf "$scratch"' EXIT
 for reference in results/reference/*/trials.csv; do
     name=$(basename "$(dirname "$reference")")
     file=experiments/$name.toml
-    fewer=(--set trials=2)
+    fewer=(--set trials=1)
     # A stopping rule decides for itself how many trials it needs.
     ! grep -q '^\[stop\]' "$file" || fewer=()
     "$trialgrid" run "$file" "${fewer[@]}" --out "$scratch/$name" --quiet > /dev/null
