@@ -16,7 +16,7 @@ mod cli;
 mod clock;
 mod error;
 mod experiment;
-#[cfg(any(fuzzing, test))]
+#[cfg(any(feature = "fuzzing", test))]
 #[doc(hidden)]
 pub mod fuzzing;
 mod import;
