@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Everything that must hold before a release: .ci/run, and then the checks that are too slow for it.
 # Needs what .ci/run needs, and root or sudo. Arguments name the steps to run; the default is all.
+# The other steps use the Python that the step `ci` installs, so that must have run once.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source .ci/common.sh
