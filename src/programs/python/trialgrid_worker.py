@@ -263,11 +263,13 @@ class Worker:
             self.channel.send(RENEWED)
         return self.serve()
 
+    def run(self) -> None:
+        if forks.is_safe():
+            forks.serve_in_forks(self.serve_in_fork)
+        else:
+            # The supervisor starts the whole worker again when it wants a new process.
+            self.serve()
+
 
 def main(configuration: Message) -> None:
-    worker = Worker(configuration)
-    if forks.is_safe():
-        forks.serve_in_forks(worker.serve_in_fork)
-    else:
-        # The supervisor starts the whole worker again when it wants a new process.
-        worker.serve()
+    Worker(configuration).run()
