@@ -1,0 +1,279 @@
+//! Turns a `[[problem]]` table of kind `python` into instances.
+//!
+//! The class is probed like a Python function, for its arguments and its source files. Then
+//! `trialgrid_class_checks.py` builds each instance, tries the class's methods, and returns the
+//! [`InstanceFacts`]. The planner keeps both findings with the results.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::PythonProblem;
+use super::encoding::Encoding;
+use crate::error::suggest;
+use crate::model::{
+    FileLocator, FunctionInfo, Impact, InputFile, Instance, Invalid, Kind, Param, Params, Value,
+};
+use crate::programs::python::interpreter::{self, PythonScript};
+use crate::programs::settings::ProgramSettings;
+use crate::programs::supervisor::Launch;
+use crate::programs::{Tracked, json_of};
+
+const CLASS: &str = "class";
+
+pub fn params() -> Vec<Param> {
+    let keys = [
+        Param::new(CLASS, Kind::Text, "as in \"queens.py:Queens\" or \"package.module:Queens\"")
+            .impact(Impact::Unknown),
+        Param::new("files", Kind::Files, "one file for each instance; the class gets `instance`"),
+        Param::new("params", Kind::Table, "keywords of the constructor; arrays are axes"),
+        Param::new(
+            "maximize",
+            Kind::Bool,
+            "a higher cost is better (as the class says, unless set)",
+        ),
+        Param::new("python", Kind::Text, "the interpreter (the active environment's, unless set)")
+            .impact(Impact::Unknown),
+    ];
+    let applies = |param: &Param| ["env", "memory", "logs"].contains(&param.name);
+    keys.into_iter().chain(ProgramSettings::params().into_iter().filter(applies)).collect()
+}
+
+/// What the instances of one problem cell share.
+pub struct PythonClass {
+    /// The class's name, without its file or module.
+    pub name: String,
+    /// The keywords of the constructor that the experiment gives.
+    pub params: Vec<(String, Value)>,
+    /// The class's source files, and the files that `params` name.
+    pub files: Vec<Arc<InputFile>>,
+    pub settings: ProgramSettings,
+    /// How to start a worker that serves the class.
+    pub launch: Launch,
+}
+
+pub struct ClassInstance {
+    pub class: Arc<PythonClass>,
+    /// The path of the instance's file, as the experiment names it.
+    pub file: Option<String>,
+    /// The constructor's `arguments`, the `seed` for its random numbers, and the key `maximize`.
+    pub recipe: serde_json::Value,
+    pub facts: InstanceFacts,
+    pub identity: String,
+    pub seed_identity: String,
+}
+
+/// What building an instance has shown.
+#[derive(Deserialize)]
+pub struct InstanceFacts {
+    pub encoding: Option<Encoding>,
+    /// The names of the class's methods that trialgrid knows.
+    pub methods: Vec<String>,
+    /// The names of the moves whose change in cost the method `delta` gives.
+    pub moves_of_delta: Vec<String>,
+    pub maximize: bool,
+    /// As the class states it, and so not negated.
+    pub target: Option<f64>,
+    pub best_known: Option<f64>,
+    pub size: Option<f64>,
+    warnings: Vec<String>,
+}
+
+impl PythonProblem {
+    /// Returns the instances of one cell. `seed` is the experiment's.
+    pub fn examine(
+        params: &Params,
+        seed: u64,
+        locator: &mut dyn FileLocator,
+    ) -> Result<Vec<Instance<Self>>, Invalid> {
+        // The code that classes share with functions also asks for keys that only solvers have, and
+        // reports its errors at the key `function`.
+        let params = &params.unchecked();
+        instances(params, seed, locator).map_err(|invalid| match invalid.key {
+            "function" => Invalid::new(CLASS, invalid.message),
+            _ => invalid,
+        })
+    }
+}
+
+fn instances(
+    params: &Params,
+    seed: u64,
+    locator: &mut dyn FileLocator,
+) -> Result<Vec<Instance<PythonProblem>>, Invalid> {
+    let (spec, name) = class_named_in(params)?;
+    let (settings, python_key) = (ProgramSettings::new(params, locator)?, params.text("python"));
+    let constructor = interpreter::function(spec, python_key, &settings, locator)?;
+    let (keywords, files) = (params.entries("params"), params.files("files"));
+    check_arguments(&constructor, &keywords, !files.is_empty())?;
+    let configuration = json!({
+        "function": spec,
+        "names_python": python_key.is_some(),
+        "roots": constructor.roots,
+        "offered": [],
+        "required": [],
+        "in_dir": false,
+    });
+    let program = interpreter::to_run(&constructor, python_key, &settings);
+    let [checks, launch] = [PythonScript::ClassChecks, PythonScript::ClassWorker]
+        .map(|script| script.launch(program.clone(), &configuration, &settings));
+    let tracked = files_of_class(&constructor, &keywords, locator)?;
+    let class = Arc::new(PythonClass {
+        name: name.to_owned(),
+        params: keywords,
+        files: tracked,
+        settings,
+        launch,
+    });
+
+    let mut digests = HashSet::new();
+    let sources: Vec<InstanceRecipe> = match files {
+        [] => vec![InstanceRecipe::new(&class, &constructor, params, None, seed)],
+        files => Vec::from_iter(files.iter().map(|file| {
+            // If an earlier file has the same content, the name tells the two apart.
+            let content = match digests.insert(&file.digest) {
+                true => file.digest.clone(),
+                false => format!("{} {}", file.digest, file.name),
+            };
+            InstanceRecipe::new(&class, &constructor, params, Some((&file.name, content)), seed)
+        })),
+    };
+    let recipes = json!(Vec::from_iter(sources.iter().map(|source| &source.recipe))).to_string();
+    let surroundings = json!([spec, python_key, params.table("env"), params.count("memory")]);
+    let key = blake3::hash(format!("{surroundings} {recipes}").as_bytes()).to_hex();
+    let found = locator.class_facts(&key[..16], &mut || {
+        let found = interpreter::examine(&checks, &class.settings.secrets.reveal_in_json(&recipes));
+        found.map_err(|Invalid { key, message }| {
+            let message = class.settings.secrets.remove_known(message.as_bytes());
+            Invalid::new(key, String::from_utf8_lossy(&message))
+        })
+    })?;
+    let damaged = || {
+        Invalid::new(CLASS, "the manifest's facts about it are damaged; run the experiment again")
+    };
+    let all_facts = Vec::<InstanceFacts>::deserialize(&*found).map_err(|_| damaged())?;
+    if all_facts.len() != sources.len() {
+        return Err(damaged());
+    } else if all_facts.iter().any(|facts| facts.maximize != all_facts[0].maximize) {
+        let message = "only some of its instances are maximised; give those a table of their own";
+        return Err(Invalid::new(CLASS, message));
+    }
+
+    let mut warned = HashSet::new();
+    let mut instances = Vec::new();
+    for (InstanceRecipe { file, recipe, seed_identity }, mut facts) in
+        sources.into_iter().zip(all_facts)
+    {
+        let mut warnings = std::mem::take(&mut facts.warnings);
+        warnings.retain(|warning| warned.insert(warning.clone()));
+        // The digests of the class's files enter the ids beside the solver's, so that an edit is
+        // reported as one and keeps the seeds.
+        let identity =
+            json!([seed_identity, surroundings, facts.maximize, facts.target]).to_string();
+        let name = file.clone().unwrap_or_else(|| "default".to_owned());
+        let instance =
+            ClassInstance { class: class.clone(), file, recipe, facts, identity, seed_identity };
+        let problem = PythonProblem::new(Arc::new(instance), Params::default());
+        instances.push(Instance { warnings, ..Instance::new(name, problem) });
+    }
+    Ok(instances)
+}
+
+/// How one instance is built, and what decides its seeds.
+struct InstanceRecipe {
+    file: Option<String>,
+    recipe: serde_json::Value,
+    seed_identity: String,
+}
+
+impl InstanceRecipe {
+    /// `file` has the name of the instance's file, and a text that identifies its content.
+    fn new(
+        class: &PythonClass,
+        constructor: &FunctionInfo,
+        params: &Params,
+        file: Option<(&str, String)>,
+        experiment_seed: u64,
+    ) -> Self {
+        let (file, content) = file.unzip();
+        let mut arguments = json_of(&class.params);
+        let seed_identity = json!([class.name, content, arguments]).to_string();
+        // The class's name is left out, so that two classes that draw their data alike get the
+        // same instance. The seed has 31 bits, which any generator accepts.
+        let hash =
+            blake3::hash(json!([experiment_seed, content, arguments]).to_string().as_bytes());
+        let seed = u32::from_le_bytes(std::array::from_fn(|byte| hash.as_bytes()[byte])) >> 1;
+        arguments.extend(file.map(|path| ("instance".to_owned(), path.into())));
+        if constructor.required.iter().any(|name| name == "seed") {
+            arguments.entry("seed").or_insert(seed.into());
+        }
+        let maximize = params.get("maximize").map(Value::to_json);
+        let recipe = json!({ "arguments": arguments, "seed": seed, "maximize": maximize });
+        Self { file: file.map(str::to_owned), recipe, seed_identity }
+    }
+}
+
+/// Returns the value of the key `class`, and the name of the class in it.
+fn class_named_in(params: &Params) -> Result<(&str, &str), Invalid> {
+    let form = "write `class = \"queens.py:Queens\"` or \"package.module:Queens\"";
+    let Some(spec) = params.text(CLASS) else {
+        return Err(Invalid::new(CLASS, format!("it has no class; {form}")));
+    };
+    match spec.rsplit_once(':') {
+        Some((place, name)) if !place.is_empty() && !name.is_empty() => Ok((spec, name)),
+        _ => Err(Invalid::new(CLASS, format!("`{spec}` names no class; {form}"))),
+    }
+}
+
+/// Checks that the experiment gives the constructor what it needs, and nothing that it cannot take.
+fn check_arguments(
+    constructor: &FunctionInfo,
+    keywords: &[(String, Value)],
+    has_files: bool,
+) -> Result<(), Invalid> {
+    let refuse = |message: String| Err(Invalid::new(CLASS, message));
+    let is_given = |name: &str| keywords.iter().any(|(key, _)| key == name);
+    if has_files && is_given("instance") {
+        return refuse("both `files` and `params` give it an `instance`; remove one".into());
+    } else if has_files && !constructor.takes("instance") {
+        let fix = "write `def __init__(self, instance)`";
+        return refuse(format!(
+            "its constructor has no argument `instance` for a file's path; {fix}"
+        ));
+    }
+    if let Some((name, _)) = keywords.iter().find(|(name, _)| !constructor.takes(name)) {
+        let advice = match &constructor.arguments[..] {
+            [] => "add it to `__init__`, or remove it from `params`".to_owned(),
+            arguments => suggest(name, arguments),
+        };
+        return refuse(format!("its constructor has no argument `{name}`; {advice}"));
+    }
+    let is_filled =
+        |name: &str| is_given(name) || name == "seed" || (has_files && name == "instance");
+    match constructor.required.iter().find(|name| !is_filled(name)) {
+        Some(name) if name == "instance" => {
+            refuse("nothing fills the argument `instance`; add `files = \"data/*.txt\"`".into())
+        }
+        Some(name) => refuse(format!(
+            "nothing fills the argument `{name}`; add it to `params`, or give it a default"
+        )),
+        None => Ok(()),
+    }
+}
+
+fn files_of_class(
+    constructor: &FunctionInfo,
+    keywords: &[(String, Value)],
+    locator: &mut dyn FileLocator,
+) -> Result<Vec<Arc<InputFile>>, Invalid> {
+    let source = |name: &String| {
+        let unreadable = || Invalid::new(CLASS, format!("cannot read {name}; check it"));
+        locator.file(name).ok_or_else(unreadable)
+    };
+    let sources = constructor.files.iter().map(source).collect::<Result<_, _>>()?;
+    let mut tracked = Tracked::new(sources, &Params::default());
+    tracked.files.extend(tracked.named_by(keywords, locator));
+    Ok(tracked.files)
+}
