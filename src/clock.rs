@@ -116,9 +116,24 @@ pub fn now() -> Duration {
     }
 }
 
-/// Returns the CPU time that this thread has used so far.
+thread_local! {
+    /// The CPU time that other processes have used at this thread's request.
+    static DELEGATED_CPU: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+}
+
+/// Returns the CPU time that this thread has used so far, and that [`add_cpu_time`] has added.
 pub fn cpu_time() -> Duration {
-    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+    let used: Duration = clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default();
+    used + DELEGATED_CPU.get()
+}
+
+/// Counts CPU time that another process has used for this thread as the thread's own. Such work
+/// comes in large steps, so this also advances [`beats`], which makes trials check their limits.
+pub fn add_cpu_time(time: Duration) {
+    if !time.is_zero() {
+        DELEGATED_CPU.set(DELEGATED_CPU.get() + time);
+        BEATS.fetch_add(1, Ordering::Relaxed);
+    }
 }
 
 /// The thread's CPU time and the process's running time (`wall`) at one moment.

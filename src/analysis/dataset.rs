@@ -199,6 +199,10 @@ pub struct Example {
     /// The instance that it belongs to, which can draw it.
     pub instance: SharedProblem,
     pub instance_name: String,
+    /// Whether the problem is a Python class. It cannot draw without running the user's code, so
+    /// the trial has stored any `drawing`.
+    pub is_of_class: bool,
+    pub drawing: Option<String>,
 }
 
 /// One of a problem's metrics.

@@ -28,7 +28,7 @@ pub fn checks_solutions(series: Series<'_>) -> bool {
 
 impl<'a> Traced<'a> {
     pub fn of(series: Series<'_>, outcome: &'a Outcome) -> Self {
-        let is_program = series.solver.traits.is_external();
+        let is_program = series.solver.traits.is_program();
         // The `o` lines of a DIMACS solver never have counts, though earlier releases stored no
         // sign of that.
         let speaks_dimacs = || series.solver.params.get("protocol") == Some(&Value::from("dimacs"));

@@ -7,6 +7,8 @@
 use crate::analysis::metrics_of;
 use crate::analysis::traced::Traced;
 use crate::experiment::Series;
+use crate::model::DRAWING;
+use crate::model::figure::is_svg;
 use crate::model::metric::OutcomeField;
 use crate::model::{LOG_FILE, Params, RecordedCurve, TrialId};
 use crate::report::{ReportColumn, ReportTable, TableMarkup, rounded};
@@ -37,7 +39,8 @@ pub fn trial_details(series: Series<'_>, record: &Record, folders: &Folders) -> 
         metrics.extend((!value.is_nan()).then_some((metric.name, value)));
     }
     facts.extend(metrics.iter().map(|(name, value)| (name.as_str(), value.to_string())));
-    facts.extend(outcome.details.texts.iter().map(|(name, text)| (name.as_str(), text.clone())));
+    let texts = outcome.details.texts.iter().filter(|(name, _)| name != DRAWING);
+    facts.extend(texts.map(|(name, text)| (name.as_str(), text.clone())));
     facts.extend(
         outcome.details.curves.iter().map(|curve| (curve.name.as_str(), curve_summary(curve))),
     );
@@ -55,6 +58,13 @@ pub fn trial_details(series: Series<'_>, record: &Record, folders: &Folders) -> 
     if series.solver.traits.is_external() {
         text += &files_and_log(series.id(*repetition), folders);
     }
+    // An image has no use in a terminal.
+    text.extend(
+        outcome
+            .text(DRAWING)
+            .filter(|drawing| !is_svg(drawing))
+            .map(|lines| format!("{}\n", lines.trim_end())),
+    );
     printable(&text) + &series.instance.problem.draw_as_text(&outcome.solution).unwrap_or_default()
 }
 

@@ -12,8 +12,9 @@ use std::sync::Arc;
 use super::{budget, identity};
 use crate::model::metric::{Direction, MetricRole};
 use crate::model::{
-    Budget, Control, FileLocator, FirstParamMistake, Goal, InputFile, InstanceSource, Metric,
-    Params, Samples, SolverTraits, TrialAssignment, TrialId, Value, has_ending_of_code,
+    Budget, Control, ExecutionMode, FileLocator, FirstParamMistake, Goal, InputFile,
+    InstanceSource, Metric, Params, Samples, SolverTraits, TrialAssignment, TrialId, Value,
+    has_ending_of_code,
 };
 use crate::programs::ParamDependencies;
 use crate::registry::{SharedProblem, SharedSolver};
@@ -44,15 +45,17 @@ pub struct ProblemCell {
     /// Whether an earlier problem cell has the same instances, and so the same trials.
     pub is_duplicate: bool,
     pub instances: Vec<InstanceCell>,
+    /// If the problem is a Python class: its source files, and the files that its `params` name.
+    pub class_files: Arc<[Arc<InputFile>]>,
     /// The solver cells, which all problem cells of one kind share.
     pub solvers: Arc<[SolverCell]>,
-    /// What this cell's `params` add to the identity of each program, by the key of the solver
+    /// What this cell's `params` and class add to the identity of each solver, by the key of the solver
     /// cell.
     pub files: BTreeMap<u64, ProblemFiles>,
 }
 
-/// What a problem's `params` add to the identity of one program: above all, the files that they
-/// name.
+/// What a problem adds to the identity of one solver: above all, the files that its `params` name
+/// and those of its Python class.
 #[derive(Clone)]
 pub struct ProblemFiles {
     dependencies: ParamDependencies,
@@ -138,8 +141,14 @@ impl SolverCell {
         self.kind == "python"
     }
 
+    /// Whether its trials run on trialgrid's own Python worker, which can fork: those of a function,
+    /// and those of a built-in solver on a Python class.
+    pub fn has_python_worker(&self) -> bool {
+        self.is_function() || self.traits.execution_mode == ExecutionMode::BuiltInWithClass
+    }
+
     /// Hashes the code that a command or a function runs, without its parameters.
-    pub fn program_key(&self) -> u64 {
+    fn program_key(&self) -> u64 {
         let invocation = ["command", "function", "python"].map(|key| self.params.text(key));
         let files = self.solver.files().iter().enumerate();
         // The first file is the program itself, whatever its name ends in.
@@ -231,7 +240,8 @@ impl ProblemCell {
     ) {
         let problem_params = self.params.entries("params");
         let files = |solver: &SolverCell| {
-            let dependencies = solver.solver.param_dependencies(&problem_params, locator);
+            let mut dependencies = solver.solver.param_dependencies(&problem_params, locator);
+            dependencies.files.extend(self.class_files.iter().cloned());
             ProblemFiles::new(solver, dependencies).map(|files| (solver.key, files))
         };
         self.files = solvers.iter().filter_map(files).collect();
@@ -246,6 +256,7 @@ impl ProblemCell {
             params: self.params.clone(),
             metrics: self.metrics.clone(),
             instances: Vec::new(),
+            class_files: self.class_files.clone(),
             solvers: self.solvers.clone(),
             files: self.files.clone(),
             ..*self
@@ -255,6 +266,13 @@ impl ProblemCell {
     /// Returns the key of `solver`, combined with what this cell's `params` add to its identity.
     pub fn key_of(&self, solver: &SolverCell) -> u64 {
         self.files.get(&solver.key).map_or(solver.key, |files| files.key)
+    }
+
+    /// Hashes all of the user's code that the trials of `solver` run, without its parameters. The
+    /// built-in solvers on one Python class share their processes, and so have the same key.
+    pub fn program_key(&self, solver: &SolverCell) -> u64 {
+        let code = self.class_files.iter().filter(|file| has_ending_of_code(&file.path));
+        code.fold(solver.program_key(), |key, file| derive(key, identity::key([&file.digest])))
     }
 
     /// See [`Series::command_files`].
@@ -292,7 +310,7 @@ impl ProblemCell {
             .any(|instance| instance.goal != Goal::ProblemTarget || instance.problem.has_target())
     }
 
-    /// Whether any solver is a command or a Python function.
+    /// Whether any trial runs the user's code: a command, a Python function or a Python class.
     pub fn has_commands(&self) -> bool {
         self.solvers.iter().any(|solver| solver.traits.is_external())
     }

@@ -125,9 +125,14 @@ impl Expansion<'_> {
                 solvers_by_kind.insert(kind.name, self.solver_cells(kind)?);
             }
             let label = resolved.label(&section.name);
-            let made =
-                ProblemInstances::make(kind, &resolved.params, self.seed, &self.param_mistake)
-                    .map_err(|invalid| section.refuse(&point, &label, &invalid))?;
+            let made = ProblemInstances::make(
+                kind,
+                &resolved.params,
+                self.seed,
+                &mut self.inputs,
+                &self.param_mistake,
+            )
+            .map_err(|invalid| section.refuse(&point, &label, &invalid))?;
             self.notices.extend(made.notices.iter().map(|notice| format!("{label}: {notice}")));
             // Only now is it known how many instances there are, such as in a folder of files.
             // The total has the `planned` ones already. With `Within`, the further instances
@@ -163,6 +168,10 @@ impl Expansion<'_> {
                 params: resolved.params,
                 metrics: made.metrics,
                 samples: kind.samples,
+                class_files: instances
+                    .first()
+                    .map_or(&[][..], |first| first.problem.class_files())
+                    .into(),
                 instances,
                 solvers: solvers.clone(),
                 files: BTreeMap::new(),

@@ -255,15 +255,15 @@ impl FileLocator for Inputs {
         key: &str,
         probe: &mut dyn FnMut() -> Result<FunctionInfo, Invalid>,
     ) -> Result<Arc<FunctionInfo>, Invalid> {
-        if let Some(known) = self.listing.functions.get(key) {
-            return Ok(known.clone());
-        } else if self.copies.is_some() {
-            let message = "the manifest does not describe it; run the experiment again";
-            return Err(Invalid::new("function", message));
-        }
-        let function = Arc::new(probe()?);
-        self.listing.functions.insert(key.to_owned(), function.clone());
-        Ok(function)
+        cached(&mut self.listing.functions, key, self.copies.is_none().then_some(probe))
+    }
+
+    fn class_facts(
+        &mut self,
+        key: &str,
+        examine: &mut dyn FnMut() -> Result<serde_json::Value, Invalid>,
+    ) -> Result<Arc<serde_json::Value>, Invalid> {
+        cached(&mut self.listing.classes, key, self.copies.is_none().then_some(examine))
     }
 
     fn program(&mut self, name: &str) -> Result<Arc<InputFile>, String> {
@@ -305,6 +305,22 @@ impl FileLocator for Inputs {
         let names = globs.get(&key).cloned().unwrap_or_default();
         names.iter().filter_map(|name| self.file(name)).collect()
     }
+}
+
+/// Returns what `known` has under `key`, or else asks Python. A stored experiment must run no code,
+/// and so has no `ask`.
+fn cached<T>(
+    known: &mut BTreeMap<String, Arc<T>>,
+    key: &str,
+    ask: Option<&mut dyn FnMut() -> Result<T, Invalid>>,
+) -> Result<Arc<T>, Invalid> {
+    if let Some(found) = known.get(key) {
+        return Ok(found.clone());
+    }
+    let message = "the manifest does not describe it; run the experiment again";
+    let found = Arc::new(ask.ok_or_else(|| Invalid::new("function", message))?()?);
+    known.insert(key.to_owned(), found.clone());
+    Ok(found)
 }
 
 /// Reads a file of at most `limit` bytes.

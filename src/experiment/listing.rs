@@ -44,6 +44,10 @@ pub struct InputListing {
     /// The signature, files and packages of each Python function.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub functions: BTreeMap<String, Arc<FunctionInfo>>,
+    /// The facts about the instances of each problem cell with a Python class, by a hash of what
+    /// its constructor gets. The class's files and packages are under `functions`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub classes: BTreeMap<String, Arc<serde_json::Value>>,
     /// The configurations that were tried, if the directory holds a search of `trialgrid tune`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub searched: Option<Searched>,

@@ -56,7 +56,7 @@ pub struct HeldOut {
 }
 
 impl Plan {
-    /// Whether any solver is a command or a Python function.
+    /// Whether any trial runs the user's code: a command, a Python function or a Python class.
     pub fn has_commands(&self) -> bool {
         self.problems.iter().any(ProblemCell::has_commands)
     }

@@ -10,7 +10,9 @@ use std::sync::Arc;
 use super::cells::InstanceCell;
 use super::identity::key;
 use crate::model::metric::GAP;
-use crate::model::{BestKnown, FirstParamMistake, Goal, Instance, Invalid, Metric, Params};
+use crate::model::{
+    BestKnown, FileLocator, FirstParamMistake, Goal, Instance, Invalid, Metric, Params,
+};
 use crate::registry::{ProblemKind, SharedProblem};
 use crate::rng::derive;
 use crate::text::{grouped, listed};
@@ -31,9 +33,10 @@ impl ProblemInstances {
         kind: &ProblemKind,
         params: &Params,
         seed: u64,
+        locator: &mut dyn FileLocator,
         mistake: &FirstParamMistake,
     ) -> Result<Self, Invalid> {
-        let made = kind.instances(params, seed, mistake)?;
+        let made = kind.instances(params, seed, locator, mistake)?;
         let notices = made.iter().flat_map(|made| made.warnings.clone()).collect();
         let cells = made.into_iter().map(|made| cell(kind, made, params, seed)).collect();
         let mut all = Self { cells, metrics: kind.metrics.clone(), notices };
@@ -67,15 +70,21 @@ impl ProblemInstances {
         }
     }
 
-    /// Looks up each instance in the `best_known` file, if there is one, and adds the metric `gap`,
-    /// the share by which a cost is worse than that value.
+    /// Looks up each instance in the `best_known` file, if there is one. If any instance then has a
+    /// best known value, adds the metric `gap`, the share by which a cost is worse than that.
     fn add_best_known(&mut self, params: &Params) -> Result<(), Invalid> {
-        let Some(table) = BestKnown::of(params)? else { return Ok(()) };
+        let table = BestKnown::of(params)?;
+        if table.is_none() && self.cells.iter().all(|cell| cell.best_known.is_none()) {
+            return Ok(());
+        }
         let refuse = |message: String| Err(Invalid::new(BestKnown::KEY, message));
         if self.metrics.iter().any(|metric| metric.name == GAP) {
             return refuse("this problem has a `gap` of its own; remove `best_known`".into());
         }
-        self.cells.iter_mut().for_each(|cell| cell.best_known = table.value(&cell.name));
+        for cell in &mut self.cells {
+            let listed = table.as_ref().and_then(|table| table.value(&cell.name));
+            cell.best_known = listed.or(cell.best_known);
+        }
         if let Some(unknown) = self.names_for_message(|cell| cell.best_known.is_none()) {
             if self.cells.iter().all(|cell| cell.best_known.is_none()) {
                 return refuse(format!(
@@ -135,7 +144,7 @@ impl ProblemInstances {
     }
 }
 
-/// Makes the cell of an instance, still without a best known value or a goal from `target`.
+/// Makes the cell of an instance, still without what the keys `best_known` and `target` give.
 fn cell(
     kind: &ProblemKind,
     Instance { name, problem, origin, .. }: Instance<SharedProblem>,
@@ -151,10 +160,10 @@ fn cell(
     let file = index.map(|index| files[index].clone()).filter(|file| !file.kept);
     InstanceCell {
         name,
+        best_known: problem.stated_best_known(),
         problem,
         file,
         origin,
-        best_known: None,
         goal: Goal::ProblemTarget,
         key,
         seed_key,

@@ -7,7 +7,7 @@
 
 use super::metric::Direction;
 use super::trial::agree;
-use super::{Cost, Goal, Problem, ProblemForPrograms, Reply, Status};
+use super::{Cost, Goal, Problem, ProblemForPrograms, Reply, Status, shown_cost};
 use crate::sorting::StableSort;
 
 /// What [`Registry::add_programs`](crate::Registry::add_programs) needs of a problem. A program
@@ -76,41 +76,52 @@ impl<P: Checkable> ProblemForPrograms for P {
         if reply.status == Some(Status::Unsolvable) && self.is_known_solvable() {
             return Err("it calls a solvable instance unsolvable".into());
         }
-        let solution = self.read_solution(&reply.solution);
-        // An empty text usually means that no solution is given. But it can be a valid one, as for
-        // a SAT formula without clauses, and counts as such if the program claims success.
-        let is_solved_with_valid_text = reply.status == Some(Status::Solved) && solution.is_ok();
-        if reply.solution.is_empty() && !is_solved_with_valid_text {
-            return judge_without_solution(self, goal, reply);
-        }
-        let solution = solution?;
-        let cost = self.cost(&solution);
-        let is_wrong_cost = |&claim: &f64| match cost.whole() {
-            Some(_) => claim != cost.to_f64(),
-            None => !agree(claim, cost.to_f64()),
-        };
-        if let Some(claim) = reply.cost.filter(is_wrong_cost) {
-            return Err(format!("it claims a cost of {claim}, but its solution costs {cost:?}"));
-        }
-        reply.status = Some(match reply.status {
-            // `unsolvable` speaks of the problem's own target, whatever `goal` the experiment has
-            // set. It may come with a best attempt that misses that target.
-            Some(Status::Unsolvable) if Goal::ProblemTarget.is_reached(self, cost) => {
-                return Err("it calls the instance unsolvable, but gives a solution".into());
-            }
-            _ if goal.is_reached(self, cost) => Status::Solved,
-            Some(status @ (Status::Timeout | Status::Unsolvable)) => status,
-            // Without a goal, `solved` is a claim of optimality, which nothing can check.
-            _ if !goal.exists(self) => Status::Finished,
-            Some(Status::Solved) => {
-                return Err(format!("it claims success, but its solution costs {cost:?}"));
-            }
-            // The search has ended short of the goal.
-            _ => Status::Exhausted,
-        });
-        (reply.cost, reply.solution) = (Some(cost.to_f64()), self.describe(&solution));
-        Ok(())
+        judge_by_solution(self, goal, reply)
     }
+}
+
+/// Sets the cost and the status of `reply` from its solution. An error says which of the program's
+/// claims is false.
+pub fn judge_by_solution(
+    problem: &impl ProblemForPrograms,
+    goal: Goal,
+    reply: &mut Reply,
+) -> Result<(), String> {
+    let solution = problem.read_solution(&reply.solution);
+    // An empty text usually means that no solution is given. But it can be a valid one, as for
+    // a SAT formula without clauses, and counts as such if the program claims success.
+    let is_solved_with_valid_text = reply.status == Some(Status::Solved) && solution.is_ok();
+    if reply.solution.is_empty() && !is_solved_with_valid_text {
+        return judge_without_solution(problem, goal, reply);
+    }
+    let solution = solution?;
+    let cost = problem.cost(&solution);
+    let shown = shown_cost(problem, cost);
+    let is_wrong_cost = |&claim: &f64| match cost.whole() {
+        Some(_) => claim != shown,
+        None => !agree(claim, shown),
+    };
+    if let Some(claim) = reply.cost.filter(is_wrong_cost) {
+        return Err(format!("it claims a cost of {claim}, but its solution costs {shown}"));
+    }
+    reply.status = Some(match reply.status {
+        // `unsolvable` speaks of the problem's own target, whatever `goal` the experiment has
+        // set. It may come with a best attempt that misses that target.
+        Some(Status::Unsolvable) if Goal::ProblemTarget.is_reached(problem, cost) => {
+            return Err("it calls the instance unsolvable, but gives a solution".into());
+        }
+        _ if goal.is_reached(problem, cost) => Status::Solved,
+        Some(status @ (Status::Timeout | Status::Unsolvable)) => status,
+        // Without a goal, `solved` is a claim of optimality, which nothing can check.
+        _ if !goal.exists(problem) => Status::Finished,
+        Some(Status::Solved) => {
+            return Err(format!("it claims success, but its solution costs {shown}"));
+        }
+        // The search has ended short of the goal.
+        _ => Status::Exhausted,
+    });
+    (reply.cost, reply.solution) = (Some(shown), problem.describe(&solution));
+    Ok(())
 }
 
 /// Judges a reply that has no solution. Its cost cannot be checked, so it is kept only as the text

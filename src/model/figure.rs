@@ -79,3 +79,8 @@ pub enum Paint {
     /// A fault, from slight at 0 to grave at 1.
     Fault(f64),
 }
+
+/// Whether the drawing that a problem's Python class has returned is an image, and not plain text.
+pub(crate) fn is_svg(drawing: &str) -> bool {
+    drawing.trim_start().starts_with('<') && drawing.contains("<svg")
+}

@@ -3,7 +3,7 @@
 //! A problem may have a target cost built in. An experiment can set another with the key `target`.
 //! A [`Goal`] says which applies to an instance, both for solvers in Rust and for programs.
 
-use super::{Cost, Kind, Outcome, Param, Problem, Status};
+use super::{Cost, Kind, Outcome, Param, Problem, Status, cost_direction, shown_cost};
 
 /// The cost that a trial must reach to count as solved.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -30,17 +30,18 @@ impl Goal {
     pub fn is_reached<P: Problem>(self, problem: &P, cost: P::Cost) -> bool {
         match self {
             Self::ProblemTarget => problem.target().is_some_and(|target| cost <= target),
-            _ => self.is_met_by(problem, cost.to_f64()),
+            _ => self.is_met_by(problem, shown_cost(problem, cost)),
         }
     }
 
-    /// Whether a trial that ends at `cost` counts as solved.
+    /// Whether a trial that ends at `cost`, as the results show it, counts as solved.
     pub fn is_met_by(self, problem: &impl Problem, cost: f64) -> bool {
+        let badness = |cost| cost_direction(problem).badness(cost);
         let meets_problem_target =
-            || problem.target().is_some_and(|target| cost <= target.to_f64());
+            || problem.target().is_some_and(|target| badness(cost) <= target.to_f64());
         match self {
             Self::ProblemTarget => meets_problem_target(),
-            Self::Cost(target) => cost <= target,
+            Self::Cost(target) => badness(cost) <= badness(target),
             Self::BestKnown(value) => {
                 meets_problem_target() || problem.gap(cost, value).is_some_and(|gap| gap <= 0.0)
             }
@@ -55,7 +56,7 @@ impl Goal {
             Some(whole) => whole as f64 + 1.0,
             None => target.to_f64().next_up(),
         });
-        match next_worse {
+        match next_worse.map(|cost| shown_cost(problem, cost)) {
             Some(cost) if self != Self::ProblemTarget && self.is_met_by(problem, cost) => {
                 Status::Exhausted
             }

@@ -53,9 +53,9 @@ pub use assignment::{
 pub use best_known::BestKnown;
 pub use capabilities::{
     Attributes, Branch, Breeding, Candidate, Candidates, Choice, Continuous, Energy, Given,
-    Membership, Neighbours, Prospect, Sampler, Tree,
+    Membership, Neighbours, Prospect, Sampler, Stage, Tree,
 };
-pub use checkable::{Checkable, is_better_beyond_rounding};
+pub use checkable::{Checkable, is_better_beyond_rounding, judge_by_solution};
 pub use dotted_key::ParamKey;
 pub use figure::Figure;
 pub use goal::Goal;
@@ -66,13 +66,15 @@ pub use instance_file::InstanceFile;
 pub use limits::{Alarm, Budget, Control, ReplayClock};
 pub use meter::{Clock, Meter};
 pub use metric::Metric;
-pub use outcome::{Details, OVER_BUDGET, Outcome, RecordedCurve, Status, Successes};
+pub use outcome::{DRAWING, Details, OVER_BUDGET, Outcome, RecordedCurve, Status, Successes};
 pub use param_check::{DeclaredParams, FirstParamMistake, SharedKeys};
 pub(crate) use param_declaration::Impact;
 pub use param_declaration::Param;
 pub use param_kind::Kind;
 pub use param_values::{Invalid, Params};
-pub use problem::{Cost, Instance, Problem, Samples, Score, SuiteEntry};
+pub use problem::{
+    Cost, Instance, Problem, Samples, Score, SuiteEntry, cost_direction, shown_cost,
+};
 pub use program::{FileLocator, FunctionInfo, ProblemForPrograms, Reply, TracePoint};
 pub use recorder::Recorder;
 pub use solver::Solver;

@@ -11,6 +11,9 @@ pub const OVER_BUDGET: &str = "evaluations_over_budget";
 /// The name of the entry in `Outcome::extras` that marks an answer as proved optimal. It cannot
 /// clash with a program's metric, since no program can report a name with a dot.
 pub const PROOF: &str = "trialgrid.proved_optimal";
+/// The name of the entry in `Details::texts` that holds a Python class's drawing of the solution.
+/// It has no column in the results.
+pub const DRAWING: &str = "trialgrid.drawing";
 
 /// How a trial ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -25,6 +25,8 @@ pub struct Param {
     pub(crate) is_outside_id: bool,
     /// Whether the parameter also has no column in the result files.
     pub(crate) is_outside_results: bool,
+    /// See [`Param::in_place_of_general`].
+    replaces_general: bool,
 }
 
 /// Whether a [`Param`] declares a parameter, or only gives a default for another declaration.
@@ -81,6 +83,7 @@ impl Param {
             impact,
             is_outside_id: false,
             is_outside_results: false,
+            replaces_general: false,
         }
     }
 
@@ -96,6 +99,11 @@ impl Param {
     /// Leaves the parameter out of ids and out of the result files.
     pub(crate) fn outside_results(self) -> Self {
         Self { is_outside_results: true, ..self.outside_id() }
+    }
+
+    /// Makes a problem's declaration take the place of the solver's declaration of the same name.
+    pub(crate) fn in_place_of_general(self) -> Self {
+        Self { replaces_general: true, ..self }
     }
 
     /// Declares the flag `record`, which makes a built-in solver record curves about its search.
@@ -205,7 +213,14 @@ impl Param {
     pub(crate) fn merge(specific: Vec<Self>, general: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let (defaults, mut merged): (Vec<_>, Vec<_>) =
             specific.into_iter().partition(|param| param.role == DeclarationRole::Default);
+        // A problem may declare one of the solver's parameters anew, to allow further values.
         for param in general {
+            let is_same = |other: &Self| other.name == param.name && other.replaces_general;
+            let replacements: Vec<Self> = merged.extract_if(.., |other| is_same(other)).collect();
+            if !replacements.is_empty() {
+                merged.extend(replacements);
+                continue;
+            }
             for preferred in defaults.iter().filter(|preferred| preferred.name == param.name) {
                 // The copy goes before the general declaration, as the first that applies counts.
                 let mut copy = Self { default: preferred.default.clone(), ..param.clone() };

@@ -100,6 +100,11 @@ impl Params {
         Self { values: self.values.clone(), check: Some((declared.clone(), mistake.clone())) }
     }
 
+    /// Returns a copy whose getters accept any key, for code that several tables share.
+    pub(crate) fn unchecked(&self) -> Self {
+        Self { values: self.values.clone(), check: None }
+    }
+
     /// Converts the value of `key` with `convert`. The declarations are searched only if that gives
     /// nothing, so a successful read costs no check.
     #[track_caller]

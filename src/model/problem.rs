@@ -213,12 +213,17 @@ pub trait Problem: Sized + Send + Sync + 'static {
     /// The share by which a solution of this cost is worse than the instance's `best_known` value.
     /// A problem overrides it if published values measure something other than its cost.
     fn gap(&self, cost: f64, best_known: f64) -> Option<f64> {
-        let direction = if self.maximizes() { Direction::Higher } else { Direction::Lower };
-        Some(direction.gap(cost, best_known))
+        Some(cost_direction(self).gap(cost, best_known))
     }
 
-    /// Whether a higher cost is better. Only programs can work on such a problem, as solvers in
-    /// Rust always minimise.
+    /// The best known value, if the instance itself knows one. A `best_known` file overrides it.
+    #[doc(hidden)]
+    fn best_known(&self) -> Option<f64> {
+        None
+    }
+
+    /// Whether the results show the negative of [`Problem::cost`], so that higher is better there.
+    /// Solvers in Rust minimise all the same, and [`Problem::target`] is in their terms.
     #[doc(hidden)]
     fn maximizes(&self) -> bool {
         false
@@ -227,7 +232,7 @@ pub trait Problem: Sized + Send + Sync + 'static {
     /// Scores a trial's final solution. A noisy problem measures it afresh here, from the trial's
     /// seed. Slow scoring gives up with `None` once `stop` is set.
     fn score(&self, solution: &Self::Solution, _seed: u64, _stop: &AtomicBool) -> Option<Score> {
-        Some(Score { cost: self.cost(solution).to_f64(), ..Score::default() })
+        Some(Score { cost: shown_cost(self, self.cost(solution)), ..Score::default() })
     }
 
     /// The text of the `solution` column.
@@ -243,4 +248,14 @@ pub trait Problem: Sized + Send + Sync + 'static {
     fn sketch(&self, _solution: &str) -> Option<String> {
         None
     }
+}
+
+/// Whether a lower or a higher cost is better in the results.
+pub fn cost_direction(problem: &impl Problem) -> Direction {
+    if problem.maximizes() { Direction::Higher } else { Direction::Lower }
+}
+
+/// Converts a cost that solvers minimise to the one that the results show.
+pub fn shown_cost(problem: &impl Problem, cost: impl Cost) -> f64 {
+    cost_direction(problem).badness(cost.to_f64())
 }

@@ -152,6 +152,14 @@ pub trait FileLocator {
         probe: &mut dyn FnMut() -> Result<FunctionInfo, Invalid>,
     ) -> Result<Arc<FunctionInfo>, Invalid>;
 
+    /// Returns the facts about the instances of a Python class that are cached under `key`, or else
+    /// calls `examine` and caches those.
+    fn class_facts(
+        &mut self,
+        key: &str,
+        examine: &mut dyn FnMut() -> Result<serde_json::Value, Invalid>,
+    ) -> Result<Arc<serde_json::Value>, Invalid>;
+
     /// Finds the executable `name`, on PATH or in the folder.
     fn program(&mut self, name: &str) -> Result<Arc<InputFile>, String>;
 

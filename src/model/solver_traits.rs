@@ -34,6 +34,8 @@ pub enum ExecutionMode {
     /// In trialgrid's process, as Rust code.
     #[default]
     BuiltIn,
+    /// In trialgrid's process, while a worker runs the methods of the problem's Python class.
+    BuiltInWithClass,
     /// In a new process for each trial, whose command line has no seed.
     UnseededCommand,
     /// In a new process for each trial, which is given the seed.
@@ -59,24 +61,31 @@ impl SolverTraits {
         self.budget_use != BudgetUse::None
     }
 
-    /// Whether the solver is a command or a Python function.
+    /// Whether a trial runs the user's code in another process: a command, a Python function, or
+    /// the problem's Python class.
     pub fn is_external(self) -> bool {
         self.execution_mode != ExecutionMode::BuiltIn
     }
 
-    /// Whether the solver is a command or a Python function that is given the seed.
+    /// Whether the solver itself is a command or a Python function, so that its counts and its
+    /// trace are only claims.
+    pub fn is_program(self) -> bool {
+        !matches!(self.execution_mode, ExecutionMode::BuiltIn | ExecutionMode::BuiltInWithClass)
+    }
+
+    /// Whether a trial runs the user's code, and that may depend on the seed.
     pub fn takes_seed(self) -> bool {
         !matches!(self.execution_mode, ExecutionMode::BuiltIn | ExecutionMode::UnseededCommand)
     }
 
-    /// Whether the solver runs in a worker, which gets its `params` with their types and not as
-    /// text.
+    /// Whether its trials run on a worker, which gets the solver's `params` with their types and
+    /// not as text.
     pub fn has_worker(self) -> bool {
-        matches!(self.execution_mode, ExecutionMode::Worker | ExecutionMode::IsolatingWorker)
+        self.keeps_state() || self.execution_mode == ExecutionMode::IsolatingWorker
     }
 
     /// Whether one trial can leave state behind that affects the next.
     pub fn keeps_state(self) -> bool {
-        self.execution_mode == ExecutionMode::Worker
+        matches!(self.execution_mode, ExecutionMode::Worker | ExecutionMode::BuiltInWithClass)
     }
 }

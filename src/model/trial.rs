@@ -12,7 +12,7 @@ use super::metric::PROOF;
 use super::trace::TraceBuilder;
 use super::{
     Alarm, Budget, Control, Cost, Details, FinishedTrial, Goal, Outcome, Problem, Recorder, Spent,
-    Status, TrialAssignment,
+    Status, TrialAssignment, shown_cost,
 };
 use crate::clock::{self, Readings};
 use crate::rng::Rng;
@@ -104,6 +104,11 @@ impl<'a, P: Problem> Trial<'a, P> {
         self.evaluations
     }
 
+    /// The evaluations that the budget still allows; `u64::MAX` if it has no such limit.
+    pub(crate) fn evaluations_left(&self) -> u64 {
+        self.budget.evaluations.map_or(u64::MAX, |limit| limit.saturating_sub(self.evaluations))
+    }
+
     pub(crate) fn is_over(&self) -> bool {
         self.end_reason.is_some()
     }
@@ -172,6 +177,11 @@ impl<'a, P: Problem> Trial<'a, P> {
         self.end(if is_interrupted { EndReason::Interrupted } else { EndReason::Timeout });
     }
 
+    /// Ends the trial because a step had to be broken off at the time limit.
+    pub(crate) fn time_out(&mut self) {
+        self.end(EndReason::Timeout);
+    }
+
     /// Keeps the solution if `cost` is the lowest so far; only then is `solution` called.
     #[inline]
     pub fn offer(&mut self, cost: P::Cost, solution: impl FnOnce() -> P::Solution) {
@@ -218,7 +228,7 @@ impl<'a, P: Problem> Trial<'a, P> {
     #[cold]
     fn keep(&mut self, cost: P::Cost, solution: P::Solution) {
         let seconds = clock::now().saturating_sub(self.started).as_secs_f64();
-        self.trace.add(self.evaluations, cost.to_f64(), seconds);
+        self.trace.add(self.evaluations, shown_cost(self.problem, cost), seconds);
         self.best = Some((cost, solution));
         // An interrupted search must not count as solved: its answer depends on when it stopped.
         if self.goal.is_reached(self.problem, cost)

@@ -5,7 +5,7 @@
 //! compiled for each problem and does as little as it can. `worker/evaluations.rs` has the rest of
 //! the logic, and makes one call through [`SolutionEvaluator`] for each evaluation.
 
-use crate::model::{Budget, Control, Cost, ProblemForPrograms, Trial, TrialAssignment};
+use crate::model::{Budget, Control, Cost, ProblemForPrograms, Trial, TrialAssignment, shown_cost};
 
 /// The cost of a solution. A whole number stays exact, and reaches the worker without a point.
 pub enum EvaluatedCost {
@@ -96,8 +96,10 @@ impl<P: ProblemForPrograms> SolutionEvaluator for TypedEvaluator<'_, P> {
 
     fn evaluate(&mut self, solution: &str, seconds: f64) -> Result<Option<EvaluatedCost>, String> {
         let solution = self.problem.read_solution(solution)?;
-        let untyped = |cost: P::Cost| {
-            cost.whole().map_or(EvaluatedCost::Real(cost.to_f64()), EvaluatedCost::Whole)
+        let problem = self.problem;
+        let untyped = |cost: P::Cost| match cost.whole().filter(|_| !problem.maximizes()) {
+            Some(whole) => EvaluatedCost::Whole(whole),
+            None => EvaluatedCost::Real(shown_cost(problem, cost)),
         };
         Ok(self.spend_on(solution, seconds).map(untyped))
     }
@@ -123,7 +125,7 @@ impl<P: ProblemForPrograms> SolutionEvaluator for TypedEvaluator<'_, P> {
         let (cost, solution) = trial.best()?;
         let goal = self.assignment.goal;
         Some(BestEvaluated {
-            cost: cost.to_f64(),
+            cost: shown_cost(self.problem, cost),
             solution: self.problem.describe(solution),
             has_goal: goal.exists(self.problem),
             reaches_goal: goal.is_reached(self.problem, cost),

@@ -9,6 +9,7 @@
 //! Start with [`Program`] and [`run`] in this file, and then read `command/trial.rs`.
 //!
 //! - `command`, `python`: the two kinds of solver. `settings` has the keys that they share.
+//! - `class`: a problem that is the user's Python class, which a worker serves to any solver.
 //! - `problem`: what this module needs from a problem, without its type. `evaluator` is the typed
 //!   part of evaluating a worker's solutions.
 //! - `worker`: one trial on a worker.
@@ -19,6 +20,7 @@
 //! - `folder`, `instance_files`, `scratch`: a trial's own folder, the file that stands for an
 //!   instance, and temporary folders.
 
+mod class;
 mod command;
 mod evaluator;
 mod finish;
@@ -35,6 +37,7 @@ mod tracked;
 mod worker;
 mod worker_pool;
 
+pub use class::{JudgedByClass, PythonProblem, run_judged, run_search};
 pub use command::CommandSolver;
 pub use finish::judge_again;
 pub use problem::{ProblemAdapter, ProgramProblem};

@@ -7,7 +7,9 @@
 
 use super::evaluator::{SolutionEvaluator, TypedEvaluator};
 use crate::model::metric::Direction;
-use crate::model::{Goal, Outcome, ProblemForPrograms, Reply, TrialAbort, TrialAssignment, Value};
+use crate::model::{
+    Goal, Outcome, ProblemForPrograms, Reply, TrialAbort, TrialAssignment, Value, cost_direction,
+};
 
 /// One instance of a problem that can be given to a program. Most methods forward to those of
 /// [`ProblemForPrograms`] or [`Problem`](crate::model::Problem).
@@ -109,7 +111,7 @@ impl<P: ProblemForPrograms> ProgramProblem for ProblemAdapter<'_, P> {
     }
 
     fn direction(&self) -> Direction {
-        if self.0.maximizes() { Direction::Higher } else { Direction::Lower }
+        cost_direction(self.0)
     }
 
     fn has_target(&self) -> bool {

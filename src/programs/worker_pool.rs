@@ -125,16 +125,7 @@ impl WorkerPool {
         evaluate: EvaluationHandler<'_>,
         interrupt: &AtomicBool,
     ) -> Result<Finished, Unfinished> {
-        let (launch, mut supervisor) =
-            match self.workers.iter().rposition(|(known, _)| known == launch) {
-                Some(index) => self.workers.remove(index),
-                None => {
-                    // Solvers take turns, so the most recently used worker is needed last, and is
-                    // the one to evict.
-                    self.workers.truncate(MOST_WORKERS - 1);
-                    (launch.clone(), self.start_supervisor(Some(launch))?)
-                }
-            };
+        let (launch, mut supervisor) = self.take_worker(launch)?;
         let finished = supervisor
             .wait_for_report(
                 Some(&SupervisorTask::RunOnWorker(vec![request])),
@@ -144,6 +135,25 @@ impl WorkerPool {
             .single();
         self.workers.push((launch, supervisor));
         Ok(finished)
+    }
+
+    /// Removes the worker for `launch` from the pool, or starts one if the pool has none.
+    pub(super) fn take_worker(
+        &mut self,
+        launch: &Launch,
+    ) -> Result<(Launch, Supervisor), Unfinished> {
+        if let Some(index) = self.workers.iter().rposition(|(known, _)| known == launch) {
+            return Ok(self.workers.remove(index));
+        }
+        // Solvers take turns, so the most recently used worker is needed last, and is the one to
+        // evict.
+        self.workers.truncate(MOST_WORKERS - 1);
+        Ok((launch.clone(), self.start_supervisor(Some(launch))?))
+    }
+
+    /// Puts a worker back, whose trial has ended.
+    pub(super) fn return_worker(&mut self, worker: (Launch, Supervisor)) {
+        self.workers.push(worker);
     }
 
     pub(super) fn has_just_used(&self, launch: &Launch) -> bool {

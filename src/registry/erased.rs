@@ -13,9 +13,11 @@ use crate::model::metric::Direction;
 use crate::model::{
     Budget, Figure, FileLocator, FinishedTrial, Goal, InputFile, Invalid, Outcome, Problem,
     ProblemForPrograms, Solver, SolverTraits, SuiteEntry, Trial, TrialAbort, TrialAssignment,
-    Value,
+    Value, cost_direction,
 };
-use crate::programs::{self, ParamDependencies, ProblemAdapter, Program, WorkerPool};
+use crate::programs::{
+    self, ParamDependencies, ProblemAdapter, Program, PythonProblem, WorkerPool,
+};
 
 /// The methods of [`Problem`] that the harness calls outside a trial. They have other names than
 /// the originals, so that calls are not ambiguous where both traits are in scope.
@@ -30,9 +32,12 @@ pub(crate) trait AnyProblem: Any + Send + Sync {
     fn targets_by_default(&self) -> Vec<f64>;
     fn place_in_suite(&self) -> Option<SuiteEntry>;
     fn gap_of(&self, cost: f64, best_known: f64) -> Option<f64>;
+    fn stated_best_known(&self) -> Option<f64>;
     fn direction(&self) -> Direction;
     fn draw(&self, solution: &str) -> Option<Figure>;
     fn draw_as_text(&self, solution: &str) -> Option<String>;
+    /// The source files of the problem's class, if it is written in Python.
+    fn class_files(&self) -> &[Arc<InputFile>];
 }
 
 impl<P: Problem> AnyProblem for P {
@@ -64,8 +69,12 @@ impl<P: Problem> AnyProblem for P {
         self.gap(cost, best_known)
     }
 
+    fn stated_best_known(&self) -> Option<f64> {
+        self.best_known()
+    }
+
     fn direction(&self) -> Direction {
-        if self.maximizes() { Direction::Higher } else { Direction::Lower }
+        cost_direction(self)
     }
 
     fn draw(&self, solution: &str) -> Option<Figure> {
@@ -74,6 +83,10 @@ impl<P: Problem> AnyProblem for P {
 
     fn draw_as_text(&self, solution: &str) -> Option<String> {
         self.sketch(solution)
+    }
+
+    fn class_files(&self) -> &[Arc<InputFile>] {
+        (self as &dyn Any).downcast_ref().map_or(&[], PythonProblem::files)
     }
 }
 
@@ -135,7 +148,7 @@ pub(crate) trait AnySolver: Send + Sync {
 pub(super) struct RustSolver<P, S>(pub S, pub PhantomData<fn(P)>);
 
 /// Downcasts an instance to the type that its solver was registered with.
-fn typed<P: Problem>(problem: &dyn Any) -> Result<&P, Invalid> {
+pub(super) fn typed<P: Problem>(problem: &dyn Any) -> Result<&P, Invalid> {
     let clash = "two problem types are registered under this kind; rename one";
     problem.downcast_ref().ok_or_else(|| Invalid::new("kind", clash))
 }

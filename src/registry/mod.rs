@@ -6,15 +6,17 @@
 //! one dynamic call and its inner loops are monomorphic.
 //!
 //! This is the only module that imports both `problems` and `solvers`. Read this file first;
-//! `erased` has the trait objects. A *program* is a solver that is a command or a Python function.
+//! `erased` has the trait objects, and `on_class` those for a problem that is a Python class. A *program* is a solver that is a command or a Python function.
 
 mod erased;
+mod on_class;
 
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 use self::erased::{AnyProblem, AnySolver, ProgramSolver, RustSolver};
+use self::on_class::{ProgramOnClass, SearchOnClass};
 use crate::model::{
     BestKnown, Breeding, Checkable, DeclaredParams, FileLocator, FirstParamMistake, Instance,
     Invalid, Kind, Metric, Neighbours, Param, Params, Problem, ProblemForPrograms, Samples,
@@ -24,7 +26,7 @@ use crate::problems::blackjack::Blackjack;
 use crate::problems::external::External;
 use crate::problems::lizard::Ring;
 use crate::problems::standard::{Bbob, Colouring, Qap, Sat, Tsp};
-use crate::programs::{CommandSolver, Program, PythonSolver};
+use crate::programs::{CommandSolver, Program, PythonProblem, PythonSolver};
 use crate::solvers::{Annealing, Backtracking, Cmaes, Ga, StrategySolver, Tabu};
 
 /// The problems and solvers that experiments can name.
@@ -54,6 +56,7 @@ impl Registry {
             .add::<Bbob, Annealing>()
             .add::<Bbob, Ga>()
             .add_programs::<Bbob>();
+        registry.add_python_problem();
         registry.problems.iter_mut().for_each(|problem| problem.is_built_in = true);
         registry
     }
@@ -86,18 +89,31 @@ impl Registry {
         self.add::<P, Backtracking>().add::<P, Annealing>().add::<P, Ga>().add_programs::<P>()
     }
 
+    /// Adds the problem that is a Python class. Each of its solvers is registered as usual, and
+    /// then given a wrapper that starts the class for each trial.
+    fn add_python_problem(&mut self) {
+        self.add_on_class::<Backtracking>().add_on_class::<Annealing>().add_on_class::<Ga>();
+        self.add_on_class::<Tabu>().add_on_class::<Cmaes>();
+        let problem = self.entry::<PythonProblem>();
+        problem.instances =
+            |params, seed, locator| PythonProblem::examine(params, seed, locator).map(erased);
+        problem.insert(SolverKind::of_program::<CommandSolver>(
+            ProgramOnClass::<CommandSolver>::shared,
+        ));
+        problem
+            .insert(SolverKind::of_program::<PythonSolver>(ProgramOnClass::<PythonSolver>::shared));
+    }
+
+    fn add_on_class<S: Solver<PythonProblem>>(&mut self) -> &mut Self {
+        let solvers = &mut self.add::<PythonProblem, S>().entry::<PythonProblem>().solvers;
+        solvers.last_mut().expect("it has just been added").new = SearchOnClass::<S>::shared;
+        self
+    }
+
     fn add_program<P: ProblemForPrograms, S: Program>(&mut self) -> &mut Self {
-        self.entry::<P>().insert(SolverKind {
-            name: S::KIND,
-            about: S::ABOUT,
-            params: S::params(),
-            declared: None,
-            new: |params, locator| {
-                Ok(Arc::new(ProgramSolver::<P, S>(S::new(params, locator)?, PhantomData)))
-            },
-            is_program: true,
-            leave_out: S::leave_out,
-        });
+        self.entry::<P>().insert(SolverKind::of_program::<S>(|params, locator| {
+            Ok(Arc::new(ProgramSolver::<P, S>(S::new(params, locator)?, PhantomData)))
+        }));
         self
     }
 
@@ -125,6 +141,18 @@ pub(crate) type SharedProblem = Arc<dyn AnyProblem>;
 /// One configuration of a solver, with its type erased.
 pub(crate) type SharedSolver = Arc<dyn AnySolver>;
 type ErasedInstances = Result<Vec<Instance<SharedProblem>>, Invalid>;
+/// Builds a solver for one combination of parameter values.
+type Configure = fn(&Params, &mut dyn FileLocator) -> Result<SharedSolver, Invalid>;
+
+fn erased<P: Problem>(instances: Vec<Instance<P>>) -> Vec<Instance<SharedProblem>> {
+    let erase = |Instance { name, problem, origin, warnings }: Instance<P>| Instance {
+        name,
+        origin,
+        warnings,
+        problem: Arc::new(problem) as SharedProblem,
+    };
+    instances.into_iter().map(erase).collect()
+}
 
 /// A registered problem: what its [`Problem`] implementation declares, and its solvers.
 pub(crate) struct ProblemKind {
@@ -151,7 +179,7 @@ pub(crate) struct ProblemKind {
     declared: Arc<DeclaredParams>,
     /// The keys that any of the problem's solvers declares.
     solver_keys: SharedKeys,
-    instances: fn(&Params, u64) -> ErasedInstances,
+    instances: fn(&Params, u64, &mut dyn FileLocator) -> ErasedInstances,
     /// The name of the parameter that says how many instances are generated, if there is one.
     pub instance_count_key: Option<&'static str>,
     pub solvers: Vec<SolverKind>,
@@ -185,15 +213,7 @@ impl ProblemKind {
             metrics: Metric::with_cost_first(P::declared_metrics()).into(),
             samples: P::SAMPLES,
             size_feature: P::SIZE_FEATURE,
-            instances: |params, seed| {
-                let erase = |Instance { name, problem, origin, warnings }: Instance<P>| Instance {
-                    name,
-                    origin,
-                    warnings,
-                    problem: Arc::new(problem) as SharedProblem,
-                };
-                Ok(P::instances(params, seed)?.into_iter().map(erase).collect())
-            },
+            instances: |params, seed, _| P::instances(params, seed).map(erased),
             instance_count_key: P::GENERATES,
             solvers: Vec::new(),
         }
@@ -211,9 +231,10 @@ impl ProblemKind {
         &self,
         params: &Params,
         seed: u64,
+        locator: &mut dyn FileLocator,
         mistake: &FirstParamMistake,
     ) -> ErasedInstances {
-        (self.instances)(&params.checked_against(&self.declared, mistake), seed)
+        (self.instances)(&params.checked_against(&self.declared, mistake), seed, locator)
     }
 
     /// How many instances `params` will give, as far as that is known without making them.
@@ -234,7 +255,7 @@ pub(crate) struct SolverKind {
     /// The declarations against which the solver's reads of its parameters are checked. It is
     /// `None` for a program, since an experiment adds keys of its own choice to a program's tables.
     declared: Option<Arc<DeclaredParams>>,
-    new: fn(&Params, &mut dyn FileLocator) -> Result<SharedSolver, Invalid>,
+    new: Configure,
     pub is_program: bool,
     /// Adjusts a program's other keys where the named parameter has no value. See
     /// [`Program::leave_out`].
@@ -242,6 +263,18 @@ pub(crate) struct SolverKind {
 }
 
 impl SolverKind {
+    fn of_program<S: Program>(new: Configure) -> Self {
+        Self {
+            name: S::KIND,
+            about: S::ABOUT,
+            params: S::params(),
+            declared: None,
+            new,
+            is_program: true,
+            leave_out: S::leave_out,
+        }
+    }
+
     /// Builds the solver for `params`. If the solver misreads a parameter, now or in a trial, that
     /// is noted in `mistake`, which the caller must check.
     pub fn configure(

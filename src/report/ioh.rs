@@ -172,7 +172,7 @@ impl Exporter<'_> {
         let mut runs = Vec::new();
         for &(instance, series) in instances {
             let Series { problem, solver, .. } = series;
-            let origin = if solver.traits.is_external() {
+            let origin = if solver.traits.is_program() {
                 TraceOrigin::Program
             } else {
                 TraceOrigin::BuiltIn
@@ -183,7 +183,7 @@ impl Exporter<'_> {
                 let traced = Traced::of(series, &outcome);
                 let (trace, counted) = (traced.by_evaluations().collect(), traced.evaluations());
                 outcome.trace = trace;
-                let is_uncounted = solver.traits.is_external() && outcome.evaluations.is_none();
+                let is_uncounted = solver.traits.is_program() && outcome.evaluations.is_none();
                 // A program that gave no count is taken to have spent its budget. In any case, the
                 // count is no less than the trace shows.
                 if is_uncounted {

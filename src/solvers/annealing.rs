@@ -14,13 +14,10 @@
 use crate::math::exp;
 use crate::model::{
     BudgetUse, Cost, Energy, Invalid, Kind, Neighbours, Param, Params, Recorder, Solver,
-    SolverTraits, Trial,
+    SolverTraits, Stage, Trial,
 };
 use crate::rng::{Chance, Rng};
 
-/// The evaluations in the first run if the budget sets no length. Each later run is twice as long,
-/// up to the length that the problem calls enough.
-const FIRST_OPEN_LENGTH: u64 = 100_000;
 /// A sum of floating-point deltas may be off by this share of the largest energy in the run.
 const DRIFT: f64 = 1e-9;
 /// With `record = true`, a run is measured about this many times, and at least once in each stage.
@@ -80,7 +77,8 @@ impl<P: Neighbours> Solver<P> for Annealing {
             _ => CoolingSchedule::Constant,
         };
         Ok(Self {
-            temperature: params.number("temperature").unwrap_or(0.0),
+            // Where the temperature is "auto", the problem supplies all of it as the unit.
+            temperature: params.number("temperature").unwrap_or(1.0),
             schedule,
             stages: params.count("stages").unwrap_or(1),
             restart: params.count("restart").unwrap_or(0),
@@ -107,7 +105,7 @@ impl<P: Neighbours> Solver<P> for Annealing {
         if self.records {
             trial.recorder = Recorder::new("evaluations", &["temperature", "acceptance_rate"]);
         }
-        let mut open_length = FIRST_OPEN_LENGTH;
+        let mut open_length = P::FIRST_OPEN_LENGTH;
         while trial.spend() {
             let walk = problem.walk(&self.params, budget, &mut trial.rng);
             let samples = problem.samples_per_move(&walk);
@@ -166,6 +164,11 @@ impl Annealing {
             let metropolis = Metropolis::new(temperature * problem.temperature_unit(&walk));
             // The moves are split evenly, and the first stages take the remainder.
             let mut moves_left = moves / stages + u64::from(stage < moves % stages);
+            let affordable = trial.evaluations_left().min(moves_left);
+            problem.begin_stage(
+                &mut walk,
+                Stage { temperature, moves: affordable, moves_in_run: moves },
+            );
             while moves_left > 0 {
                 let (interval, mut acceptances) = (moves_left.min(longest_interval), 0u64);
                 for _ in 0..interval {
@@ -174,7 +177,9 @@ impl Annealing {
                         break 'cooling;
                     }
                     let delta = problem.propose(&mut walk, &mut trial.rng);
-                    let accepted = metropolis.accepts(delta, &mut trial.rng);
+                    let accepted = problem
+                        .was_accepted(&walk)
+                        .unwrap_or_else(|| metropolis.accepts(delta, &mut trial.rng));
                     problem.settle(&mut walk, accepted);
                     if accepted {
                         acceptances += 1;
@@ -191,6 +196,7 @@ impl Annealing {
                 }
                 moves_left -= interval;
                 if self.records && trial.recorder.tick().is_some() {
+                    let temperature = problem.actual_temperature(&walk).unwrap_or(temperature);
                     let values = [temperature, acceptances as f64 / interval as f64];
                     trial.recorder.add(trial.evaluations() as f64, &values);
                 }

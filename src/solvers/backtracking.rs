@@ -29,8 +29,9 @@ enum BranchOrder {
 pub struct Backtracking {
     order: BranchOrder,
     pruning: bool,
-    /// The dead ends before the first restart, or 0 for no restarts.
-    restart: u64,
+    /// The dead ends before the first restart, or 0 for no restarts. With `None`, the problem
+    /// decides.
+    restart: Option<u64>,
     params: Params,
 }
 
@@ -59,7 +60,7 @@ impl<P: Tree> Solver<P> for Backtracking {
             Some("random") => BranchOrder::Random,
             _ => BranchOrder::MostConstrained,
         };
-        let restart = params.count("restart").unwrap_or(0);
+        let restart = params.count("restart").or((order == BranchOrder::Fixed).then_some(0));
         Ok(Self { order, pruning: params.flag("pruning"), restart, params: params.clone() })
     }
 
@@ -81,19 +82,23 @@ impl<P: Tree> Solver<P> for Backtracking {
             pending: Vec::new(),
             branches: Vec::new(),
             deepest: None,
+            last_resort: None,
         };
         if P::OPTIMISES {
             // Complete the root, so that bounds have a solution to be compared with.
             search.report_if_deepest(trial);
         }
         for run in 1.. {
-            let dead_ends_left = match self.restart {
+            let dead_ends_left = match self.restart.unwrap_or_else(|| problem.usual_restart()) {
                 0 => u64::MAX,
                 restart => restart.saturating_mul(luby(run)),
             };
             if search.run(dead_ends_left, trial) == DescentEnd::Over {
-                return;
+                break;
             }
+        }
+        if let Some(solution) = search.last_resort.filter(|_| trial.best().is_none()) {
+            trial.recommend(solution);
         }
     }
 }
@@ -147,6 +152,8 @@ struct DepthFirstSearch<'a, P: Tree> {
     branches: Vec<Branch>,
     /// The greatest depth at which a node has been completed and reported.
     deepest: Option<usize>,
+    /// That node's completion, if it may be infeasible and so has not been reported.
+    last_resort: Option<P::Solution>,
 }
 
 impl<P: Tree> DepthFirstSearch<'_, P> {
@@ -171,7 +178,7 @@ impl<P: Tree> DepthFirstSearch<'_, P> {
                 self.report_if_deepest(trial);
                 // If no ancestor has a branch left, the whole tree has been searched.
                 let Some(ancestor) = self.backtrack() else {
-                    match P::OPTIMISES {
+                    match P::OPTIMISES && trial.best().is_some() {
                         true => trial.prove_optimal(),
                         false => trial.prove_unsolvable(),
                     }
@@ -267,7 +274,10 @@ impl<P: Tree> DepthFirstSearch<'_, P> {
     fn report_if_deepest(&mut self, trial: &mut Trial<'_, P>) {
         if Some(self.levels.len()) > self.deepest {
             self.deepest = Some(self.levels.len());
-            self.report_solution(trial);
+            match self.problem.completion_may_be_infeasible() {
+                true => self.last_resort = Some(self.problem.complete(&self.node)),
+                false => self.report_solution(trial),
+            }
         }
     }
 

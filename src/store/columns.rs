@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use super::{Index, Record};
 use crate::experiment::{InstanceCell, ProblemCell, Series, SolverCell};
 use crate::model::metric::OutcomeField;
-use crate::model::{ParamKey, PeakMemory, Samples, TrialId, Value};
+use crate::model::{DRAWING, ParamKey, PeakMemory, Samples, TrialId, Value};
 use crate::sorting::StableSort;
 use crate::text::CsvLine;
 
@@ -80,7 +80,7 @@ impl TrialColumns {
                 for solver in problem.solvers.iter() {
                     let keys = || solver.params.iter().map(|(key, _)| key);
                     solver_keys.extend(keys());
-                    program_keys.extend(keys().filter(|_| solver.traits.is_external()));
+                    program_keys.extend(keys().filter(|_| solver.traits.is_program()));
                 }
             }
         }
@@ -89,7 +89,8 @@ impl TrialColumns {
         let samples: BTreeSet<_> =
             plan.problems.iter().filter_map(|problem| problem.samples).map(Samples::noun).collect();
         let is_numeric = |name: &String| metrics.contains(name) || index.extras.contains(name);
-        let texts = index.texts.iter().filter(|name| !is_numeric(name)).cloned().collect();
+        let has_column = |name: &&String| !is_numeric(name) && *name != DRAWING;
+        let texts = index.texts.iter().filter(has_column).cloned().collect();
         let extras =
             index.extras.iter().filter(|extra| !metrics.contains(extra)).cloned().collect();
         Self {

@@ -133,7 +133,7 @@ impl Scorer {
             Some(Improvement { at, cost })
         });
         // A program's reply may improve on its last report. A built-in trace ends with the answer.
-        let reply = outcome.cost.filter(|_| series.solver.traits.is_external());
+        let reply = outcome.cost.filter(|_| series.solver.traits.is_program());
         // `badness` negates a cost where higher is better, so that lower is always better.
         let badness = |point: &Improvement| series.problem.direction.badness(point.cost);
         self.improvements.clear();

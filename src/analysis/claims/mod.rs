@@ -66,7 +66,7 @@ impl Records {
 
 impl Claims {
     pub fn add(&mut self, series: Series<'_>, outcome: &Outcome) {
-        let is_program = series.solver.traits.is_external();
+        let is_program = series.solver.traits.is_program();
         self.can_prove = !is_program;
         self.has_checked_solutions = is_program && checks_solutions(series);
         // A trial that was cut to its budget may have a cost from its trace, and no solution.

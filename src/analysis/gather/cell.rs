@@ -12,7 +12,9 @@ use crate::analysis::times::TrialTimes;
 use crate::analysis::traced::Traced;
 use crate::experiment::{Plan, ProblemCell, Series, SolverCell, Targets};
 use crate::model::metric::OutcomeField;
+use crate::model::{DRAWING, Problem};
 use crate::model::{Meter, Outcome, RecordedCurve, Status};
+use crate::programs::PythonProblem;
 use crate::store::{Record, TrialColumns};
 
 /// About this many traces are kept in all, and at most `TRACES_PER_CELL` of one cell.
@@ -205,6 +207,8 @@ impl<'a> CellBuilder<'a> {
         cell.example = shown.map(|(series, record)| Example {
             trial: series.id(record.repetition).to_string(),
             instance_name: series.instance.name.clone(),
+            is_of_class: series.problem.kind == PythonProblem::KIND,
+            drawing: record.outcome.text(DRAWING).map(str::to_owned),
             solution: record.outcome.solution,
             instance: series.instance.problem.clone(),
         });
@@ -214,7 +218,7 @@ impl<'a> CellBuilder<'a> {
 
 impl<'a> PartialCell<'a> {
     fn keep_for_plots(&mut self, (instance, series): (u32, Series<'_>), outcome: &Outcome) {
-        let has_searched = outcome.evaluations > Some(0) || series.solver.traits.is_external();
+        let has_searched = outcome.evaluations > Some(0) || series.solver.traits.is_program();
         let trace: Vec<(u64, f64)> = Traced::of(series, outcome).by_evaluations().collect();
         if has_searched && !trace.is_empty() {
             self.cell.traces.push(PlotTrace { instance, points: coarse(&trace) });
@@ -237,14 +241,24 @@ impl<'a> PartialCell<'a> {
         let outcome = &record.outcome;
         // `Finished` is the status of a trial without a target. The first of those stays, unless a
         // later instance is the first that can be drawn.
-        let has_lower_cost = self.shown.as_ref().is_none_or(|(_, shown)| {
-            outcome.status != Status::Finished && outcome.cost < shown.outcome.cost
+        let badness =
+            |outcome: &Outcome| outcome.cost.map(|cost| series.problem.direction.badness(cost));
+        let is_drawn = |outcome: &Outcome| outcome.text(DRAWING).is_some();
+        let is_better = self.shown.as_ref().is_none_or(|(_, shown)| {
+            // Only a few trials of a Python class store a drawing, and those come first.
+            match (is_drawn(outcome), is_drawn(&shown.outcome)) {
+                (true, false) => true,
+                (false, true) => false,
+                _ => {
+                    outcome.status != Status::Finished && badness(outcome) < badness(&shown.outcome)
+                }
+            }
         });
         let is_first_figure = self.lacks_figure
             && (outcome.status, record.repetition) == (Status::Finished, 1)
             && series.instance.problem.draw(&outcome.solution).is_some();
         self.lacks_figure &= !is_first_figure;
-        if (has_lower_cost || is_first_figure) && outcome.cost.is_some() {
+        if (is_better || is_first_figure) && outcome.cost.is_some() {
             self.shown = Some((series, record));
         }
     }

@@ -101,7 +101,8 @@ pub fn gather_with<'a>(
             }
             // A parameter search notices an ignored seed by itself.
             let is_searched = plan.listing.searched.is_some();
-            if solver.traits.takes_seed() && rounds > 2 && !cell.varies && !is_searched {
+            let gets_seed = solver.traits.is_program() && solver.traits.takes_seed();
+            if gets_seed && rounds > 2 && !cell.varies && !is_searched {
                 dataset.warnings.push(format!(
                     "{} takes a seed but gives the same result for every one on {}. Check that it \
                      uses the seed, or set `deterministic = true`.",
@@ -160,9 +161,12 @@ fn partial_results_note(index: &Index<'_>, rounds: u32) -> String {
 
 fn note_on_varying_programs(index: &Index<'_>) -> Option<String> {
     let varying = index.input_sets.varying_programs();
-    let solvers = index.plan.problems.iter().flat_map(|problem| problem.solvers.iter());
-    let solvers =
-        solvers.filter(|solver| !varying.is_empty() && varying.contains(&solver.program_key()));
+    let solvers = index.plan.problems.iter().flat_map(|problem| {
+        problem
+            .solvers
+            .iter()
+            .filter(|solver| !varying.is_empty() && varying.contains(&problem.program_key(solver)))
+    });
     let names = Vec::from_iter(solvers.map(|solver| &solver.name).collect::<BTreeSet<_>>());
     (!names.is_empty()).then(|| {
         format!(

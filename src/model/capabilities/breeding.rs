@@ -99,6 +99,18 @@ pub trait Breeding: Problem {
     /// so that [`Breeding::preview`] can measure diversity.
     fn census(&self, _breeder: &mut Self::Breeder, _genome: &[Self::Gene], _change: Membership) {}
 
+    /// For a problem whose costs come from another process: how many children are bred before the
+    /// first of them is evaluated, so that one request can evaluate them all.
+    #[doc(hidden)]
+    fn batch_size(&self, _breeder: &Self::Breeder) -> Option<usize> {
+        None
+    }
+
+    /// Announces the genomes of such a batch, one after another. [`Breeding::improve`] is called
+    /// for them next, in this order.
+    #[doc(hidden)]
+    fn begin_batch(&self, _breeder: &mut Self::Breeder, _genomes: &[Self::Gene]) {}
+
     /// The source of fitness where the energy is [`Energy::Sampled`].
     #[doc(hidden)]
     fn sampler(&self, _params: &Params) -> Option<Box<dyn Sampler<Self::Gene>>> {

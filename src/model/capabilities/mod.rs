@@ -13,7 +13,7 @@ use std::ops::RangeInclusive;
 
 pub use attributes::{Attributes, Candidate, Candidates, Choice};
 pub use breeding::{Breeding, Membership, Prospect, Sampler};
-pub use neighbours::Neighbours;
+pub use neighbours::{Neighbours, Stage};
 pub use tree::{Branch, Tree};
 
 use super::{Invalid, Param, Params, Problem};

@@ -7,10 +7,26 @@ use super::Energy;
 use crate::model::{Budget, Param, Params, Problem};
 use crate::rng::Rng;
 
+/// The moves that the annealer is about to make at one temperature.
+#[derive(Clone, Copy)]
+pub struct Stage {
+    /// The temperature by the schedule, before any unit is applied.
+    pub(crate) temperature: f64,
+    /// The moves in this stage, as far as the budget allows them.
+    pub(crate) moves: u64,
+    /// The moves in all stages of the run.
+    pub(crate) moves_in_run: u64,
+}
+
 /// Local moves with a delta cost, for annealing.
 pub trait Neighbours: Problem {
     /// A current solution, and whatever makes its deltas cheap.
     type Walk;
+
+    /// The evaluations in the first run if the budget sets no length. Each later run is twice as
+    /// long, up to the length that the problem calls enough.
+    #[doc(hidden)]
+    const FIRST_OPEN_LENGTH: u64 = 100_000;
 
     /// The problem's own parameters for the annealer, and defaults that suit its costs.
     fn walk_params() -> Vec<Param> {
@@ -52,6 +68,24 @@ pub trait Neighbours: Problem {
     #[doc(hidden)]
     fn samples_per_move(&self, _walk: &Self::Walk) -> u64 {
         0
+    }
+
+    /// Announces a stage. A problem whose costs come from another process can then have many moves
+    /// made there at once, and return them one by one from [`Neighbours::propose`].
+    #[doc(hidden)]
+    fn begin_stage(&self, _walk: &mut Self::Walk, _stage: Stage) {}
+
+    /// For a problem that makes its moves ahead: whether the Metropolis rule has accepted the move
+    /// that was last proposed.
+    #[doc(hidden)]
+    fn was_accepted(&self, _walk: &Self::Walk) -> Option<bool> {
+        None
+    }
+
+    /// For a problem that makes its moves ahead: the temperature of the latest one.
+    #[doc(hidden)]
+    fn actual_temperature(&self, _walk: &Self::Walk) -> Option<f64> {
+        None
     }
 
     /// Picks a move and returns the change in energy that it would make.

@@ -65,6 +65,19 @@ pub trait Tree: Problem {
     /// out of budget has an answer.
     fn complete(&self, node: &Self::Node) -> Self::Solution;
 
+    /// Whether [`Tree::complete`] may give a solution that breaks a constraint. Such a solution
+    /// must not be used to prune, so it becomes the answer only if the search finds no other.
+    #[doc(hidden)]
+    fn completion_may_be_infeasible(&self) -> bool {
+        false
+    }
+
+    /// The value of the solver's `restart` where that is "auto".
+    #[doc(hidden)]
+    fn usual_restart(&self) -> u64 {
+        0
+    }
+
     /// Counts the solutions below `node` by visiting each.
     fn count_solutions(&self, node: &mut Self::Node) -> u64 {
         let mut solutions = 0;

@@ -40,6 +40,7 @@ impl CommandSolver {
             folder: trial_folder.map_or_else(|| self.settings.working_directory(), Into::into),
             env: self.settings.env_over(&[UNBUFFERED]),
             is_function_worker: false,
+            serves_class: false,
         }
     }
 

@@ -1,14 +1,15 @@
 //! Finds a Python interpreter, and builds the command that runs trialgrid's own scripts on it.
 //!
-//! There are two scripts. The probe examines the user's function while the experiment is planned,
-//! and the worker calls the function for each trial. Their source is compiled into trialgrid and
+//! The probe examines the user's function while the experiment is planned, and the worker calls the
+//! function for each trial. A problem's class has two further scripts of those kinds. Their source is compiled into trialgrid and
 //! passed in an environment variable, so nothing has to be installed.
 
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, OnceLock};
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use crate::model::{FileLocator, FunctionInfo, Invalid, find_on_path};
@@ -43,34 +44,50 @@ const THREAD_COUNT_VARIABLES: [&str; 9] = [
 /// How many characters are kept from the end of a failing interpreter's standard error.
 const ERRORS_KEPT: usize = 3_000;
 
+/// A module of the scripts: its name and its source.
+macro_rules! module {
+    ($folder:literal, $name:literal) => {
+        ($name, include_str!(concat!($folder, $name, ".py")))
+    };
+}
+
+type Modules = &'static [(&'static str, &'static str)];
+
+const OF_ALL: Modules = &[module!("", "trialgrid_loader"), module!("", "trialgrid_checkout")];
+const SEEDS: Modules = &[module!("", "trialgrid_seeds")];
+const WORKER: Modules = &[
+    module!("", "trialgrid_direct_socket"),
+    module!("", "trialgrid_forks"),
+    module!("", "trialgrid_worker"),
+];
+const PROBLEM: Modules =
+    &[module!("../class/", "trialgrid_encodings"), module!("../class/", "trialgrid_problem")];
+const PROBE: Modules = &[module!("", "trialgrid_probe")];
+const CLASS_CHECKS: Modules = &[module!("../class/", "trialgrid_class_checks")];
+const CLASS_SERVER: Modules = &[
+    module!("../class/", "trialgrid_class_search"),
+    module!("../class/", "trialgrid_class_server"),
+];
+
 #[derive(Clone, Copy)]
 pub enum PythonScript {
     Probe,
     Worker,
+    ClassChecks,
+    ClassWorker,
 }
 
 impl PythonScript {
     /// Returns the names and sources of the script's modules as JSON, in the order of loading.
     fn modules(self) -> Arc<str> {
-        const LOADER: (&str, &str) = ("trialgrid_loader", include_str!("trialgrid_loader.py"));
-        const CHECKOUT: (&str, &str) =
-            ("trialgrid_checkout", include_str!("trialgrid_checkout.py"));
-        static PROBE: LazyLock<Arc<str>> = LazyLock::new(|| {
-            let probe = ("trialgrid_probe", include_str!("trialgrid_probe.py"));
-            json!([LOADER, CHECKOUT, probe]).to_string().into()
-        });
-        static WORKER: LazyLock<Arc<str>> = LazyLock::new(|| {
-            let direct_socket =
-                ("trialgrid_direct_socket", include_str!("trialgrid_direct_socket.py"));
-            let worker = ("trialgrid_worker", include_str!("trialgrid_worker.py"));
-            let seeds = ("trialgrid_seeds", include_str!("trialgrid_seeds.py"));
-            let forks = ("trialgrid_forks", include_str!("trialgrid_forks.py"));
-            json!([LOADER, CHECKOUT, direct_socket, seeds, forks, worker]).to_string().into()
-        });
-        match self {
-            Self::Probe => PROBE.clone(),
-            Self::Worker => WORKER.clone(),
-        }
+        static AS_JSON: [OnceLock<Arc<str>>; 4] = [const { OnceLock::new() }; 4];
+        let groups: &[Modules] = match self {
+            Self::Probe => &[OF_ALL, PROBE],
+            Self::Worker => &[OF_ALL, SEEDS, WORKER],
+            Self::ClassChecks => &[OF_ALL, SEEDS, PROBLEM, CLASS_CHECKS],
+            Self::ClassWorker => &[OF_ALL, SEEDS, WORKER, PROBLEM, CLASS_SERVER],
+        };
+        AS_JSON[self as usize].get_or_init(|| json!(groups.concat()).to_string().into()).clone()
     }
 
     /// Says how to start this script on the interpreter `program`.
@@ -99,7 +116,8 @@ impl PythonScript {
             arguments: vec!["-c".to_owned(), BOOTSTRAP.to_owned(), configuration.to_string()],
             folder: settings.working_directory(),
             env,
-            is_function_worker: matches!(self, Self::Worker),
+            is_function_worker: matches!(self, Self::Worker | Self::ClassWorker),
+            serves_class: matches!(self, Self::ClassWorker),
         }
     }
 }
@@ -152,11 +170,11 @@ pub fn function(
     locator.function(&cache_key, &mut || probe(spec, python_key, settings))
 }
 
-/// The JSON that the probe prints on its last line.
+/// The JSON that a script which examines the user's code prints on its last line.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum ProbeResult {
-    Function(FunctionInfo),
+enum ScriptFinding<T> {
+    Found(T),
     /// A message that says what is wrong, then `; `, then the fix.
     Fault(String),
 }
@@ -169,28 +187,35 @@ fn probe(
     let program = look_up(python_key, &settings.folder);
     let configuration = json!({ "function": spec, "names_python": python_key.is_some() });
     let launch = PythonScript::Probe.launch(program.clone(), &configuration, settings);
+    let function: FunctionInfo = examine(&launch, "")?;
+    // `python` may name a wrapper script, which `sys.executable` would bypass.
+    let found = python_key.map(|_| find_on_path(&program).unwrap_or(program.clone()));
+    let executable = found.map_or(function.executable, |path| path.components().collect());
+    Ok(FunctionInfo { python: python_key.map(str::to_owned), executable, ..function })
+}
+
+/// Runs a script that examines the user's code, with `input` on its standard input, and returns
+/// what it has found.
+pub fn examine<T: DeserializeOwned>(launch: &Launch, input: &str) -> Result<T, Invalid> {
     let unusable = |why: String| {
         let advice = "name Python 3.9 or later with `python = \"...\"`";
-        Invalid::new("python", format!("{} {why}; {advice}", program.display()))
+        Invalid::new("python", format!("{} {why}; {advice}", launch.program.display()))
     };
-    let output = launch
-        .command()
-        .stdin(Stdio::null())
-        .output()
-        .map_err(|error| unusable(format!("cannot start ({error})")))?;
+    let run = || {
+        let mut file = tempfile::tempfile()?;
+        file.write_all(input.as_bytes())?;
+        file.rewind()?;
+        launch.command().stdin(file).output()
+    };
+    let output = run().map_err(|error| unusable(format!("cannot start ({error})")))?;
     let last_line = output.stdout.trim_ascii_end().rsplit(|&byte| byte == b'\n').next();
     match serde_json::from_slice(last_line.unwrap_or_default()) {
-        Ok(ProbeResult::Function(function)) => {
-            // `python` may name a wrapper script, which `sys.executable` would bypass.
-            let found = python_key.map(|_| find_on_path(&program).unwrap_or(program.clone()));
-            let executable = found.map_or(function.executable, |path| path.components().collect());
-            Ok(FunctionInfo { python: python_key.map(str::to_owned), executable, ..function })
-        }
-        Ok(ProbeResult::Fault(message)) => Err(Invalid::new("function", message)),
+        Ok(ScriptFinding::Found(found)) => Ok(found),
+        Ok(ScriptFinding::Fault(message)) => Err(Invalid::new("function", message)),
         Err(_) => {
             let errors = String::from_utf8_lossy(&output.stderr);
             let (status, errors) = (output.status, end_of(&errors, ERRORS_KEPT).trim());
-            Err(unusable(format!("ended with {status} when asked about the function\n{errors}\n")))
+            Err(unusable(format!("ended with {status} when asked about your code\n{errors}\n")))
         }
     }
 }

@@ -8,7 +8,7 @@
 //! The signature and the imports come from reading the function's source (`trialgrid_probe.py`).
 //! Importing it can take seconds, and would miss the imports inside functions.
 
-mod interpreter;
+pub(super) mod interpreter;
 
 use std::borrow::Cow;
 use std::sync::Arc;

@@ -290,7 +290,7 @@ def main(configuration: dict[str, Any]) -> None:
     loader.read_local_source_afresh()
     checkout.prefer_own(loader.FOLDER, names_python=configuration["names_python"])
     try:
-        finding: dict[str, Any] = {"function": examine(configuration["function"])}
+        finding: dict[str, Any] = {"found": examine(configuration["function"])}
     except Fault as fault:
         finding = {"fault": str(fault)}
     with open(output, "w") as file:

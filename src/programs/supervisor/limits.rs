@@ -42,6 +42,14 @@ impl LimitMonitor {
         }
     }
 
+    /// Applies `limits` from now on, with the time counted afresh. `cpu` is the program's total CPU
+    /// time by now.
+    pub fn restart(&mut self, limits: Limits, cpu: Duration) {
+        if !self.is_out_of_time() {
+            *self = Self { sampled_memory: self.sampled_memory, ..Self::start(limits, cpu) };
+        }
+    }
+
     /// Updates `running` from the stopwatch.
     pub fn tick(&mut self) {
         self.running = self.stopwatch.read();

@@ -21,6 +21,11 @@ use crate::programs::reply::{LineFormat, LiveOutput};
 /// this variable set itself, so that most commands can simply inherit its environment.
 pub const UNBUFFERED: (&str, &str) = ("PYTHONUNBUFFERED", "1");
 
+/// The lines with which the worker of a problem's class marks a search. Building the instance
+/// before it, and scoring the answer after it, do not count against a trial's time.
+pub const SEARCH_STARTS: &str = "search starts";
+pub const SEARCH_ENDS: &str = "search ends";
+
 /// How to start a program.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Launch {
@@ -34,6 +39,9 @@ pub struct Launch {
     /// socket](super::direct_socket) and can replace the process that runs its trials with a new
     /// fork.
     pub is_function_worker: bool,
+    /// That worker serves a problem's class. Its socket to the thread is then a stream, and its
+    /// limits on time hold only between the lines [`SEARCH_STARTS`] and [`SEARCH_ENDS`].
+    pub serves_class: bool,
 }
 
 impl Launch {
@@ -79,6 +87,10 @@ impl Limits {
         let [wall, cpu] =
             [budget.seconds, budget.cpu_seconds].map(|limit| limit.map(Duration::from_secs_f64));
         Self { wall, cpu, memory, log }
+    }
+
+    pub fn without_time(self) -> Self {
+        Self { wall: None, cpu: None, ..self }
     }
 }
 
@@ -213,6 +225,8 @@ pub struct ProcessObservation {
     pub was_used: bool,
     /// How long it takes to get a fresh process for a trial, if that was measured for this trial.
     pub renewal: Option<Duration>,
+    /// The process ran the problem's Python class, and not the solver.
+    pub is_of_class: bool,
 }
 
 /// The paths that a program was seen to use.

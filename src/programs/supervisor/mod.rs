@@ -47,13 +47,15 @@ use std::io;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Pid, WaitOptions};
 
 use self::channel::Channel;
 use self::direct_socket::{DirectSocket, Lease};
 pub use self::messages::{
     EvaluationAnswer, EvaluationRequest, Finished, Launch, Limits, Observing, ProcessObservation,
-    ProgramEnd, Request, SeenPaths, SupervisorSetup, SupervisorTask, UNBUFFERED,
+    ProgramEnd, Request, SEARCH_ENDS, SEARCH_STARTS, SeenPaths, SupervisorSetup, SupervisorTask,
+    UNBUFFERED,
 };
 use self::messages::{SupervisorMessage, TaskReport};
 use crate::clock::BEAT;
@@ -80,8 +82,11 @@ pub enum Unfinished {
 pub struct Supervisor {
     pid: Pid,
     channel: Channel,
-    /// Only a Python worker has one.
+    /// Only the worker of a Python function has one.
     direct_socket: Option<DirectSocket>,
+    /// The worker of a problem's Python class has this in its place. Reads and writes time out
+    /// after one [`BEAT`].
+    pub class_socket: Option<UnixStream>,
 }
 
 impl Supervisor {
@@ -91,17 +96,36 @@ impl Supervisor {
     pub fn start(setup: &SupervisorSetup, log: &File) -> io::Result<Self> {
         let (socket, other_end) = UnixStream::pair()?;
         socket.set_read_timeout(Some(BEAT))?;
-        let (direct_socket, workers_end) = DirectSocket::new()?;
-        let direct_socket = setup
-            .worker
-            .as_ref()
-            .is_some_and(|launch| launch.is_function_worker)
-            .then_some(direct_socket);
+        let (direct_socket, class_socket, workers_end) = match &setup.worker {
+            Some(launch) if launch.serves_class => {
+                let (class_socket, workers_end) = UnixStream::pair()?;
+                class_socket.set_read_timeout(Some(BEAT))?;
+                class_socket.set_write_timeout(Some(BEAT))?;
+                (None, Some(class_socket), workers_end.into())
+            }
+            worker => {
+                let (direct_socket, workers_end) = DirectSocket::new()?;
+                let is_used = worker.as_ref().is_some_and(|launch| launch.is_function_worker);
+                (is_used.then_some(direct_socket), None, workers_end)
+            }
+        };
         let pid = startup::start([other_end.into(), log.try_clone()?.into(), workers_end])?;
-        let mut supervisor = Self { pid, channel: Channel::new(socket), direct_socket };
+        let mut supervisor =
+            Self { pid, channel: Channel::new(socket), direct_socket, class_socket };
         // If a signal has already killed the supervisor, the first task finds that out.
         let _ = supervisor.channel.send(setup);
         Ok(supervisor)
+    }
+
+    /// Sends `task` without waiting for its report. If the supervisor is gone, it has a report.
+    pub fn begin(&mut self, task: &SupervisorTask) {
+        let _ = self.channel.send(task);
+    }
+
+    /// Whether [`Supervisor::wait_for_report`] would find a message, or find the supervisor gone.
+    pub fn has_report(&self) -> bool {
+        let mut polled = [PollFd::from_borrowed_fd(self.channel.descriptor(), PollFlags::IN)];
+        rustix::event::poll(&mut polled, Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
     }
 
     /// Sends `task`, if there is one, and waits for the next report. Meanwhile `evaluate` answers

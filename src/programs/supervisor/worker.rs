@@ -18,7 +18,7 @@ use super::hang::{self, Hang, HangDetector};
 use super::limits::LimitMonitor;
 use super::messages::{
     EvaluationAnswer, EvaluationRequest, Finished, Launch, Limits, ProcessObservation, ProgramEnd,
-    Request, SeenPaths, SupervisorMessage,
+    Request, SEARCH_ENDS, SEARCH_STARTS, SeenPaths, SupervisorMessage,
 };
 use super::observer;
 use super::output::{LineSplitter, Output};
@@ -58,6 +58,7 @@ pub struct Worker {
     /// Its current process has run a trial.
     was_used: bool,
     is_function_worker: bool,
+    serves_class: bool,
     /// It runs its trials in a fork, which it can replace.
     pub can_fork: bool,
     /// The paths that it used as it started, until its first trial reports them.
@@ -107,6 +108,7 @@ pub fn start(
         lines: LineSplitter::default(),
         initial_pids: snapshot.members.iter().map(|member| member.pid).collect(),
         is_function_worker: launch.is_function_worker,
+        serves_class: launch.serves_class,
         // A Python worker with more than one process has started the fork that runs its trials.
         can_fork: launch.is_function_worker && snapshot.members.len() > 1,
         of_start: Some(observer::take()),
@@ -121,6 +123,8 @@ pub fn start(
 struct TrialOutput<'a> {
     /// The trial's id.
     trial: &'a str,
+    /// The trial's limits, if its time is limited only during a search.
+    limits_of_search: Option<Limits>,
     output: Output,
     parsed: LiveOutput,
     /// The lines that the supervisor has yet to act on.
@@ -143,6 +147,10 @@ impl TrialOutput<'_> {
         }
         monitor.tick();
         lines.add(bytes, |line| {
+            let starts = line == SEARCH_STARTS.as_bytes();
+            if self.limits_of_search.is_some() && (starts || line == SEARCH_ENDS.as_bytes()) {
+                return self.pending.push_back(WorkerLine::SearchMark { starts });
+            }
             match self.parsed.add_worker_line(line, self.trial, monitor.running) {
                 WorkerLine::Text => {
                     [line, b"\n"].into_iter().for_each(|part| self.output.add(stream, part))
@@ -164,9 +172,17 @@ impl Worker {
         channel: &mut Channel,
     ) -> Result<Finished, SupervisorMessage> {
         let (output, parsed) = (Output::new(limits.log), LiveOutput::default());
-        let mut received =
-            TrialOutput { trial, output, parsed, pending: VecDeque::new(), output_reads: 0 };
-        let mut monitor = LimitMonitor::start(*limits, self.cpu);
+        let limits_of_search = (self.serves_class && trial != RENEW).then_some(*limits);
+        let mut received = TrialOutput {
+            trial,
+            limits_of_search,
+            output,
+            parsed,
+            pending: VecDeque::new(),
+            output_reads: 0,
+        };
+        let mut monitor =
+            LimitMonitor::start(limits_of_search.map_or(*limits, Limits::without_time), self.cpu);
         self.process.send(line);
         let mut ending = self.await_end(&mut received, &mut monitor, batch, channel)?;
 
@@ -208,6 +224,7 @@ impl Worker {
                 of_trial: observer::take(),
                 was_used: std::mem::replace(&mut self.was_used, true),
                 renewal: None,
+                is_of_class: self.serves_class,
             },
         })
     }
@@ -261,6 +278,11 @@ impl Worker {
                         EvaluationAnswer::Line(line) => process.send(&line),
                         EvaluationAnswer::Fault(why) => return Ok(ProgramEnd::Fault(why)),
                     },
+                    WorkerLine::SearchMark { starts } => {
+                        let limits = received.limits_of_search.expect("only then is it a mark");
+                        let limits = if starts { limits } else { limits.without_time() };
+                        monitor.restart(limits, process.tree.snapshot().cpu);
+                    }
                     WorkerLine::Fault(why) => return Ok(ProgramEnd::Fault(why)),
                     // This is the reply, since text and progress reports are never pending.
                     _ => return Ok(ProgramEnd::Answered),

@@ -126,9 +126,11 @@ impl WorkerJob<'_> {
                 }
                 Err(Unfinished::Interrupted) => return Err(TrialAbort::Interrupted),
                 Err(Unfinished::NotStarted(why)) => {
-                    return Err(self.fatal_error("cannot start", &why));
+                    return Err(fatal_error(&self.name, self.settings, "cannot start", &why));
                 }
-                Err(Unfinished::Hung(why)) => return Err(self.fatal_error("does not answer", &why)),
+                Err(Unfinished::Hung(why)) => {
+                    return Err(fatal_error(&self.name, self.settings, "does not answer", &why));
+                }
             };
             let was_used = finished.observation.was_used;
             pool.observations.push(std::mem::take(&mut finished.observation));
@@ -178,17 +180,6 @@ impl WorkerJob<'_> {
             line = revealed;
         }
         Request { line, trial, limits: self.settings.limits(budget), is_isolated }
-    }
-
-    /// Returns the error that stops the run. A worker that cannot start or answer says nothing
-    /// about any trial, so no trial is stored as failed.
-    fn fatal_error(&self, fault: &str, why: &str) -> TrialAbort {
-        let why = self.settings.secrets.remove_all(why.trim_end().as_bytes());
-        TrialAbort::Fatal(Error::Input(format!(
-            "{} {fault}: {}\nThe run stops. Fix that, then run the same command to resume.",
-            self.name,
-            String::from_utf8_lossy(&why)
-        )))
     }
 
     /// Returns the worker's reply after the problem has checked it, or else why the trial failed.
@@ -243,6 +234,16 @@ impl WorkerJob<'_> {
     }
 }
 
+/// Returns the error that stops the run. A worker that cannot start or answer says nothing about
+/// any trial, so no trial is stored as failed. `name` is the worker's name in messages.
+pub fn fatal_error(name: &str, settings: &ProgramSettings, fault: &str, why: &str) -> TrialAbort {
+    let why = settings.secrets.remove_all(why.trim_end().as_bytes());
+    TrialAbort::Fatal(Error::Input(format!(
+        "{name} {fault}: {}\nThe run stops. Fix that, then run the same command to resume.",
+        String::from_utf8_lossy(&why)
+    )))
+}
+
 fn parse_reply(line: &str, context: ReplyContext<'_>) -> Result<Reply, String> {
     let fields: Map<String, Value> = serde_json::from_str(line)
         .map_err(|error| format!("its reply is not JSON, or holds NaN ({error})"))?;
@@ -265,7 +266,7 @@ fn with_last_report(mut reply: Reply, report: Reply) -> Result<Reply, String> {
 }
 
 /// Masks the memory addresses in a traceback, which differ from run to run.
-fn without_addresses(text: &str) -> String {
+pub fn without_addresses(text: &str) -> String {
     static ADDRESS: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
         regex::Regex::new(r"\b0x[0-9a-f]{9,16}\b").expect("the pattern is valid")
     });

@@ -25,7 +25,7 @@ const ROWS_SHOWN: usize = 60;
 /// The most problems that get a section. The CSV files have all.
 const PROBLEMS_SHOWN: usize = 24;
 /// The content security policy, which lets the page run no script and load nothing.
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
 pub struct Page {
     pub html: String,

@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::experiment::{Plan, Series};
-use crate::model::InputFile;
+use crate::model::{InputFile, Params};
 use crate::observed::{
     CurrentInputs, Found, InputDigest, InputKind, InputSelection, InputSet, ObservedInput,
     PathAccess, PathChange, UnstableInput, WriteLog,
@@ -93,7 +93,7 @@ pub struct InputFindings {
 pub struct InputTracker {
     /// The inputs of each worker, by the id of its supervisor.
     workers: HashMap<u32, WorkerInputs>,
-    /// The key of the program of each solver configuration, by the configuration's key.
+    /// The key of the program of each solver configuration, by its key on the problem.
     programs: HashMap<u64, u64>,
 }
 
@@ -118,59 +118,80 @@ pub struct Attempt<'a> {
     pub started: Instant,
     /// The directory that holds each trial's own folder.
     pub folders: &'a Path,
+    /// Whether the observation at hand is of the problem's Python class, and not of the solver.
+    pub is_of_class: bool,
 }
 
 impl InputTracker {
     /// A key that is equal for all configurations of one program.
     pub fn program_of(&mut self, series: Series<'_>) -> u64 {
-        *self.programs.entry(series.solver.key).or_insert_with(|| series.solver.program_key())
+        let Series { problem, solver, .. } = series;
+        *self.programs.entry(problem.key_of(solver)).or_insert_with(|| problem.program_key(solver))
     }
 
     /// Evaluates what was seen of `attempt`. There are several `observations` if the program had
-    /// to be started again, and the inputs are then those of the last.
+    /// to be started again, and the inputs are then those of the last. What the processes of the
+    /// problem's Python class have read counts in addition.
     pub fn findings(
         &mut self,
         attempt: &Attempt<'_>,
         observations: impl Iterator<Item = ProcessObservation>,
     ) -> InputFindings {
-        let mut findings = InputFindings::default();
-        for ProcessObservation { worker, of_start, of_trial, was_used, renewal } in observations {
-            (findings.was_used, findings.renewal) = (was_used, renewal);
-            // A program that is no worker has a process for this trial alone.
-            let Some(supervisor) = worker else {
-                let known = attempt.known_beforehand(&of_trial);
-                let read = attempt.inputs_among(&of_trial, Phase::Trial, &mut findings);
-                findings.inputs = Some(known.extended(read));
-                continue;
-            };
-            if let Some(seen) = of_start {
-                let read = attempt.inputs_among(&seen, Phase::StartOfWorker, &mut findings);
-                let of_start = attempt.known_beforehand(&seen).extended(read);
-                let of_process = of_start.clone();
-                let inputs = WorkerInputs { of_start, of_process, is_marked_as_shared: false };
-                self.workers.insert(supervisor, inputs);
+        let (mut findings, mut of_class) = (InputFindings::default(), Vec::new());
+        for observation in observations {
+            let is_of_class = observation.is_of_class;
+            if !is_of_class || !attempt.series.solver.traits.is_program() {
+                (findings.was_used, findings.renewal) = (observation.was_used, observation.renewal);
             }
-            let program = self.program_of(attempt.series);
-            let worker =
-                self.workers.get_mut(&supervisor).expect("a worker's first trial has its start");
-            if !was_used {
-                (worker.of_process, worker.is_marked_as_shared) = (worker.of_start.clone(), false);
-            } else if !std::mem::replace(&mut worker.is_marked_as_shared, true) {
-                let mark = vec![ObservedInput::mark(InputKind::SharedProcess, program)];
-                worker.of_process = worker.of_process.clone().extended(mark);
-            }
-            if !of_trial.accesses.is_empty() {
-                let mut read = attempt.inputs_among(&of_trial, Phase::Trial, &mut findings);
-                // Each set extends its parent. A file that every trial reads again must not add
-                // a set to that chain each time.
-                let recent = || worker.of_process.lineage().take(RECENT_SETS);
-                // The inputs of a set are sorted.
-                read.retain(|input| recent().all(|set| set.inputs.binary_search(input).is_err()));
-                worker.of_process = worker.of_process.clone().extended(read);
-            }
-            findings.inputs = Some(worker.of_process.clone());
+            let attempt = Attempt { is_of_class, ..*attempt };
+            let inputs = self.inputs_of_process(&attempt, observation, &mut findings);
+            if is_of_class { of_class.push(inputs) } else { findings.inputs = Some(inputs) }
         }
+        findings.inputs =
+            findings.inputs.take().into_iter().chain(of_class).reduce(|all, further| {
+                all.extended(further.lineage().flat_map(|set| set.inputs.clone()).collect())
+            });
         findings
+    }
+
+    /// Returns all that the process of one observation has read so far.
+    fn inputs_of_process(
+        &mut self,
+        attempt: &Attempt<'_>,
+        ProcessObservation { worker, of_start, of_trial, was_used, .. }: ProcessObservation,
+        findings: &mut InputFindings,
+    ) -> Arc<InputSet> {
+        // A program that is no worker has a process for this trial alone.
+        let Some(supervisor) = worker else {
+            let known = attempt.known_beforehand(&of_trial);
+            return known.extended(attempt.inputs_among(&of_trial, Phase::Trial, findings));
+        };
+        if let Some(seen) = of_start {
+            let read = attempt.inputs_among(&seen, Phase::StartOfWorker, findings);
+            let of_start = attempt.known_beforehand(&seen).extended(read);
+            let of_process = of_start.clone();
+            let inputs = WorkerInputs { of_start, of_process, is_marked_as_shared: false };
+            self.workers.insert(supervisor, inputs);
+        }
+        let program = self.program_of(attempt.series);
+        let worker =
+            self.workers.get_mut(&supervisor).expect("a worker's first trial has its start");
+        if !was_used {
+            (worker.of_process, worker.is_marked_as_shared) = (worker.of_start.clone(), false);
+        } else if !std::mem::replace(&mut worker.is_marked_as_shared, true) {
+            let mark = vec![ObservedInput::mark(InputKind::SharedProcess, program)];
+            worker.of_process = worker.of_process.clone().extended(mark);
+        }
+        if !of_trial.accesses.is_empty() {
+            let mut read = attempt.inputs_among(&of_trial, Phase::Trial, findings);
+            // Each set extends its parent. A file that every trial reads again must not add
+            // a set to that chain each time.
+            let recent = || worker.of_process.lineage().take(RECENT_SETS);
+            // The inputs of a set are sorted.
+            read.retain(|input| recent().all(|set| set.inputs.binary_search(input).is_err()));
+            worker.of_process = worker.of_process.clone().extended(read);
+        }
+        worker.of_process.clone()
     }
 }
 
@@ -187,20 +208,30 @@ enum Phase {
 }
 
 impl Attempt<'_> {
+    /// The keys of the table that describes the observed process.
+    fn settings(&self) -> &Params {
+        if self.is_of_class { &self.series.problem.params } else { &self.series.solver.params }
+    }
+
+    /// Whether the observed process is trialgrid's Python worker.
+    fn is_python(&self) -> bool {
+        self.is_of_class || self.series.solver.is_function()
+    }
+
     /// Whether the variable `name` is covered by the trial's id. For a function, the id has the
     /// modules that PYTHONPATH leads to.
     fn has_variable_in_id(&self, name: &str) -> bool {
-        self.series.solver.params.get(&format!("env.{name}")).is_some()
-            || self.series.solver.is_function() && name == "PYTHONPATH"
+        self.settings().get(&format!("env.{name}")).is_some()
+            || self.is_python() && name == "PYTHONPATH"
     }
 
     /// The inputs that are known without observing: the variables that the command names, and a
     /// function's interpreter. If observing was incomplete, the variables in the command's files
     /// too.
     fn known_beforehand(&self, seen: &SeenPaths) -> Arc<InputSet> {
-        let (versions, solver) = (self.first_versions, self.series.solver);
+        let versions = self.first_versions;
         let mut selection = InputSelection::new(&versions.inputs_now);
-        selection.add_variables_in(solver.params.text("command").unwrap_or_default());
+        selection.add_variables_in(self.series.solver.params.text("command").unwrap_or_default());
         // A gap is a reason why the list of paths may be incomplete.
         if seen.gap.is_some() {
             for file in self.series.command_files() {
@@ -210,8 +241,8 @@ impl Attempt<'_> {
             }
             selection.inputs.push(versions.inputs_now.input(InputKind::Unobserved, ""));
         }
-        if self.series.solver.is_function() {
-            let python = solver.params.text("python").unwrap_or_default();
+        if self.is_python() {
+            let python = self.settings().text("python").unwrap_or_default();
             selection.inputs.push(versions.inputs_now.input(InputKind::Interpreter, python));
         }
         selection.finish_variables(|name| self.has_variable_in_id(name));
@@ -270,7 +301,7 @@ impl Attempt<'_> {
         }
         selection.finish_variables(|name| self.has_variable_in_id(name));
         let InputSelection { mut inputs, unsteady, rewritten, .. } = selection;
-        if self.series.solver.is_function() && phase == Phase::StartOfWorker {
+        if self.is_python() && phase == Phase::StartOfWorker {
             // `known_beforehand` has added the interpreter, however it was found along PATH.
             inputs.retain(|input| input.kind != InputKind::Program);
         }

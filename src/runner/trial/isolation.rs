@@ -130,9 +130,8 @@ impl IsolationPolicy {
             return true;
         } else if !costs.is_shared {
             costs.is_shared = programs.with(program, |known| {
-                let is_function = series.solver.is_function();
-                let shares =
-                    !known.keeps_state && (!is_function || costs.is_costly(known, expected));
+                let can_fork = series.solver.has_python_worker();
+                let shares = !known.keeps_state && (!can_fork || costs.is_costly(known, expected));
                 known.has_shared_a_process |= shares;
                 shares
             });

@@ -114,6 +114,7 @@ pub fn run_program(
             thread: pool.number,
             started,
             folders: assignment.folders,
+            is_of_class: false,
         };
         let mut findings = tracker.findings(&this_attempt, pool.observations.drain(..));
         drop(permit);

@@ -128,8 +128,10 @@ impl<'a> SpotChecks<'a> {
             if to_repeat.shared_trials > to_repeat.checked_trials {
                 self.check_if_affordable(&to_repeat.first, StartMode::AnyProcess, 2, thread)?;
             }
-            for trial in
-                to_repeat.last_shared.values().filter(|trial| trial.series.solver.is_function())
+            for trial in to_repeat
+                .last_shared
+                .values()
+                .filter(|trial| trial.series.solver.has_python_worker())
             {
                 self.check_if_affordable(trial, StartMode::NewProcess, 2, thread)?;
             }
@@ -218,7 +220,7 @@ impl<'a> SpotChecks<'a> {
         thread: &mut ThreadState,
     ) -> Result<(), TrialAbort> {
         let (first, findings) = self.run_again(trial, StartMode::NewProcess, thread)?;
-        let is_cheap = trial.wall < QUICK_TRIAL && trial.series.solver.is_function();
+        let is_cheap = trial.wall < QUICK_TRIAL && trial.series.solver.has_python_worker();
         let repeats = if is_cheap { 6 } else { 1 };
         for _ in 0..repeats {
             let (other, _) = self.run_again(trial, StartMode::NewProcess, thread)?;

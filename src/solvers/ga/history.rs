@@ -2,7 +2,7 @@
 //! the mean fitness and the diversity of each generation. The trial's [`Recorder`] keeps these
 //! curves, and skips generations in a long run.
 
-use crate::model::{Breeding, Recorder, Trial};
+use crate::model::{Breeding, Recorder, Trial, shown_cost};
 
 pub fn recorder() -> Recorder {
     Recorder::new("generation", &["best_fitness", "mean_fitness", "diversity"])
@@ -27,6 +27,9 @@ pub fn record<'g, P: Breeding>(
         |index: usize| problem.likeness([genome(index), genome((index + size / 2) % size)]);
     let diversity = 1.0 - (0..size).map(likeness).sum::<f64>() / size as f64;
     let best = costs.iter().copied().fold(f64::INFINITY, f64::min);
-    let mean = costs.iter().sum::<f64>() / size as f64;
+    // An infinite cost marks a solution that is not allowed, and would hide all others.
+    let finite = || costs.iter().filter(|cost| cost.is_finite());
+    let mean = finite().sum::<f64>() / finite().count() as f64;
+    let [best, mean] = [best, mean].map(|fitness| shown_cost(problem, fitness));
     trial.recorder.add(generation as f64, &[best, mean, diversity]);
 }

@@ -5,6 +5,8 @@
 //! run: it supplies random numbers, is charged for each evaluation, and keeps the best solution.
 //! Each loop returns when the trial is over or a restart is due.
 
+use std::collections::VecDeque;
+
 use super::selection::{Selector, rank_elite};
 use super::{Ga, history};
 use crate::model::{Breeding, Cost, Energy, Trial};
@@ -26,6 +28,8 @@ pub struct Population<'a, P: Breeding> {
     lowest: f64,
     /// The evaluation at which `lowest` was found.
     last_progress: u64,
+    /// The children that have been bred ahead and not yet evaluated, one after another.
+    batch: VecDeque<P::Gene>,
 }
 
 impl<'a, P: Breeding> Population<'a, P> {
@@ -46,6 +50,7 @@ impl<'a, P: Breeding> Population<'a, P> {
             costs: Vec::new(),
             lowest: f64::INFINITY,
             last_progress: 0,
+            batch: VecDeque::new(),
         };
         for _ in 0..ga.size {
             trial.spend().then_some(())?;
@@ -73,7 +78,7 @@ impl<'a, P: Breeding> Population<'a, P> {
                     );
                     next_costs[index] = self.costs[elite];
                 } else if trial.spend() {
-                    self.breed(child, &mut trial.rng);
+                    self.next_child(child, self.ga.size - index, trial);
                     next_costs[index] = self.evaluate(child, trial);
                 } else {
                     return;
@@ -98,7 +103,7 @@ impl<'a, P: Breeding> Population<'a, P> {
                 self.record(trial);
                 until_record = self.costs.len() as u64;
             }
-            self.breed(&mut child, &mut trial.rng);
+            self.next_child(&mut child, usize::MAX, trial);
             let cost = self.evaluate(&mut child, trial);
             let mut individuals =
                 self.costs.iter().zip(self.genes.chunks_exact(self.genome_length));
@@ -133,7 +138,29 @@ impl<'a, P: Breeding> Population<'a, P> {
 
     /// Returns whether a restart is due, because `restart` evaluations have brought no progress.
     pub fn is_restart_due(&self, trial: &Trial<'_, P>) -> bool {
-        self.ga.restart > 0 && trial.evaluations() - self.last_progress >= self.ga.restart
+        self.ga.restart > 0
+            && trial.evaluations() - self.last_progress >= self.ga.restart
+            && self.batch.is_empty()
+    }
+
+    /// Fills `child` with the next child, whose evaluation has been paid for. If the problem
+    /// evaluates children in batches, a new batch has at most `most` of them.
+    #[inline]
+    fn next_child(&mut self, child: &mut [P::Gene], most: usize, trial: &mut Trial<'_, P>) {
+        let Some(size) = self.problem.batch_size(self.breeder) else {
+            return self.breed(child, &mut trial.rng);
+        };
+        if self.batch.is_empty() {
+            let affordable = trial.evaluations_left().saturating_add(1);
+            for _ in 0..affordable.min(size.min(most) as u64) {
+                self.breed(child, &mut trial.rng);
+                self.batch.extend(&*child);
+            }
+            self.problem.begin_batch(self.breeder, self.batch.make_contiguous());
+        }
+        for (gene, bred) in child.iter_mut().zip(self.batch.drain(..self.genome_length)) {
+            *gene = bred;
+        }
     }
 
     #[inline]

@@ -43,9 +43,17 @@ impl Selector {
                 costs.iter().map(midrank).collect()
             }
             ParentSelection::Roulette => {
-                let worst = costs.iter().copied().fold(f64::MIN, f64::max);
-                let are_all_equal = costs.iter().all(|&cost| cost == worst);
-                costs.iter().map(|cost| if are_all_equal { 1.0 } else { worst - cost }).collect()
+                // An infinite cost marks a solution that is not allowed, which gets no weight.
+                let finite = || costs.iter().copied().filter(|cost| cost.is_finite());
+                let worst = finite().fold(f64::MIN, f64::max);
+                let (has_finite, are_all_equal) =
+                    (finite().next().is_some(), finite().all(|cost| cost == worst));
+                let weight = |cost: &f64| match cost.is_finite() {
+                    false if has_finite => 0.0,
+                    _ if are_all_equal => 1.0,
+                    _ => worst - cost,
+                };
+                costs.iter().map(weight).collect()
             }
         };
         let totals = weights.iter().scan(0.0, |total, weight| {
@@ -91,6 +99,16 @@ pub fn rank_elite(costs: &[f64], count: usize, elite: &mut Vec<usize>) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn roulette_never_draws_an_infinite_cost_beside_a_finite_one() {
+        let (costs, rng) = ([f64::INFINITY, 1.0, f64::INFINITY, 1.0], &mut Rng::new(1));
+        let mut selector = Selector::new(ParentSelection::Roulette);
+        selector.prepare(&costs);
+        let drawn: std::collections::BTreeSet<_> =
+            (0..100).map(|_| selector.pick(&costs, rng)).collect();
+        assert_eq!(Vec::from_iter(drawn), [1, 3]);
+    }
 
     #[test]
     fn parents_are_drawn_in_the_textbook_proportions() {

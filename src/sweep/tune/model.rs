@@ -149,7 +149,7 @@ pub fn tune(
 /// parameters, and `cell` may stand for all of its candidates. Times always vary.
 fn never_varies(cell: &SolverCell, plan: &Plan) -> bool {
     let is_timed = plan.analysis.metrics.iter().any(|name| Clock::named(name).is_some());
-    cell.traits.is_external() && cell.traits.deterministic && !is_timed
+    cell.traits.is_program() && cell.traits.deterministic && !is_timed
 }
 
 fn default_of(spaces: &mut TuningSpace<'_>, table: usize) -> Result<Option<DefaultCell>> {
