@@ -62,8 +62,8 @@ def run(
 ) -> Results:
     """Runs an experiment, as `trialgrid run` does. Trials that `out` already has are reused.
 
-    `experiment` is the path of a file, or a dict with the same keys. In a dict, `function` may be
-    the function itself, and paths are relative to the working directory. `out` is
+    `experiment` is the path of a file, or a dict with the same keys. In a dict, `function` and
+    `class` may be the objects themselves, and paths are relative to the working directory. `out` is
     `results/<file stem>` unless given, or `results/experiment` for a dict. `paper` is a directory
     for LaTeX tables and PDF figures. `until_decided` goes on until there is a winner; a number is
     the most trials of each cell.

@@ -1,7 +1,8 @@
 """Gives a user's function a name under which a worker (a process that runs trials) can import it.
 
-`_toml` calls `reference` for the key `function`. A function from an unchanged module has such a
-name already. One from a script or a notebook is written to a generated module, with all that it
+`_toml` calls `reference` for the key `function`, and for a problem's `class`, which is treated
+alike. A function from an unchanged module has such a name already.
+One from a script or a notebook is written to a generated module, with all that it
 uses and nothing else. So the script is not run again in each worker, and an edit elsewhere in the
 script, such as to the parameter grid, reruns no trial. The steps are:
 
@@ -108,7 +109,9 @@ def refuse_changes(experiment: Path) -> None:
         text = experiment.read_text("utf-8") if experiment.is_file() else ""
     except (OSError, ValueError):
         return
-    keys = re.findall(r"""^[^#\n]*?\bfunction\s*=\s*(\[[^]]*]|"[^"]*"|'[^']*')""", text, re.M)
+    keys = re.findall(
+        r"""^[^#\n]*?\b(?:function|class)\s*=\s*(\[[^]]*]|"[^"]*"|'[^']*')""", text, re.M
+    )
     for spec in (spec for key in keys for spec in re.findall(r"""["']([^"']+)["']""", key)):
         function = imported(spec, experiment.parent)
         if function is not None and (data := Changes(Dependencies(function)).data):

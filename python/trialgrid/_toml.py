@@ -1,7 +1,7 @@
 """Writes an experiment that was given as a dict in TOML, for the program's standard input.
 
-It does not validate the experiment; the program does. A Python function under the key `function` is
-replaced by a name under which workers can import it.
+It does not validate the experiment; the program does. A Python function under the key `function`,
+or a class under `class`, is replaced by a name under which workers can import it.
 """
 
 from __future__ import annotations
@@ -61,8 +61,8 @@ class Writer:
 
     def value(self, value: Any, place: str) -> str:
         """Writes one value. `place` is the dotted path of its key."""
-        is_function = place.endswith(".function") and ".params." not in place
-        if is_function and (callable(value) or isinstance(value, str)):
+        is_code = place.endswith((".function", "problem.class")) and ".params." not in place
+        if is_code and (callable(value) or isinstance(value, str)):
             return quoted(reference(value, self.listed, self.variables))
         if hasattr(value, "tolist"):
             value = value.tolist()

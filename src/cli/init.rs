@@ -1,6 +1,6 @@
 //! The `init` command, which writes an experiment file to start from. It never replaces a file.
 //!
-//! The file is one of the templates in `starters/`, two of which come with a small solver script,
+//! The file is one of the templates in `starters/`, three of which come with a small script,
 //! or is converted from a scenario of the tuner irace.
 
 use std::io::Write;
@@ -25,14 +25,18 @@ pub struct InitArgs {
     /// Also write an example program, solver.sh, for the experiment to run
     #[arg(long)]
     command: bool,
+    /// Also write an example problem, problem.py, for backtracking, annealing and the GA to solve
+    #[arg(long, conflicts_with_all = ["python", "command"])]
+    problem: bool,
     /// Convert this irace scenario and its parameter file into an experiment for `tune`
-    #[arg(long, value_name = "SCENARIO", conflicts_with_all = ["python", "command"])]
+    #[arg(long, value_name = "SCENARIO", conflicts_with_all = ["python", "command", "problem"])]
     irace: Option<PathBuf>,
 }
 
-/// An example solver that is written beside the experiment file. Its file name replaces the word
+/// An example solver or problem that is written beside the experiment file. Its file name replaces the word
 /// SCRIPT in the experiment's template.
 struct StarterScript {
+    stem: &'static str,
     extension: &'static str,
     text: &'static str,
 }
@@ -43,13 +47,26 @@ impl InitArgs {
             return self.convert(scenario).map(|()| Exit::Done);
         }
         let (experiment, script) = if self.python {
-            let script =
-                StarterScript { extension: "py", text: include_str!("starters/solver.py") };
+            let script = StarterScript {
+                stem: "solver",
+                extension: "py",
+                text: include_str!("starters/solver.py"),
+            };
             (include_str!("starters/python.toml"), Some(script))
         } else if self.command {
-            let script =
-                StarterScript { extension: "sh", text: include_str!("starters/solver.sh") };
+            let script = StarterScript {
+                stem: "solver",
+                extension: "sh",
+                text: include_str!("starters/solver.sh"),
+            };
             (include_str!("starters/command.toml"), Some(script))
+        } else if self.problem {
+            let script = StarterScript {
+                stem: "problem",
+                extension: "py",
+                text: include_str!("starters/problem.py"),
+            };
+            (include_str!("starters/problem.toml"), Some(script))
         } else {
             (include_str!("starters/built-in.toml"), None)
         };
@@ -57,15 +74,15 @@ impl InitArgs {
             return match script {
                 None => print(experiment).map(|()| Exit::Done),
                 Some(_) => Err(Error::Input(
-                    "--python and --command write two files; give a file name instead of -".into(),
+                    "--python, --command and --problem write two files; give a file name instead of -".into(),
                 )),
             };
         }
         let mut files = vec![(self.file.clone(), experiment.to_owned())];
-        if let Some(StarterScript { extension, text }) = script {
+        if let Some(StarterScript { stem, extension, text }) = script {
             let path = |name: &String| self.file.with_file_name(name);
-            let numbered = (2..).map(|number| format!("solver_{number}.{extension}"));
-            let mut names = [format!("solver.{extension}")].into_iter().chain(numbered);
+            let numbered = (2..).map(|number| format!("{stem}_{number}.{extension}"));
+            let mut names = [format!("{stem}.{extension}")].into_iter().chain(numbered);
             let name = names.find(|name| !path(name).exists()).expect("names never end");
             files[0].1 = experiment.replace("SCRIPT", &name);
             files.push((path(&name), text.to_owned()));
