@@ -124,7 +124,12 @@ thread_local! {
 /// Returns the CPU time that this thread has used so far, and that [`add_cpu_time`] has added.
 pub fn cpu_time() -> Duration {
     let used: Duration = clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default();
-    used + DELEGATED_CPU.get()
+    used + delegated_cpu_time()
+}
+
+/// Returns the CPU time that [`add_cpu_time`] has added for this thread so far.
+pub fn delegated_cpu_time() -> Duration {
+    DELEGATED_CPU.get()
 }
 
 /// Counts CPU time that another process has used for this thread as the thread's own. Such work

@@ -28,10 +28,12 @@ class Knapsack:
         return self.totals(prefix)[1] <= self.capacity
 
     def bound(self, prefix: list[int]) -> float:
-        """The value if the room that is left were filled at the best rate that is left."""
-        value, weight = self.totals(prefix)
-        next_value, next_weight = [*self.items, (0, 1)][len(prefix)]
-        return value + (self.capacity - weight) * next_value / next_weight
+        """The value if the room that is left could be filled with parts of items."""
+        value, weight = map(float, self.totals(prefix))
+        for next_value, next_weight in self.items[len(prefix) :]:
+            share = min(1, (self.capacity - weight) / next_weight)
+            value, weight = value + share * next_value, weight + share * next_weight
+        return value
 
     def metrics(self, packed: list[int]) -> dict[str, int]:
         return {"unused_capacity": self.capacity - self.totals(packed)[1]}

@@ -27,6 +27,23 @@ class Project:
         self.experiment(*arguments, **keywords)
         return trialgrid.run("e.toml", out, threads=threads)
 
+    def class_experiment(self, source, solvers, problem="", evaluations=1000, trials=3):
+        """Writes e.toml, whose problem is the class `P` of `source`.
+
+        Each solver is a kind, or else a pair of a kind and the further lines of its table.
+        """
+        self.write("p.py", source)
+        text = f"trials = {trials}\nbudget.evaluations = {evaluations}\n"
+        text += f"[[problem]]\nkind = 'python'\nclass = 'p.py:P'\n{problem}\n"
+        for solver in solvers:
+            kind, lines = (solver, "") if isinstance(solver, str) else solver
+            text += f"[[solver]]\nkind = '{kind}'\n{lines}\n"
+        self.write("e.toml", text)
+
+    def run_class(self, *arguments, **keywords):
+        self.class_experiment(*arguments, **keywords)
+        return trialgrid.run("e.toml", "out", threads=1)
+
     def python(self, *arguments, status=0, **options):
         """Returns all that it has printed."""
         done = subprocess.run(

@@ -4,7 +4,18 @@ folder has the instance files of the parts that need some."""
 import sys
 from pathlib import Path
 
-from . import anytime, blackjack, continuous, discrete, forms, functions, growth, lizard, runner
+from . import (
+    anytime,
+    blackjack,
+    continuous,
+    discrete,
+    forms,
+    functions,
+    growth,
+    jobshop,
+    lizard,
+    runner,
+)
 from .harness import Lines
 from .instances import Instances
 from .tuning import contest, threads
@@ -29,7 +40,14 @@ PARTS = [
     contest.tuning_cost,
     threads.tuning_threads,
 ]
-PARTS_ON_FILES = [discrete.tsp, discrete.qap, discrete.sat, discrete.colouring, contest.tuning]
+PARTS_ON_FILES = [
+    discrete.tsp,
+    discrete.qap,
+    discrete.sat,
+    discrete.colouring,
+    jobshop.jobshop,
+    contest.tuning,
+]
 
 
 def show(lines: Lines) -> None:

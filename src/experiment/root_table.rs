@@ -21,7 +21,8 @@ use super::{
     budget_params,
 };
 use crate::error::{Error, Result};
-use crate::model::{FirstParamMistake, Kind, Value};
+use crate::model::{FirstParamMistake, Kind, Problem, Value};
+use crate::problems::external::External;
 use crate::registry::{ProblemKind, Registry};
 
 const DEFAULT_REPETITIONS: u32 = 30;
@@ -203,7 +204,11 @@ pub(super) fn solver_sections<'a>(
         for problem in problems {
             let solver = problem.solver(kind).ok_or_else(|| {
                 let title = format!("the solver `{kind}` cannot work on `{}`", problem.name);
-                let advice = format!("use one of: {}", solver_names(problem).join(", "));
+                let mut advice = format!("use one of: {}", solver_names(problem).join(", "));
+                if problem.name == External::KIND {
+                    advice +=
+                        "; or write the problem as a class, as `trialgrid init --problem` does";
+                }
                 source.error(span, &title, &advice)
             })?;
             keys.extend(solver.params.iter().cloned());

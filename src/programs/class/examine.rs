@@ -36,6 +36,8 @@ pub fn params() -> Vec<Param> {
         ),
         Param::new("python", Kind::Text, "the interpreter (the active environment's, unless set)")
             .impact(Impact::Unknown),
+        Param::new("isolate", Kind::Bool, "each trial gets a new process, however short it is")
+            .off_unless_set(),
     ];
     let applies = |param: &Param| ["env", "memory", "logs"].contains(&param.name);
     keys.into_iter().chain(ProgramSettings::params().into_iter().filter(applies)).collect()
@@ -52,6 +54,8 @@ pub struct PythonClass {
     pub settings: ProgramSettings,
     /// How to start a worker that serves the class.
     pub launch: Launch,
+    /// Each trial gets a new process.
+    pub isolates: bool,
 }
 
 pub struct ClassInstance {
@@ -126,6 +130,7 @@ fn instances(
         files: tracked,
         settings,
         launch,
+        isolates: params.flag("isolate"),
     });
 
     let mut digests = HashSet::new();
@@ -141,7 +146,8 @@ fn instances(
         })),
     };
     let recipes = json!(Vec::from_iter(sources.iter().map(|source| &source.recipe))).to_string();
-    let surroundings = json!([spec, python_key, params.table("env"), params.count("memory")]);
+    let surroundings =
+        json!([spec, python_key, params.table("env"), params.count("memory"), class.isolates]);
     let key = blake3::hash(format!("{surroundings} {recipes}").as_bytes()).to_hex();
     let found = locator.class_facts(&key[..16], &mut || {
         let found = interpreter::examine(&checks, &class.settings.secrets.reveal_in_json(&recipes));

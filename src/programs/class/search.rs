@@ -41,9 +41,11 @@ pub fn run_search(
     let limits = limits_of_worker(settings.limits(assignment.budget), assignment);
     let has_time_limit = limits.wall.or(limits.cpu).is_some();
 
+    let is_isolated = pool.next.is_isolated || problem.instance.class.isolates;
+
     let mut unfinished = None;
     let mut usage = Usage { cpu: Duration::ZERO, wall: Duration::ZERO, peak_memory: None };
-    let mut served = problem.serve(assignment, (limits, pool.next.is_isolated), pool, |_| {
+    let mut served = problem.serve(assignment, (limits, is_isolated), pool, |_| {
         let mark = |line| problem.try_call(ClassRequest::new("mark").text(line)).map(drop);
         if has_time_limit {
             mark(SEARCH_STARTS)?;

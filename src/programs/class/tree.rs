@@ -16,6 +16,8 @@ use crate::text::grouped;
 
 /// The most values that one place may have, since the class is asked about each.
 const MOST_VALUES: usize = 100_000;
+/// The most values of all places together, since the branches along a path are kept.
+const MOST_IN_ALL: usize = 25_000_000;
 /// The dead ends before the first restart, in a search for any solution that reaches a target.
 const RESTART: u64 = 100;
 
@@ -53,12 +55,14 @@ impl Tree for PythonProblem {
 
     fn check_tree(&self, _: &Params) -> Result<(), Invalid> {
         let encoding = self.encoding();
-        if (0..encoding.length()).all(|place| encoding.value_count(place) <= MOST_VALUES) {
+        let counts = || (0..encoding.length()).map(|place| encoding.value_count(place));
+        if counts().all(|count| count <= MOST_VALUES) && counts().sum::<usize>() <= MOST_IN_ALL {
             return Ok(());
         }
-        let most = grouped(MOST_VALUES as u64);
+        let [of_one, in_all] = [MOST_VALUES, MOST_IN_ALL].map(|limit| grouped(limit as u64));
         let message = format!(
-            "it tries each value of a place, and one has over {most}; use annealing, ga or tabu"
+            "it lists each value of each place, and can take {of_one} in one place and {in_all} in \
+             all; use annealing, ga or tabu"
         );
         Err(Invalid::new("kind", message))
     }

@@ -129,8 +129,7 @@ class Problem:
     def signed(self, value: Any, method: str, solution: Solution) -> float:
         """Converts the cost that `method` has returned for `solution`."""
         try:
-            # Unlike `float`, the product refuses a text.
-            number = float(self.sign * value)
+            number = math.nan if isinstance(value, str) else self.sign * float(value)
         except (TypeError, ValueError, OverflowError):
             number = math.nan
         # Both NaN and an infinitely good cost fail this test.

@@ -24,6 +24,9 @@ pub struct LimitMonitor {
     stopped_at: Option<Duration>,
     /// The CPU time that the program had used before this trial. A worker runs many trials.
     cpu_before: Duration,
+    /// The CPU time that the problem's Python class has used to evaluate for the program. It counts
+    /// as the program's, as it does for a built-in solver.
+    pub cpu_of_class: Duration,
     next_snapshot: Instant,
     /// The most bytes that all processes together held in any snapshot.
     sampled_memory: Option<u64>,
@@ -37,6 +40,7 @@ impl LimitMonitor {
             running: Duration::ZERO,
             stopped_at: None,
             cpu_before,
+            cpu_of_class: Duration::ZERO,
             next_snapshot: Instant::now() + BEAT,
             sampled_memory: None,
         }
@@ -115,7 +119,12 @@ impl LimitMonitor {
     }
 
     fn is_over_cpu(&self, cpu: Duration) -> bool {
-        self.limits.cpu.is_some_and(|limit| cpu.saturating_sub(self.cpu_before) >= limit)
+        self.limits.cpu.is_some_and(|limit| self.cpu_of_trial(cpu) >= limit)
+    }
+
+    /// Returns the trial's CPU time, given the program's `total`.
+    fn cpu_of_trial(&self, total: Duration) -> Duration {
+        total.saturating_sub(self.cpu_before) + self.cpu_of_class
     }
 
     /// Corrects `ending` for a trial that passed a limit between two checks. `cpu` is the program's
@@ -139,7 +148,7 @@ impl LimitMonitor {
     pub fn usage(&self, cpu: Duration) -> Usage {
         let wall = self.stopped_at.unwrap_or(self.running);
         Usage {
-            cpu: cpu.saturating_sub(self.cpu_before),
+            cpu: self.cpu_of_trial(cpu),
             wall,
             peak_memory: self.sampled_memory.map(PeakMemory::Measured),
         }

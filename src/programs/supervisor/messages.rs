@@ -118,7 +118,8 @@ pub struct Request {
 /// What a supervisor sends to its thread.
 #[derive(Serialize, Deserialize)]
 pub enum SupervisorMessage {
-    /// The worker wants a solution evaluated. The thread sends back an [`EvaluationAnswer`].
+    /// The worker wants a solution evaluated. The thread sends back an [`EvaluationAnswer`], and
+    /// the CPU time that the problem's Python class has used for this trial's evaluations.
     Evaluate(EvaluationRequest),
     Finished(TaskReport),
     /// The program could not be started, for this reason.

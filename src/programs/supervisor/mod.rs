@@ -58,7 +58,7 @@ pub use self::messages::{
     UNBUFFERED,
 };
 use self::messages::{SupervisorMessage, TaskReport};
-use crate::clock::BEAT;
+use crate::clock::{self, BEAT};
 use crate::signals;
 use crate::text::warn;
 
@@ -140,6 +140,7 @@ impl Supervisor {
         // A request through the supervisor grants a lease: a short time in which the worker may use
         // the direct socket.
         let mut lease = None;
+        let delegated_before = clock::delegated_cpu_time();
         while sent.is_ok() {
             let has_message = match self.direct_socket.as_mut().zip(lease) {
                 Some((direct_socket, lease)) => {
@@ -159,7 +160,9 @@ impl Supervisor {
                     // killed.
                     self.direct_socket.iter_mut().for_each(DirectSocket::clear);
                     lease = Some(Lease::granted_with(&request));
-                    sent = self.channel.send(&evaluate(request));
+                    let answer = evaluate(request);
+                    let delegated = clock::delegated_cpu_time() - delegated_before;
+                    sent = self.channel.send(&(answer, delegated));
                 }
                 Ok(Some(SupervisorMessage::Finished(report))) => return Ok(report),
                 Ok(Some(SupervisorMessage::NotStarted(why))) => {

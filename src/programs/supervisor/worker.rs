@@ -355,7 +355,7 @@ impl Worker {
 fn ask_thread(
     channel: &mut Channel,
     solution: String,
-    monitor: &LimitMonitor,
+    monitor: &mut LimitMonitor,
 ) -> Result<EvaluationAnswer, Aborted> {
     let is_out_of_time = monitor.is_out_of_time();
     // Until the next check of the limits, a Python worker may send its requests straight to the
@@ -363,10 +363,10 @@ fn ask_thread(
     let lease = if is_out_of_time { Duration::ZERO } else { monitor.time_to_next_check() };
     let request =
         EvaluationRequest { solution, asked_after: monitor.running, is_out_of_time, lease };
-    channel
-        .send(&SupervisorMessage::Evaluate(request))
-        .and_then(|()| channel.receive())
-        .map_err(|_| Aborted)
+    channel.send(&SupervisorMessage::Evaluate(request)).map_err(|_| Aborted)?;
+    let answer;
+    (answer, monitor.cpu_of_class) = channel.receive().map_err(|_| Aborted)?;
+    Ok(answer)
 }
 
 fn cost_line(cost: serde_json::Value) -> String {
