@@ -124,3 +124,55 @@ def test_the_time_of_the_class_counts_against_a_function_that_asks_it(project):
     trial = results.trials.iloc[0]
     assert trial.status == "timeout" and trial.evaluations < 100
     assert results.timings.cpu_seconds[0] >= 0.3
+
+
+def test_a_refused_solution_that_a_function_has_evaluated_is_not_its_answer(project):
+    source = """
+        class P:
+            encoding, maximize, target = {"bits": 3}, True, 2
+            def cost(self, x):
+                return sum(x)
+            def check(self, x):
+                return sum(x) <= 1
+    """
+    program = """
+        def some(trial):
+            for solution in [[1, 1, 1], [0, 1, 0], [1, 1, 0]]:
+                trial.evaluate(solution)
+        def none(trial):
+            trial.evaluate([1, 1, 1])
+    """
+    project.write("s.py", program)
+    solvers = [("python", "function = ['s.py:some', 's.py:none']")]
+    trials = project.run_class(source, solvers, trials=1).trials
+    assert list(trials.status) == ["exhausted"] * 2 and list(trials.evaluations) == [3, 1]
+    assert trials.solution[0] == "0 1 0" and list(trials.cost.isna()) == [False, True]
+
+
+def test_a_check_that_forgets_to_return_accepts_nothing(project):
+    source = """
+        class P:
+            def __init__(self, n):
+                pass
+            def check(self, x):
+                pass
+    """
+    trials = project.run_class(source, functions(project, f="{'solution': [1]}"), "params.n = 1")
+    assert trials.trials.error.str.contains("`check` returns None").all()
+
+
+def test_a_function_can_rebuild_a_random_instance_from_its_seed(project):
+    source = """
+        import random
+        class P:
+            encoding = {"integers": [[0, 999]]}
+            def __init__(self, seed):
+                self.wanted = random.Random(seed).randrange(1000)
+            def cost(self, x):
+                return abs(x[0] - self.wanted)
+    """
+    project.write(
+        "s.py", "from p import P\ndef f(instance): return {'solution': [P(instance).wanted]}"
+    )
+    trials = project.run_class(source, [("python", "function = 's.py:f'")], "instances = 3").trials
+    assert set(trials.cost) == {0} and trials.solution.nunique() == 3

@@ -33,9 +33,15 @@ def with_lines(lines):
         ("def cost(x): return 1", "write `def cost(self, solution)`"),
         ("cost = None", "p.py, line 2: `P` has no method `cost`"),
         ("def neighbour(self, x): return x[1:]", "line 6: `neighbour` gives ["),
-        ("def neighbor(self, x): x[0] = x[1]", "2 times, and not 1"),
+        ("def neighbor(self, x): x[0] = x[1]", "has 2 of the item"),
         ("def mutate(self, x, rng): return [*x[1:], 6]", "has 6, which is not an item"),
         ("def crossover(self, a, b): return a[:3] + b[3:]", "`crossover` gives"),
+        ("def mutate(self, x): y = x[::-1]", "`mutate` returns None and changes nothing"),
+        ("def check(self, x): return False, 'bad'", "False or the reason as a text"),
+        ("def feasible(self, x): return x[5] > 0", "call it `check`"),
+        ("maximize = 'False'", "write True or False"),
+        ("minimize = False", "write `maximize = True`"),
+        ("def __init__(self): self.cost = [[1]]", "rename `self.cost`"),
         ("def start(self): return 5", "`start` returns a solution that is 5"),
         ("def repair(self, x): return []", "has 0 values, and not 6"),
         ("def delta(self, x, i, j): return 1", "line 6: `delta` disagrees with `cost`"),
@@ -43,7 +49,10 @@ def with_lines(lines):
         ("def delta(self, x): return 1", "write `def delta(self, solution, i, j)`"),
         ("def bound(self, prefix): return 1000", "line 6: `bound` returns 1000"),
         ("def feasible(self, prefix): pass", "`feasible` returns None"),
-        ("def feasible(self, prefix): return len(prefix) == 6", "but none of its prefixes"),
+        (
+            "def feasible(self, prefix): return len(prefix) == 6",
+            "refuses every prefix of one value",
+        ),
         ("def check(self, x): return 0", "`check` returns the cost 0 where `cost` returns"),
         ("def metrics(self, x): return 3", "`metrics` returns 3"),
         ("def describe(self, x): return x", "`describe` returns ["),
@@ -82,6 +91,11 @@ def test_a_solver_that_does_not_suit_the_class_is_refused(project, solver, wante
 def test_a_misspelt_method_gets_a_warning(project):
     project.class_experiment(with_lines("def mutation(self, x): pass"), ["ga"])
     assert "`mutation` of P; did you mean `mutate`?" in project.program("plan e.toml")
+
+
+def test_a_target_that_means_something_else_gets_a_warning(project):
+    project.class_experiment(with_lines("target = 100"), ["ga"])
+    assert "most random solutions reach" in project.program("plan e.toml")
 
 
 @pytest.mark.parametrize(

@@ -201,14 +201,73 @@ def test_no_answer_that_breaks_a_constraint_gets_a_cost(project, way):
     assert set(exact.cost) == {optimum} and exact.proved_optimal.all()
     for solution in trials.solution[trials.cost.notna()]:
         assert tuple(numbers(solution)) in allowed
-    searches = trials[trials.solver != "backtracking"]
-    if way in ("feasible", "check"):
-        # Nothing steers the searches away from the full knapsack.
-        assert searches.cost.isna().all()
-        assert list(results.summary.solver[results.summary.could_be_best])[0] == "backtracking"
-    else:
-        assert searches.cost.notna().all()
+    assert results.trials.cost.notna().sum() > len(exact)
     assert results.traces.cost.max() == optimum
+
+
+@pytest.mark.parametrize("target", ["", "target = 2", "target = 9"])
+@pytest.mark.parametrize("refusal", ["check(self, x)", "feasible(self, x)"])
+def test_the_answer_is_the_best_allowed_solution_that_was_evaluated(project, refusal, target):
+    # The cost leads away from what is allowed, and `target = 9` is out of any solution's reach.
+    source = f"""
+        class P:
+            encoding, maximize = {{"bits": 4}}, True
+            def cost(self, x):
+                return sum(x)
+            def {refusal}:
+                return sum(x) <= 2
+    """
+    solvers = ["backtracking", "ga", "tabu", ("annealing", "temperature = 100")]
+    results = project.run_class(source, solvers, target)
+    assert set(results.trials.cost) == {2} and "Contradiction" not in str(results)
+    searches = results.trials[results.trials.solver != "backtracking"]
+    if target == "target = 2":
+        assert set(results.trials.status) == {"solved"}
+    else:
+        assert (searches.evaluations > 990).all()
+
+
+def test_a_trial_without_an_allowed_solution_counts_as_the_worst(project):
+    source = """
+        class P:
+            encoding = {"bits": 40}
+            def cost(self, x):
+                return sum(x)
+            def feasible(self, prefix):
+                return prefix[-1] == 1
+    """
+    results = project.run_class(source, ["annealing", "backtracking"], evaluations=100, trials=10)
+    lost = results.trials[results.trials.solver == "annealing"]
+    assert set(lost.status) == {"exhausted"} and lost.no_answer.notna().all()
+    assert list(results.summary.solver[results.summary.winner]) == ["backtracking"]
+
+
+def test_a_proof_covers_what_a_cautious_repair_would_not_reach(project):
+    source = """
+        class P:
+            encoding, maximize = {"bits": 4}, True
+            def cost(self, x):
+                return sum(x)
+            def check(self, x):
+                return sum(x) <= 2
+            def repair(self, x):
+                return [x[0], 0, 0, 0]
+    """
+    trials = project.run_class(source, ["backtracking"]).trials
+    assert set(trials.cost) == {2} and trials.proved_optimal.all()
+
+
+def test_too_few_colours_are_unsolvable_though_a_forbidden_colouring_has_few(project):
+    source = """
+        class P:
+            encoding, target = {"integers": [[1, 3]] * 4}, 3
+            def cost(self, x):
+                return len(set(x))
+            def feasible(self, prefix):
+                return prefix[-1] not in prefix[:-1]
+    """
+    trials = project.run_class(source, ["backtracking"]).trials
+    assert set(trials.status) == {"unsolvable"} and trials.cost.isna().all()
 
 
 def test_a_class_that_allows_nothing_gives_trials_without_a_cost(project):
@@ -343,6 +402,43 @@ def test_random_data_in_the_constructor_is_one_instance_for_all_trials(project):
     """
     trials = project.run_class(source, ["annealing", "ga"]).trials
     assert len(set(trials.cost)) == 1 and set(trials.gap) == {0}
+    # Another seed draws other instances only if the experiment asks for generated ones.
+    assert set(trialgrid.run("e.toml", "other", set={"seed": 5}).trials.cost) == set(trials.cost)
+    generated = project.run_class(source, ["annealing"], "instances = 4").trials
+    assert generated.instance.nunique() == generated.cost.nunique() == 4
+    other = trialgrid.run("e.toml", "other", set={"seed": 5}).trials
+    assert set(other.cost).isdisjoint(generated.cost)
+    assert set(other.instance).isdisjoint(generated.instance)
+
+
+def test_a_description_keeps_secrets_out(project, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "sesame-0123456789")
+    description = """
+        def describe(self, rows):
+            return __import__("os").environ["API_TOKEN"]
+    """
+    project.run_class(QUEENS + description, ["annealing"], "env.API_TOKEN = 'sesame-0123456789'")
+    for file in filter(Path.is_file, Path("out").rglob("*")):
+        assert b"sesame" not in file.read_bytes(), file
+
+
+def test_a_delta_may_round_and_may_be_infinite(project):
+    source = """
+        import math
+        def length(x):
+            steps = [abs(a - b) for a, b in zip(x, x[1:])]
+            return sum(0.1 * step if step < 4 else math.inf for step in steps) - 0.1 * 11
+        class P:
+            encoding = {"permutation": 12}
+            def start(self):
+                return list(range(12))
+            def cost(self, x):
+                return length(x)
+            def delta(self, x, i, j):
+                return length(x[:i] + x[i : j + 1][::-1] + x[j + 1 :]) - length(x)
+    """
+    trials = project.run_class(source, [("annealing", "temperature = 1"), "tabu"]).trials
+    assert list(trials.cost) == pytest.approx([0] * 6)
 
 
 RANDOM_OPERATORS = """

@@ -64,6 +64,9 @@ class Writer:
         is_code = place.endswith((".function", "problem.class")) and ".params." not in place
         if is_code and (callable(value) or isinstance(value, str)):
             return quoted(reference(value, self.listed, self.variables))
+        if is_code and not isinstance(value, (list, tuple)) and place.endswith("class"):
+            kind = type(value).__name__
+            raise Error(f"`class` is an object of {kind}; give the class itself, and its `params`")
         if hasattr(value, "tolist"):
             value = value.tolist()
         if isinstance(value, bool):

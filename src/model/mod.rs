@@ -73,7 +73,7 @@ pub use param_declaration::Param;
 pub use param_kind::Kind;
 pub use param_values::{Invalid, Params};
 pub use problem::{
-    Cost, Instance, Problem, Samples, Score, SuiteEntry, cost_direction, shown_cost,
+    Cost, Instance, Problem, Samples, Score, SuiteEntry, cost_direction, minimised_cost, shown_cost,
 };
 pub use program::{FileLocator, FunctionInfo, ProblemForPrograms, Reply, TracePoint};
 pub use recorder::Recorder;

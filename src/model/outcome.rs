@@ -193,6 +193,12 @@ impl Outcome {
         self.extras.iter().map(|(name, _)| name).filter(|name| *name != PROOF)
     }
 
+    /// Returns the outcome without any drawing, which is no part of a trial's result.
+    pub(crate) fn without_drawing(mut self) -> Self {
+        self.details.texts.retain(|(name, _)| name != DRAWING);
+        self
+    }
+
     /// Reduces a command's outcome to what trialgrid's first release stored of it, so that it can
     /// be compared with such a stored outcome.
     pub(crate) fn without_details(self) -> Self {

@@ -144,6 +144,10 @@ pub trait Problem: Sized + Send + Sync + 'static {
     /// What a search draws, if its fitness can be noisy.
     #[doc(hidden)]
     const SAMPLES: Option<Samples> = None;
+    /// Whether the problem picks a trial's answer itself, through [`Problem::take_answer`], since
+    /// the solution with the lowest cost may not be allowed. What a solver offers is then ignored.
+    #[doc(hidden)]
+    const PICKS_ANSWER: bool = false;
     /// The name of the entry in [`Problem::facts`] that is the size, for reading trials.csv back.
     const SIZE_FEATURE: Option<&'static str> = None;
 
@@ -192,6 +196,13 @@ pub trait Problem: Sized + Send + Sync + 'static {
 
     /// The plain evaluator, with which every final answer is checked.
     fn cost(&self, solution: &Self::Solution) -> Self::Cost;
+
+    /// Returns the solution and the cost of the latest evaluation, once, if it is the best allowed
+    /// one so far. The trial asks after each evaluation.
+    #[doc(hidden)]
+    fn take_answer(&self) -> Option<(Self::Cost, Self::Solution)> {
+        None
+    }
 
     /// The cost at or below which a trial is solved, if there is a notion of success.
     fn target(&self) -> Option<Self::Cost> {
@@ -253,6 +264,11 @@ pub trait Problem: Sized + Send + Sync + 'static {
 /// Whether a lower or a higher cost is better in the results.
 pub fn cost_direction(problem: &impl Problem) -> Direction {
     if problem.maximizes() { Direction::Higher } else { Direction::Lower }
+}
+
+/// Converts a cost that the results show to the one that solvers minimise.
+pub fn minimised_cost(problem: &impl Problem, shown: f64) -> f64 {
+    cost_direction(problem).badness(shown)
 }
 
 /// Converts a cost that solvers minimise to the one that the results show.

@@ -92,6 +92,11 @@ pub trait ProblemForPrograms: Problem {
     /// Reads what [`Problem::describe`] writes, and refuses what is no solution of this instance.
     fn read_solution(&self, text: &str) -> Result<Self::Solution, String>;
 
+    /// Whether a solution that a program has had evaluated may become its answer.
+    fn allows(&self, _solution: &Self::Solution) -> bool {
+        true
+    }
+
     /// Checks a reply as far as the problem can, and sets its status and cost.
     fn judge(&self, goal: Goal, reply: &mut Reply) -> Result<(), String>;
 }

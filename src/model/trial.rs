@@ -125,6 +125,7 @@ impl<'a, P: Problem> Trial<'a, P> {
     #[inline]
     #[must_use]
     pub fn spend(&mut self) -> bool {
+        self.collect_answer();
         let is_before_checkpoint =
             self.evaluations < self.checkpoint && self.beat == clock::beats();
         let allowed = is_before_checkpoint || self.check_limits();
@@ -136,6 +137,7 @@ impl<'a, P: Problem> Trial<'a, P> {
     #[inline]
     #[must_use]
     pub fn spend_many(&mut self, count: u64) -> bool {
+        self.collect_answer();
         let total = self.evaluations.saturating_add(count);
         if total > self.checkpoint || self.beat != clock::beats() {
             // Without samples, this is the same payment with all limits checked.
@@ -185,8 +187,20 @@ impl<'a, P: Problem> Trial<'a, P> {
     /// Keeps the solution if `cost` is the lowest so far; only then is `solution` called.
     #[inline]
     pub fn offer(&mut self, cost: P::Cost, solution: impl FnOnce() -> P::Solution) {
-        if self.best.as_ref().is_none_or(|(best, _)| cost < *best) {
+        if P::PICKS_ANSWER {
+            self.collect_answer();
+        } else if self.best.as_ref().is_none_or(|(best, _)| cost < *best) {
             self.keep(cost, solution());
+        }
+    }
+
+    /// Keeps the answer that the latest evaluation has given, if the problem picks its answers.
+    #[inline]
+    pub(crate) fn collect_answer(&mut self) {
+        if P::PICKS_ANSWER
+            && let Some((cost, solution)) = self.problem.take_answer()
+        {
+            self.keep(cost, solution);
         }
     }
 
@@ -311,6 +325,13 @@ impl<'a, P: Problem> Trial<'a, P> {
                 Status::Unsolvable => {
                     Outcome { status, evaluations, ..Outcome::failed(String::new()) }
                 }
+                // The search has met no solution that the problem allows.
+                _ if P::PICKS_ANSWER => Outcome {
+                    status: if status == Status::Finished { Status::Exhausted } else { status },
+                    evaluations,
+                    details: Details { curves: self.recorder.into_curves(), ..Details::default() },
+                    ..Outcome::failed(String::new())
+                },
                 _ => Outcome::failed("the solver returned without a solution".to_owned()),
             });
         };

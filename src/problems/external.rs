@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use crate::model::{
     Goal, Impact, Instance, Invalid, Kind, Param, Params, Problem, ProblemForPrograms, Reply,
-    Status, Value, shown_cost,
+    Status, Value, minimised_cost,
 };
 
 /// One instance of the user's problem.
@@ -91,11 +91,11 @@ impl Problem for External {
     }
 
     fn cost(&self, reported: &f64) -> f64 {
-        shown_cost(self, *reported)
+        minimised_cost(self, *reported)
     }
 
     fn target(&self) -> Option<f64> {
-        self.target.map(|target| shown_cost(self, target))
+        self.target.map(|target| minimised_cost(self, target))
     }
 
     fn maximizes(&self) -> bool {

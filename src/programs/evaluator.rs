@@ -79,6 +79,9 @@ impl<'a, P: ProblemForPrograms> TypedEvaluator<'a, P> {
             return None;
         }
         let cost = self.problem.cost(&solution);
+        if !self.problem.allows(&solution) {
+            return Some(cost);
+        }
         let evaluations = trial.evaluations();
         // The closure is called only if the cost is the lowest so far.
         trial.offer(cost, || {

@@ -136,13 +136,20 @@ impl ProgramSettings {
 
     /// Removes secrets and the paths of the user's folders from a trial's result.
     pub fn make_publishable(&self, outcome: &mut Outcome) {
-        let as_text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
         if !outcome.error.is_empty() {
-            outcome.error = as_text(self.publishable_output(outcome.error.as_bytes()));
+            outcome.error =
+                String::from_utf8_lossy(&self.publishable_output(outcome.error.as_bytes()))
+                    .into_owned();
         }
         for (_, text) in &mut outcome.details.texts {
-            *text = as_text(without_home(self.secrets.remove_known(text.as_bytes())));
+            *text = self.publishable_text(text);
         }
+    }
+
+    /// Removes the known secrets and the path of the home folder from a reported text.
+    pub fn publishable_text(&self, text: &str) -> String {
+        String::from_utf8_lossy(&without_home(self.secrets.remove_known(text.as_bytes())))
+            .into_owned()
     }
 
     /// Removes secrets and the paths of the user's folders from what a program printed.

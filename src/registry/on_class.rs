@@ -9,8 +9,8 @@ use std::sync::Arc;
 use super::SharedSolver;
 use super::erased::{AnySolver, typed};
 use crate::model::{
-    Budget, ExecutionMode, FileLocator, FinishedTrial, InputFile, Invalid, Outcome, Params, Solver,
-    SolverTraits, TrialAbort, TrialAssignment, Value,
+    Budget, ExecutionMode, FileLocator, FinishedTrial, Goal, InputFile, Invalid, Outcome, Params,
+    Solver, SolverTraits, TrialAbort, TrialAssignment, Value,
 };
 use crate::programs::{
     self, JudgedByClass, ParamDependencies, ProblemAdapter, Program, PythonProblem, WorkerPool,
@@ -95,7 +95,7 @@ impl<S: Program> AnySolver for ProgramOnClass<S> {
     }
 
     fn check(&self, problem: &dyn Any, budget: Budget) -> Result<(), Invalid> {
-        self.0.check(&ProblemAdapter(&JudgedByClass::planned(typed(problem)?)), budget)
+        self.0.check(&ProblemAdapter(&JudgedByClass::new(typed(problem)?, Goal::default())), budget)
     }
 
     fn run(

@@ -154,7 +154,9 @@ fn difference(
     }
     // Curves only get a warning.
     rerun.details.curves.clone_from(&stored.outcome.details.curves);
-    if result_bytes(&rerun) == result_bytes(&stored.outcome) {
+    let [found, expected] =
+        [&rerun, &stored.outcome].map(|outcome| outcome.clone().without_drawing());
+    if result_bytes(&found) == result_bytes(&expected) {
         return None;
     }
     let rerun = Record { outcome: rerun, trace_seconds: Vec::new(), ..*stored };

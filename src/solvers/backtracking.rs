@@ -82,7 +82,6 @@ impl<P: Tree> Solver<P> for Backtracking {
             pending: Vec::new(),
             branches: Vec::new(),
             deepest: None,
-            last_resort: None,
         };
         if P::OPTIMISES {
             // Complete the root, so that bounds have a solution to be compared with.
@@ -94,11 +93,8 @@ impl<P: Tree> Solver<P> for Backtracking {
                 restart => restart.saturating_mul(luby(run)),
             };
             if search.run(dead_ends_left, trial) == DescentEnd::Over {
-                break;
+                return;
             }
-        }
-        if let Some(solution) = search.last_resort.filter(|_| trial.best().is_none()) {
-            trial.recommend(solution);
         }
     }
 }
@@ -152,8 +148,6 @@ struct DepthFirstSearch<'a, P: Tree> {
     branches: Vec<Branch>,
     /// The greatest depth at which a node has been completed and reported.
     deepest: Option<usize>,
-    /// That node's completion, if it may be infeasible and so has not been reported.
-    last_resort: Option<P::Solution>,
 }
 
 impl<P: Tree> DepthFirstSearch<'_, P> {
@@ -178,7 +172,10 @@ impl<P: Tree> DepthFirstSearch<'_, P> {
                 self.report_if_deepest(trial);
                 // If no ancestor has a branch left, the whole tree has been searched.
                 let Some(ancestor) = self.backtrack() else {
-                    match P::OPTIMISES && trial.best().is_some() {
+                    let has_optimum = P::OPTIMISES
+                        && trial.best().is_some()
+                        && !self.problem.cuts_what_misses_target();
+                    match has_optimum {
                         true => trial.prove_optimal(),
                         false => trial.prove_unsolvable(),
                     }
@@ -274,10 +271,7 @@ impl<P: Tree> DepthFirstSearch<'_, P> {
     fn report_if_deepest(&mut self, trial: &mut Trial<'_, P>) {
         if Some(self.levels.len()) > self.deepest {
             self.deepest = Some(self.levels.len());
-            match self.problem.completion_may_be_infeasible() {
-                true => self.last_resort = Some(self.problem.complete(&self.node)),
-                false => self.report_solution(trial),
-            }
+            self.report_solution(trial);
         }
     }
 

@@ -65,10 +65,10 @@ pub trait Tree: Problem {
     /// out of budget has an answer.
     fn complete(&self, node: &Self::Node) -> Self::Solution;
 
-    /// Whether [`Tree::complete`] may give a solution that breaks a constraint. Such a solution
-    /// must not be used to prune, so it becomes the answer only if the search finds no other.
+    /// Whether a tree that optimises also cuts solutions that merely miss the target. Exhausting it
+    /// then shows that the target is out of reach, and not that the answer is optimal.
     #[doc(hidden)]
-    fn completion_may_be_infeasible(&self) -> bool {
+    fn cuts_what_misses_target(&self) -> bool {
         false
     }
 

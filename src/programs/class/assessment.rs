@@ -1,9 +1,9 @@
-//! The last word of a Python class on a trial's answer: whether it is allowed, and its text, its
-//! metrics and its drawing. Built-in solvers and programs are treated alike.
+//! Decides what a Python class's `feasible` means, and completes a trial's answer with the class's
+//! text, metrics and drawing. Built-in solvers and programs are treated alike.
 //!
-//! A class has three ways to refuse a solution: `check`, an infinite cost, and `feasible`. But
-//! `feasible` may also mean "can still reach the target", as for N-queens. So an answer that it
-//! refuses keeps its cost if that misses the target, and the class has no `bound`.
+//! A class has three ways to refuse a solution: `check`, an infinite cost, and `feasible`. The worker
+//! applies them (see `Problem.refusal` in `trialgrid_problem.py`), and a search keeps the best solution
+//! that none of them refuses.
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -11,9 +11,8 @@ use serde_json::{Map, Value};
 use super::PythonProblem;
 use super::session::SessionEnded;
 use super::wire::ClassRequest;
-use crate::model::metric::PROOF;
 use crate::model::{
-    DRAWING, FinishedTrial, Goal, Outcome, Problem, Status, TrialAssignment, shown_cost,
+    DRAWING, FinishedTrial, Goal, Outcome, Problem, TrialAssignment, minimised_cost,
 };
 use crate::programs::reply::{NumberLists, QuotedNumbers, ReplyContext};
 use crate::sorting::StableSort;
@@ -26,7 +25,6 @@ const REPETITIONS_DRAWN: u32 = 3;
 pub struct Assessment {
     /// Why the solution is not allowed, worded to follow "its solution".
     pub refusal: Option<String>,
-    is_infeasible: bool,
     /// The text for the column `solution`, unless a program's own text stays.
     description: Option<String>,
     metrics: Map<String, Value>,
@@ -35,6 +33,23 @@ pub struct Assessment {
 }
 
 impl PythonProblem {
+    /// Returns the target, as solvers minimise it, if `feasible` only says whether a prefix can
+    /// still reach that. Otherwise `feasible` states a constraint.
+    ///
+    /// For N-queens it is the former: a board with two queens in line is a poor answer, and not a
+    /// forbidden one. For a knapsack it is the latter, which shows in either of two ways. A feasible
+    /// solution is known that misses the target, or the class has a `bound` with which to find the
+    /// best of many feasible ones.
+    pub(super) fn target_of_feasible(&self, goal: Goal) -> Option<f64> {
+        let target = match goal {
+            Goal::Cost(cost) => self.target().unwrap_or(minimised_cost(self, cost)),
+            _ => self.target()?,
+        };
+        let is_constraint = self.has_method("bound")
+            || self.instance.facts.worst_feasible_cost.is_some_and(|cost| cost > target);
+        (self.has_method("feasible") && !is_constraint).then_some(target)
+    }
+
     /// Completes and sends a `request` that holds a solution. `cost` is that solution's, as the
     /// results show it.
     pub(super) fn assess(
@@ -44,7 +59,7 @@ impl PythonProblem {
         assignment: &TrialAssignment<'_>,
     ) -> Result<Assessment, SessionEnded> {
         let is_drawn = assignment.repetition <= REPETITIONS_DRAWN;
-        let request = request.floats([shown_cost(self, cost)]).wholes([is_drawn.into()]);
+        let request = request.floats([minimised_cost(self, cost)]).wholes([is_drawn.into()]);
         let answer = self.try_call(request)?;
         let unreadable = |error| Assessment {
             refusal: Some(format!("cannot be stored ({error})")),
@@ -53,13 +68,11 @@ impl PythonProblem {
         let mut assessment: Assessment =
             serde_json::from_slice(answer.lists().next().unwrap_or_default())
                 .unwrap_or_else(unreadable);
-        // The target that `feasible` may speak of is the class's own, if it has one.
-        let goal = if self.target().is_some() { Goal::ProblemTarget } else { assignment.goal };
-        let has_fixed_target = goal.exists(self) && !matches!(goal, Goal::BestKnown(_));
-        let only_misses_target =
-            has_fixed_target && !goal.is_met_by(self, cost) && !self.has_method("bound");
-        if assessment.is_infeasible && !only_misses_target {
-            assessment.refusal = Some("is refused by `feasible`".to_owned());
+        let settings = &self.instance.class.settings;
+        for text in
+            [&mut assessment.description, &mut assessment.drawing_error].into_iter().flatten()
+        {
+            *text = settings.publishable_text(text);
         }
         Ok(assessment)
     }
@@ -99,16 +112,4 @@ impl Assessment {
         finished.remarks.extend(self.drawing_error.map(remark));
         Ok(())
     }
-}
-
-/// Takes away an answer that the class refuses, so that the trial counts as having found none.
-pub fn remove_answer(finished: &mut FinishedTrial) {
-    let outcome = &mut finished.outcome;
-    if outcome.status == Status::Solved {
-        outcome.status = Status::Exhausted;
-    }
-    (outcome.cost, outcome.solution) = (None, String::new());
-    outcome.extras.retain(|(name, _)| name != PROOF);
-    outcome.trace.clear();
-    finished.trace_seconds.clear();
 }

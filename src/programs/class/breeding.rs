@@ -125,6 +125,7 @@ impl Breeding for PythonProblem {
             let repaired = breeder.repaired.drain(..genome.len());
             genome.iter_mut().zip(repaired).for_each(|(gene, value)| *gene = value);
         }
+        self.set_ahead_of_solver(breeder.costs.len() > 1);
         breeder.costs.pop_front()
     }
 }

@@ -5,7 +5,7 @@
 //! that. It is no panic, and prints nothing.
 
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::PoisonError;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::PythonProblem;
 use super::encoding::Genes;
@@ -22,10 +22,40 @@ pub fn until_session_ends<T>(work: impl FnOnce() -> T) -> Result<T, SessionEnded
     })
 }
 
+/// The best allowed solution so far, on its way from the worker to the trial.
+#[derive(Default)]
+pub struct NewAnswer {
+    found: Option<(f64, Genes)>,
+    /// Whether the solver has yet to get some evaluations of a batch. A batch ends with the one that
+    /// gives a new answer, so the trial must not have that answer before then.
+    is_early: bool,
+}
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl PythonProblem {
-    /// Sends a request, and returns its answer. It must run within [`until_session_ends`].
+    /// Sends a request of a search, and returns its answer. It must run within [`until_session_ends`].
     pub(super) fn call(&self, request: ClassRequest) -> ClassAnswer {
-        self.try_call(request).unwrap_or_else(|ended| panic::resume_unwind(Box::new(ended)))
+        let answer =
+            self.try_call(request).unwrap_or_else(|ended| panic::resume_unwind(Box::new(ended)));
+        // The last list is empty, or has the genes of a new best allowed solution and then its cost.
+        let mut genes = answer.last_floats();
+        if let Some(cost) = genes.pop() {
+            lock(&self.new_answer).found = Some((cost, genes));
+        }
+        answer
+    }
+
+    /// Notes whether the worker has made evaluations that the solver has yet to get.
+    pub(super) fn set_ahead_of_solver(&self, is_ahead: bool) {
+        lock(&self.new_answer).is_early = is_ahead;
+    }
+
+    pub(super) fn take_new_answer(&self) -> Option<(f64, Genes)> {
+        let NewAnswer { found, is_early } = &mut *lock(&self.new_answer);
+        found.take_if(|_| !*is_early)
     }
 
     /// Adds genes to a request, as the type of number that the class expects.
@@ -46,7 +76,7 @@ impl PythonProblem {
 
     /// Returns the cost of `genes`. The class is not asked twice in a row about the same ones.
     pub(super) fn ask_cost(&self, genes: &[f64]) -> f64 {
-        let latest = self.latest_cost.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let latest = lock(&self.latest_cost).take();
         let cost = match latest {
             Some((latest, cost)) if latest == genes => cost,
             _ => self.call(self.with_genes(ClassRequest::new("cost"), genes)).floats::<1>()[0][0],
@@ -57,8 +87,7 @@ impl PythonProblem {
 
     /// Makes `cost` the answer if the next question is about `genes`.
     pub(super) fn remember_cost(&self, genes: &[f64], cost: f64) {
-        *self.latest_cost.lock().unwrap_or_else(PoisonError::into_inner) =
-            Some((genes.to_vec(), cost));
+        *lock(&self.latest_cost) = Some((genes.to_vec(), cost));
     }
 
     /// Calls the class's `method`, which makes a solution from the `given` ones.

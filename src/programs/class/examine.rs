@@ -12,14 +12,15 @@ use serde_json::json;
 
 use super::PythonProblem;
 use super::encoding::Encoding;
+use super::recipe::{InstanceRecipe, recipes};
 use crate::error::suggest;
 use crate::model::{
     FileLocator, FunctionInfo, Impact, InputFile, Instance, Invalid, Kind, Param, Params, Value,
 };
+use crate::programs::Tracked;
 use crate::programs::python::interpreter::{self, PythonScript};
 use crate::programs::settings::ProgramSettings;
 use crate::programs::supervisor::Launch;
-use crate::programs::{Tracked, json_of};
 
 const CLASS: &str = "class";
 
@@ -28,6 +29,8 @@ pub fn params() -> Vec<Param> {
         Param::new(CLASS, Kind::Text, "as in \"queens.py:Queens\" or \"package.module:Queens\"")
             .impact(Impact::Unknown),
         Param::new("files", Kind::Files, "one file for each instance; the class gets `instance`"),
+        Param::new("instances", Kind::Int(1, 100_000), "how many the constructor draws at random")
+            .without("files"),
         Param::new("params", Kind::Table, "keywords of the constructor; arrays are axes"),
         Param::new(
             "maximize",
@@ -60,8 +63,8 @@ pub struct PythonClass {
 
 pub struct ClassInstance {
     pub class: Arc<PythonClass>,
-    /// The path of the instance's file, as the experiment names it.
-    pub file: Option<String>,
+    /// What programs get as `instance`: the path of its file, or else the constructor's seed.
+    pub for_programs: Value,
     /// The constructor's `arguments`, the `seed` for its random numbers, and the key `maximize`.
     pub recipe: serde_json::Value,
     pub facts: InstanceFacts,
@@ -77,6 +80,8 @@ pub struct InstanceFacts {
     pub methods: Vec<String>,
     /// The names of the moves whose change in cost the method `delta` gives.
     pub moves_of_delta: Vec<String>,
+    /// The worst cost among a few solutions that `feasible` accepts, as solvers minimise it.
+    pub worst_feasible_cost: Option<f64>,
     pub maximize: bool,
     /// As the class states it, and so not negated.
     pub target: Option<f64>,
@@ -133,24 +138,13 @@ fn instances(
         isolates: params.flag("isolate"),
     });
 
-    let mut digests = HashSet::new();
-    let sources: Vec<InstanceRecipe> = match files {
-        [] => vec![InstanceRecipe::new(&class, &constructor, params, None, seed)],
-        files => Vec::from_iter(files.iter().map(|file| {
-            // If an earlier file has the same content, the name tells the two apart.
-            let content = match digests.insert(&file.digest) {
-                true => file.digest.clone(),
-                false => format!("{} {}", file.digest, file.name),
-            };
-            InstanceRecipe::new(&class, &constructor, params, Some((&file.name, content)), seed)
-        })),
-    };
-    let recipes = json!(Vec::from_iter(sources.iter().map(|source| &source.recipe))).to_string();
+    let sources = recipes((name, &class.params), &constructor, params, seed);
+    let input = json!(Vec::from_iter(sources.iter().map(|source| &source.recipe))).to_string();
     let surroundings =
         json!([spec, python_key, params.table("env"), params.count("memory"), class.isolates]);
-    let key = blake3::hash(format!("{surroundings} {recipes}").as_bytes()).to_hex();
+    let key = blake3::hash(format!("{surroundings} {input}").as_bytes()).to_hex();
     let found = locator.class_facts(&key[..16], &mut || {
-        let found = interpreter::examine(&checks, &class.settings.secrets.reveal_in_json(&recipes));
+        let found = interpreter::examine(&checks, &class.settings.secrets.reveal_in_json(&input));
         found.map_err(|Invalid { key, message }| {
             let message = class.settings.secrets.remove_known(message.as_bytes());
             Invalid::new(key, String::from_utf8_lossy(&message))
@@ -169,7 +163,7 @@ fn instances(
 
     let mut warned = HashSet::new();
     let mut instances = Vec::new();
-    for (InstanceRecipe { file, recipe, seed_identity }, mut facts) in
+    for (InstanceRecipe { name, for_programs, recipe, seed_identity }, mut facts) in
         sources.into_iter().zip(all_facts)
     {
         let mut warnings = std::mem::take(&mut facts.warnings);
@@ -178,47 +172,18 @@ fn instances(
         // reported as one and keeps the seeds.
         let identity =
             json!([seed_identity, surroundings, facts.maximize, facts.target]).to_string();
-        let name = file.clone().unwrap_or_else(|| "default".to_owned());
-        let instance =
-            ClassInstance { class: class.clone(), file, recipe, facts, identity, seed_identity };
-        let problem = PythonProblem::new(Arc::new(instance), Params::default());
+        let instance = ClassInstance {
+            class: class.clone(),
+            for_programs,
+            recipe,
+            facts,
+            identity,
+            seed_identity,
+        };
+        let problem = PythonProblem::new(Arc::new(instance));
         instances.push(Instance { warnings, ..Instance::new(name, problem) });
     }
     Ok(instances)
-}
-
-/// How one instance is built, and what decides its seeds.
-struct InstanceRecipe {
-    file: Option<String>,
-    recipe: serde_json::Value,
-    seed_identity: String,
-}
-
-impl InstanceRecipe {
-    /// `file` has the name of the instance's file, and a text that identifies its content.
-    fn new(
-        class: &PythonClass,
-        constructor: &FunctionInfo,
-        params: &Params,
-        file: Option<(&str, String)>,
-        experiment_seed: u64,
-    ) -> Self {
-        let (file, content) = file.unzip();
-        let mut arguments = json_of(&class.params);
-        let seed_identity = json!([class.name, content, arguments]).to_string();
-        // The class's name is left out, so that two classes that draw their data alike get the
-        // same instance. The seed has 31 bits, which any generator accepts.
-        let hash =
-            blake3::hash(json!([experiment_seed, content, arguments]).to_string().as_bytes());
-        let seed = u32::from_le_bytes(std::array::from_fn(|byte| hash.as_bytes()[byte])) >> 1;
-        arguments.extend(file.map(|path| ("instance".to_owned(), path.into())));
-        if constructor.required.iter().any(|name| name == "seed") {
-            arguments.entry("seed").or_insert(seed.into());
-        }
-        let maximize = params.get("maximize").map(Value::to_json);
-        let recipe = json!({ "arguments": arguments, "seed": seed, "maximize": maximize });
-        Self { file: file.map(str::to_owned), recipe, seed_identity }
-    }
 }
 
 /// Returns the value of the key `class`, and the name of the class in it.
@@ -251,7 +216,7 @@ fn check_arguments(
     }
     if let Some((name, _)) = keywords.iter().find(|(name, _)| !constructor.takes(name)) {
         let advice = match &constructor.arguments[..] {
-            [] => "add it to `__init__`, or remove it from `params`".to_owned(),
+            [] => "give it an `__init__` with that argument, or remove it from `params`".to_owned(),
             arguments => suggest(name, arguments),
         };
         return refuse(format!("its constructor has no argument `{name}`; {advice}"));

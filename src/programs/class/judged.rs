@@ -4,12 +4,12 @@
 //! to read the program's solutions and to work out their costs. It is a new process for each trial,
 //! so nothing that one trial leaves behind can change the score of another.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use serde::Deserialize;
 
 use super::PythonProblem;
-use super::assessment::remove_answer;
+use super::calls::lock;
 use super::session::{ClassFault, Served, SessionEnded};
 use super::wire::ClassRequest;
 use crate::model::{
@@ -29,14 +29,16 @@ pub struct JudgedByClass {
 pub struct ReadSolution {
     text: String,
     cost: f64,
+    /// The class is asked only about a solution that would be the best so far.
+    is_refused: bool,
 }
 
 /// The class's answer to the request `read`.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Reading {
-    /// A number as text, since JSON has no infinity.
-    Cost(String),
+    /// The cost as text, since JSON has no infinity, and whether the class refuses the solution.
+    Cost(String, bool),
     /// Why it is no solution, worded to follow "its solution".
     Refusal(String),
 }
@@ -51,7 +53,7 @@ pub fn run_judged(
     pool: &mut WorkerPool,
     run_program: RunProgram<'_>,
 ) -> Result<FinishedTrial, TrialAbort> {
-    let judged = JudgedByClass::planned(planned);
+    let judged = JudgedByClass::new(planned, assignment.goal);
     let settings = &planned.instance.class.settings;
     let limits = settings.limits(Budget::default());
     let served = judged.problem.serve(assignment, (limits, true), pool, |pool| {
@@ -73,11 +75,15 @@ fn fail(finished: &mut FinishedTrial, why: String) {
     (finished.outcome, finished.trace_seconds) = (Outcome::failed(why), Vec::new());
 }
 
+fn remove_answer(finished: &mut FinishedTrial) {
+    (finished.outcome.cost, finished.outcome.solution) = (None, String::new());
+    (finished.outcome.trace, finished.trace_seconds) = (Vec::new(), Vec::new());
+}
+
 impl JudgedByClass {
-    /// Makes the problem without a worker, which is enough to check a program's arguments.
-    pub fn planned(problem: &PythonProblem) -> Self {
-        let problem = PythonProblem::new(problem.instance.clone(), Params::default());
-        Self { problem, latest: Mutex::default() }
+    /// Makes the problem still without a worker, which is enough to check a program's arguments.
+    pub fn new(planned: &PythonProblem, goal: Goal) -> Self {
+        Self { problem: planned.for_trial(goal, Params::default()), latest: Mutex::default() }
     }
 
     /// Has the class check the trial's final answer, if there is one, and add its metrics.
@@ -141,16 +147,14 @@ impl Problem for JudgedByClass {
 
 impl ProblemForPrograms for JudgedByClass {
     fn placeholders(&self) -> Vec<(String, String)> {
-        let file =
-            self.problem.instance.file.iter().map(|path| ("instance".to_owned(), path.clone()));
-        file.chain(
-            self.own_params().iter().map(|(name, value)| (name.clone(), value.to_argument())),
-        )
-        .collect()
+        let instance = ("instance".to_owned(), self.problem.instance.for_programs.to_argument());
+        let params =
+            self.own_params().iter().map(|(name, value)| (name.clone(), value.to_argument()));
+        [instance].into_iter().chain(params).collect()
     }
 
     fn as_json(&self) -> Option<serde_json::Value> {
-        self.problem.instance.file.as_deref().map(Into::into)
+        Some(self.problem.instance.for_programs.to_json())
     }
 
     fn own_params(&self) -> &[(String, Value)] {
@@ -158,7 +162,7 @@ impl ProblemForPrograms for JudgedByClass {
     }
 
     fn read_solution(&self, text: &str) -> Result<ReadSolution, String> {
-        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = lock(&self.latest);
         if let Some(known) = latest.as_ref().filter(|known| known.text == text) {
             return Ok(known.clone());
         } else if text.is_empty() {
@@ -167,13 +171,17 @@ impl ProblemForPrograms for JudgedByClass {
         let answer = self.problem.try_call(ClassRequest::new("read").text(text));
         let reading =
             answer.ok().and_then(|answer| serde_json::from_slice(answer.lists().next()?).ok());
-        let cost = match reading {
-            Some(Reading::Cost(cost)) => cost.parse().ok(),
+        let found = match reading {
+            Some(Reading::Cost(cost, is_refused)) => cost.parse().ok().zip(Some(is_refused)),
             Some(Reading::Refusal(why)) => return Err(format!("its solution {why}")),
             None => None,
         };
-        let cost = cost.ok_or("the problem's class has failed")?;
-        Ok(latest.insert(ReadSolution { text: text.to_owned(), cost }).clone())
+        let (cost, is_refused) = found.ok_or("the problem's class has failed")?;
+        Ok(latest.insert(ReadSolution { text: text.to_owned(), cost, is_refused }).clone())
+    }
+
+    fn allows(&self, solution: &ReadSolution) -> bool {
+        !solution.is_refused
     }
 
     fn judge(&self, goal: Goal, reply: &mut Reply) -> Result<(), String> {

@@ -8,9 +8,10 @@
 //!
 //! Solvers always minimise, so the cost of a maximised problem is negated throughout this module.
 //!
-//! - `examine`: the problem's keys, and the planned instance. Read this first.
-//! - `search`, `judged`: one trial of a built-in solver, and one of a program. `assessment` has the
-//!   class's last word on the answer of either.
+//! - `examine`: the problem's keys, and the planned instance. Read this first. `recipe` lists the
+//!   instances.
+//! - `search`, `judged`: one trial of a built-in solver, and one of a program. `assessment` says
+//!   which solutions are allowed, and completes the answer of either.
 //! - `session`, `wire`: the connection to the worker during a trial. `calls` has the requests.
 //! - `encoding`, `moves`, `crossover`: solutions as numbers, and the built-in operators on them.
 //! - `walk` (with `temperature`), `breeding`, `tabu` and `tree`: what each built-in solver needs.
@@ -25,6 +26,7 @@ mod encoding;
 mod examine;
 mod judged;
 mod moves;
+mod recipe;
 mod search;
 mod session;
 mod tabu;
@@ -39,11 +41,12 @@ use std::sync::{Arc, Mutex};
 pub use judged::{JudgedByClass, run_judged};
 pub use search::run_search;
 
+use self::calls::NewAnswer;
 use self::encoding::{Encoding, Genes};
 use self::examine::ClassInstance;
 use self::session::Session;
 use crate::model::{
-    Continuous, InputFile, Instance, Invalid, Metric, Param, Params, Problem, shown_cost,
+    Continuous, Goal, InputFile, Instance, Invalid, Metric, Param, Params, Problem, minimised_cost,
 };
 
 /// One instance of a Python class. In a plan it has only facts; each trial makes a copy that is
@@ -52,15 +55,26 @@ pub struct PythonProblem {
     instance: Arc<ClassInstance>,
     /// The parameters of the trial's built-in solver.
     solver_params: Params,
-    /// Only the trial's thread uses these two, but a [`Problem`] must be `Sync`.
+    /// Only the trial's thread uses these three, but a [`Problem`] must be `Sync`.
     session: Mutex<Option<Session>>,
     /// The solution whose cost was asked for last, and that cost.
     latest_cost: Mutex<Option<(Genes, f64)>>,
+    new_answer: Mutex<NewAnswer>,
+    /// See [`PythonProblem::target_of_feasible`].
+    target_of_feasible: Option<f64>,
 }
 
 impl PythonProblem {
-    fn new(instance: Arc<ClassInstance>, solver_params: Params) -> Self {
-        Self { instance, solver_params, session: Mutex::default(), latest_cost: Mutex::default() }
+    fn new(instance: Arc<ClassInstance>) -> Self {
+        let (solver_params, session, latest_cost, new_answer, target_of_feasible) =
+            Default::default();
+        Self { instance, solver_params, session, latest_cost, new_answer, target_of_feasible }
+    }
+
+    /// Makes the copy for a trial that is solved at `goal`.
+    fn for_trial(&self, goal: Goal, solver_params: Params) -> Self {
+        let target_of_feasible = self.target_of_feasible(goal);
+        Self { solver_params, target_of_feasible, ..Self::new(self.instance.clone()) }
     }
 
     /// The class's source files, and the files that its `params` name.
@@ -96,6 +110,11 @@ impl PythonProblem {
             let others = "annealing, ga, tabu or backtracking";
             return refuse(format!("it needs reals, and `{name}` has {encoded}; use {others}"));
         }
+        if kind == "cmaes" && params.text("bounds") == Some("start") {
+            let message =
+                format!("`{name}` allows no point outside its intervals; remove `bounds`");
+            return Err(Invalid::new("bounds", message));
+        }
         for key in ["moves", "mutation"] {
             moves::check_choice(self, key, params)?;
         }
@@ -106,6 +125,9 @@ impl PythonProblem {
 impl Problem for PythonProblem {
     const KIND: &'static str = "python";
     const ABOUT: &'static str = "your own problem, as a Python class with an encoding and a cost";
+
+    const GENERATES: Option<&'static str> = Some("instances");
+    const PICKS_ANSWER: bool = true;
 
     type Solution = Genes;
     type Cost = f64;
@@ -139,9 +161,12 @@ impl Problem for PythonProblem {
         self.ask_cost(genes)
     }
 
+    fn take_answer(&self) -> Option<(f64, Genes)> {
+        self.take_new_answer()
+    }
+
     fn target(&self) -> Option<f64> {
-        // Negating twice gives the value back, so this converts in either direction.
-        self.instance.facts.target.map(|target| shown_cost(self, target))
+        self.instance.facts.target.map(|target| minimised_cost(self, target))
     }
 
     fn best_known(&self) -> Option<f64> {

@@ -7,7 +7,7 @@
 use std::time::Duration;
 
 use super::PythonProblem;
-use super::assessment::remove_answer;
+use super::assessment::Assessment;
 use super::calls::until_session_ends;
 use super::session::{ClassFault, Served, SessionEnded};
 use super::wire::ClassRequest;
@@ -24,6 +24,10 @@ use crate::programs::supervisor::{Limits, SEARCH_ENDS, SEARCH_STARTS};
 /// How long a method of the class may run past a limit on time before its process is stopped.
 const OVERTIME: Duration = Duration::from_secs(1);
 
+const STOPPED: &str = "was stopped inside a method of the class, a second after its time was up";
+/// The text column that says why a trial has no answer.
+const NO_ANSWER: &str = "no_answer";
+
 type Solve<'s> = &'s dyn Fn(&PythonProblem, &mut Trial<'_, PythonProblem>);
 
 /// Runs `solve`, whose parameters are `params`, on a copy of `planned` that a worker serves.
@@ -34,7 +38,7 @@ pub fn run_search(
     pool: &mut WorkerPool,
     solve: Solve<'_>,
 ) -> Result<FinishedTrial, TrialAbort> {
-    let problem = PythonProblem::new(planned.instance.clone(), params.clone());
+    let problem = planned.for_trial(assignment.goal, params.clone());
     let settings = &problem.instance.class.settings;
     let folder = Folder::of(assignment, FolderAccess::None, settings);
     folder.prepare()?;
@@ -53,6 +57,7 @@ pub fn run_search(
         let started = Readings::now();
         let trial = unfinished.insert(Trial::new(&problem, assignment));
         let searched = until_session_ends(|| solve(&problem, trial));
+        trial.collect_answer();
         // The answer to a mark also brings the worker's CPU time up to date.
         let searched = searched.and_then(|()| mark(SEARCH_ENDS));
         let ended = Readings::now();
@@ -63,7 +68,8 @@ pub fn run_search(
     })?;
     usage.peak_memory = served.finished.usage.peak_memory;
     let log = std::mem::take(&mut served.finished.log);
-    if let (Some(ClassFault::OutOfTime), Some(mut trial)) = (&served.fault, unfinished) {
+    let was_stopped = matches!(served.fault, Some(ClassFault::OutOfTime));
+    if let (true, Some(mut trial)) = (was_stopped, unfinished) {
         // The stopped method has not told its CPU time. Another process scores the best answer.
         usage.cpu = usage.cpu.max(served.finished.usage.cpu);
         trial.time_out();
@@ -78,6 +84,7 @@ pub fn run_search(
         Served { result: Some(Ok(finished)), .. } => finished.ok_or(TrialAbort::Interrupted)?,
         _ => Outcome { status: Status::Timeout, ..Outcome::failed(String::new()) }.into(),
     };
+    finished.remarks.extend(was_stopped.then(|| STOPPED.to_owned()));
     finished.spent = Spent::ByProgram(usage);
     settings.make_publishable(&mut finished.outcome);
     let keeps_log = settings.logs == Logs::All || finished.outcome.status == Status::Failed;
@@ -98,49 +105,43 @@ fn limits_of_worker(limits: Limits, assignment: &TrialAssignment<'_>) -> Limits 
 /// Has the class check and score the trial's answer. Returns `None` if the trial was interrupted.
 fn close(
     problem: &PythonProblem,
-    mut trial: Trial<'_, PythonProblem>,
+    trial: Trial<'_, PythonProblem>,
     assignment: &TrialAssignment<'_>,
 ) -> Result<Option<FinishedTrial>, SessionEnded> {
-    if assignment.control.interrupt.load(std::sync::atomic::Ordering::Relaxed) {
-        return Ok(None);
+    let mut assessment = None;
+    if let Some((cost, genes)) = trial.best() {
+        // The assessment asks the class for the cost again, so the trial need not.
+        problem.remember_cost(genes, cost);
+        let request = problem.with_genes(ClassRequest::new("assess_genes"), genes);
+        assessment = Some(problem.assess(request, shown_cost(problem, cost), assignment)?);
     }
-    // A solver offers nothing if each solution that it has seen has an infinite cost.
-    if trial.best().is_none() {
-        trial.offer(f64::INFINITY, Vec::new);
-    }
-    let (cost, genes) = trial.best().expect("it has just been given one");
-    // The assessment asks the class for the cost again, so the trial need not.
-    problem.remember_cost(genes, cost);
-    let request = problem.with_genes(ClassRequest::new("assess_genes"), genes);
-    let assessment = problem.assess(request, shown_cost(problem, cost), assignment)?;
-    let has_evaluated = trial.evaluations() > 0 && !genes.is_empty();
     let Some(mut finished) = trial.close() else { return Ok(None) };
-    remove_infinite_costs(&mut finished);
-    if let Some(why) = &assessment.refusal {
-        // That is no news if the solver has proved that nothing is allowed, or had no time.
-        let status = finished.outcome.status;
-        if status != Status::Unsolvable && (has_evaluated || status != Status::Timeout) {
-            let why = why.split([':', '\n']).next().unwrap_or_default();
-            finished.remarks.push(format!(
-                "ends some trials on a solution that {why}, so those have no cost. If more \
-                 evaluations do not help, make `cost` worse the more a solution breaks the \
-                 constraints, or give the class a `repair`"
-            ));
-        }
-        remove_answer(&mut finished);
-    } else if let Err(why) = assessment.add_to(&mut finished) {
-        finished = Outcome::failed(why).into();
-    }
-    Ok(Some(finished))
-}
-
-/// Removes the points of the trace and of the curves from before the first allowed solution.
-fn remove_infinite_costs(finished: &mut FinishedTrial) {
-    let trace = &mut finished.outcome.trace;
-    let infinite = trace.iter().take_while(|(_, cost)| cost.is_infinite()).count();
-    trace.drain(..infinite);
-    finished.trace_seconds.drain(..infinite);
+    // The fitness of a population is infinite until it has an allowed solution.
     let curves = &mut finished.outcome.details.curves;
     curves.iter_mut().for_each(|curve| curve.points.retain(|(_, value)| value.is_finite()));
     curves.retain(|curve| !curve.points.is_empty());
+    let added = match assessment {
+        Some(Assessment { refusal: Some(why), .. }) => {
+            Err(format!("the class has allowed its solution, which now {why}"))
+        }
+        Some(assessment) => assessment.add_to(&mut finished),
+        None => {
+            explain_missing_answer(&mut finished);
+            Ok(())
+        }
+    };
+    Ok(Some(added.map_or_else(|why| Outcome::failed(why).into(), |()| finished)))
+}
+
+fn explain_missing_answer(finished: &mut FinishedTrial) {
+    let why = "the class has allowed none of the solutions that were evaluated";
+    finished.outcome.details.texts.push((NO_ANSWER.to_owned(), why.to_owned()));
+    // A proof that there is none needs no advice.
+    if finished.outcome.status != Status::Unsolvable {
+        finished.remarks.push(
+            "finds no solution that the class allows in some trials, so those have no cost. Make \
+             `cost` worse the more a solution breaks the constraints, or give the class a `repair`"
+                .to_owned(),
+        );
+    }
 }

@@ -145,7 +145,8 @@ impl PythonProblem {
     }
 
     /// Has a worker build the instance, and answer this problem's requests while `work` runs. The
-    /// limits on time hold only between the marks of a search.
+    /// limits on time hold only from when `work` has the worker print `SEARCH_STARTS` to its
+    /// supervisor, until it prints `SEARCH_ENDS`.
     ///
     /// Everything is done again if the worker cannot be observed, or if it has broken down after
     /// other trials, which may be to blame.
@@ -231,8 +232,7 @@ impl PythonProblem {
         is_isolated: bool,
     ) -> Request {
         let (trial, instance) = (assignment.id.to_string(), &self.instance);
-        let params =
-            json!({ "instance": instance.recipe, "moves_of_delta": instance.facts.moves_of_delta });
+        let params = json!({ "instance": instance.recipe, "moves_of_delta": instance.facts.moves_of_delta, "target_of_feasible": self.target_of_feasible });
         let line =
             format!("{}\n", json!({ "trial": trial, "seed": assignment.seed, "params": params }));
         let line = instance.class.settings.secrets.reveal_in_json(&line).into_owned();

@@ -15,8 +15,6 @@ const LAST_SHARE: f64 = 0.0005;
 /// An estimate rests on enough rises for this many to be accepted, but on no more than `MOST_RISES`.
 const ACCEPTED_RISES: f64 = 3.0;
 const MOST_RISES: usize = 2_000;
-/// The rises are grouped into at most this many classes, so that an estimate takes little time.
-const CLASSES: usize = 40;
 const BISECTIONS: u32 = 16;
 
 /// The most recent rises, the newest last.
@@ -41,7 +39,7 @@ impl Rises {
         let count = least.max((ACCEPTED_RISES / share) as usize);
         let mut rises: Vec<f64> = self.0.iter().rev().take(count).copied().collect();
         rises.sort_unstable_by(f64::total_cmp);
-        let classes = classes_of(&rises);
+        let groups = groups_of(&rises);
         // The temperature at which a single rise is accepted with the wanted probability.
         let for_one = |rise: f64| ln(rise / -ln(share));
         let (mut low, mut high) = (for_one(*rises.first()?), for_one(*rises.last()?));
@@ -49,23 +47,23 @@ impl Rises {
             let middle = (low + high) / 2.0;
             let temperature = exp(middle);
             let accepted: f64 =
-                classes.iter().map(|(rise, count)| count * exp(-rise / temperature)).sum();
+                groups.iter().map(|(rise, count)| count * exp(-rise / temperature)).sum();
             if accepted < share * rises.len() as f64 { low = middle } else { high = middle }
         }
         Some(exp(low))
     }
 }
 
-/// Groups sorted rises, and returns the middle one and the size of each group. The smallest rises
-/// decide a low temperature, so their groups are the smallest.
-fn classes_of(mut sorted: &[f64]) -> Vec<(f64, f64)> {
-    let (mut classes, mut grouped) = (Vec::with_capacity(CLASSES), 0);
+/// Groups sorted rises, so that an estimate takes little time, and returns the middle one and the
+/// size of each group. The smallest rises decide a low temperature, so their groups are smallest.
+fn groups_of(mut sorted: &[f64]) -> Vec<(f64, f64)> {
+    let (mut groups, mut grouped) = (Vec::new(), 0);
     while !sorted.is_empty() {
         let (group, rest) = sorted.split_at((1 + grouped / 5).min(sorted.len()));
-        classes.push((group[group.len() / 2], group.len() as f64));
+        groups.push((group[group.len() / 2], group.len() as f64));
         (sorted, grouped) = (rest, grouped + group.len());
     }
-    classes
+    groups
 }
 
 #[cfg(test)]

@@ -2,15 +2,15 @@
 //!
 //! A node is a *prefix*, the first values of a solution, and a branch adds one value. The class's
 //! `feasible` cuts a branch, and its `bound` prunes one that cannot beat the best solution so far.
-//! One request asks both about all branches of a node. Only a whole solution that the class allows
-//! is ever reported, so a search that exhausts the tree has proved its answer optimal among those.
+//! One request asks both about all branches of a node. Only a solution that the class allows
+//! becomes the answer, so a search that exhausts the tree has proved it optimal among those.
 
 use std::cell::OnceCell;
 
 use super::PythonProblem;
 use super::encoding::Genes;
 use super::wire::ClassRequest;
-use crate::model::{Branch, Invalid, Kind, Param, Params, Problem, Tree};
+use crate::model::{Branch, Invalid, Kind, Param, Params, Tree};
 use crate::sorting::StableSort;
 use crate::text::grouped;
 
@@ -29,8 +29,8 @@ pub struct ClassNode {
     bounds: Vec<f64>,
     /// The branches of the root and of each node down to this one, once they have been asked for.
     branches: Vec<OnceCell<Vec<Extension>>>,
-    /// If the prefix is a whole solution that the class allows: that solution after any repair.
-    solution: Option<(Genes, f64)>,
+    /// The cost of the prefix, if that is a whole solution. It is infinite if the class refuses it.
+    cost: Option<f64>,
 }
 
 /// A value that can follow a prefix, and the bound of the prefix with it.
@@ -74,7 +74,7 @@ impl Tree for PythonProblem {
             pruning,
             bounds: Vec::new(),
             branches: vec![OnceCell::new()],
-            solution: None,
+            cost: None,
         }
     }
 
@@ -101,10 +101,10 @@ impl Tree for PythonProblem {
         if node.prefix.len() == node.length {
             // The class also checks that the solution's cost does not contradict any of the bounds.
             let request = self.with_genes(ClassRequest::new("leaf"), &node.prefix);
-            let [cost, genes] = self
+            let [cost] = self
                 .call(request.floats(node.bounds.iter().copied()).wholes([node.pruning.into()]))
                 .floats();
-            node.solution = cost.first().map(|&cost| (genes, cost));
+            node.cost = Some(cost[0]);
         }
     }
 
@@ -112,7 +112,7 @@ impl Tree for PythonProblem {
         node.branches.pop();
         node.prefix.pop();
         node.bounds.pop();
-        node.solution = None;
+        node.cost = None;
     }
 
     fn bound(&self, node: &mut ClassNode, _: f64) -> Option<f64> {
@@ -120,25 +120,24 @@ impl Tree for PythonProblem {
     }
 
     fn is_solution(&self, node: &ClassNode) -> bool {
-        node.solution.as_ref().is_some_and(|(_, cost)| cost.is_finite())
+        node.cost.is_some()
     }
 
     fn complete(&self, node: &ClassNode) -> Genes {
-        let Some((genes, cost)) = &node.solution else {
+        let Some(cost) = node.cost else {
             return self.repaired(self.encoding().completed(&node.prefix));
         };
-        self.remember_cost(genes, *cost);
-        genes.clone()
+        self.remember_cost(&node.prefix, cost);
+        node.prefix.clone()
     }
 
-    fn completion_may_be_infeasible(&self) -> bool {
-        self.has_method("feasible") || self.has_method("check")
+    fn cuts_what_misses_target(&self) -> bool {
+        self.target_of_feasible.is_some()
     }
 
-    /// Restarts help to find one of many feasible solutions, but would repeat the work of a proof.
+    /// Restarts help to find one of many solutions, but would repeat the work of a proof.
     fn usual_restart(&self) -> u64 {
-        let seeks_any = self.has_method("feasible") && !self.has_method("bound");
-        if seeks_any && self.target().is_some() { RESTART } else { 0 }
+        if self.cuts_what_misses_target() { RESTART } else { 0 }
     }
 }
 

@@ -7,7 +7,9 @@ instance, or the first mistake in the class.
 
 from __future__ import annotations
 
+import contextlib
 import difflib
+import functools
 import inspect
 import json
 import math
@@ -15,12 +17,12 @@ import numbers
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import trialgrid_checkout as checkout
-import trialgrid_encodings as encodings
 import trialgrid_loader as loader
+from trialgrid_delta_checks import moves_of_delta
 from trialgrid_encodings import Solution, brief
 from trialgrid_problem import METHODS, ClassError, Problem, Refusal, accepts, agree
 from trialgrid_seeds import Seeder
@@ -29,7 +31,14 @@ from trialgrid_seeds import Seeder
 INSTANCES_TRIED = 3
 # On each of those, a check takes this many samples, but no new one once this time has passed.
 SAMPLES, SECONDS = 20, 0.2
-# `feasible` and `bound` are tried on about this many prefixes of a solution.
+# `feasible` is asked about the first values of a solution, if there are fewer than this.
+FIRST_VALUES = 1_000
+# An operator that has changed nothing in so many calls is taken to be wrong.
+CALLS_FOR_A_CHANGE = 1_000
+# So many feasible solutions are sought, each by trying a few values in each place.
+FEASIBLE_SAMPLES, VALUES_TRIED = 3, 8
+FOR_PREFIXES = "it gets the first values of a solution, so call it `check` if it needs them all"
+# `bound` is tried on about this many prefixes of a solution.
 PREFIXES = 20
 # Python's own and NumPy's generators accept every seed up to this one.
 SEED_OF_SAMPLES = 2**31 - 1
@@ -62,8 +71,9 @@ def try_on_samples(problem: Problem, method: str, check: Callable[[], object]) -
         if time.monotonic() > deadline and len(errors) < calls:
             return
     if len(errors) == SAMPLES:
-        what = f"fails on each of {SAMPLES} random solutions\n{loader.traceback_of(errors[0])}"
-        raise problem.error(method, what, "fix the line that the traceback ends in")
+        what = f"fails in each of {SAMPLES} tries\n{loader.traceback_of(errors[0])}"
+        fix = FOR_PREFIXES if method == "feasible" else "fix the line that the traceback ends in"
+        raise problem.error(method, what, fix)
 
 
 def made_by(problem: Problem, method: str, *solutions: Solution) -> Solution:
@@ -79,7 +89,7 @@ def sample(problem: Problem) -> Solution:
     return made_by(problem, "repair", solution) if has("repair") else solution
 
 
-def check_cost(problem: Problem) -> None:
+def check_cost(problem: Problem) -> float:
     solution = sample(problem)
     copy = solution[:]
     first = problem.cost(copy)
@@ -87,22 +97,53 @@ def check_cost(problem: Problem) -> None:
         raise problem.error("cost", "changes the solution that it is given", "work on a copy")
     if not agree(first, second := problem.cost(copy)):
         raise problem.changing_cost(first, second, solution)
+    return first
 
 
-def check_prefixes(problem: Problem) -> None:
-    """Checks that backtracking would not cut off a feasible solution by mistake."""
+def check_first_values(problem: Problem) -> None:
+    """Finds a `feasible` that was written for whole solutions, and would cut the whole tree."""
+    values = problem.encoding.next_values([], FIRST_VALUES, problem.rng)
+    are_all = len(values) < FIRST_VALUES and problem.encoding.length > 1
+    if not any(problem.is_feasible([value]) for value in values) and are_all:
+        raise problem.error("feasible", "refuses every prefix of one value", FOR_PREFIXES)
+
+
+def check_bounds(problem: Problem) -> None:
+    """Checks that backtracking would not cut off an allowed solution by mistake."""
     solution = sample(problem)
-    lengths = range(1, len(solution), 1 + len(solution) // PREFIXES)
-    accepted = [solution[:length] for length in lengths if problem.is_feasible(solution[:length])]
-    if len(lengths) > 2 and not accepted and problem.is_feasible(solution):
-        what = f"accepts {brief(solution)}, but none of its prefixes"
-        raise problem.error("feasible", what, "refuse only a prefix that cannot be completed")
-    if "bound" in problem.methods and len(accepted) == len(lengths):
-        is_allowed = problem.is_wholly_feasible(solution) and problem.passes_check(solution)
-        cost = problem.cost(solution[:]) if is_allowed else math.inf
-        for prefix in accepted:
+    if problem.is_wholly_feasible(solution) and problem.passes_check(solution):
+        cost = problem.cost(solution[:])
+        for length in range(1, len(solution), 1 + len(solution) // PREFIXES):
+            prefix = solution[:length]
             bound = problem.signed(problem.methods["bound"](prefix[:]), "bound", prefix)
             problem.check_bound(bound, prefix, cost, solution)
+
+
+def check_change(problem: Problem, method: str) -> None:
+    """Finds a `neighbour` or a `mutate` that changes a copy, and forgets to return it."""
+    solution, call = sample(problem), problem.methods[method]
+    for _ in range(CALLS_FOR_A_CHANGE):
+        copy = solution[:]
+        if call(copy, *problem.further_arguments[method]) is not None or copy != solution:
+            return
+        solution = problem.encoding.random(problem.rng)
+    raise problem.error(method, "returns None and changes nothing", "return the new solution")
+
+
+def worst_feasible_cost(problem: Problem) -> float | None:
+    """Builds a few solutions that `feasible` accepts, if that is easy. Returns the worst cost."""
+    if "feasible" not in problem.methods or "cost" not in problem.methods:
+        return None
+    costs = []
+    for _ in range(FEASIBLE_SAMPLES):
+        prefix: Solution = []
+        # An exception here fails the trials that meet it, as any other does.
+        with contextlib.suppress(Exception):
+            while len(prefix) < problem.encoding.length:
+                values = problem.encoding.next_values(prefix, VALUES_TRIED, problem.rng)
+                prefix.append(next(v for v in values if problem.is_feasible([*prefix, v])))
+            costs.append(problem.cost(prefix))
+    return max(filter(math.isfinite, costs), default=None)
 
 
 def check_answer(problem: Problem) -> None:
@@ -114,17 +155,20 @@ def check_answer(problem: Problem) -> None:
         return
 
 
-def try_methods(problem: Problem) -> None:
+def try_methods(problem: Problem) -> list[float]:
+    """Returns the costs of the random solutions that it has tried."""
+    costs: list[float] = []
+
     def operator(name: str) -> Callable[[], object]:
         return lambda: made_by(problem, name, *(sample(problem) for _ in METHODS[name]))
 
     checks: dict[str, Callable[[], object]] = {
         "start": operator("start"),
         "repair": lambda: sample(problem),
-        "cost": lambda: check_cost(problem),
+        "cost": lambda: costs.append(check_cost(problem)),
         **{name: operator(name) for name in ("neighbour", "mutate", "crossover")},
-        "feasible": lambda: check_prefixes(problem),
-        "bound": lambda: check_prefixes(problem),
+        "feasible": lambda: check_first_values(problem),
+        "bound": lambda: check_bounds(problem),
         "describe": lambda: problem.describe(sample(problem)),
         "metrics": lambda: check_answer(problem),
     }
@@ -133,92 +177,9 @@ def try_methods(problem: Problem) -> None:
     for name, check in checks.items():
         if name in problem.methods:
             try_on_samples(problem, name, check)
-
-
-def sample_moves(problem: Problem, kind: str) -> Iterator[tuple[Solution, Any, Solution]]:
-    """Yields a solution, the further arguments of `delta` for a move, and the move's result."""
-    encoding, rng = problem.encoding, problem.rng
-    last = encoding.length - 1
-    # A delta is most often wrong for places that are next to each other or at an end.
-    pairs = [
-        (0, 1),
-        (last - 1, last),
-        (0, last),
-        (1, last),
-        (0, last - 1),
-        (last // 2, last // 2 + 1),
-    ]
-    pairs += [(rng.randint(0, last), rng.randint(0, last)) for _ in range(2 * SAMPLES)]
-    for i, j in pairs:
-        solution, arguments = encoding.random(rng), (i, j)
-        if not 0 <= min(i, j) <= max(i, j) <= last:
-            continue
-        if kind == "flip":
-            changed, arguments = encodings.flip(solution, i, None), (i,)  # type: ignore[assignment]
-        elif kind == "reset":
-            arguments = (i, encoding.random(rng)[i])
-            changed = encodings.reset(solution, *arguments)
-        elif kind == "reverse" and abs(i - j) == last:
-            # trialgrid never reverses a whole solution.
-            continue
-        else:
-            arguments = arguments if kind == "insert" else (min(i, j), max(i, j))
-            changed = getattr(encodings, kind)(solution, *arguments)
-        if changed is not None:
-            yield solution, arguments, changed
-
-
-def disagreements(problem: Problem, kind: str) -> list[str]:
-    """Describes each sample move of this kind on which `delta` is not the change in cost."""
-    found, errors, tried = [], [], 0
-    for solution, arguments, changed in sample_moves(problem, kind):
-        try:
-            before, after = problem.cost(solution[:]), problem.cost(changed)
-        except ClassError:
-            raise
-        except Exception:
-            continue
-        if math.isinf(before) or math.isinf(after):
-            continue
-        copy, tried = solution[:], tried + 1
-        try:
-            delta = problem.signed(problem.methods["delta"](copy, *arguments), "delta", solution)
-        except ClassError:
-            raise
-        except Exception as error:
-            errors.append(loader.traceback_of(error))
-            continue
-        if copy != solution:
-            raise problem.error(
-                "delta", "changes the solution that it is given", "leave it as it is"
-            )
-        if not agree(before + delta, after):
-            call = ", ".join(map(brief, (solution, *arguments)))
-            change = f"{problem.sign * (after - before) + 0.0:.12g}"
-            returned = f"{problem.sign * delta + 0.0:.12g}"
-            found.append(f"returns {returned} for ({call}), but that {kind} changes it by {change}")
-    if errors and len(errors) == tried:
-        raise problem.error(
-            "delta", f"fails\n{errors[0]}", "fix the line that the traceback ends in"
-        )
-    return found
-
-
-def moves_of_delta(problem: Problem) -> list[str]:
-    """Returns the moves whose change in cost `delta` gives. For a permutation it finds out."""
-    if "delta" not in problem.methods or "cost" not in problem.methods:
-        return []
-    kinds = {"permutation": ["swap", "reverse", "insert"], "bits": ["flip"]}
-    wrong = {}
-    for kind in kinds.get(problem.encoding.kind, ["reset"]):
-        wrong[kind] = disagreements(problem, kind)
-        if not wrong[kind]:
-            return ["step", "reset"] if kind == "reset" else [kind]
-    nearest = min(wrong.values(), key=len)
-    fix = "return the cost after the move minus the cost before it"
-    if len(wrong) > 1:
-        fix += ", for one of the moves swap, reverse and insert"
-    raise problem.error("delta", f"disagrees with `cost`: it {nearest[0]}", fix)
+    for name in problem.methods.keys() & {"neighbour", "mutate"}:
+        try_on_samples(problem, name, functools.partial(check_change, problem, name))
+    return costs
 
 
 def number_attribute(problem: Problem, name: str) -> float | None:
@@ -251,6 +212,19 @@ def misspelt_methods(problem: Problem) -> list[str]:
     ]
 
 
+def easy_target(problem: Problem, target: float | None, costs: list[float]) -> list[str]:
+    """Warns of a `target` that probably means something else, as in a subset sum problem."""
+    can_refuse = problem.methods.keys() & {"check", "feasible"}
+    if target is None or can_refuse or len(costs) < SAMPLES // 2:
+        return []
+    if sum(cost <= problem.sign * target for cost in costs) <= len(costs) / 2:
+        return []
+    return [
+        f"most random solutions reach the class's `target` of {target:g}, which is the cost at "
+        "which a trial stops as solved; if it means something else, rename it"
+    ]
+
+
 def examine(kind: Any, instance: dict[str, Any], seeder: Seeder, is_tried: bool) -> dict[str, Any]:
     """Returns the fields of `InstanceFacts` in examine.rs."""
     seeder.seed(instance["seed"])
@@ -259,25 +233,29 @@ def examine(kind: Any, instance: dict[str, Any], seeder: Seeder, is_tried: bool)
     except (Exception, SystemExit) as error:
         file = instance["arguments"].get("instance")
         what = f"building `{kind.__name__}` fails{f' on {file}' if file else ''}"
-        fix = "fix the constructor, or what the experiment gives it"
+        fix = "fix the constructor, or its `params`, where one list is written [[1, 2]]"
         raise ClassError(f"{what}\n{loader.traceback_of(error)}; {fix}") from None
     seeder.seed(SEED_OF_SAMPLES)
     problem = Problem(built, instance["maximize"])
     encoding = problem.encoding
     check_signatures(problem)
-    if encoding and is_tried:
-        try_methods(problem)
+    costs = try_methods(problem) if encoding and is_tried else []
+    target = number_attribute(problem, "target")
+    warnings = misspelt_methods(problem) + easy_target(problem, target, costs) if is_tried else []
     # The checks above take as many samples as they have time for, which must not affect the facts.
     problem.rng.seed(SEED_OF_SAMPLES)
+    seeder.seed(SEED_OF_SAMPLES)
+    has_bound = "bound" in problem.methods
     return {
         "encoding": encoding and {encoding.kind: encoding.facts()},
         "methods": list(problem.methods),
         "moves_of_delta": moves_of_delta(problem) if encoding else [],
+        "worst_feasible_cost": worst_feasible_cost(problem) if encoding and not has_bound else None,
         "maximize": problem.maximize,
-        "target": number_attribute(problem, "target"),
+        "target": target,
         "best_known": number_attribute(problem, "best_known"),
         "size": number_attribute(problem, "size") or (encoding and encoding.length),
-        "warnings": misspelt_methods(problem) if is_tried else [],
+        "warnings": warnings,
     }
 
 

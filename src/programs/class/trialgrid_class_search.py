@@ -1,11 +1,14 @@
 """Does the part of a search that needs the user's class, at the request of a solver in trialgrid.
 
-Each public method of `Search` answers one kind of request, and calls.rs sends them. Arguments and
+Most methods of `Search` serve the request of their name, which calls.rs sends. Arguments and
 results are lists. A solution travels as *genes* (see trialgrid_encodings.py), and every cost is
 negated if the problem is maximised.
 
-A request and its answer take about as long as a typical cost function. So one request evaluates
-many solutions. It ends early at a new best cost, which may end the trial, and after a few
+A solver follows the cost alone, which may lead it to solutions that the class does not allow. So
+the trial's *answer* is picked here: it is the best allowed solution among all that are evaluated.
+
+A request and its reply take about as long as a typical cost function. So one request evaluates
+many solutions. It ends early at a new answer, which may end the trial, and after a few
 milliseconds, so that trialgrid can watch the time. No result depends on where a request ends.
 """
 
@@ -28,6 +31,8 @@ SLICE = 0.004
 # A move that changes nothing is skipped. After this many in a row one counts, since the encoding
 # may have only one solution.
 MOST_SKIPPED = 50
+# A sum of many deltas may be off by this share of the cost, or of the largest delta.
+DRIFT = 1e-7
 
 
 class Search:
@@ -47,21 +52,40 @@ class Search:
         ]
         # A delta does not know what a repair would change.
         self.has_delta = [name in moves_of_delta and not self.has_repair for name in MOVE_NAMES]
+        # The cost of the answer, and its genes and cost until trialgrid has been sent them.
         self.lowest = math.inf
+        self.new_answer: list[Any] = []
         # The state of an annealing run.
         self.current: Solution = []
         self.current_cost = math.inf
         self.waiting_moves: Iterator[tuple[int, int, Any, float]] = iter(())
         self.skipped = 0
-        # The size of the cost at its start, to which rounding errors are proportional.
-        self.first_magnitude = 1.0
+        # The size of the largest delta so far, to which rounding errors are proportional.
+        self.largest_delta = 0.0
 
     def genes_of(self, solution: Solution, method: str) -> Genes:
         """Converts a solution that `method` has made, and that may have been repaired since."""
         return self.problem.genes_of(solution, "repair" if self.has_repair else method)
 
+    def consider(self, solution: Solution, cost: float, method: str = "cost") -> bool:
+        """Makes `solution` the answer if it is allowed. Its cost must be below `self.lowest`.
+
+        `method` is the one to blame if the solution is outside the encoding.
+        """
+        if self.problem.refusal(solution, cost):
+            return False
+        self.lowest, self.new_answer = cost, [*self.genes_of(solution, method), cost]
+        return True
+
+    def take_answer(self) -> list[Any]:
+        answer, self.new_answer = self.new_answer, []
+        return answer
+
     def cost(self, genes: Genes) -> list[list[Any]]:
-        return [[self.problem.cost(self.encoding.solution_of(genes))]]
+        solution = self.encoding.solution_of(genes)
+        if (cost := self.problem.cost(solution)) < self.lowest:
+            self.consider(solution, cost)
+        return [[cost]]
 
     def operate(self, method: list[str], *parents: Genes) -> list[list[Any]]:
         """Calls `start`, `mutate`, `neighbour`, `crossover` or `repair`."""
@@ -82,33 +106,32 @@ class Search:
                 solution = self.problem.repaired(solution)
                 repaired += self.genes_of(solution, "repair")
             costs.append(cost := cost_of(solution))
-            if cost < self.lowest:
-                self.lowest = cost
-                break
-            if perf_counter() > deadline:
+            if (cost < self.lowest and self.consider(solution, cost)) or perf_counter() > deadline:
                 break
         return [costs, repaired]
 
-    def delta(self, solution: Solution, kind: int, place: int, other: Any) -> float | None:
-        """Returns the class's `delta` for a move, or None if the move would change nothing."""
-        name, delta = MOVE_NAMES[kind], self.problem.methods["delta"]
-        if name == "flip":
-            return self.problem.signed(delta(solution, place), "delta", solution)
+    def delta(self, solution: Solution, kind: int, place: int, other: Any) -> float:
+        """Returns the class's `delta` for a move, or NaN if the move would change nothing."""
+        name, method = MOVE_NAMES[kind], self.problem.methods["delta"]
         if name == "step":
             low, high = self.encoding.bounds[place]
             other = min(max(solution[place] + other, low), high)
         if name in ("step", "reset"):
             is_unchanged = solution[place] == other
         else:
-            is_unchanged = place == other or (name == "swap" and solution[place] == solution[other])
+            is_unchanged = name == "swap" and solution[place] == solution[other]
         if is_unchanged:
-            return None
-        return self.problem.signed(delta(solution, place, other), "delta", solution)
+            return math.nan
+        value = method(solution, place) if name == "flip" else method(solution, place, other)
+        delta = self.problem.signed(value, "delta", solution)
+        if self.largest_delta < abs(delta) < math.inf:
+            self.largest_delta = abs(delta)
+        return delta
 
     def confirmed(self, summed: float, solution: Solution) -> float:
         """Returns the true cost of `solution`, for which the deltas have added up to `summed`."""
         cost = self.problem.cost(solution)
-        if not math.isclose(cost, summed, rel_tol=1e-9, abs_tol=1e-9 * self.first_magnitude):
+        if not math.isclose(cost, summed, rel_tol=DRIFT, abs_tol=DRIFT * self.largest_delta):
             by_deltas, true = (f"{self.problem.sign * value:.12g}" for value in (summed, cost))
             what = f"leads to {by_deltas} for {brief(solution)}, which costs {true}"
             fix = "return the cost after the move minus the cost before it"
@@ -117,73 +140,78 @@ class Search:
 
     def begin_run(self, genes: Genes) -> list[list[Any]]:
         """Starts an annealing run at this solution, and returns its cost."""
-        self.current = self.encoding.solution_of(genes)
-        self.lowest = self.current_cost = self.problem.cost(self.current)
-        self.first_magnitude = abs(self.lowest) if math.isfinite(self.lowest) else 1.0
-        self.skipped = 0
+        self.current, self.skipped = self.encoding.solution_of(genes), 0
+        [[self.current_cost]] = self.cost(genes)
         return [[self.current_cost]]
+
+    def current_genes(self) -> list[list[Any]]:
+        return [self.genes_of(self.current, self.own_move)]
 
     def anneal(self, most: list[int], *moves: list[Any]) -> list[list[Any]]:
         """Makes up to `most` moves of the annealing run.
 
         `moves` are four lists: kinds, places, second places or numbers, and the largest rise in
         cost at which each move is accepted. Without them, the moves of the last request go on.
-        Returns the cost after each move, or NaN if it was skipped, and the genes of a new best.
+        Returns the cost after each move, or NaN if it was skipped.
         """
         if moves:
-            self.waiting_moves = zip(*moves)  # noqa: B905
+            self.waiting_moves = zip(*moves)
         cost_of, apply, has_delta = self.problem.cost, self.moves, self.has_delta
         current, current_cost, left = self.current, self.current_cost, most[0]
-        costs, best, deadline = [], [], perf_counter() + SLICE
+        costs, deadline = [], perf_counter() + SLICE
         for kind, place, other, largest_rise in self.waiting_moves:
+            moved, cost = current, math.nan
             if has_delta[kind] and current_cost < math.inf:
-                delta = self.delta(current, kind, place, other)
-                cost = math.nan if delta is None else current_cost + delta
-                moved = current
-                if cost <= current_cost + largest_rise:
+                cost = current_cost + self.delta(current, kind, place, other)
+                # The move is made only if its result is needed.
+                if cost <= current_cost + largest_rise or cost < self.lowest:
                     moved = apply[kind](current, place, other) or current
                     cost = self.confirmed(cost, moved) if cost < self.lowest else cost
             elif changed := apply[kind](current, place, other):
                 moved = self.problem.repaired(changed) if self.has_repair else changed
                 cost = cost_of(moved)
-            else:
-                cost = math.nan
             if cost != cost:
                 self.skipped += 1
                 if self.skipped < MOST_SKIPPED:
                     costs.append(cost)
                     continue
-                moved, cost = current, current_cost
+                cost = current_cost
             self.skipped, left = 0, left - 1
             costs.append(cost)
             if cost <= current_cost + largest_rise:
                 current, current_cost = moved, cost
-                if cost < self.lowest:
-                    self.lowest = cost
-                    is_own = self.has_repair or MOVE_NAMES[kind] == "own"
-                    best = self.genes_of(current, self.own_move if is_own else "cost")
-                    break
+            if cost < self.lowest and self.consider(moved, cost, self.maker_of(kind)):
+                break
             if not left or perf_counter() > deadline:
                 break
         self.current, self.current_cost = current, current_cost
-        return [costs, best]
+        return [costs]
 
-    def try_moves(self, genes: Genes, cost: list[float], *moves: list[Any]) -> list[list[Any]]:
-        """For tabu search: returns the cost after each move from a solution of this `cost`.
+    def maker_of(self, kind: int) -> str:
+        """Returns the method that alone can have put a move's result outside the encoding."""
+        return self.own_move if MOVE_NAMES[kind] == "own" else "cost"
+
+    def try_moves(self, genes: Genes, before: list[float], *moves: list[Any]) -> list[list[Any]]:
+        """For tabu search: returns the cost after each move from a solution that costs `before`.
 
         The second list has the resulting genes, if trialgrid cannot work them out itself.
         """
-        solution, [before] = self.encoding.solution_of(genes), cost
-        costs, results = [], []
-        self.first_magnitude = max(self.first_magnitude, abs(before) if before < math.inf else 0)
-        for kind, place, other in zip(*moves):  # noqa: B905
-            if self.has_delta[kind] and before < math.inf:
-                costs.append(before + (self.delta(solution, kind, place, other) or 0))
-                continue
-            moved = self.problem.repaired(self.moves[kind](solution, place, other) or solution)
-            if self.has_repair or MOVE_NAMES[kind] == "own":
-                results += self.genes_of(moved, self.own_move)
-            costs.append(self.problem.cost(moved))
+        solution, costs, results = self.encoding.solution_of(genes), [], []
+        for kind, place, other in zip(*moves):
+            if self.has_delta[kind] and before[0] < math.inf:
+                delta = self.delta(solution, kind, place, other)
+                cost = before[0] if math.isnan(delta) else before[0] + delta
+                if cost < self.lowest:
+                    moved = self.moves[kind](solution, place, other) or solution
+                    cost = self.confirmed(cost, moved)
+            else:
+                moved = self.problem.repaired(self.moves[kind](solution, place, other) or solution)
+                if self.has_repair or MOVE_NAMES[kind] == "own":
+                    results += self.genes_of(moved, self.own_move)
+                cost = self.problem.cost(moved)
+            costs.append(cost)
+            if cost < self.lowest:
+                self.consider(moved, cost)
         return [costs, results]
 
     def confirm_move(self, genes: Genes, summed: list[float]) -> list[list[Any]]:
@@ -198,25 +226,28 @@ class Search:
             longer = [*start, value]
             if not problem.is_feasible(longer):
                 bounds.append(math.nan)
+            elif bound:
+                bounds.append(problem.signed(bound(longer), "bound", longer))
             else:
-                bounds.append(
-                    problem.signed(bound(longer), "bound", longer) if bound else -math.inf
-                )
+                bounds.append(-math.inf)
         return [bounds]
 
-    def leaf(self, genes: Genes, bounds: list[float], was_pruned: list[int]) -> list[list[Any]]:
-        """Evaluates a whole solution for backtracking. `bounds` are those of its prefixes.
+    def leaf(self, genes: Genes, bounds: list[float], prunes: list[int]) -> list[list[Any]]:
+        """Evaluates a whole solution for backtracking. Its cost is infinite if it is not allowed.
 
-        Returns its cost and its repaired genes, or two empty lists if it is not allowed.
+        `bounds` are those of its prefixes. If the search `prunes`, `feasible` has accepted those.
         """
-        problem, reached = self.problem, self.encoding.solution_of(genes)
-        solution = problem.repaired(reached)
-        is_known_feasible = was_pruned[0] and solution == reached
-        is_feasible = is_known_feasible or problem.is_wholly_feasible(solution)
-        if not is_feasible or not problem.passes_check(solution):
-            return [[], []]
+        problem, solution = self.problem, self.encoding.solution_of(genes)
+        if problem.has_only_repair():
+            solution = problem.repaired(solution)
+        elif not (prunes[0] or problem.is_wholly_feasible(solution)):
+            return [[math.inf]]
+        if not problem.passes_check(solution):
+            return [[math.inf]]
         cost = problem.cost(solution[:])
-        if solution == reached:
+        if solution == self.encoding.solution_of(genes):
             highest = max(bounds)
             problem.check_bound(highest, solution[: bounds.index(highest) + 1], cost, solution)
-        return [[cost], self.genes_of(solution, "cost") if self.has_repair else genes]
+        if cost < self.lowest:
+            self.lowest, self.new_answer = cost, [*self.genes_of(solution, "cost"), cost]
+        return [[cost]]

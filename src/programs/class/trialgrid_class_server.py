@@ -74,15 +74,20 @@ class Connection:
 
 
 class Answers:
-    """Scores the final solution of any solver. Each public method answers with a dict for JSON."""
+    """Reads and scores answers. `read` and the two `assess_` methods answer with JSON."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
+        # The cost of the best allowed solution that has been read.
+        self.lowest = math.inf
 
     def read(self, text: list[str]) -> dict[str, Any]:
         """Returns the cost of a program's solution, or else why it has none."""
         try:
-            cost = self.problem.cost_of_answer(self.problem.read(text[0]))
+            solution = self.problem.read(text[0])
+            cost = self.problem.cost_of_answer(solution)
+            is_best = cost < self.lowest
+            is_refused = cost == math.inf or (is_best and bool(self.refusal(solution, cost)))
         except Refusal as refusal:
             return {"refusal": str(refusal)}
         except ClassError:
@@ -90,40 +95,40 @@ class Answers:
         # The program may have sent what the class's author never thought of.
         except Exception as error:
             return {"refusal": f"makes the class fail\n{loader.traceback_of(error)}"}
+        if is_best and not is_refused:
+            self.lowest = cost
         # JSON has no infinity, so the cost travels as text.
-        return {"cost": repr(float(cost))}
+        return {"cost": [repr(float(cost)), is_refused]}
 
-    def assess_text(self, text: list[str], *further: list[Any]) -> dict[str, Any]:
-        """Assesses a program's solution, which `read` has accepted."""
-        problem, (cost,) = self.problem, further[0]
-        solution = problem.read(text[0])
-        # Only `repair` shows the constraints of a class that has no other way to refuse.
-        can_refuse = "check" in problem.methods or "feasible" in problem.methods
-        if problem.encoding and "repair" in problem.methods and not can_refuse:
+    def refusal(self, solution: Any, cost: float) -> str | None:
+        """Returns why a program's solution is not allowed. It has not been through `repair`."""
+        problem = self.problem
+        if problem.has_only_repair():
             repaired = problem.cost(problem.repaired(solution))
             if repaired > cost and not agree(repaired, cost):
-                return {"refusal": "breaks a constraint, since `repair` makes it worse"}
-        return self.assess(solution, *further)
+                return "breaks a constraint, since `repair` makes it worse"
+        return problem.refusal(solution, cost)
+
+    def assess_text(self, text: list[str], cost: list[float], draws: list[int]) -> dict[str, Any]:
+        """Assesses a program's solution, which `read` has given this cost."""
+        solution = self.problem.read(text[0])
+        refusal = self.refusal(solution, cost[0])
+        return {"refusal": refusal} if refusal else self.assess(solution, cost, draws)
 
     def assess_genes(self, genes: list[Any], *further: list[Any]) -> dict[str, Any]:
         """Assesses a built-in solver's solution, and makes sure that its cost has not changed."""
         problem, (claimed,) = self.problem, further[0]
         solution = problem.encoding.solution_of(genes)
-        if math.isfinite(claimed) and not agree(claimed, cost := problem.cost(solution[:])):
+        if not agree(claimed, cost := problem.cost(solution[:])):
             raise problem.changing_cost(claimed, cost, solution)
-        return self.assess(solution, *further)
+        refusal = problem.refusal(solution, cost)
+        return {"refusal": refusal} if refusal else self.assess(solution, *further)
 
     def assess(self, solution: Any, cost: list[float], draws: list[int]) -> dict[str, Any]:
         """Returns the fields of `Assessment` in assessment.rs."""
         problem = self.problem
-        try:
-            if math.isinf(cost[0]):
-                raise Refusal("has an infinite cost")
-            metrics = problem.metrics(solution, cost[0])
-        except Refusal as refusal:
-            return {"refusal": str(refusal)}
+        metrics = problem.metrics(solution, cost[0])
         found = {
-            "is_infeasible": not problem.is_wholly_feasible(solution),
             "description": problem.describe(solution),
             "metrics": metrics,
         }
@@ -146,10 +151,15 @@ class Server:
         self.kind, self.host = kind, host
         self.connection = Connection(host.channel.direct_socket.descriptor)
 
-    def __call__(self, instance: dict[str, Any], moves_of_delta: list[str]) -> Any:
+    def __call__(
+        self, instance: dict[str, Any], moves_of_delta: list[str], target_of_feasible: float | None
+    ) -> Any:
         """Serves one trial. An exception ends the trial, and the reply has its text."""
         try:
-            self.serve(self.build(instance), moves_of_delta)
+            problem = self.build(instance)
+            if target_of_feasible is not None:
+                problem.target_of_feasible = target_of_feasible
+            self.serve(problem, moves_of_delta)
         except BaseException as error:
             if worker.is_stop(error):
                 raise
@@ -169,7 +179,7 @@ class Server:
 
     def serve(self, problem: Problem, moves_of_delta: list[str]) -> None:
         answers = Answers(problem)
-        search = Search(problem, moves_of_delta) if problem.encoding else None
+        search: Any = Search(problem, moves_of_delta) if problem.encoding else None
         connection = self.connection
         connection.send([b""], is_timed=True)
         while True:
@@ -184,7 +194,7 @@ class Server:
                 found = getattr(answers, name)(*arguments)
                 connection.send([worker.encode(found)])
             else:
-                lists = getattr(search, name)(*arguments)
+                lists = [*getattr(search, name)(*arguments), search.take_answer()]
                 connection.send([array("d", numbers).tobytes() for numbers in lists])
 
 

@@ -128,6 +128,11 @@ class Permutation:
     def random(self, rng: Random) -> Solution:
         return rng.sample(self.items, self.length)
 
+    def next_values(self, prefix: Solution, most: int, rng: Random) -> Solution:
+        """Returns the values that can follow `prefix`, or a sample of `most`, in random order."""
+        unused = list(self.counts - Counter(prefix))
+        return rng.sample(unused, min(most, len(unused)))
+
     def solution_of(self, genes: list[Any]) -> Solution:
         return genes if self.genes_are_values else list(map(self.distinct.__getitem__, genes))
 
@@ -142,7 +147,7 @@ class Permutation:
                 raise EncodingError(f"has {brief(item)}, which is not an item of the permutation")
             if count > self.counts[item]:
                 wanted = self.counts[item]
-                raise EncodingError(f"has {brief(item)} {count} times, and not {wanted}")
+                raise EncodingError(f"has {count} of the item {brief(item)}, and not {wanted}")
         return list(map(self.gene_of.__getitem__, values))
 
     def values_in(self, text: str) -> Any:
@@ -188,6 +193,13 @@ class Numbers:
     def random(self, rng: Random) -> Solution:
         draw: Any = rng.uniform if self.kind == "reals" else rng.randint
         return [draw(low, high) for low, high in self.bounds]
+
+    def next_values(self, prefix: Solution, most: int, rng: Random) -> Solution:
+        """Returns the values that can follow `prefix`, or a sample of `most`, in random order."""
+        low, high = self.bounds[len(prefix)]
+        if self.kind == "reals":
+            return [rng.uniform(low, high) for _ in range(most)]
+        return rng.sample(range(low, high + 1), min(most, high - low + 1))
 
     def solution_of(self, genes: list[Any]) -> Solution:
         return genes

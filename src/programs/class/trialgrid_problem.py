@@ -44,6 +44,7 @@ METHODS = {
 # These methods also get a random generator, if they have a further argument for it.
 RANDOM_METHODS = ("start", "neighbour", "mutate", "crossover", "repair")
 OTHER_SPELLINGS = {"neighbour": "neighbor", "maximize": "maximise"}
+CHECK_RETURNS = "return the cost or True, and to refuse the solution, False or the reason as a text"
 # The most characters of a drawing, which is stored with its trial.
 LONGEST_DRAWING = 500_000
 
@@ -102,8 +103,13 @@ class Problem:
         found = {name: self.attribute(name) for name in METHODS}
         self.methods = {name: method for name, method in found.items() if callable(method)}
         if "cost" not in self.methods and "check" not in self.methods:
-            raise self.error("", "has no method `cost`", "add `def cost(self, solution)`")
-        self.maximize = bool(self.attribute("maximize") if maximize is None else maximize)
+            is_hidden = callable(getattr(type(instance), "cost", None))
+            fix = "rename `self.cost`" if is_hidden else "add `def cost(self, solution)`"
+            raise self.error("", "has no method `cost`", fix)
+        self.maximize = self.stated_direction() if maximize is None else maximize
+        # A solution that misses this cost is allowed whatever `feasible` says. The reason is at
+        # `target_of_feasible` in assessment.rs.
+        self.target_of_feasible = math.inf
         self.sign = -1.0 if self.maximize else 1.0
         declared = self.attribute("encoding")
         try:
@@ -121,6 +127,15 @@ class Problem:
         other = getattr(self.instance, OTHER_SPELLINGS.get(name, name), None)
         return getattr(self.instance, name, other)
 
+    def stated_direction(self) -> bool:
+        """Returns whether the class says that it is maximised."""
+        maximize = self.attribute("maximize")
+        if maximize is None and self.attribute("minimize") is False:
+            raise self.error("", "has `minimize`, which is not read", "write `maximize = True`")
+        if maximize not in (None, True, False):
+            raise self.error("", f"has `maximize` = {brief(maximize)}", "write True or False")
+        return bool(maximize)
+
     def error(self, method: str, what: str, fix: str) -> ClassError:
         """Makes the error about `method`, or about the whole class if that is empty."""
         code = self.methods[method] if method else type(self.instance)
@@ -137,6 +152,7 @@ class Problem:
             return number
         worst = "-math.inf" if self.maximize else "math.inf"
         fix = f"return a number, or {worst} for a solution that is not allowed"
+        fix = CHECK_RETURNS if method == "check" else fix
         raise self.error(method, f"returns {brief(value)} for {brief(solution)}", fix)
 
     def cost(self, solution: Solution) -> float:
@@ -182,6 +198,11 @@ class Problem:
     def repaired(self, solution: Solution) -> Solution:
         return self.operate("repair", solution) if "repair" in self.methods else solution
 
+    def has_only_repair(self) -> bool:
+        """Whether nothing but `repair` shows the constraints."""
+        can_refuse = "check" in self.methods or "feasible" in self.methods
+        return bool(self.encoding) and "repair" in self.methods and not can_refuse
+
     def is_feasible(self, prefix: Solution) -> bool:
         if "feasible" not in self.methods:
             return True
@@ -194,7 +215,21 @@ class Problem:
         """Asks about every prefix, since `feasible` may look only at the newest value."""
         if "feasible" not in self.methods or self.encoding is None:
             return True
-        return all(self.is_feasible(solution[:length]) for length in range(1, len(solution) + 1))
+        # The whole solution comes first, as that alone settles it for most that are not feasible.
+        lengths = [len(solution), *range(1, len(solution))]
+        return all(self.is_feasible(solution[:length]) for length in lengths)
+
+    def refusal(self, solution: Solution, cost: float) -> str | None:
+        """Returns why a solution of this cost is not allowed, or None if it is."""
+        if cost == math.inf:
+            return "has an infinite cost"
+        if cost <= self.target_of_feasible and not self.is_wholly_feasible(solution):
+            return "is refused by `feasible`"
+        try:
+            self.check(solution)
+        except Refusal as refusal:
+            return str(refusal)
+        return None
 
     def check_bound(self, bound: float, prefix: Solution, cost: float, solution: Solution) -> None:
         """Raises an error if `solution`, which starts with `prefix`, beats that one's `bound`."""
@@ -223,6 +258,8 @@ class Problem:
         except (AssertionError, ValueError) as error:
             why = str(error) or loader.traceback_of(error)
             raise Refusal(f"is refused by `check`: {why}") from None
+        if answer is None and "cost" not in self.methods:
+            raise self.error("check", f"returns None for {brief(solution)}", CHECK_RETURNS)
         if hasattr(answer, "dtype") and answer.dtype == bool:
             answer = bool(answer)
         if answer is False or (isinstance(answer, str) and answer):
@@ -286,6 +323,8 @@ class Problem:
             drawing = pyplot.gcf()
         if hasattr(getattr(drawing, "figure", None), "savefig"):
             drawing = svg_of(drawing.figure)
+        if isinstance(drawing, list) and all(isinstance(line, str) for line in drawing):
+            drawing = "\n".join(drawing)
         if not isinstance(drawing, str):
             fix = "return lines of text, SVG, or a figure of Matplotlib"
             raise self.error("draw", f"returns {brief(drawing)}", fix)

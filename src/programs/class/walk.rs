@@ -60,8 +60,6 @@ struct MoveCounts {
 }
 
 pub struct ClassWalk {
-    /// The run's best solution so far, which is all that the annealer asks for.
-    best: Genes,
     /// The worker's current cost, which is ahead of the annealer's by the moves in `made`.
     cost_ahead: f64,
     made: VecDeque<MadeMove>,
@@ -104,8 +102,8 @@ impl Neighbours for PythonProblem {
     }
 
     fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> ClassWalk {
-        let best = self.repaired(self.start(rng));
-        let [costs] = self.call(self.with_genes(ClassRequest::new("begin_run"), &best)).floats();
+        let start = self.repaired(self.start(rng));
+        let [costs] = self.call(self.with_genes(ClassRequest::new("begin_run"), &start)).floats();
         let unit_source = match (params.number("temperature"), params.text("cooling")) {
             (Some(_), _) => TemperatureUnit::Given,
             (None, Some(_)) => TemperatureUnit::MeasuredThroughout,
@@ -113,7 +111,6 @@ impl Neighbours for PythonProblem {
         };
         let mixture = MoveMixture::new(self, "moves", params);
         ClassWalk {
-            best,
             cost_ahead: costs[0],
             made: VecDeque::new(),
             latest: MadeMove { cost: costs[0], ..MadeMove::default() },
@@ -156,6 +153,7 @@ impl Neighbours for PythonProblem {
             match walk.made.pop_front() {
                 Some(made) => {
                     walk.latest = made;
+                    self.set_ahead_of_solver(!walk.made.is_empty());
                     return made.change;
                 }
                 None => self.make_moves(walk, rng),
@@ -166,13 +164,15 @@ impl Neighbours for PythonProblem {
     /// The worker has already applied the move or discarded it.
     fn settle(&self, _: &mut ClassWalk, _: bool) {}
 
-    fn current(&self, walk: &ClassWalk) -> Genes {
-        walk.best.clone()
+    /// Returns the worker's current solution, which is the annealer's at the end of each batch.
+    fn current(&self, _: &ClassWalk) -> Genes {
+        let [genes] = self.call(ClassRequest::new("current_genes")).floats();
+        genes
     }
 }
 
 impl PythonProblem {
-    /// Has the worker make some moves. It stops after one that gives a new best solution.
+    /// Has the worker make some moves. It stops after one that gives a new answer.
     fn make_moves(&self, walk: &mut ClassWalk, rng: &mut Rng) {
         if walk.moves_left_in_period == 0 {
             walk.begin_period();
@@ -186,11 +186,8 @@ impl PythonProblem {
             let largest_rises = walk.waiting.iter().map(|&(_, largest_rise)| largest_rise);
             request = self.with_moves(request, &moves).floats(largest_rises);
         }
-        let [costs, best] = self.call(request).floats();
+        let [costs] = self.call(request).floats();
         costs.into_iter().for_each(|cost| walk.note_move(cost));
-        if !best.is_empty() {
-            walk.best = best;
-        }
     }
 }
 

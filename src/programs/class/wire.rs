@@ -90,9 +90,15 @@ impl ClassAnswer {
     /// Returns the first `N` lists as floats.
     pub fn floats<const N: usize>(&self) -> [Vec<f64>; N] {
         let mut lists = self.lists();
-        std::array::from_fn(|_| {
-            let (words, _) = lists.next().unwrap_or_default().as_chunks();
-            words.iter().copied().map(f64::from_ne_bytes).collect()
-        })
+        std::array::from_fn(|_| floats_in(lists.next()))
     }
+
+    pub fn last_floats(&self) -> Vec<f64> {
+        floats_in(self.lists().last())
+    }
+}
+
+fn floats_in(list: Option<&[u8]>) -> Vec<f64> {
+    let (words, _) = list.unwrap_or_default().as_chunks();
+    words.iter().copied().map(f64::from_ne_bytes).collect()
 }

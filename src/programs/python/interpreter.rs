@@ -63,7 +63,10 @@ const WORKER: Modules = &[
 const PROBLEM: Modules =
     &[module!("../class/", "trialgrid_encodings"), module!("../class/", "trialgrid_problem")];
 const PROBE: Modules = &[module!("", "trialgrid_probe")];
-const CLASS_CHECKS: Modules = &[module!("../class/", "trialgrid_class_checks")];
+const CLASS_CHECKS: Modules = &[
+    module!("../class/", "trialgrid_delta_checks"),
+    module!("../class/", "trialgrid_class_checks"),
+];
 const CLASS_SERVER: Modules = &[
     module!("../class/", "trialgrid_class_search"),
     module!("../class/", "trialgrid_class_server"),

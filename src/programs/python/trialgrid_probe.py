@@ -239,6 +239,7 @@ def imported(target: loader.Target) -> Signature:
         raise Fault(f"{sys.executable} has no module `{error.name}`; {advice}") from None
     except BaseException as error:
         advice = "fix that, or move what only a script should do under `if __name__ == ...`"
+        advice = "fix that line" if isinstance(error, SyntaxError) else advice
         raise Fault(f"importing it fails\n{loader.traceback_of(error)}; {advice}") from None
     try:
         return Signature.of(target.find_in(module), target.attribute)

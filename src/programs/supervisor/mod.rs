@@ -117,7 +117,8 @@ impl Supervisor {
         Ok(supervisor)
     }
 
-    /// Sends `task` without waiting for its report. If the supervisor is gone, it has a report.
+    /// Sends `task` without waiting for its report. That fails only if the supervisor is gone,
+    /// which [`Supervisor::wait_for_report`] finds out later.
     pub fn begin(&mut self, task: &SupervisorTask) {
         let _ = self.channel.send(task);
     }

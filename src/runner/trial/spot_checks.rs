@@ -268,7 +268,7 @@ fn is_affordable(cost: Duration, program: u64, allowances: u32, thread: &mut Thr
 /// curves, which often hold times. A trial that has timed out proves nothing.
 fn differ(first: &Outcome, second: &Outcome) -> bool {
     let comparable = |outcome: &Outcome| {
-        let mut outcome = Outcome { error: String::new(), ..outcome.clone() };
+        let mut outcome = Outcome { error: String::new(), ..outcome.clone().without_drawing() };
         outcome.extras.retain(|(name, _)| !names_time(name));
         outcome.details.curves.clear();
         result_bytes(&outcome)
