@@ -10,7 +10,7 @@ def read_jobs(path: str) -> list[list[tuple[int, int]]]:
     """Reads the OR-Library's format: the machine and the duration of each job's operations."""
     lines = [line.split() for line in Path(path).read_text().splitlines()]
     _, *rows = [list(map(int, words)) for words in lines if words and words[0][0] != "#"]
-    return [list(zip(row[::2], row[1::2], strict=True)) for row in rows]
+    return [[(row[at], row[at + 1]) for at in range(0, len(row), 2)] for row in rows]
 
 
 class JobShop:

@@ -145,8 +145,8 @@ def test_a_refused_solution_that_a_function_has_evaluated_is_not_its_answer(proj
     project.write("s.py", program)
     solvers = [("python", "function = ['s.py:some', 's.py:none']")]
     trials = project.run_class(source, solvers, trials=1).trials
-    assert list(trials.status) == ["exhausted"] * 2 and list(trials.evaluations) == [3, 1]
-    assert trials.solution[0] == "0 1 0" and list(trials.cost.isna()) == [False, True]
+    assert list(trials.status) == ["exhausted", "failed"]
+    assert (trials.solution[0], trials.evaluations[0]) == ("0 1 0", 3)
 
 
 def test_a_check_that_forgets_to_return_accepts_nothing(project):

@@ -327,7 +327,7 @@ impl<'a, P: Problem> Trial<'a, P> {
                 }
                 // The search has met no solution that the problem allows.
                 _ if P::PICKS_ANSWER => Outcome {
-                    status: if status == Status::Finished { Status::Exhausted } else { status },
+                    status,
                     evaluations,
                     details: Details { curves: self.recorder.into_curves(), ..Details::default() },
                     ..Outcome::failed(String::new())

@@ -125,23 +125,25 @@ fn close(
             Err(format!("the class has allowed its solution, which now {why}"))
         }
         Some(assessment) => assessment.add_to(&mut finished),
-        None => {
-            explain_missing_answer(&mut finished);
-            Ok(())
-        }
+        None => explain_missing_answer(&mut finished),
     };
     Ok(Some(added.map_or_else(|why| Outcome::failed(why).into(), |()| finished)))
 }
 
-fn explain_missing_answer(finished: &mut FinishedTrial) {
+/// Says why a trial has no answer. That fails the trial unless its status already tells of a miss,
+/// since a finished trial without a cost would not count against its solver.
+fn explain_missing_answer(finished: &mut FinishedTrial) -> Result<(), String> {
     let why = "the class has allowed none of the solutions that were evaluated";
-    finished.outcome.details.texts.push((NO_ANSWER.to_owned(), why.to_owned()));
-    // A proof that there is none needs no advice.
-    if finished.outcome.status != Status::Unsolvable {
-        finished.remarks.push(
-            "finds no solution that the class allows in some trials, so those have no cost. Make \
-             `cost` worse the more a solution breaks the constraints, or give the class a `repair`"
-                .to_owned(),
-        );
+    let advice = "make `cost` worse the more a solution breaks the constraints, or give the class \
+                  a `repair`";
+    match finished.outcome.status {
+        Status::Finished => return Err(format!("{why}; {advice}")),
+        // A proof that there is no such solution needs no advice.
+        Status::Unsolvable => {}
+        _ => finished.remarks.push(format!(
+            "finds no solution that the class allows in some trials, so those have no cost; {advice}"
+        )),
     }
+    finished.outcome.details.texts.push((NO_ANSWER.to_owned(), why.to_owned()));
+    Ok(())
 }

@@ -84,6 +84,9 @@ impl<'a> Evaluations<'a> {
             // `judge` has set this cost, so it is not a claim that `with_best` should keep as text.
             reply.cost = None;
         }
+        if evaluator.best().is_none() && reply.status != Some(Status::Unsolvable) {
+            return Err("the problem has allowed none of the solutions that it gave".into());
+        }
         Ok(with_best(&*evaluator, reply))
     }
 
@@ -131,13 +134,7 @@ fn check_claimed_count(
 /// Replaces what `reply` claims with what `evaluator` has recorded. A claimed cost or count that
 /// differs is kept as text.
 fn with_best(evaluator: &dyn SolutionEvaluator, mut reply: Reply) -> Reply {
-    let Some(count) = evaluator.count() else { return reply };
-    let Some(best) = evaluator.best() else {
-        // The problem has allowed none of the solutions that were evaluated.
-        let status =
-            reply.status.filter(|status| *status == Status::Unsolvable).or(Some(Status::Exhausted));
-        return Reply { status, cost: None, evaluations: Some(count.evaluations), ..reply };
-    };
+    let Some((best, count)) = evaluator.best().zip(evaluator.count()) else { return reply };
     let claims = [
         ("reported_cost", reply.cost, best.cost),
         ("reported_evaluations", reply.evaluations.map(|n| n as f64), count.evaluations as f64),
