@@ -61,6 +61,13 @@ cmp {local,cluster}-python/trials.csv
 diff -r {local,cluster}-python/trials
 echo "Slurm: one worker for each task; the results and folders equal those of a local run"
 
+"$trialgrid" init p.toml --problem 2> /dev/null
+printf '[slurm]\npartition = "short"\ntasks = 2\ncpus = 1\n' >> p.toml
+"$trialgrid" run p.toml --out cluster-class --slurm -q > /dev/null
+"$trialgrid" run p.toml --out local-class -q > /dev/null
+cmp {local,cluster}-class/trials.csv
+echo "Slurm: a problem in Python gives the results of a local run"
+
 cat > r.toml <<'END'
 trials = 30
 budget.evaluations = 2000

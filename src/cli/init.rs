@@ -33,8 +33,8 @@ pub struct InitArgs {
     irace: Option<PathBuf>,
 }
 
-/// An example solver or problem that is written beside the experiment file. Its file name replaces the word
-/// SCRIPT in the experiment's template.
+/// An example solver or problem that is written beside the experiment file. Its file name replaces
+/// the word SCRIPT in the experiment's template.
 struct StarterScript {
     stem: &'static str,
     extension: &'static str,
@@ -74,7 +74,9 @@ impl InitArgs {
             return match script {
                 None => print(experiment).map(|()| Exit::Done),
                 Some(_) => Err(Error::Input(
-                    "--python, --command and --problem write two files; give a file name instead of -".into(),
+                    "--python, --command and --problem write two files; give a file name instead \
+                     of -"
+                        .into(),
                 )),
             };
         }

@@ -58,7 +58,7 @@ pub struct VerifyArgs {
 /// directory may come from anybody, so they never run without the user's permission.
 #[derive(Args)]
 struct RunCommandsFlags {
-    /// Also run the experiment's commands and Python functions, if their files are unchanged
+    /// Also run the experiment's commands and Python code, if their files are unchanged
     #[arg(long)]
     run_commands: bool,
     /// The folder that holds those files now [default: the folder that the experiment file was in]
@@ -76,7 +76,7 @@ impl RunCommandsFlags {
                     None => format!("{why}; --files says where the experiment's folder is now"),
                 }
             }),
-            false => Some("commands and functions run only with --run-commands".to_owned()),
+            false => Some("commands and Python code run only with --run-commands".to_owned()),
         }
     }
 }

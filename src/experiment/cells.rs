@@ -49,8 +49,8 @@ pub struct ProblemCell {
     pub class_files: Arc<[Arc<InputFile>]>,
     /// The solver cells, which all problem cells of one kind share.
     pub solvers: Arc<[SolverCell]>,
-    /// What this cell's `params` and class add to the identity of each solver, by the key of the solver
-    /// cell.
+    /// What this cell's `params` and class add to the identity of each solver, by the key of the
+    /// solver cell.
     pub files: BTreeMap<u64, ProblemFiles>,
 }
 
@@ -141,8 +141,8 @@ impl SolverCell {
         self.kind == "python"
     }
 
-    /// Whether its trials run on trialgrid's own Python worker, which can fork: those of a function,
-    /// and those of a built-in solver on a Python class.
+    /// Whether its trials run on trialgrid's own Python worker, which can fork: those of a
+    /// function, and those of a built-in solver on a Python class.
     pub fn has_python_worker(&self) -> bool {
         self.is_function() || self.traits.execution_mode == ExecutionMode::BuiltInWithClass
     }

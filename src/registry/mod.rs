@@ -6,7 +6,8 @@
 //! one dynamic call and its inner loops are monomorphic.
 //!
 //! This is the only module that imports both `problems` and `solvers`. Read this file first;
-//! `erased` has the trait objects, and `on_class` those for a problem that is a Python class. A *program* is a solver that is a command or a Python function.
+//! `erased` has the trait objects, and `on_class` those for a problem that is a Python class. A
+//! *program* is a solver that is a command or a Python function.
 
 mod erased;
 mod on_class;

@@ -1,9 +1,9 @@
 //! Decides what a Python class's `feasible` means, and completes a trial's answer with the class's
 //! text, metrics and drawing. Built-in solvers and programs are treated alike.
 //!
-//! A class has three ways to refuse a solution: `check`, an infinite cost, and `feasible`. The worker
-//! applies them (see `Problem.refusal` in `trialgrid_problem.py`), and a search keeps the best solution
-//! that none of them refuses.
+//! A class has three ways to refuse a solution: `check`, an infinite cost, and `feasible`. The
+//! worker applies them (see `Problem.refusal` in `trialgrid_problem.py`), and a search keeps the
+//! best solution that none of them refuses.
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -37,9 +37,9 @@ impl PythonProblem {
     /// still reach that. Otherwise `feasible` states a constraint.
     ///
     /// For N-queens it is the former: a board with two queens in line is a poor answer, and not a
-    /// forbidden one. For a knapsack it is the latter, which shows in either of two ways. A feasible
-    /// solution is known that misses the target, or the class has a `bound` with which to find the
-    /// best of many feasible ones.
+    /// forbidden one. For a knapsack it is the latter, which shows in either of two ways. A
+    /// feasible solution is known that misses the target, or the class has a `bound` with which to
+    /// find the best of many feasible ones.
     pub(super) fn target_of_feasible(&self, goal: Goal) -> Option<f64> {
         let target = match goal {
             Goal::Cost(cost) => self.target().unwrap_or(minimised_cost(self, cost)),
@@ -79,7 +79,8 @@ impl PythonProblem {
 }
 
 impl Assessment {
-    /// Adds what the class says of an answer that it allows. An error says why the trial has failed.
+    /// Adds what the class says of an answer that it allows. An error says why the trial has
+    /// failed.
     pub fn add_to(self, finished: &mut FinishedTrial) -> Result<(), String> {
         let context = ReplyContext {
             statuses: &[],

@@ -104,8 +104,8 @@ impl Breeding for PythonProblem {
         breeder.unevaluated = genomes.to_vec();
     }
 
-    /// Repairs `genome` if the class can, and returns its cost. It is the next of the current batch,
-    /// if there is one.
+    /// Repairs `genome` if the class can, and returns its cost. It is the next of the current
+    /// batch, if there is one.
     fn improve(
         &self,
         breeder: &mut ClassBreeder,

@@ -26,8 +26,8 @@ pub fn until_session_ends<T>(work: impl FnOnce() -> T) -> Result<T, SessionEnded
 #[derive(Default)]
 pub struct NewAnswer {
     found: Option<(f64, Genes)>,
-    /// Whether the solver has yet to get some evaluations of a batch. A batch ends with the one that
-    /// gives a new answer, so the trial must not have that answer before then.
+    /// Whether the solver has yet to get some evaluations of a batch. A batch ends with the one
+    /// that gives a new answer, so the trial must not have that answer before then.
     is_early: bool,
 }
 
@@ -36,11 +36,13 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl PythonProblem {
-    /// Sends a request of a search, and returns its answer. It must run within [`until_session_ends`].
+    /// Sends a request of a search, and returns its answer. It must run within
+    /// [`until_session_ends`].
     pub(super) fn call(&self, request: ClassRequest) -> ClassAnswer {
         let answer =
             self.try_call(request).unwrap_or_else(|ended| panic::resume_unwind(Box::new(ended)));
-        // The last list is empty, or has the genes of a new best allowed solution and then its cost.
+        // The last list is empty, or has the genes of a new best allowed solution and then its
+        // cost.
         let mut genes = answer.last_floats();
         if let Some(cost) = genes.pop() {
             lock(&self.new_answer).found = Some((cost, genes));

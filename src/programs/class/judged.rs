@@ -97,7 +97,8 @@ impl JudgedByClass {
         let request = ClassRequest::new("assess_text").text(solution);
         let assessment = self.problem.assess(request, cost, assignment)?;
         match &assessment.refusal {
-            // Such a solution is only the best attempt so far, and the program has not claimed more.
+            // Such a solution is only the best attempt so far, and the program has not claimed
+            // more.
             Some(_) if matches!(status, Status::Timeout | Status::Unsolvable) => {
                 remove_answer(finished)
             }

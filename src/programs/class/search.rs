@@ -141,7 +141,8 @@ fn explain_missing_answer(finished: &mut FinishedTrial) -> Result<(), String> {
         // A proof that there is no such solution needs no advice.
         Status::Unsolvable => {}
         _ => finished.remarks.push(format!(
-            "finds no solution that the class allows in some trials, so those have no cost; {advice}"
+            "finds no solution that the class allows in some trials, so those have no cost; \
+             {advice}"
         )),
     }
     finished.outcome.details.texts.push((NO_ANSWER.to_owned(), why.to_owned()));

@@ -210,8 +210,8 @@ impl PythonProblem {
     ) -> Result<(Option<T>, Finished), Unfinished> {
         let (launch, mut supervisor) = pool.take_worker(&self.instance.class.launch)?;
         supervisor.begin(&SupervisorTask::RunOnWorker(vec![request]));
-        // SAFETY: a `Problem` can hold no shorter reference. Only the session gets this one, and the
-        // guard below drops the session before this function returns.
+        // SAFETY: a `Problem` can hold no shorter reference. Only the session gets this one, and
+        // the guard below drops the session before this function returns.
         let interrupt: &'static AtomicBool = unsafe { &*std::ptr::from_ref(interrupt) };
         let (state, chunk) = (SessionState::Open, vec![0; READ_SIZE]);
         let mut session = Session { launch, supervisor, interrupt, state, cpu_time: None, chunk };
@@ -224,7 +224,8 @@ impl PythonProblem {
         Ok((result, session.close(pool)?))
     }
 
-    /// Returns the trial as the worker gets it. Its `params` are the arguments of the Python server.
+    /// Returns the trial as the worker gets it. Its `params` are the arguments of the Python
+    /// server.
     fn request(
         &self,
         assignment: &TrialAssignment<'_>,
@@ -232,7 +233,11 @@ impl PythonProblem {
         is_isolated: bool,
     ) -> Request {
         let (trial, instance) = (assignment.id.to_string(), &self.instance);
-        let params = json!({ "instance": instance.recipe, "moves_of_delta": instance.facts.moves_of_delta, "target_of_feasible": self.target_of_feasible });
+        let params = json!({
+            "instance": instance.recipe,
+            "moves_of_delta": instance.facts.moves_of_delta,
+            "target_of_feasible": self.target_of_feasible,
+        });
         let line =
             format!("{}\n", json!({ "trial": trial, "seed": assignment.seed, "params": params }));
         let line = instance.class.settings.secrets.reveal_in_json(&line).into_owned();

@@ -12,7 +12,8 @@ use crate::math::{exp, ln};
 /// as high or as low did nearly as well.
 const FIRST_SHARE: f64 = 0.1;
 const LAST_SHARE: f64 = 0.0005;
-/// An estimate rests on enough rises for this many to be accepted, but on no more than `MOST_RISES`.
+/// An estimate rests on enough rises for this many to be accepted, but on no more than
+/// `MOST_RISES`.
 const ACCEPTED_RISES: f64 = 3.0;
 const MOST_RISES: usize = 2_000;
 const BISECTIONS: u32 = 16;
@@ -78,7 +79,7 @@ mod tests {
             (0..MOST_RISES).for_each(|_| rises.add(0.0, scale * (0.1 + rng.unit())));
             for (progress, wanted) in [(0.0, FIRST_SHARE), (1.0, LAST_SHARE)] {
                 let temperature = rises.temperature_at(progress, MOST_RISES).unwrap();
-                let accepted: f64 = rises.0.iter().map(|rise| (-rise / temperature).exp()).sum();
+                let accepted: f64 = rises.0.iter().map(|rise| exp(-rise / temperature)).sum();
                 let share = accepted / MOST_RISES as f64;
                 assert!((share / wanted - 1.0).abs() < 0.05, "{scale}: {share}");
             }

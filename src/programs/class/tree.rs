@@ -46,7 +46,8 @@ impl Tree for PythonProblem {
     type Node = ClassNode;
 
     fn tree_params() -> Vec<Param> {
-        let help = "dead ends before the first restart; 0 for none, \"auto\" for 100 or 0";
+        let help =
+            "dead ends before the first restart; \"auto\" is 100 if any solution will do, else 0";
         let restart = Param::new("restart", Kind::IntOr(0, 1 << 40, "auto"), help)
             .default("auto")
             .when("order", &["most-constrained", "random"]);

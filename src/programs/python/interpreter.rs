@@ -1,8 +1,9 @@
 //! Finds a Python interpreter, and builds the command that runs trialgrid's own scripts on it.
 //!
 //! The probe examines the user's function while the experiment is planned, and the worker calls the
-//! function for each trial. A problem's class has two further scripts of those kinds. Their source is compiled into trialgrid and
-//! passed in an environment variable, so nothing has to be installed.
+//! function for each trial. A problem's class has two further scripts of those kinds. Their source
+//! is compiled into trialgrid and passed in an environment variable, so nothing has to be
+//! installed.
 
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};

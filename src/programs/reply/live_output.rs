@@ -69,8 +69,6 @@ pub enum WorkerLine {
     Evaluate(String),
     /// The final reply, which is now in [`LiveOutput::reply`].
     Reply,
-    /// The worker of a problem's class says that a search starts, or that it has ended.
-    SearchMark { starts: bool },
     /// A violation of the protocol, with the message for the user.
     Fault(String),
 }

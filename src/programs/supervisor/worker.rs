@@ -125,6 +125,8 @@ struct TrialOutput<'a> {
     trial: &'a str,
     /// The trial's limits, if its time is limited only during a search.
     limits_of_search: Option<Limits>,
+    /// The limits from now on, if a search has just started or ended.
+    new_limits: Option<Limits>,
     output: Output,
     parsed: LiveOutput,
     /// The lines that the supervisor has yet to act on.
@@ -147,9 +149,14 @@ impl TrialOutput<'_> {
         }
         monitor.tick();
         lines.add(bytes, |line| {
-            let starts = line == SEARCH_STARTS.as_bytes();
-            if self.limits_of_search.is_some() && (starts || line == SEARCH_ENDS.as_bytes()) {
-                return self.pending.push_back(WorkerLine::SearchMark { starts });
+            if let Some(limits) = self.limits_of_search {
+                if line == SEARCH_STARTS.as_bytes() {
+                    self.new_limits = Some(limits);
+                    return;
+                } else if line == SEARCH_ENDS.as_bytes() {
+                    self.new_limits = Some(limits.without_time());
+                    return;
+                }
             }
             match self.parsed.add_worker_line(line, self.trial, monitor.running) {
                 WorkerLine::Text => {
@@ -176,6 +183,7 @@ impl Worker {
         let mut received = TrialOutput {
             trial,
             limits_of_search,
+            new_limits: None,
             output,
             parsed,
             pending: VecDeque::new(),
@@ -269,6 +277,9 @@ impl Worker {
             } else {
                 process.wait(Some(channel.descriptor()), timeout, &mut on_output)?;
             }
+            if let Some(limits) = received.new_limits.take() {
+                monitor.restart(limits, process.tree.snapshot().cpu);
+            }
             while let Some(line) = received.pending.pop_front() {
                 match line {
                     WorkerLine::Evaluate(solution) => match ask_thread(channel, solution, monitor)?
@@ -278,11 +289,6 @@ impl Worker {
                         EvaluationAnswer::Line(line) => process.send(&line),
                         EvaluationAnswer::Fault(why) => return Ok(ProgramEnd::Fault(why)),
                     },
-                    WorkerLine::SearchMark { starts } => {
-                        let limits = received.limits_of_search.expect("only then is it a mark");
-                        let limits = if starts { limits } else { limits.without_time() };
-                        monitor.restart(limits, process.tree.snapshot().cpu);
-                    }
                     WorkerLine::Fault(why) => return Ok(ProgramEnd::Fault(why)),
                     // This is the reply, since text and progress reports are never pending.
                     _ => return Ok(ProgramEnd::Answered),
