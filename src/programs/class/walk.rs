@@ -86,7 +86,7 @@ impl Neighbours for PythonProblem {
     const FIRST_OPEN_LENGTH: u64 = 1_000;
 
     fn walk_params() -> Vec<Param> {
-        let temperature = "the starting temperature, in units of cost; \"auto\" measures it";
+        let temperature = "the first temperature, in units of cost; \"auto\" measures it";
         let cooling = "the factor from one stage to the next; \"auto\" measures each temperature";
         let cooling = Param::new("cooling", Kind::FloatOr(0.0, 1.0, "auto"), cooling)
             .when("schedule", &["geometric"])
