@@ -547,6 +547,25 @@ def test_a_limit_on_time_counts_the_class_and_stops_a_method_that_hangs(project)
     assert trials.evaluations[0] < 40_000 and trials.evaluations[1] <= 1001
 
 
+def test_with_only_a_limit_on_time_each_run_goes_on_and_can_be_verified(project):
+    source = """
+        class P:
+            encoding, starts = {"bits": 300}, 0
+            def start(self):
+                self.starts += 1
+                return [1] * 300
+            def cost(self, bits):
+                return sum(bits)
+            def metrics(self, bits):
+                return {"starts": self.starts}
+    """
+    project.class_experiment(source, ["annealing"], trials=2)
+    project.write("e.toml", Path("e.toml").read_text().replace("evaluations = 1000", "seconds = 1"))
+    trials = trialgrid.run("e.toml", "out").trials
+    assert set(trials.starts) == {1} and (trials.evaluations > 1000).all()
+    assert "2 of 2 trials" in project.program("verify out --run-commands")
+
+
 def test_tuning_finds_the_better_move(project):
     source = """
         class P:

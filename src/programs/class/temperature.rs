@@ -8,10 +8,10 @@ use std::collections::VecDeque;
 use crate::math::{exp, ln};
 
 /// The share of uphill moves that is accepted at the start of a run, and at its end. They were
-/// chosen on job shop, flow shop, TSP, QAP, N-queens, knapsack and MaxSAT, where values three times
-/// as high or as low did nearly as well.
-const FIRST_SHARE: f64 = 0.1;
-const LAST_SHARE: f64 = 0.0005;
+/// chosen on job shop, flow shop, TSP, QAP, N-queens, knapsack and MaxSAT, where somewhat higher or
+/// lower values did nearly as well.
+const FIRST_SHARE: f64 = 0.05;
+const LAST_SHARE: f64 = 0.0003;
 /// An estimate rests on enough rises for this many to be accepted, but on no more than
 /// `MOST_RISES`.
 const ACCEPTED_RISES: f64 = 3.0;

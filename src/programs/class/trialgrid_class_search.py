@@ -52,9 +52,10 @@ class Search:
         ]
         # A delta does not know what a repair would change.
         self.has_delta = [name in moves_of_delta and not self.has_repair for name in MOVE_NAMES]
-        # The cost of the answer, and its genes and cost until trialgrid has been sent them.
+        # The answer's cost and genes, and whether trialgrid has yet to be sent them.
         self.lowest = math.inf
-        self.new_answer: list[Any] = []
+        self.answer: Genes = []
+        self.is_answer_new = False
         # The state of an annealing run.
         self.current: Solution = []
         self.current_cost = math.inf
@@ -74,12 +75,19 @@ class Search:
         """
         if self.problem.refusal(solution, cost):
             return False
-        self.lowest, self.new_answer = cost, [*self.genes_of(solution, method), cost]
+        self.keep(solution, cost, method)
         return True
 
+    def keep(self, solution: Solution, cost: float, method: str) -> None:
+        self.lowest, self.answer, self.is_answer_new = cost, self.genes_of(solution, method), True
+
     def take_answer(self) -> list[Any]:
-        answer, self.new_answer = self.new_answer, []
-        return answer
+        """Returns the answer's genes and then its cost if it is new, and otherwise nothing."""
+        is_new, self.is_answer_new = self.is_answer_new, False
+        return [*self.answer, self.lowest] if is_new else []
+
+    def answer_genes(self) -> list[list[Any]]:
+        return [self.answer]
 
     def cost(self, genes: Genes) -> list[list[Any]]:
         solution = self.encoding.solution_of(genes)
@@ -249,5 +257,5 @@ class Search:
             highest = max(bounds)
             problem.check_bound(highest, solution[: bounds.index(highest) + 1], cost, solution)
         if cost < self.lowest:
-            self.lowest, self.new_answer = cost, [*self.genes_of(solution, "cost"), cost]
+            self.keep(solution, cost, "cost")
         return [[cost]]

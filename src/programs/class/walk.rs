@@ -25,7 +25,7 @@ const SHORTEST_PERIOD: u64 = 20;
 /// The most moves that are drawn at once.
 const LARGEST_BATCH: u64 = 512;
 /// This share of the moves is spread evenly over the kinds, so that none is given up for good.
-const EVEN_SHARE: f64 = 0.15;
+const EVEN_SHARE: f64 = 0.09;
 /// The weight that the counts of each kind's moves keep from one period to the next.
 const MEMORY: f64 = 0.9;
 /// The shortest step of a real gene, as a share of the longest, at a run's start and at its end.
@@ -101,8 +101,15 @@ impl Neighbours for PythonProblem {
         ]
     }
 
-    fn walk(&self, params: &Params, _: Budget, rng: &mut Rng) -> ClassWalk {
-        let start = self.repaired(self.start(rng));
+    fn walk(&self, params: &Params, budget: Budget, rng: &mut Rng) -> ClassWalk {
+        // With only a limit on time, each run is twice as long as the last. Going on from the best
+        // solution so far keeps the earlier runs from being wasted.
+        let goes_on = budget.evaluations.is_none() && params.count("restart") == Some(0);
+        let best = goes_on.then(|| self.call(ClassRequest::new("answer_genes")).floats());
+        let start = match best {
+            Some([genes]) if !genes.is_empty() => genes,
+            _ => self.repaired(self.start(rng)),
+        };
         let [costs] = self.call(self.with_genes(ClassRequest::new("begin_run"), &start)).floats();
         let unit_source = match (params.number("temperature"), params.text("cooling")) {
             (Some(_), _) => TemperatureUnit::Given,
@@ -241,9 +248,10 @@ impl ClassWalk {
         self.mixture.finest_step =
             FIRST_FINEST_STEP * exp(progress * ln(LAST_FINEST_STEP / FIRST_FINEST_STEP));
 
-        // A kind's weight is the square of the share of its moves that have had an effect.
+        // A kind's weight is the fourth power of the share of its moves that have had an effect.
         let weight = |counts: &MoveCounts| {
-            (counts.effective / counts.tried) * (counts.effective / counts.tried)
+            let share = counts.effective / counts.tried;
+            (share * share) * (share * share)
         };
         let (total, kinds): (f64, _) =
             (self.counts.iter().map(weight).sum(), self.counts.len() as f64);
