@@ -63,7 +63,8 @@ fn problem_with_solvers(registry: &Registry, kind: &str) -> String {
     let Some(problem) = registry.problem(kind) else { return String::new() };
     let title = format!("problem {}: {}", problem.name, problem.about);
     let mut text = section(&title, &describe(&problem.params));
-    for solver in &problem.solvers {
+    // A solver with the same name as the problem, such as `python`, is listed as a solver too.
+    for solver in problem.solvers.iter().filter(|solver| solver.name != kind) {
         let title = format!("solver {} on {}: {}", solver.name, problem.name, solver.about);
         text += &section(&title, &describe(&solver.params));
     }
