@@ -38,7 +38,7 @@ def test_a_solver_that_ignores_the_constraints_cannot_win(project):
     assert list(trials["first"][["honest", "echo"]]) == [5, 7]
     assert "refused by `check`: two neighbours have one colour" in trials.error["careless"]
     assert "each vertex needs a colour" in trials.error["short"]
-    assert "claims a cost of 1, but its solution costs 4" in trials.error["boastful"]
+    assert "claims a cost of 1, but its solution costs 4.0" in trials.error["boastful"]
     assert "gives no `solution`" in trials.error["silent"]
     assert list(results.summary.solver[results.summary.winner]) == ["honest"]
 

@@ -97,12 +97,14 @@ pub fn judge_by_solution(
     let solution = solution?;
     let cost = problem.cost(&solution);
     let shown = shown_cost(problem, cost);
+    // This text is stored with a failed trial, so its form must stay as it was released.
+    let true_cost = || cost.whole().map_or_else(|| format!("{shown:?}"), |whole| whole.to_string());
     let is_wrong_cost = |&claim: &f64| match cost.whole() {
         Some(_) => claim != shown,
         None => !agree(claim, shown),
     };
     if let Some(claim) = reply.cost.filter(is_wrong_cost) {
-        return Err(format!("it claims a cost of {claim}, but its solution costs {shown}"));
+        return Err(format!("it claims a cost of {claim}, but its solution costs {}", true_cost()));
     }
     reply.status = Some(match reply.status {
         // `unsolvable` speaks of the problem's own target, whatever `goal` the experiment has
@@ -115,7 +117,7 @@ pub fn judge_by_solution(
         // Without a goal, `solved` is a claim of optimality, which nothing can check.
         _ if !goal.exists(problem) => Status::Finished,
         Some(Status::Solved) => {
-            return Err(format!("it claims success, but its solution costs {shown}"));
+            return Err(format!("it claims success, but its solution costs {}", true_cost()));
         }
         // The search has ended short of the goal.
         _ => Status::Exhausted,
