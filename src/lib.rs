@@ -21,6 +21,7 @@ mod experiment;
 pub mod fuzzing;
 mod import;
 mod library;
+mod locking;
 mod math;
 mod model;
 mod observed;

@@ -13,7 +13,7 @@ use std::time::Duration;
 use super::folder::Folder;
 use super::problem::ProgramProblem;
 use super::reply::{ReportedProgress, cut_again, cut_to_budget, metric_name};
-use super::settings::{Logs, ProgramSettings};
+use super::settings::ProgramSettings;
 use super::supervisor::{Finished, Limits, ProgramEnd};
 use crate::model::{
     FinishedTrial, Goal, Outcome, RecordedCurve, Reply, Spent, Status, TracePoint, TrialAbort,
@@ -123,8 +123,7 @@ impl TrialFinisher<'_> {
             let given = self.settings.reachable(path);
             replace_text(&mut outcome, &given, self.assignment.instance.name);
         }
-        let keeps_log = self.settings.logs == Logs::All || outcome.status == Status::Failed;
-        self.folder.close(if keeps_log { &log } else { &[] })?;
+        self.folder.close(self.settings.kept_log(&log, outcome.status))?;
         Ok(FinishedTrial { outcome, spent: Spent::ByProgram(usage), trace_seconds, remarks })
     }
 

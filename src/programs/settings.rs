@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use super::Tracked;
 use super::supervisor::Limits;
-use crate::model::{Budget, FileLocator, Impact, Invalid, Kind, Outcome, Param, Params};
+use crate::model::{Budget, FileLocator, Impact, Invalid, Kind, Outcome, Param, Params, Status};
 use crate::observed::home;
 use crate::secrets::{self, Secrets};
 use crate::text::replaced;
@@ -126,6 +126,11 @@ impl ProgramSettings {
 
     pub fn limits(&self, budget: Budget) -> Limits {
         Limits::new(budget, self.memory, if self.logs == Logs::None { 0 } else { self.log_limit })
+    }
+
+    /// Returns what is kept of the `log` of a trial that has ended with `status`.
+    pub fn kept_log<'l>(&self, log: &'l [u8], status: Status) -> &'l [u8] {
+        if self.logs == Logs::All || status == Status::Failed { log } else { &[] }
     }
 
     /// Returns the variables in `defaults`, followed by the user's, which override them.

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::mentions::{Mentions, is_same_name};
-use crate::model::{FileList, FileLocator, InputFile, Params, Value};
+use crate::model::{FileList, FileLocator, FunctionInfo, InputFile, Params, Value};
 use crate::older_formats::Tracking;
 use crate::text::{FIRST_LINE_BYTES, read_start};
 
@@ -36,6 +36,25 @@ impl Tracked {
             ignored: params.text("ignore").unwrap_or_default().lines().map(Into::into).collect(),
             listed_files: params.file_list("files").cloned(),
         }
+    }
+
+    /// Tracks the source files of a Python function or class, and the files that its `keywords`
+    /// name. `params` are the keys of its table.
+    pub fn of_python(
+        code: &FunctionInfo,
+        keywords: &[(String, Value)],
+        params: &Params,
+        locator: &mut dyn FileLocator,
+    ) -> Result<Self, String> {
+        let source = |name: &String| {
+            locator.file(name).ok_or_else(|| format!("cannot read {name}; check it"))
+        };
+        let mut tracked =
+            Self::new(code.files.iter().map(source).collect::<Result<_, _>>()?, params);
+        tracked.files.extend(tracked.named_by(keywords, locator));
+        // Older releases found the same files for a function, so none counts as newly tracked.
+        tracked.plainly_found = tracked.files.len();
+        Ok(tracked)
     }
 
     /// Tracks the program and the files that its command line names. `words` start with the

@@ -16,7 +16,7 @@ use crate::model::{
     Value, cost_direction,
 };
 use crate::programs::{
-    self, ParamDependencies, ProblemAdapter, Program, PythonProblem, WorkerPool,
+    self, ParamDependencies, ProblemAdapter, Program, PythonProblem, Tracked, WorkerPool,
 };
 
 /// The methods of [`Problem`] that the harness calls outside a trial. They have other names than
@@ -94,14 +94,19 @@ impl<P: Problem> AnyProblem for P {
 /// suit a solver in Rust, and programs override them.
 pub(crate) trait AnySolver: Send + Sync {
     fn traits(&self) -> SolverTraits;
+    /// What a program has found out about its files. A solver in Rust has none.
+    fn tracked(&self) -> Option<&Tracked> {
+        None
+    }
     /// Returns the files that the solver depends on beyond its parameters.
     fn files(&self) -> &[Arc<InputFile>] {
-        &[]
+        self.tracked().map_or(&[], |tracked| &tracked.files)
     }
     /// Returns those of its files that only the current, thorough search of its command line finds.
     /// The ids in the first format of results directories do not cover them.
     fn thoroughly_found(&self) -> &[Arc<InputFile>] {
-        &[]
+        // The files that the older search finds too come first.
+        self.tracked().map_or(&[], |tracked| &tracked.files[tracked.plainly_found..])
     }
     /// Returns what a problem's `params` add to the ids of the solver's trials.
     fn param_dependencies(
@@ -113,8 +118,8 @@ pub(crate) trait AnySolver: Send + Sync {
     }
     /// Whether the file `name` is an output of the solver or is listed under its `ignore` key, and
     /// so is not an input.
-    fn ignores(&self, _name: &str) -> bool {
-        false
+    fn ignores(&self, name: &str) -> bool {
+        self.tracked().is_some_and(|tracked| tracked.ignores(name))
     }
     /// Updates a stored outcome after a change to its problem that needs no rerun, such as a new
     /// target.
@@ -191,13 +196,8 @@ impl<P: ProblemForPrograms, S: Program> AnySolver for ProgramSolver<P, S> {
         self.0.traits(P::CHECKS_SOLUTIONS)
     }
 
-    fn files(&self) -> &[Arc<InputFile>] {
-        &self.0.tracked().files
-    }
-
-    fn thoroughly_found(&self) -> &[Arc<InputFile>] {
-        // The files that the older search finds too come first.
-        &self.files()[self.0.tracked().plainly_found..]
+    fn tracked(&self) -> Option<&Tracked> {
+        Some(self.0.tracked())
     }
 
     fn param_dependencies(
@@ -206,10 +206,6 @@ impl<P: ProblemForPrograms, S: Program> AnySolver for ProgramSolver<P, S> {
         locator: &mut dyn FileLocator,
     ) -> ParamDependencies {
         self.0.param_dependencies(params, locator)
-    }
-
-    fn ignores(&self, name: &str) -> bool {
-        self.0.tracked().ignores(name)
     }
 
     fn judge_again(&self, problem: &dyn Any, goal: Goal, outcome: &mut Outcome) {

@@ -9,11 +9,12 @@ use std::sync::Arc;
 use super::SharedSolver;
 use super::erased::{AnySolver, typed};
 use crate::model::{
-    Budget, ExecutionMode, FileLocator, FinishedTrial, Goal, InputFile, Invalid, Outcome, Params,
-    Solver, SolverTraits, TrialAbort, TrialAssignment, Value,
+    Budget, ExecutionMode, FileLocator, FinishedTrial, Goal, Invalid, Outcome, Params, Solver,
+    SolverTraits, TrialAbort, TrialAssignment, Value,
 };
 use crate::programs::{
-    self, JudgedByClass, ParamDependencies, ProblemAdapter, Program, PythonProblem, WorkerPool,
+    self, JudgedByClass, ParamDependencies, ProblemAdapter, Program, PythonProblem, Tracked,
+    WorkerPool,
 };
 
 /// A built-in solver, which calls the class for the cost of each solution.
@@ -74,8 +75,8 @@ impl<S: Program> AnySolver for ProgramOnClass<S> {
         self.0.traits(true)
     }
 
-    fn files(&self) -> &[Arc<InputFile>] {
-        &self.0.tracked().files
+    fn tracked(&self) -> Option<&Tracked> {
+        Some(self.0.tracked())
     }
 
     fn param_dependencies(
@@ -84,10 +85,6 @@ impl<S: Program> AnySolver for ProgramOnClass<S> {
         locator: &mut dyn FileLocator,
     ) -> ParamDependencies {
         self.0.param_dependencies(params, locator)
-    }
-
-    fn ignores(&self, name: &str) -> bool {
-        self.0.tracked().ignores(name)
     }
 
     fn further_metrics(&self) -> Option<Vec<String>> {

@@ -23,13 +23,6 @@ mod trial;
 pub mod verify;
 pub mod verify_table;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use backend::{Backend, Capacity, Controller, EarlierJob, NoControl, RunEnd, Slots};
 pub use threads::Threads;
 pub use trial::show_only_the_first_panic;
-
-/// Locks `mutex`, also if a trial has panicked while its thread held the lock.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

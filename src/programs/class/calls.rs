@@ -5,13 +5,13 @@
 //! that. It is no panic, and prints nothing.
 
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::PythonProblem;
 use super::encoding::Genes;
 use super::moves::Move;
 use super::session::SessionEnded;
 use super::wire::{ClassAnswer, ClassRequest};
+use crate::locking::lock;
 use crate::rng::Rng;
 
 /// Runs `work`, unless the session with the class ends first.
@@ -29,10 +29,6 @@ pub struct NewAnswer {
     /// Whether the solver has yet to get some evaluations of a batch. A batch ends with the one
     /// that gives a new answer, so the trial must not have that answer before then.
     is_early: bool,
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl PythonProblem {

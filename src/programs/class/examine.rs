@@ -128,11 +128,13 @@ fn instances(
     let program = interpreter::to_run(&constructor, python_key, &settings);
     let [checks, launch] = [PythonScript::ClassChecks, PythonScript::ClassWorker]
         .map(|script| script.launch(program.clone(), &configuration, &settings));
-    let tracked = files_of_class(&constructor, &keywords, locator)?;
+    // The table's own `files` are instances, and so must not be taken for a solver's listed files.
+    let tracked = Tracked::of_python(&constructor, &keywords, &Params::default(), locator)
+        .map_err(|message| Invalid::new(CLASS, message))?;
     let class = Arc::new(PythonClass {
         name: name.to_owned(),
         params: keywords,
-        files: tracked,
+        files: tracked.files,
         settings,
         launch,
         isolates: params.flag("isolate"),
@@ -232,19 +234,4 @@ fn check_arguments(
         )),
         None => Ok(()),
     }
-}
-
-fn files_of_class(
-    constructor: &FunctionInfo,
-    keywords: &[(String, Value)],
-    locator: &mut dyn FileLocator,
-) -> Result<Vec<Arc<InputFile>>, Invalid> {
-    let source = |name: &String| {
-        let unreadable = || Invalid::new(CLASS, format!("cannot read {name}; check it"));
-        locator.file(name).ok_or_else(unreadable)
-    };
-    let sources = constructor.files.iter().map(source).collect::<Result<_, _>>()?;
-    let mut tracked = Tracked::new(sources, &Params::default());
-    tracked.files.extend(tracked.named_by(keywords, locator));
-    Ok(tracked.files)
 }

@@ -9,9 +9,9 @@ use std::sync::Mutex;
 use serde::Deserialize;
 
 use super::PythonProblem;
-use super::calls::lock;
 use super::session::{ClassFault, Served, SessionEnded};
 use super::wire::ClassRequest;
+use crate::locking::lock;
 use crate::model::{
     Budget, FinishedTrial, Goal, Instance, Invalid, Outcome, Param, Params, Problem,
     ProblemForPrograms, Reply, Status, TrialAbort, TrialAssignment, Value, judge_by_solution,

@@ -99,7 +99,7 @@ impl PythonProblem {
             let example = "self.encoding = {\"permutation\": n}";
             return refuse(format!("`{name}` has no `encoding`; set one, as in `{example}`"));
         };
-        let (is_real, encoded) = (matches!(encoding, Encoding::Reals(_)), encoding.name());
+        let (is_real, encoded) = (encoding.is_real(), encoding.name());
         if !self.has_method("cost") {
             return refuse(format!("`{name}` has no `cost`; add `def cost(self, solution)`"));
         } else if is_real && ["backtracking", "tabu"].contains(&kind) {

@@ -18,7 +18,6 @@ use crate::model::{
 };
 use crate::programs::WorkerPool;
 use crate::programs::folder::{Folder, FolderAccess};
-use crate::programs::settings::Logs;
 use crate::programs::supervisor::{Limits, SEARCH_ENDS, SEARCH_STARTS};
 
 /// How long a method of the class may run past a limit on time before its process is stopped.
@@ -87,8 +86,7 @@ pub fn run_search(
     finished.remarks.extend(was_stopped.then(|| STOPPED.to_owned()));
     finished.spent = Spent::ByProgram(usage);
     settings.make_publishable(&mut finished.outcome);
-    let keeps_log = settings.logs == Logs::All || finished.outcome.status == Status::Failed;
-    folder.close(if keeps_log { &log } else { &[] })?;
+    folder.close(settings.kept_log(&log, finished.outcome.status))?;
     Ok(finished)
 }
 

@@ -7,7 +7,6 @@
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde_json::json;
@@ -16,6 +15,7 @@ use super::PythonProblem;
 use super::wire::{ClassAnswer, ClassRequest};
 use crate::clock;
 use crate::error::Error;
+use crate::locking::lock;
 use crate::model::{TrialAbort, TrialAssignment};
 use crate::programs::WorkerPool;
 use crate::programs::finish::{self, OUT_OF_MEMORY, with_output};
@@ -131,17 +131,13 @@ struct SessionGuard<'a>(&'a PythonProblem);
 
 impl Drop for SessionGuard<'_> {
     fn drop(&mut self) {
-        self.0.session().take();
+        lock(&self.0.session).take();
     }
 }
 
 impl PythonProblem {
-    fn session(&self) -> MutexGuard<'_, Option<Session>> {
-        self.session.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub(super) fn try_call(&self, request: ClassRequest) -> Result<ClassAnswer, SessionEnded> {
-        self.session().as_mut().ok_or(SessionEnded)?.call(request)
+        lock(&self.session).as_mut().ok_or(SessionEnded)?.call(request)
     }
 
     /// Has a worker build the instance, and answer this problem's requests while `work` runs. The
@@ -218,9 +214,9 @@ impl PythonProblem {
         // The worker's first message says that it has built the instance.
         let is_built = session.receive().is_ok();
         let _guard = SessionGuard(self);
-        *self.session() = Some(session);
+        *lock(&self.session) = Some(session);
         let result = is_built.then(|| work(pool));
-        let session = self.session().take().expect("nothing else takes it");
+        let session = lock(&self.session).take().expect("nothing else takes it");
         Ok((result, session.close(pool)?))
     }
 

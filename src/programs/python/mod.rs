@@ -98,14 +98,8 @@ impl Program for PythonSolver {
                 return Err(refuse(&format!("the function has no argument `{name}`; {advice}")));
             }
         }
-        let source = |name: &String| {
-            locator.file(name).ok_or_else(|| refuse(&format!("cannot read {name}; check it")))
-        };
-        let sources = function.files.iter().map(source).collect::<Result<_, _>>()?;
-        let mut tracked = Tracked::new(sources, params);
-        tracked.files.extend(tracked.named_by(&solver_params, locator));
-        // Older releases found the same files for a function, so none counts as newly tracked.
-        tracked.plainly_found = tracked.files.len();
+        let tracked = Tracked::of_python(&function, &solver_params, params, locator)
+            .map_err(|message| refuse(&message))?;
 
         let isolates = params.flag("isolate");
         let configuration = json!({

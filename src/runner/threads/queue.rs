@@ -13,9 +13,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::experiment::Series;
+use crate::locking::lock;
 use crate::rng::derive;
 use crate::runner::backend::Slots;
-use crate::runner::lock;
 use crate::store::Index;
 
 #[derive(Clone, Copy)]

@@ -20,9 +20,9 @@ use super::queue::{QueuedTrial, TrialQueue};
 use crate::clock::Readings;
 use crate::error::Error;
 use crate::experiment::Series;
+use crate::locking::lock;
 use crate::model::{Control, FinishedTrial, Spent, Status, TrialAbort, TrialAssignment, Usage};
 use crate::programs::BatchProgress;
-use crate::runner::lock;
 use crate::runner::trial::{
     BatchStart, RepeatableTrial, SharedState, SpotChecks, StartMode, ThreadState, execute,
     run_program, stamps_before,

@@ -18,13 +18,13 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::experiment::{Plan, Series};
+use crate::locking::lock;
 use crate::model::{InputFile, Params};
 use crate::observed::{
     CurrentInputs, Found, InputDigest, InputKind, InputSelection, InputSet, ObservedInput,
     PathAccess, PathChange, UnstableInput, WriteLog,
 };
 use crate::programs::{ProcessObservation, SeenPaths, is_scratch};
-use crate::runner::lock;
 use crate::store::Index;
 
 /// The digest that each input had when a stored or a new trial first read it. All trials must read

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::experiment::Series;
-use crate::runner::lock;
+use crate::locking::lock;
 use crate::store::InputSets;
 
 /// New processes count as cheap if they add at most this much to a thread's total time.

@@ -14,13 +14,13 @@ use super::inputs::{Attempt, InputFindings};
 use super::state::{SharedState, ThreadState};
 use crate::error::{Error, Result};
 use crate::experiment::Series;
+use crate::locking::lock;
 use crate::model::{
     Control, FileStamp, FinishedTrial, InputFile, TrialAbort, TrialAssignment, has_ending_of_code,
     remove_folder,
 };
 use crate::observed::{InputKind, ObservedInput, UnstableInput};
 use crate::programs::NextTrial;
-use crate::runner::lock;
 
 /// A trial starts at most this often while a file keeps being written with the same content.
 const ATTEMPTS: usize = 3;

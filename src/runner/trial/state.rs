@@ -13,9 +13,9 @@ use super::isolation::{IsolationPolicy, KnownPrograms};
 use super::shared_files::SharedFiles;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
+use crate::locking::lock;
 use crate::observed::WriteLog;
 use crate::programs::{Scratch, WorkerPool};
-use crate::runner::lock;
 use crate::store::{Folders, Index};
 
 /// Further warnings would most likely repeat the first ones for other solver configurations.
