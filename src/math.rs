@@ -3,7 +3,7 @@
 //! `f64::exp`, `f64::ln` and their like call the platform's maths library, whose last digits vary.
 //! The crate uses those of `libm` instead, and clippy.toml forbids the others.
 
-pub(crate) use libm::{exp, log as ln, log10, pow};
+pub(crate) use libm::{erfc, exp, log as ln, log10, pow};
 
 /// Returns the dot product. `second` must be at least as long as `first`. Four running sums let the
 /// compiler use vectors while the order of the additions stays fixed.

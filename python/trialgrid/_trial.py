@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol, SupportsFloat, SupportsInt
+from typing import NoReturn, Protocol, SupportsFloat, SupportsInt
 
 
 class Trial(Protocol):
@@ -31,8 +31,12 @@ class Trial(Protocol):
         """Adds a point to the trace. Each of `values` is a point of a curve with that name.
 
         `epoch` or `step` among them gives the x position of those points. If the trial runs out of
-        time, the last `cost` and `solution` are its answer.
+        time, the last `cost` and `solution` are its answer. Raises `Stop` if a tuning prunes the
+        trial at this point.
         """
+
+    def prune(self) -> NoReturn:
+        """Ends the trial as hopeless, by raising `Stop`. It keeps its curves, and has no result."""
 
     def evaluate(self, solution: str | Sequence[object]) -> float:
         """The cost of a solution of a built-in problem. This spends one evaluation.

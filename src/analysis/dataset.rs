@@ -24,6 +24,7 @@ use crate::model::metric_name::{names_time, names_training};
 use crate::model::{Metric, Outcome, RecordedCurve, Samples, Status, Successes, SuiteEntry};
 use crate::registry::SharedProblem;
 use crate::sorting::StableSort;
+use crate::store::TuningSummary;
 
 /// Stands for the seed of a trial that has none, and so cannot be paired.
 pub const NO_SEED: u32 = u32::MAX;
@@ -43,6 +44,8 @@ pub struct Dataset {
     pub notes: Vec<String>,
     /// Likely mistakes in the experiment.
     pub warnings: Vec<String>,
+    /// The tuning whose search or confirmation the results are.
+    pub tuning: Option<TuningSummary>,
 }
 
 /// How the importer read some files, so that the report can show it.
@@ -89,8 +92,6 @@ pub struct ProblemData {
     pub has_success: bool,
     /// Whether `compare` has read the results, so that there is no experiment to continue.
     pub is_imported: bool,
-    /// Whether the trials with the status `Timeout` were stopped by a tuner and not by a clock.
-    pub timeouts_are_prunings: bool,
     /// What kind of random samples score a solution, if any do.
     pub samples: Option<Samples>,
     /// Whether an earlier problem has the very same trials.

@@ -159,7 +159,7 @@ impl ComparisonFamily {
         Self { rivals, scope, correction, comparisons: Vec::new(), results: Vec::new() }
     }
 
-    fn spec<'a>(
+    pub(super) fn spec<'a>(
         &self,
         problem: &'a ProblemData,
         metric: MetricId,

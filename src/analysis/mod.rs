@@ -28,6 +28,7 @@
 //! - `intervals` widens the cells' intervals for correlated trials and for the choice of the best.
 //! - `ranking` orders the cells, `winner` says who wins, and `sample_size` what more trials would
 //!   do.
+//! - `front` finds the cells that no other dominates on two or three metrics.
 //! - `effects` and `importance` describe the parameters, and `instances` the single instances.
 //!
 //! Beyond one problem:
@@ -53,6 +54,7 @@ pub mod dataset;
 pub mod diff;
 mod effects;
 mod family;
+mod front;
 pub mod gather;
 mod importance;
 pub mod instances;
@@ -89,6 +91,7 @@ pub use budgets::{BudgetGroup, ByBudget};
 pub use comparison::Comparison;
 pub use contrast::{PValueFloor, Scope, SharedNoise, StatisticalTest, drift};
 pub use effects::Effect;
+pub use front::Front;
 pub use gather::{gather, gather_with};
 pub use importance::{Class, Importance, SweptParameter};
 pub use lists::{distinct, group_by};
@@ -107,6 +110,8 @@ pub use winner::{CellProspect, WinnerDecision, WinnerResult};
 use self::across::OverallRanking;
 use self::dataset::{Dataset, Interpretation};
 use crate::experiment::AnalysisSettings;
+use crate::store::{SearchSummary, TuningStage, TuningSummary};
+use crate::text::listed;
 
 /// The revision of the analysis. Each release that draws other conclusions from the same trials
 /// raises it, so that `verify` can tell an earlier release's files from changed ones.
@@ -127,9 +132,17 @@ pub struct Analysis {
     pub axis_effects: Vec<AxisEffect>,
     /// The names of the columns that the cells' parameters fill.
     pub parameters: Vec<String>,
+    /// The tuning whose search or confirmation the results are.
+    pub tuning: Option<TuningSummary>,
 }
 
 impl Analysis {
+    /// Returns the searches if these are the results of a tuning's `race/`, which have no problems.
+    pub fn searches(&self) -> Option<&[SearchSummary]> {
+        let tuning = self.tuning.as_ref().filter(|tuning| tuning.stage == TuningStage::Search);
+        tuning.map(|tuning| &tuning.searches[..])
+    }
+
     /// Returns the short name of the cells with this label. It searches all cells.
     pub fn name_of<'a>(&'a self, label: &'a str) -> &'a str {
         let mut cells = self.problems.iter().flat_map(|problem| &problem.data.cells);
@@ -147,6 +160,7 @@ pub fn analyse(dataset: Dataset) -> Analysis {
         interpretations,
         mut notes,
         warnings,
+        tuning,
         ..
     } = dataset;
     names::assign(&mut Vec::from_iter(&mut problems));
@@ -162,6 +176,15 @@ pub fn analyse(dataset: Dataset) -> Analysis {
         if !problems.iter().any(compares_it) {
             notes.push(format!("No trial has a value of `{name}`, so it is not compared."));
         }
+    }
+    let lacks_front = |problem: &&ProblemAnalysis| problem.front.is_none();
+    if let Some(problem) = problems.iter().find(lacks_front).filter(|_| !settings.front.is_empty())
+    {
+        notes.push(format!(
+            "There is no front on {}. It needs values of {}, and to know which are better.",
+            problem.data.label,
+            listed(&settings.front, "and")
+        ));
     }
     let rankings = match &problems[..] {
         // Only imported results have interpretations. With one problem, they are ranked over its
@@ -180,5 +203,6 @@ pub fn analyse(dataset: Dataset) -> Analysis {
         rankings,
         axis_effects,
         parameters,
+        tuning,
     }
 }

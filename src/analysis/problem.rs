@@ -17,6 +17,7 @@ use super::comparison::Comparison;
 use super::dataset::{MetricId, ProblemData};
 use super::effects::{self, Effect};
 use super::family::{self, ComparisonFamily};
+use super::front::Front;
 use super::importance::Importance;
 use super::metric_result::MetricResult;
 use super::pairwise::MetricValues;
@@ -63,6 +64,7 @@ pub struct ProblemAnalysis {
     pub anytime: Vec<AnytimeAnalysis>,
     pub effects: Vec<Effect>,
     pub importances: Vec<Importance>,
+    pub front: Option<Front>,
 }
 
 impl ProblemAnalysis {
@@ -108,6 +110,7 @@ impl ProblemAnalysis {
         };
         let mut analysis = Self {
             chosen: Vec::new(),
+            front: None,
             ranks_by_exact_value: metrics.first().is_some_and(|&metric| data.is_exact_form(metric)),
             cost_scale,
             untimed_order,
@@ -126,6 +129,7 @@ impl ProblemAnalysis {
             by_budget,
         };
         analysis.correct_intervals(settings);
+        analysis.front = Front::of(&analysis, settings);
         analysis
     }
 

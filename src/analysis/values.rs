@@ -32,7 +32,7 @@ pub fn badness(problem: &ProblemData, cell: &Cell, metric: MetricId, trial: usiz
         MetricId::Success => f64::from(cell.succeeds(trial)),
         MetricId::Failed => f64::from(status == Status::Failed),
         MetricId::Effort if !cell.succeeds(trial) => return LOST,
-        MetricId::Spent if status == Status::Timeout => return LOST,
+        MetricId::Spent if matches!(status, Status::Timeout | Status::Pruned) => return LOST,
         MetricId::Effort | MetricId::Spent => cell.evaluations[trial],
         MetricId::Measure(index) => cell.values[index][trial],
     };

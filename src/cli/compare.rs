@@ -65,6 +65,9 @@ pub struct CompareArgs {
     /// A difference too small to matter, as in success=0.05
     #[arg(long, value_name = "METRIC=SIZE", value_delimiter = ',', value_parser = parse_margin)]
     margin: Vec<(String, f64)>,
+    /// Two or three metrics: find the solvers that no other is shown to dominate on them
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    front: Vec<String>,
     /// For IOHprofiler data: the target costs for which successes and running times are given
     #[arg(long, value_name = "COSTS", value_delimiter = ',', allow_hyphen_values = true)]
     #[arg(value_parser = number(Kind::Float(-1e300, 1e300)))]
@@ -78,13 +81,19 @@ fn parse_margin(text: &str) -> Result<(String, f64), String> {
 }
 
 impl CompareArgs {
-    pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let settings = AnalysisSettings {
+    pub(super) fn run(mut self, registry: &Registry) -> Result<Exit> {
+        let mut settings = AnalysisSettings {
             alpha: self.alpha,
             baseline: self.baseline.clone(),
             margins: self.margin,
             ..self.metrics.settings()
         };
+        if !self.front.is_empty() {
+            settings
+                .set_front(self.front)
+                .map_err(|why| Error::Input(format!("--front: {why}")))?;
+            self.metrics.metrics.clone_from(&settings.metrics);
+        }
         let (baseline, targets) = (self.baseline, self.targets);
         let options = ImportOptions {
             baseline,

@@ -102,7 +102,7 @@ pub struct MetricFlags {
     directions: Directions,
     /// Compare only these metrics, and rank the solvers by the first; any numeric column will do
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-    metrics: Vec<String>,
+    pub metrics: Vec<String>,
     /// Compare the means of these metrics, and not their ranks
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     by_mean: Vec<String>,

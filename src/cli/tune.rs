@@ -10,6 +10,7 @@ use std::path::Path;
 use clap::Args;
 
 use super::cluster::BackendFlags;
+use super::paper::PaperFlag;
 use super::removal::preview_fresh;
 use super::run::{ExperimentArgs, RerunFlags, interrupted};
 use super::show::show_with;
@@ -43,6 +44,8 @@ pub struct TuneArgs {
     /// a plain grid, if the budget has a trial for each cell]
     #[arg(long, value_parser = TuningMethod::NAMES.to_vec())]
     method: Option<String>,
+    #[command(flatten)]
+    paper: PaperFlag,
     #[command(flatten, next_help_heading = "Clusters")]
     backend: BackendFlags,
 }
@@ -53,6 +56,7 @@ impl TuneArgs {
         if self.experiment.out.is_none() {
             folder.as_mut_os_string().push("-tuned");
         }
+        self.paper.check()?;
         let draft = self.experiment.draft(&folder)?;
         let outline = draft.outline(registry)?;
         let budget = self.budget.or(outline.tuning.budget);
@@ -74,6 +78,7 @@ impl TuneArgs {
                 halving.tune(&folder, options)
             });
         }
+        let budget = budget.or(outline.tuning.steps.is_none().then_some(tune::DEFAULT_BUDGET));
         let root = draft.source.parse()?;
         let spaces = draft.tuning_space(&root, registry)?;
         // A tuning uses up its spaces, so one that has to start again makes them anew.
@@ -81,7 +86,7 @@ impl TuneArgs {
         self.run_method(&plan, &folder, registry, |options| {
             let spaces =
                 first_spaces.take().map_or_else(|| draft.tuning_space(&root, registry), Ok)?;
-            tune::with_model(spaces, &folder, budget.unwrap_or(tune::DEFAULT_BUDGET), options)
+            tune::with_model(spaces, &folder, budget, options)
         })
     }
 
@@ -116,7 +121,11 @@ impl TuneArgs {
         };
         let verdicts = Vec::from_iter(against_defaults.iter().filter_map(verdict));
         let exit = show_with(&published, &verdicts, folder)?;
-        Ok(if published.missing > 0 { Exit::Failed } else { exit })
+        if published.missing > 0 {
+            return Ok(Exit::Failed);
+        }
+        self.paper.write(published.analysis, &published.provenance)?;
+        Ok(exit)
     }
 }
 

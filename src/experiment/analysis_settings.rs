@@ -23,6 +23,9 @@ pub struct AnalysisSettings {
     pub alpha: f64,
     /// The metrics to compare, the primary one first; empty for each problem's own choice.
     pub metrics: Vec<String>,
+    /// The two or three metrics whose trade-off is analysed, or none. They are among `metrics`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub front: Vec<String>,
     /// The label of the solver configuration, such as `ga[population=50]`, that all others are
     /// compared with.
     pub baseline: Option<String>,
@@ -88,6 +91,7 @@ impl Default for AnalysisSettings {
         Self {
             alpha: 0.05,
             metrics: Vec::new(),
+            front: Vec::new(),
             baseline: None,
             margins: Vec::new(),
             maximize: Vec::new(),
@@ -129,6 +133,19 @@ impl AnalysisSettings {
         containing.map(|(_, direction)| direction)
     }
 
+    /// Sets `front`, and has its metrics compared. An error says what is wrong with the `names`.
+    pub fn set_front(&mut self, names: Vec<String>) -> Result<(), &'static str> {
+        let different = BTreeSet::from_iter(&names).len();
+        if different < names.len() || !(2..=3).contains(&different) {
+            return Err("name two or three different metrics");
+        }
+        let further =
+            Vec::from_iter(names.iter().filter(|name| !self.metrics.contains(name)).cloned());
+        self.metrics.extend(further);
+        self.front = names;
+        Ok(())
+    }
+
     pub fn margin(&self, metric: &str) -> Option<f64> {
         self.margins.iter().find(|(name, _)| name == metric).map(|&(_, margin)| margin)
     }
@@ -142,6 +159,7 @@ impl AnalysisSettings {
         let keys = [
             "alpha",
             "metrics",
+            "front",
             "baseline",
             "margin",
             "maximize",
@@ -166,6 +184,7 @@ impl AnalysisSettings {
         parser.read_success()?;
         parser.read_directions()?;
         parser.read_metrics()?;
+        parser.read_front()?;
         parser.read_by_mean()?;
         parser.read_margins()?;
         if origin == CellOrigin::Planned {
@@ -287,6 +306,17 @@ impl<'a> AnalysisParser<'a> {
             )),
             _ => Ok(()),
         }
+    }
+
+    fn read_front(&mut self) -> Result<()> {
+        let Some(list) = self.table.get("front") else { return Ok(()) };
+        let mut names = Vec::new();
+        for item in elements(list) {
+            names.push(self.source.scalar(item)?.to_string());
+            self.mention(&names[names.len() - 1], &item.span(), MentionPurpose::Choose)?;
+        }
+        let refuse = |advice| self.source.error(&list.span(), "this is no front", advice);
+        self.settings.set_front(names).map_err(refuse)
     }
 
     fn read_by_mean(&mut self) -> Result<()> {

@@ -13,6 +13,8 @@ pub const EVALUATIONS: &str = "budget.evaluations";
 pub const PER_SIZE: &str = "per_size";
 pub const SECONDS: &str = "budget.seconds";
 pub const CPU_SECONDS: &str = "budget.cpu_seconds";
+/// The digest of a tuning's rule of pruning. No experiment file can set this key.
+pub const PRUNING: &str = "budget.pruning";
 /// The largest count that result files hold exactly, as an `f64` has 53 significant bits.
 pub const MOST: i64 = 1 << 53;
 pub const COUNT: Kind = Kind::Int(1, MOST);

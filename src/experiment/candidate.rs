@@ -8,7 +8,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::grid::GridPoint;
-use crate::model::Clock;
+use crate::model::{Clock, PruningRule};
 
 /// What a search has run. In planning, it replaces the solvers' grids and the experiment's number
 /// of repetitions.
@@ -33,6 +33,16 @@ pub struct SearchedCandidate {
     pub point: GridPoint,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cutoff: Option<Cutoff>,
+    /// Like a cutoff, this counts as part of the configuration, so a trial can be repeated exactly.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pruning: Option<PruningRule>,
+}
+
+impl SearchedCandidate {
+    /// Makes a candidate whose trials run to their end.
+    pub fn plain(table: usize, point: GridPoint) -> Self {
+        Self { table, point, cutoff: None, pruning: None }
+    }
 }
 
 /// A time limit below the experiment's, with which a search cuts hopeless trials short. It counts

@@ -13,8 +13,8 @@ use super::{budget, identity};
 use crate::model::metric::{Direction, MetricRole};
 use crate::model::{
     Budget, Control, ExecutionMode, FileLocator, FirstParamMistake, Goal, InputFile,
-    InstanceSource, Metric, Params, Samples, SolverTraits, TrialAssignment, TrialId, Value,
-    has_ending_of_code,
+    InstanceSource, Metric, Params, PruningRule, Samples, SolverTraits, TrialAssignment, TrialId,
+    Value, has_ending_of_code,
 };
 use crate::programs::ParamDependencies;
 use crate::registry::{SharedProblem, SharedSolver};
@@ -117,6 +117,8 @@ pub struct SolverCell {
     pub axes: Vec<(String, String)>,
     /// The limits that hold on every instance. [`SolverCell::budget_on`] adds a budget `per_size`.
     pub budget: Budget,
+    /// The rule by which a tuning stops this cell's trials once they are hopeless.
+    pub pruning: Option<Arc<PruningRule>>,
     pub traits: SolverTraits,
     pub solver: SharedSolver,
     /// Where the plan's problems and solvers in Rust note that they have misread a parameter. The
@@ -220,7 +222,8 @@ impl<'a> Series<'a> {
         let instance =
             InstanceSource { name, key: *key, origin: origin.as_deref(), handed_out: None };
         let (goal, budget) = (*goal, self.budget());
-        TrialAssignment { id, repetition, seed, instance, goal, budget, control, folders }
+        let pruning = self.solver.pruning.as_deref();
+        TrialAssignment { id, repetition, seed, instance, goal, budget, pruning, control, folders }
     }
 
     /// Names a trial in messages.

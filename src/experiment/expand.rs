@@ -271,13 +271,13 @@ impl Expansion<'_> {
         let mut tables: Vec<SolverTable<'_>> = self.solvers.iter().map(table).collect();
         let mut cells = Vec::new();
         let searched = self.inputs.listing.searched.clone().unwrap_or_default();
-        for SearchedCandidate { table, point, cutoff } in searched.candidates {
-            let Some(section) = self.solvers.get_mut(table).filter(|section| section.fits(&point))
+        for candidate @ SearchedCandidate { table, point, .. } in &searched.candidates {
+            let Some(section) = self.solvers.get_mut(*table).filter(|section| section.fits(point))
             else {
                 let message = "the manifest has a candidate that its experiment lacks; tune again";
                 return Err(Error::Input(message.into()));
             };
-            cells.push(tables[table].cell(section, &point, cutoff, &mut self.inputs)?);
+            cells.push(tables[*table].cell(section, point, Some(candidate), &mut self.inputs)?);
         }
         Ok((cells.into(), Vec::new()))
     }

@@ -111,6 +111,10 @@ fn build_plan<'a>(
         }
         None => AnalysisSettings::default(),
     };
+    if let Some(item) = root.get("stop").filter(|_| !analysis.front.is_empty()) {
+        let title = "a stopping rule follows one metric, and so cannot give a `front`";
+        return Err(source.error(&item.span(), title, "remove one of the two"));
+    }
     let stop = |item| Stop::parse(source, item, &problems, &analysis, repetitions);
     let stop = root.get("stop").map(stop).transpose()?;
     let repetitions = growth.repetitions(repetitions, stop.as_ref(), &problems);

@@ -43,6 +43,7 @@ pub fn schema(registry: &Registry) -> Json {
             "maximize": names,
             "minimize": names,
             "by_mean": names,
+            "front": names,
             "test_share": number,
             "scale": { "enum": ScaleSetting::NAMES },
             "success": one_or_many(&json!({ "enum": Successes::NAMES })),
@@ -62,6 +63,9 @@ pub fn schema(registry: &Registry) -> Json {
         "confirm": flag,
         "tune": closed_table(json!({
             "budget": { "type": ["integer", "string"], "description": "trials, or a CPU time" },
+            "steps": count,
+            "curve": text,
+            "keep_folders": { "type": "integer", "minimum": 0 },
             "method": { "enum": TuningMethod::NAMES },
             "round": count,
             "train": names,
@@ -155,7 +159,7 @@ fn properties(params: &[Param]) -> Map<String, Json> {
     keys.insert("zip".into(), json!({ "type": "array", "description": "axes that move together" }));
     keys.insert(
         "exclude".into(),
-        json!({ "type": ["array", "object"], "description": "cells to drop" }),
+        json!({ "type": ["array", "object", "string"], "description": "cells to drop" }),
     );
     keys
 }

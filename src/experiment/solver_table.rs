@@ -5,17 +5,20 @@
 //! it, and a tuning asks for one point at a time.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
-use super::candidate::Cutoff;
+use super::candidate::{Cutoff, SearchedCandidate};
 use super::cells::SolverCell;
 use super::grid::{GridPoint, short_key};
-use super::identity::SolverKeys;
+use super::identity::{self, SolverKeys};
 use super::inputs::Inputs;
 use super::section::{GridSection, ResolvedParams};
 use super::unit_cube::UnitCube;
 use super::{budget, display};
 use crate::error::{Error, Result};
-use crate::model::{Budget, Clock, FirstParamMistake, Param, ParamKey, Samples, Value};
+use crate::model::{
+    Budget, Clock, FirstParamMistake, Param, ParamKey, PruningRule, Samples, Value,
+};
 use crate::registry::{ProblemKind, SolverKind};
 use crate::search::Halton;
 use crate::text::{grouped, plural};
@@ -83,12 +86,13 @@ impl<'r> SolverTable<'r> {
         }
     }
 
-    /// Builds the cell at `point`. `cutoff` is a lower time limit that a tuning has set.
+    /// Builds the cell at `point`. If it is the `candidate` of a tuning, that may cut its trials
+    /// short.
     pub fn cell(
         &mut self,
         section: &mut GridSection<'_>,
         point: &GridPoint,
-        cutoff: Option<Cutoff>,
+        candidate: Option<&SearchedCandidate>,
         inputs: &mut Inputs,
     ) -> Result<SolverCell, CellError> {
         let (kind, mut resolved) = (self.kind, ResolvedParams::default());
@@ -118,8 +122,12 @@ impl<'r> SolverTable<'r> {
         )?;
         let mut budget =
             budget::limits_or_default(&mut resolved.params, traits, self.problem_samples);
-        if let Some(cutoff) = cutoff {
+        if let Some(cutoff) = candidate.and_then(|candidate| candidate.cutoff) {
             apply_cutoff(cutoff, &mut budget, &mut resolved);
+        }
+        let pruning = candidate.and_then(|candidate| candidate.pruning.clone());
+        if let Some(rule) = &pruning {
+            name_rule(rule, &mut resolved);
         }
         let label = resolved.label(&section.name);
         let ResolvedParams { mut params, axes, .. } = resolved;
@@ -136,6 +144,7 @@ impl<'r> SolverTable<'r> {
             params,
             axes,
             budget,
+            pruning: pruning.map(Arc::new),
             traits,
             solver,
             param_mistake: self.param_mistake.clone(),
@@ -216,6 +225,16 @@ impl<'r> SolverTable<'r> {
         }
         Ok(cells)
     }
+}
+
+/// Makes a digest of the `rule` of pruning part of a cell's parameters, and so of its trials' ids.
+/// The label shows the start of it.
+fn name_rule(rule: &PruningRule, resolved: &mut ResolvedParams) {
+    let text = serde_json::to_string(rule).expect("a rule is plain data");
+    // The letter keeps spreadsheets from reading the digest as a number.
+    let digest = format!("r{:016x}", identity::key([text]));
+    resolved.axes.push((short_key(budget::PRUNING).to_owned(), digest[..7].to_owned()));
+    resolved.params.set(budget::PRUNING, digest.as_str().into());
 }
 
 /// Sets the time limit of `cutoff` in a cell's budget and parameters, and shows it in the label.

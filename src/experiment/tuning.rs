@@ -1,10 +1,11 @@
 //! Reads the `[tune]` table of an experiment: how much `trialgrid tune` may spend, which method it
-//! uses, and which instances it trains and tests on.
+//! uses, how it prunes, and which instances it trains and tests on.
 
 use std::str::FromStr;
 
 use toml::de::DeTable;
 
+use super::budget;
 use super::source::{ExperimentSource, SourceSpan, TomlItem, elements};
 use crate::error::Result;
 use crate::model::Kind;
@@ -16,6 +17,12 @@ pub const MOST_SEARCHED: u64 = 1_000_000;
 #[derive(Clone, Default)]
 pub struct Tuning {
     pub budget: Option<TuningBudget>,
+    /// The name of the reported curve by which hopeless trials are pruned.
+    pub curve: Option<String>,
+    /// A budget in the epochs or steps of that curve.
+    pub steps: Option<f64>,
+    /// How many of a search's trials keep their folders, if not all do.
+    pub keep_folders: Option<usize>,
     pub method: Option<TuningMethod>,
     /// The fewest trials in a round of the search.
     pub round: Option<usize>,
@@ -81,7 +88,8 @@ impl Tuning {
     pub(super) fn parse(source: &ExperimentSource, root: &DeTable<'_>) -> Result<Self> {
         let Some(item) = root.get("tune") else { return Ok(Self::default()) };
         let table = source.table(item, "[tune]")?;
-        source.check_keys(table, "in [tune]", &["budget", "method", "round", "train", "test"])?;
+        let keys = ["budget", "steps", "curve", "keep_folders", "method", "round", "train", "test"];
+        source.check_keys(table, "in [tune]", &keys)?;
         let budget = |item: &TomlItem<'_>| {
             let parsed = source.scalar(item)?.to_string().parse();
             parsed
@@ -94,11 +102,23 @@ impl Tuning {
             table.get(key).map_or(&[][..], elements).iter().map(name).collect()
         };
         let method = source.setting(table, "method", &Kind::Choice(TuningMethod::NAMES))?;
-        let round = source.setting(table, "round", &Kind::Int(2, 10_000))?;
+        let count = |key: &str, least: i64, most: i64| -> Result<Option<f64>> {
+            Ok(source
+                .setting(table, key, &Kind::Int(least, most))?
+                .and_then(|count| count.number()))
+        };
+        let curve = source.setting(table, "curve", &Kind::Text)?.map(|name| name.to_string());
+        if let Some(item) = table.get("steps").filter(|_| curve.is_none()) {
+            let advice = "name the reported curve that has them, as in `curve = \"loss\"`";
+            return Err(source.error(&item.span(), "nothing says what `steps` counts", advice));
+        }
         Ok(Self {
             budget: table.get("budget").map(budget).transpose()?,
             method: method.map(|name| TuningMethod::named(&name.to_string())),
-            round: round.and_then(|trials| trials.number()).map(|trials| trials as usize),
+            curve,
+            steps: count("steps", 1, budget::MOST)?,
+            keep_folders: count("keep_folders", 0, budget::MOST)?.map(|count| count as usize),
+            round: count("round", 1, 10_000)?.map(|trials| trials as usize),
             train: names("train")?,
             test: names("test")?,
         })

@@ -16,13 +16,13 @@ use super::candidate::{Searched, SearchedCandidate};
 use super::cells::{ProblemCell, SolverCell};
 use super::exclusions::Exclusions;
 use super::expand::Expansion;
-use super::grid::GridPoint;
+use super::grid::{GridPoint, short_key};
 use super::section::ResolvedParams;
 use super::solver_table::{CellError, SolverTable};
 use super::unit_cube::UnitCube;
 use super::{ExperimentSource, Inputs, Plan, root_table, split};
 use crate::error::Result;
-use crate::model::Value;
+use crate::model::{ParamKey, Value};
 use crate::registry::Registry;
 use crate::search::{Dimension, SpacePosition};
 
@@ -100,6 +100,13 @@ impl<'a> TuningSpace<'a> {
         self.tables[table].cube.dimensions()
     }
 
+    /// Returns the name of each dimension. Zipped parameters are joined by `+`.
+    pub fn dimension_names(&self, table: usize) -> Vec<String> {
+        let key = |&axis: &usize| short_key(&self.expansion.solvers[table].grid.axes[axis].key);
+        let name = |axes: &[usize]| Vec::from_iter(axes.iter().map(key)).join("+");
+        self.tables[table].cube.axes().map(name).collect()
+    }
+
     /// Returns the position of the cell that is nearest to `coordinates`.
     pub fn snap(&mut self, table: usize, coordinates: &[f64]) -> SpacePosition {
         let (tuned, section) = (&mut self.tables[table], &mut self.expansion.solvers[table]);
@@ -130,11 +137,7 @@ impl<'a> TuningSpace<'a> {
         {
             axes.iter().for_each(|&axis| masked_point[axis] = Pick::Default);
         }
-        (!tuned.exclusions.drops(&masked_point)).then_some(SearchedCandidate {
-            table,
-            point,
-            cutoff: None,
-        })
+        (!tuned.exclusions.drops(&masked_point)).then(|| SearchedCandidate::plain(table, point))
     }
 
     /// Builds the cell of `candidate`. Returns `None` if the solver refuses that combination of
@@ -149,11 +152,11 @@ impl<'a> TuningSpace<'a> {
 
     /// Builds the cell of `candidate`, and checks it on the first instance of each problem.
     fn checked_cell(&mut self, candidate: &SearchedCandidate) -> Result<SolverCell, CellError> {
-        let SearchedCandidate { table, point, cutoff } = candidate;
+        let SearchedCandidate { table, point, .. } = candidate;
         let Expansion { solvers, inputs, param_mistake, .. } = &mut self.expansion;
         let (solver, section) = (&mut self.tables[*table].solver, &mut solvers[*table]);
         param_mistake.check_after(|| {
-            let cell = solver.cell(section, point, *cutoff, inputs)?;
+            let cell = solver.cell(section, point, Some(candidate), inputs)?;
             for problem in &self.plan.problems {
                 section.check(&cell, point, &problem.instances[..1])?;
             }
@@ -174,14 +177,26 @@ impl<'a> TuningSpace<'a> {
         for &axis in self.tables[table].cube.axes().flatten() {
             point[axis] = section.default_pick(axis);
         }
-        let candidate = SearchedCandidate { table, point, cutoff: None };
+        let candidate = SearchedCandidate::plain(table, point);
         match self.checked_cell(&candidate) {
+            Ok(cell) if !is_given && !self.has_defaults(table, &cell) => {
+                Ok(Err("the function takes tuned parameters through `**`, without defaults"))
+            }
             Ok(cell) => {
                 Ok(Ok(DefaultCell { position: self.position_of(table, &cell), candidate, cell }))
             }
             Err(refusal) if is_given => Err(refusal.into()),
             Err(_) => Ok(Err("it cannot run with the tuned parameters left out")),
         }
+    }
+
+    /// Whether the solver of `cell` has a default for each tuned parameter of its program.
+    fn has_defaults(&self, table: usize, cell: &SolverCell) -> bool {
+        let axes = &self.expansion.solvers[table].grid.axes;
+        self.tables[table].cube.axes().flatten().all(|&axis| match ParamKey::of(&axes[axis].key) {
+            ParamKey::Program(name) => cell.solver.declares(name),
+            _ => true,
+        })
     }
 
     /// Finds the position at which the table gives the same parameter values as `cell` has.

@@ -11,7 +11,6 @@ use super::directions::{add_directions, lead_with, maximize};
 use super::layout::{GridCells, RowForm, TableLayout};
 use super::options::{ColumnRole, ImportOptions, ImportPurpose};
 use super::pool::larger;
-use super::status::StatusDialect;
 use super::timing;
 use crate::analysis::dataset::ProblemData;
 use crate::analysis::meaning::Declaration;
@@ -35,8 +34,6 @@ pub struct Declarations {
     has_more_than_times: bool,
     /// The metrics of which some file has only means and spreads.
     by_mean: Vec<String>,
-    /// Some source is an Optuna study, whose timeouts stand for pruned trials.
-    has_prunings: bool,
     /// Some table has several trials in each row.
     has_grid: bool,
     /// Some source is IOHprofiler data, which has the progress of each run.
@@ -61,7 +58,6 @@ impl Declarations {
         let time = match &layout.form {
             RowForm::Long(long) => {
                 self.has_more_than_times |= !long.times.exist();
-                self.has_prunings |= long.outcome.dialect == StatusDialect::Optuna;
                 long.times.title.clone()
             }
             RowForm::Grid(grid) => {
@@ -161,7 +157,7 @@ impl Declarations {
         let mut notes = self.add_times(problems, options, settings)?;
         notes.extend(self.settle_test_share(problems, settings));
         for problem in problems.iter_mut() {
-            (problem.is_imported, problem.timeouts_are_prunings) = (true, self.has_prunings);
+            problem.is_imported = true;
             times::add_measures(problem, settings);
             if self.has_traces {
                 anytime::add_measures(problem, settings);

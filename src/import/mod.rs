@@ -308,6 +308,7 @@ impl<'a> Importer<'a> {
         }
         let warnings = Vec::new();
         let mut dataset = Dataset {
+            tuning: None,
             title,
             settings,
             problems,

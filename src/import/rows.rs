@@ -179,7 +179,7 @@ impl RowReader<'_> {
         }
         // A crashed trial has no result, even if the row holds a zero or the time until the crash.
         // Nor has a pruned trial, whose value comes from an intermediate step.
-        if long.outcome.discards_values(entry.status) && self.has_values() {
+        if matches!(entry.status, Status::Failed | Status::Pruned) && self.has_values() {
             self.values.iter_mut().for_each(|entry| entry.1 = f64::NAN);
             self.counts.valued_crashes += u64::from(entry.status == Status::Failed);
         }

@@ -36,8 +36,8 @@ impl OutcomeColumns {
             return match from_status_column {
                 // The status column has a word that is not known.
                 Some(None) => {
-                    let advice = "write solved, exhausted, timeout, unsolvable, finished or \
-                                  failed, or name a column of true and false with --success";
+                    let advice = "write solved, exhausted, timeout, unsolvable, finished, pruned \
+                                  or failed, or name a column of true and false with --success";
                     Err(row.error(self.status, advice))
                 }
                 Some(status) => Ok(status),
@@ -55,13 +55,6 @@ impl OutcomeColumns {
                 from_status_column.flatten().filter(unsolved).unwrap_or(other)
             }
         }))
-    }
-
-    /// Whether the numbers of a trial with this status must not count as results. That holds for a
-    /// crash, and for a trial that Optuna has pruned.
-    pub fn discards_values(&self, status: Status) -> bool {
-        status == Status::Failed
-            || status == Status::Timeout && self.dialect == StatusDialect::Optuna
     }
 }
 
@@ -90,16 +83,7 @@ impl StatusDialect {
             ),
             (
                 Status::Timeout,
-                &[
-                    "timed out",
-                    "time limit",
-                    "time_limit",
-                    "time-out",
-                    "timelimit",
-                    "to",
-                    "tle",
-                    "pruned",
-                ],
+                &["timed out", "time limit", "time_limit", "time-out", "timelimit", "to", "tle"],
             ),
             (Status::Unsolvable, &["infeasible", "unsat", "unsatisfiable"]),
             // The last two are ASlib's.

@@ -10,7 +10,7 @@ use std::{fmt, fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, Control, Goal, InputFile, Outcome};
+use super::{Budget, Control, Goal, InputFile, Outcome, PruningRule};
 use crate::clock::Readings;
 use crate::error::Error;
 use crate::rng::derive;
@@ -37,6 +37,8 @@ pub struct TrialAssignment<'a> {
     /// The cost that counts as solved.
     pub goal: Goal,
     pub budget: Budget,
+    /// The rule by which a program is stopped once its curve is hopeless.
+    pub pruning: Option<&'a PruningRule>,
     /// The flag for interruptions, and the clock of a trial that is run again.
     pub control: Control<'a>,
     /// The absolute path of the directory that holds each trial's folder, which is named by its id.

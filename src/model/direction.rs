@@ -1,7 +1,8 @@
 //! Whether lower or higher values of a metric, such as a cost or an accuracy, are better.
 
 /// Which values are better.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Direction {
     Lower,
     Higher,

@@ -11,6 +11,7 @@
 //! - `program`, `checkable`: what a problem offers to programs, and how their answers are checked.
 //! - `assignment`, `limits`, `goal`: a trial's input, its budget, and what counts as success.
 //! - `trial`, `trace`, `recorder`: a running trial, the history of its answers, and its curves.
+//! - `pruning`: the rule by which a tuning stops a hopeless training.
 //! - `outcome`: the result of a trial. `figure` is a drawing of a solution.
 //! - `param_declaration`, `param_kind`: how parameters are declared.
 //! - `param_values`, `value`, `dotted_key`: the parameters of one cell, and their keys.
@@ -39,6 +40,7 @@ mod param_kind;
 mod param_values;
 mod problem;
 mod program;
+mod pruning;
 mod recorder;
 mod solver;
 mod solver_traits;
@@ -76,6 +78,7 @@ pub use problem::{
     Cost, Instance, Problem, Samples, Score, SuiteEntry, cost_direction, minimised_cost, shown_cost,
 };
 pub use program::{FileLocator, FunctionInfo, ProblemForPrograms, Reply, TracePoint};
+pub use pruning::{CurveLevels, PruningRule};
 pub use recorder::Recorder;
 pub use solver::Solver;
 pub use solver_traits::{BudgetUse, ExecutionMode, SolverTraits};

@@ -27,16 +27,19 @@ pub enum Status {
     /// The problem has no notion of success.
     Finished,
     Failed,
+    /// The trial was stopped early as hopeless, by a tuning or by itself. It has no result.
+    Pruned,
 }
 
 impl Status {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Solved,
         Self::Exhausted,
         Self::Timeout,
         Self::Unsolvable,
         Self::Finished,
         Self::Failed,
+        Self::Pruned,
     ];
 
     pub fn named(word: &str) -> Option<Self> {
@@ -51,6 +54,7 @@ impl Status {
             Self::Unsolvable => "unsolvable",
             Self::Finished => "finished",
             Self::Failed => "failed",
+            Self::Pruned => "pruned",
         }
     }
 }

@@ -84,6 +84,12 @@ pub fn best_so_far(
     Reply { status: Some(Status::Timeout), ..so_far }
 }
 
+/// Returns the reply of a pruned trial. It keeps the curves and texts of `reply`, but no number,
+/// since one from halfway through a training could pass for a result.
+pub fn pruned(reply: Reply) -> Reply {
+    Reply { status: Some(Status::Pruned), details: reply.details, ..Reply::default() }
+}
+
 /// What is needed to turn a reply into the trial's outcome.
 pub struct TrialFinisher<'a> {
     pub problem: &'a dyn ProgramProblem,
@@ -215,8 +221,9 @@ fn add_progress(reply: &mut Reply, progress: ReportedProgress) -> Option<String>
 pub fn judge_again(problem: &dyn ProgramProblem, goal: Goal, outcome: &mut Outcome) {
     cut_again(problem, outcome);
     let mut reply = Reply { status: Some(outcome.status), cost: outcome.cost, ..Reply::default() };
-    // A trial that was stopped is a timeout whatever it had reached.
-    let can_change = problem.has_target() && outcome.status != Status::Timeout;
+    // A trial that was stopped keeps its status whatever it had reached.
+    let can_change =
+        problem.has_target() && !matches!(outcome.status, Status::Timeout | Status::Pruned);
     if can_change && problem.judge(goal, &mut reply).is_ok() {
         outcome.status = reply.status.unwrap_or(outcome.status);
     }

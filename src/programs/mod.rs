@@ -89,6 +89,11 @@ pub trait Program: Sized + Send + Sync + 'static {
     /// it can tell.
     fn further_metrics(&self) -> Option<Vec<String>>;
 
+    /// Whether the program is seen to have the parameter `name`, as in a function's signature.
+    fn declares(&self, _name: &str) -> bool {
+        false
+    }
+
     /// Returns what a problem's `params` add to the ids of this solver's trials.
     fn param_dependencies(
         &self,

@@ -129,6 +129,10 @@ pub(crate) trait AnySolver: Send + Sync {
     fn further_metrics(&self) -> Option<Vec<String>> {
         Some(Vec::new())
     }
+    /// Whether the solver is known to have the parameter `name`, and so any default for it.
+    fn declares(&self, _name: &str) -> bool {
+        true
+    }
     /// Refuses an instance that the solver cannot run on, before anything runs.
     fn check(&self, problem: &dyn Any, budget: Budget) -> Result<(), Invalid>;
     /// Returns what the user should be told about running the solver on this instance.
@@ -216,6 +220,10 @@ impl<P: ProblemForPrograms, S: Program> AnySolver for ProgramSolver<P, S> {
 
     fn further_metrics(&self) -> Option<Vec<String>> {
         self.0.further_metrics()
+    }
+
+    fn declares(&self, name: &str) -> bool {
+        self.0.declares(name)
     }
 
     fn check(&self, problem: &dyn Any, budget: Budget) -> Result<(), Invalid> {

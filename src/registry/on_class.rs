@@ -87,6 +87,10 @@ impl<S: Program> AnySolver for ProgramOnClass<S> {
         self.0.param_dependencies(params, locator)
     }
 
+    fn declares(&self, name: &str) -> bool {
+        self.0.declares(name)
+    }
+
     fn further_metrics(&self) -> Option<Vec<String>> {
         None
     }

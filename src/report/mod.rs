@@ -130,6 +130,9 @@ pub fn export(analysis: &Analysis, format: TableMarkup) -> String {
         {
             add("times", table);
         }
+        if let Some(table) = result_tables::front(problem, settings.alpha, all_rows) {
+            add("front", table);
+        }
         add("comparisons", result_tables::comparisons(problem, all_rows));
     }
     match format {

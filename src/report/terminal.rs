@@ -14,6 +14,8 @@ use crate::text::{listed, printable, wrapped};
 /// The terminal shows this many problems, and this many cells of each.
 const PROBLEMS_SHOWN: usize = 12;
 const CELLS_SHOWN: usize = 24;
+/// After a confirmation, it shows this many candidates of each search.
+const CANDIDATES_SHOWN: usize = 5;
 
 pub fn text(analysis: &Analysis) -> String {
     text_after(&[], analysis)
@@ -52,8 +54,27 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
     let rest =
         shared.into_iter().chain(findings::across(analysis)).chain(findings::on_names(analysis));
     blocks.push(bullets(rest));
+    blocks.extend(of_searches(analysis));
     let blocks = blocks.iter().map(|block| block.trim_end()).filter(|block| !block.is_empty());
     printable(&blocks.collect::<Vec<_>>().join("\n\n")) + "\n"
+}
+
+/// The start of each search's leaderboard and its important parameters, if a tuning has run.
+fn of_searches(analysis: &Analysis) -> Vec<String> {
+    let Some(tuning) = &analysis.tuning else { return Vec::new() };
+    let is_search = analysis.searches().is_some();
+    let mut blocks = Vec::from_iter(is_search.then(|| wrapped(&findings::of_tuning(tuning), "")));
+    let mut printed_notes = HashSet::new();
+    for search in tuning.searches.iter().take(PROBLEMS_SHOWN) {
+        // In a confirmation, the table of the front has the same candidates.
+        if is_search || search.goals.len() == 1 {
+            let rows = if is_search { CELLS_SHOWN } else { CANDIDATES_SHOWN };
+            let table = result_tables::leaderboard(tuning, search, rows);
+            blocks.push(table.text_with_new_notes(&mut printed_notes));
+        }
+        blocks.push(bullets(findings::important_parameters(search)));
+    }
+    blocks
 }
 
 pub fn bullets(lines: impl IntoIterator<Item = String>) -> String {
@@ -65,6 +86,7 @@ fn tables_of(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<Repo
     if all.is_empty() || !problem.is_read_by_budget() {
         all.insert(0, result_tables::ranking(problem, settings, CELLS_SHOWN));
     }
+    all.extend(result_tables::front(problem, settings.alpha, CELLS_SHOWN));
     all.extend(
         problem.times.iter().filter_map(|time| result_tables::times(problem, time, CELLS_SHOWN)),
     );

@@ -7,24 +7,32 @@ use crate::math::dot;
 pub type Triangle = Vec<Vec<f64>>;
 
 /// The lower triangular factor L of a positive definite matrix A, where A is L times its transpose.
+#[derive(Clone)]
 pub struct Cholesky(Triangle);
 
 impl Cholesky {
     /// Factorises the symmetric matrix whose lower triangle is `matrix`.
-    pub fn of(mut matrix: Triangle) -> Self {
-        for index in 0..matrix.len() {
-            let (finished_rows, rest) = matrix.split_at_mut(index);
-            let (row, diagonal) = rest[0].split_at_mut(index);
-            substitute(finished_rows, row);
-            // For a nearly singular matrix, rounding may make this difference negative.
-            diagonal[0] = (diagonal[0] - dot(row, row)).max(1e-12).sqrt();
-        }
-        Self(matrix)
+    pub fn of(matrix: Triangle) -> Self {
+        let mut factor = Self(Vec::with_capacity(matrix.len()));
+        matrix.into_iter().for_each(|row| factor.extend(row));
+        factor
+    }
+
+    /// Updates the factor for one more `row` of the lower triangle of A.
+    pub fn extend(&mut self, mut row: Vec<f64>) {
+        let (diagonal, before) = row.split_last_mut().expect("a row ends on the diagonal");
+        self.whiten(before);
+        // For a nearly singular matrix, rounding may make this difference negative.
+        *diagonal = (*diagonal - dot(before, before)).max(1e-12).sqrt();
+        self.0.push(row);
     }
 
     /// Replaces `vector` by the inverse of L times it.
     pub fn whiten(&self, vector: &mut [f64]) {
-        substitute(&self.0, vector);
+        // This is forward substitution.
+        for (index, row) in self.0.iter().enumerate() {
+            vector[index] = (vector[index] - dot(&row[..index], vector)) / row[index];
+        }
     }
 
     /// Returns the inverse of A times `vector`.
@@ -58,13 +66,6 @@ impl Cholesky {
         // starts `row - other` entries higher, and column `row` is zero there.
         let entry = |row: usize, other: usize| dot(&columns[row], &columns[other][row - other..]);
         (0..size).map(|row| (0..=row).map(|other| entry(row, other)).collect()).collect()
-    }
-}
-
-/// Solves `factor * x = vector` by forward substitution, and leaves x in `vector`.
-fn substitute(factor: &[Vec<f64>], vector: &mut [f64]) {
-    for (index, row) in factor.iter().enumerate() {
-        vector[index] = (vector[index] - dot(&row[..index], vector)) / row[index];
     }
 }
 

@@ -1,33 +1,45 @@
-//! Searches a solver's parameter space for the configuration that does best under noise. This is
-//! the algorithm behind `trialgrid tune` with `method = "model"`. It runs no trials and reads no
-//! files: `sweep::tune` asks [`ParameterSearch`] for a round of trials, runs them, reports their
-//! results, and finally asks for the winner.
+//! Searches a solver's parameter space for the configuration that does best, or for those that trade
+//! two or three *goals* (metrics) off best. This is the algorithm behind `trialgrid tune`. It runs
+//! no trials and reads no files: `sweep::tune` asks [`ParameterSearch`] for a round of trials, runs
+//! them, reports their results, and finally asks for the standing.
 //!
 //! A *candidate* is one configuration, a *unit* is one seed on one instance, and a *trial* runs one
 //! candidate on one unit. Each round tries new candidates where a model of the results so far finds
-//! them promising. It also runs the leading candidates on more of the units that all candidates
-//! share, so that luck cannot keep one in the lead. What the search does next depends on its seed
-//! and on the results, and never on the budget.
+//! them promising. If results are noisy, it also runs the leading candidates on more of the units
+//! that all candidates share, so that luck cannot keep one in the lead. What the search does next
+//! depends on its seed and on the results, and never on the budget.
 //!
 //! - `rounds` plans each round. Read it first.
-//! - `scores` puts the results of all instances and seeds on one scale.
+//! - `ranking` orders the candidates by their estimates and by their risk of crashing.
+//! - `goal` makes those estimates for one goal, and `scores` puts its results on one scale.
 //! - `model` is a Gaussian process over those scores, and `matrix` has its linear algebra.
-//! - `ranking` orders the candidates by the model and by their risk of crashing.
-//! - `proposals` finds promising new candidates with the model.
+//! - `seeds` finds out whether seeds matter, and `curves` serves the pruning of poor trainings.
+//! - `proposals` finds promising new candidates with the models, and `mutation` varies them.
+//! - `hypervolume` weighs several goals against each other.
 //! - `halton` spreads new candidates evenly over the space.
+//! - `importance` says which parameters matter.
 
+mod curves;
+mod goal;
 mod halton;
+mod hypervolume;
+mod importance;
 mod matrix;
 mod model;
+mod mutation;
 mod proposals;
 mod ranking;
 mod rounds;
 mod scores;
+mod seeds;
 
 use std::collections::BTreeSet;
 
 pub use halton::Halton;
-pub use rounds::ParameterSearch;
+pub use hypervolume::undominated;
+pub use rounds::{ParameterSearch, SearchStanding};
+
+use crate::model::CurveLevels;
 
 /// One parameter of the space.
 #[derive(Clone, Copy)]
@@ -104,7 +116,23 @@ pub struct SearchTask {
     pub unit: usize,
 }
 
-/// The result of a trial. Results are compared by these fields in turn, and lower is better.
+/// What the search learns from one trial.
+pub struct SearchResult {
+    /// The result on each goal.
+    pub observations: Vec<TrialObservation>,
+    /// Whether the trial was stopped early as hopeless, and so has no result.
+    pub is_pruned: bool,
+    /// The curve by which trials are stopped, which is empty if they are not.
+    pub curve: CurveLevels,
+}
+
+impl SearchResult {
+    fn has_crashed(&self) -> bool {
+        self.observations[0].has_crashed
+    }
+}
+
+/// The result of a trial on one goal. Results are compared by these fields in turn, and lower is better.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub struct TrialObservation {
     /// The objective, with its sign such that lower is better. It is infinite if the trial has no

@@ -8,7 +8,7 @@
 //! The model pools the noisy trials of neighbouring candidates, which merely giving the best
 //! candidates more trials cannot do. It is written here because a library's sums might change their
 //! order between releases, and with it the seeded results. The constants are part of those results
-//! too. They were chosen on a dozen synthetic functions, none of which is in the benchmark.
+//! too. docs/performance.md says on which functions they were chosen.
 
 use super::matrix::{Cholesky, Triangle};
 use crate::math::{dot, exp};
@@ -87,7 +87,7 @@ impl Kernel {
     pub fn new(log_weights: impl Iterator<Item = f64>) -> Self {
         Self {
             weights: log_weights.map(|mean| KernelHyperparameter::new(mean, 1.5)).collect(),
-            amplitude: KernelHyperparameter::new(0.5, 1.0),
+            amplitude: KernelHyperparameter::new(1.3, 1.0),
             nugget: KernelHyperparameter::new(-7.0, 1.5),
         }
     }
@@ -101,6 +101,7 @@ fn squared_gap(first: f64, second: f64) -> f64 {
     if square < 1.0 { square } else { 1.0 }
 }
 
+#[derive(Clone)]
 pub struct GaussianProcess {
     /// For each feature, its value in each candidate.
     columns: Vec<Vec<f64>>,
@@ -195,6 +196,24 @@ impl GaussianProcess {
     fn covariances(&self, features: &[f64]) -> Vec<f64> {
         let all = nearness(&self.columns, &self.weights, features, self.coefficients.len());
         all.into_iter().map(|near| self.amplitude * near * near).collect()
+    }
+
+    /// Returns the posterior mean of the score at `features`.
+    pub fn predict_mean(&self, features: &[f64]) -> f64 {
+        self.prior_mean + dot(&self.covariances(features), &self.coefficients)
+    }
+
+    /// Adds a candidate whose result is still to come, with the variance `noise`, as if it had
+    /// ended as predicted. That changes no mean, but lowers the uncertainty around the candidate.
+    /// Returns the prediction.
+    pub fn expect(&mut self, features: &[f64], noise: f64) -> f64 {
+        let mean = self.predict_mean(features);
+        let mut row = self.covariances(features);
+        row.push(self.amplitude + noise);
+        self.factor.extend(row);
+        self.columns.iter_mut().zip(features).for_each(|(column, &feature)| column.push(feature));
+        self.coefficients.push(0.0);
+        mean
     }
 
     /// Returns the posterior of the score at `features`, without the nugget.

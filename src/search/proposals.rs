@@ -1,14 +1,16 @@
 //! Proposes new candidates (configurations of a solver) for one round of the parameter search. A
-//! small evolutionary search varies the leading candidates, and ranks the variants by the lower
-//! confidence bound of a Gaussian process (Srinivas, Krause, Kakade and Seeger, 2010). Lower scores
-//! are better. No trial is run here: only the model is evaluated.
+//! small evolutionary search varies the leading candidates, and ranks the variants by their
+//! *promise* according to a Gaussian process for each goal. Lower scores are better. No trial is run
+//! here: only the models are evaluated.
 //!
-//! A [`SearchPoint`] is a configuration, with a coordinate from 0 to 1 for each parameter that
-//! applies in it.
+//! With one goal, the promise goes by the lower confidence bound (Srinivas, Krause, Kakade and
+//! Seeger, 2010). With several, it is the expected gain in hypervolume.
 
+use super::hypervolume::{UndominatedRegion, reference_beyond, undominated};
 use super::model::{Belief, GaussianProcess};
-use super::{CandidateSpace, Dimension, SearchPoint};
-use crate::math::exp;
+use super::mutation::PointMutator;
+use super::ranking::CandidateRanking;
+use super::{CandidateSpace, SearchCandidate, SearchPoint};
 use crate::rng::Rng;
 use crate::sorting::StableSort;
 
@@ -17,48 +19,115 @@ const GENERATION_SIZE: usize = 48;
 /// Each generation after the first is bred from this many of the best proposals so far.
 const PARENTS: usize = 6;
 const GENERATIONS: usize = 4;
-/// The first generation is bred from this many of the best candidates, the *leaders*. In a niche,
-/// its centre is the only leader.
+/// The first generation is bred from this many of the best candidates, the *leaders*, for each
+/// goal. In a niche, its centre is the only leader.
 const LEADERS: usize = 10;
 /// The confidence bound lies this many standard deviations below the mean, on average. The number
 /// is drawn anew for each round.
 const EXPLORATION: f64 = 2.2;
+/// The factor on that number where poor trials are pruned, which makes a bold guess cheap.
+const EXPLORATION_WITH_PRUNING: f64 = 1.6;
+/// With several goals, the models' deviations are multiplied by this, on average.
+const EXPLORATION_OF_FRONT: f64 = 1.5;
+/// The models allow for at most this many of the newest candidates that are still running.
+const MOST_EXPECTED: usize = 8;
 /// The share of rounds that stay in a *niche*: the surroundings of a good candidate that is far
 /// from the better niches, and may be near a better optimum.
 const NICHE_SHARE: f64 = 0.2;
+/// That share is lower while there are fewer candidates than this.
+const CANDIDATES_FOR_NICHES: f64 = 60.0;
 /// The most niches besides that of the best candidate.
 const NICHES: usize = 3;
 /// The radius of a niche, as [`GaussianProcess::distance`] measures it.
 const NICHE_WIDTH: f64 = 0.5;
 
-struct Proposal {
-    point: SearchPoint,
-    belief: Belief,
-}
-
-/// The proposals of one round that have not been taken yet.
-pub struct Proposals<'m> {
-    all: Vec<Proposal>,
-    model: &'m GaussianProcess,
-    /// How many standard deviations this round's bound lies below the mean.
+/// What the models expect, given the results so far and the candidates that are still running.
+pub struct Outlook<'s> {
+    /// The model of each goal. It takes each running candidate to end as predicted, and so has
+    /// little uncertainty near it.
+    models: Vec<GaussianProcess>,
+    /// The leading candidates, the best first.
+    leaders: Vec<&'s SearchPoint>,
+    /// The estimated scores of the leaders and of the running candidates, on each goal.
+    known: Vec<Vec<f64>>,
+    /// The mean factor on the models' deviations.
     exploration: f64,
 }
 
-impl<'m> Proposals<'m> {
-    /// Runs the evolutionary search. `ranked` lists the candidates, the best first, and must not be
-    /// empty.
+impl<'s> Outlook<'s> {
+    /// `leaders` are indices into `candidates`. Returns `None` if there is no model or no leader
+    /// yet.
     pub fn new(
-        ranked: &[&SearchPoint],
-        model: &'m GaussianProcess,
-        space: &mut impl CandidateSpace,
-        rng: &mut Rng,
-    ) -> Self {
-        let exploration = EXPLORATION * (0.2 + 1.6 * rng.unit());
-        let niche = (rng.unit() < NICHE_SHARE).then(|| pick_niche(ranked, model, rng)).flatten();
+        ranking: &CandidateRanking,
+        leaders: &[usize],
+        candidates: &'s [SearchCandidate],
+        running: &[SearchCandidate],
+    ) -> Option<Self> {
+        let scores = |&leader: &usize| {
+            ranking.modelled_goals().map(|(goal, _)| goal.bound(leader, 0.0)).collect()
+        };
+        let mut outlook = Self {
+            models: ranking.modelled_goals().map(|(_, model)| model.clone()).collect(),
+            leaders: leaders.iter().filter_map(|&index| candidates[index].point.as_ref()).collect(),
+            known: leaders.iter().map(scores).collect(),
+            exploration: match ranking.modelled_goals().count() {
+                2.. => EXPLORATION_OF_FRONT,
+                _ if ranking.curves.is_empty() => EXPLORATION,
+                _ => EXPLORATION * EXPLORATION_WITH_PRUNING,
+            },
+        };
+        if outlook.models.is_empty() || outlook.leaders.is_empty() {
+            return None;
+        }
+        for point in running.iter().rev().take(MOST_EXPECTED).filter_map(|one| one.point.as_ref()) {
+            let expect =
+                |model: &mut GaussianProcess| model.expect(&point.features, ranking.noise());
+            outlook.known.push(outlook.models.iter_mut().map(expect).collect());
+        }
+        Some(outlook)
+    }
+
+    fn region(&self) -> UndominatedRegion {
+        let front =
+            Vec::from_iter(undominated(&self.known).iter().map(|&at| self.known[at].clone()));
+        UndominatedRegion::new(&front, &reference_beyond(&front))
+    }
+}
+
+struct Proposal {
+    point: SearchPoint,
+    /// The predicted score on each goal.
+    beliefs: Vec<Belief>,
+    promise: f64,
+}
+
+/// The proposals of one round that have not been taken yet.
+pub struct Proposals<'s> {
+    all: Vec<Proposal>,
+    outlook: Outlook<'s>,
+    /// The factor on the models' uncertainty in this round.
+    exploration: f64,
+}
+
+fn promise(region: &UndominatedRegion, beliefs: &[Belief], exploration: f64) -> f64 {
+    if let [only] = beliefs {
+        return -only.bound(-exploration);
+    }
+    let widen = |belief: &Belief| Belief { deviation: exploration * belief.deviation, ..*belief };
+    region.expected_gain(&Vec::from_iter(beliefs.iter().map(widen)))
+}
+
+impl<'s> Proposals<'s> {
+    /// Runs the evolutionary search.
+    pub fn new(outlook: Outlook<'s>, space: &mut impl CandidateSpace, rng: &mut Rng) -> Self {
+        let (ranked, model) = (&outlook.leaders, &outlook.models[rng.below(outlook.models.len())]);
+        let exploration = outlook.exploration * (0.2 + 1.6 * rng.unit());
+        let niche_share = NICHE_SHARE * (ranked.len() as f64 / CANDIDATES_FOR_NICHES).min(1.0);
+        let niche = (rng.unit() < niche_share).then(|| pick_niche(ranked, model, rng)).flatten();
         let leaders = if niche.is_some() { niche.as_slice() } else { ranked };
-        let leaders = &leaders[..leaders.len().min(LEADERS)];
+        let leaders = &leaders[..leaders.len().min(LEADERS * outlook.models.len())];
         let mutator = PointMutator { dimensions: space.dimensions().to_vec(), model };
-        let mut all: Vec<Proposal> = Vec::new();
+        let (region, mut all): (_, Vec<Proposal>) = (outlook.region(), Vec::new());
         for _ in 0..GENERATIONS {
             let parent_count = all.len().min(PARENTS);
             for number in 0..GENERATION_SIZE {
@@ -76,28 +145,37 @@ impl<'m> Proposals<'m> {
                 };
                 let point = SearchPoint::of(&coordinates, space);
                 if niche.is_none_or(|centre| are_near(centre, &point, model)) {
-                    all.push(Proposal { belief: model.predict(&point.features), point });
+                    let predictions = outlook.models.iter().map(|one| one.predict(&point.features));
+                    let beliefs: Vec<Belief> = predictions.collect();
+                    all.push(Proposal {
+                        promise: promise(&region, &beliefs, exploration),
+                        beliefs,
+                        point,
+                    });
                 }
             }
-            all.stable_sort_by(|a, b| {
-                a.belief.bound(-exploration).total_cmp(&b.belief.bound(-exploration))
-            });
+            all.stable_sort_by(|a, b| b.promise.total_cmp(&a.promise));
         }
-        Self { all, model, exploration }
+        Self { all, outlook, exploration }
     }
 
-    /// Removes and returns the proposal with the lowest bound. It also shrinks the uncertainty of
-    /// the proposals nearby, since trying this one will tell something about them.
+    /// Removes and returns the proposal with the most promise. It also shrinks the
+    /// uncertainty of the proposals nearby, since trying this one will tell something about them.
     pub fn take(&mut self) -> Option<SearchPoint> {
-        let bound = |index: &usize| self.all[*index].belief.bound(-self.exploration);
-        let best = (0..self.all.len()).min_by(|a, b| bound(a).total_cmp(&bound(b)))?;
-        let taken = self.all.remove(best).point;
-        for Proposal { point, belief } in &mut self.all {
-            let distance = self.model.distance(&taken.features, &point.features);
-            // This halves the deviation at a distance of 0, and fades quickly farther away.
-            belief.deviation *= 1.0 - 0.5 / (1.0 + 100.0 * distance);
+        let Self { all, outlook, exploration } = self;
+        let best = (0..all.len()).min_by(|&a, &b| all[b].promise.total_cmp(&all[a].promise))?;
+        let taken = all.remove(best);
+        outlook.known.push(taken.beliefs.iter().map(|belief| belief.mean).collect());
+        let region = outlook.region();
+        for proposal in all {
+            for (belief, model) in proposal.beliefs.iter_mut().zip(&outlook.models) {
+                let distance = model.distance(&taken.point.features, &proposal.point.features);
+                // This halves the deviation at a distance of 0, and fades quickly farther away.
+                belief.deviation *= 1.0 - 0.5 / (1.0 + 100.0 * distance);
+            }
+            proposal.promise = promise(&region, &proposal.beliefs, *exploration);
         }
-        Some(taken)
+        Some(taken.point)
     }
 }
 
@@ -118,68 +196,4 @@ fn pick_niche<'p>(
         }
     }
     (centres.len() > 1).then(|| centres[1 + rng.below(centres.len() - 1)])
-}
-
-/// Makes new coordinates by varying a configuration. A parameter that does not apply there gets a
-/// random coordinate, which matters if the change makes the parameter apply.
-struct PointMutator<'m> {
-    dimensions: Vec<Dimension>,
-    model: &'m GaussianProcess,
-}
-
-impl PointMutator<'_> {
-    fn random_coordinates(&self, rng: &mut Rng) -> Vec<f64> {
-        self.dimensions.iter().map(|_| rng.unit()).collect()
-    }
-
-    /// Changes one, some or most coordinates, by steps of any size from the finest to the coarsest.
-    fn change(&self, point: &SearchPoint, rng: &mut Rng) -> Vec<f64> {
-        let count = self.dimensions.len();
-        // Coordinate `forced` is always varied, and each other one with `change_chance`.
-        let (forced, change_chance) = (rng.below(count), [0.0, 0.25, 0.7][rng.below(3)]);
-        // The size of the change is log-uniform, from about 0.007 to 1.
-        let reach = exp(-5.0 * rng.unit());
-        let coordinate = |index: usize| {
-            let Some(current) = point.position[index] else { return rng.unit() };
-            if index != forced && rng.unit() >= change_chance {
-                return current;
-            }
-            match self.dimensions[index] {
-                Dimension::Choice(_) if index == forced || rng.unit() < reach => rng.unit(),
-                Dimension::Choice(_) => current,
-                Dimension::Ordered(levels) => {
-                    // A parameter that matters more to the model gets shorter steps. But the forced
-                    // one needs a step that can reach its next value, or rounding would undo it.
-                    let step = (reach / self.model.weights()[index].sqrt()).min(0.4);
-                    let to_next_level = if index == forced { 0.7 / levels } else { 0.0 };
-                    into_range(current + step.max(to_next_level) * rng.normal(), rng)
-                }
-            }
-        };
-        (0..count).map(coordinate).collect()
-    }
-
-    /// Moves `point` parallel to the `line` between two leaders. That can follow a valley which no
-    /// axis follows.
-    fn shift(&self, point: &SearchPoint, line: [&SearchPoint; 2], rng: &mut Rng) -> Vec<f64> {
-        let factor = 1.5 * rng.unit();
-        let coordinate = |(index, dimension): (usize, &Dimension)| {
-            let current = point.position[index].unwrap_or_else(|| rng.unit());
-            match (dimension, line.map(|end| end.position[index])) {
-                (Dimension::Ordered(_), [Some(from), Some(to)]) => {
-                    into_range(current + factor * (to - from), rng)
-                }
-                _ => current,
-            }
-        };
-        self.dimensions.iter().enumerate().map(coordinate).collect()
-    }
-}
-
-/// Brings a coordinate back into the range from 0 to 1. Usually it is reflected at the edge,
-/// because the model's high uncertainty in the corners already draws proposals there. Sometimes it
-/// is clamped, because the best value may lie on the edge.
-fn into_range(coordinate: f64, rng: &mut Rng) -> f64 {
-    let mirrored = 1.0 - (1.0 - coordinate.abs()).abs();
-    (if rng.unit() < 0.8 { mirrored } else { coordinate }).clamp(0.0, 1.0)
 }

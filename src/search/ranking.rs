@@ -1,16 +1,20 @@
 //! Ranks the candidates of the parameter search by their results so far. A *candidate* is one
-//! configuration of a solver, and a *unit* is one seed on one instance.
+//! configuration of a solver, a *unit* is one seed on one instance, and a *goal* is a metric to
+//! optimise.
 //!
 //! The search passes each trial's result to `add`, calls `update` before each round, and reads the
-//! order from `contenders`. An update turns the results into scores, where lower is better, fits a
-//! Gaussian process (the *model*) to them, and estimates each candidate's risk of crashing.
+//! order from `contenders`. An update has each goal estimated with a Gaussian process (its *model*),
+//! and estimates each candidate's risk of crashing.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
-use super::model::{Belief, GaussianProcess, Kernel, TrainingPoint};
-use super::scores::{CandidateResult, CandidateScores, ComparableResults};
-use super::{ComparisonBasis, Dimension, SearchCandidate, SearchTask, TrialObservation};
-use crate::math::ln;
+use super::curves::CompleteCurves;
+use super::goal::{GoalEstimates, Variation};
+use super::hypervolume::spread_over_front;
+use super::model::GaussianProcess;
+use super::scores::CandidateScores;
+use super::seeds::SeedEffect;
+use super::{ComparisonBasis, Dimension, SearchCandidate, SearchResult, SearchTask};
 use crate::sorting::StableSort;
 
 /// The most candidates in the model, whose cost grows with the cube of their number. It takes the
@@ -24,54 +28,47 @@ const TOLERATED_RISK: f64 = 0.05;
 /// With fewer trials than this, a candidate's risk of crashing is pooled with that of its nearest
 /// neighbours. The limit is lower while the search has run few trials.
 const TRIALS_TO_TRUST: usize = 40;
-/// Seeds are taken to have no effect once this many repeats have given the very same result, none
-/// has given another, and some instance has this many different results.
-const PROOF_OF_NO_NOISE: usize = 12;
+/// The variance of a pruned trial's guessed score. It is as large as that of all scores, since a
+/// model that trusts such guesses avoids the regions where trainings start slowly and end well.
+const PRUNED_VARIANCE: f64 = 1.0;
 
 pub struct CandidateRanking {
-    /// The results on each unit.
-    by_unit: Vec<ComparableResults>,
-    /// The same results, grouped by instance.
-    by_instance: Vec<ComparableResults>,
+    dimensions: Vec<Dimension>,
     instances: usize,
-    basis: ComparisonBasis,
-    seeds: Seeds,
-    /// Whether no result has been added since the last update.
-    is_current: bool,
-    kernel: Kernel,
-    model: Option<GaussianProcess>,
-    /// The latest estimate of the noise, as `noise()` returns it.
-    noise: f64,
+    /// It is empty until the first result has come.
+    pub goals: Vec<GoalEstimates>,
+    results: Vec<(SearchTask, SearchResult)>,
+    pub seeds: SeedEffect,
+    pub curves: CompleteCurves,
+    /// How many of `results` the last update has seen.
+    updated_with: usize,
     /// The statistics of each candidate, as of the last update.
     stats: Vec<CandidateStats>,
 }
 
-/// Whether seeds have made a difference.
-enum Seeds {
-    Matter,
-    NotSoFar {
-        /// The result of each pair of a candidate and an instance.
-        results: HashMap<(usize, usize), TrialObservation>,
-        /// How often another seed has repeated a finite result.
-        repeats: usize,
-    },
-}
-
 #[derive(Clone, Copy, Default)]
 struct CandidateStats {
-    /// The estimate of the candidate's true score. It is `None` while no result tells the candidate
-    /// from others.
-    belief: Option<Belief>,
-    /// Whether the model had no room for the candidate, so that `belief` ignores its neighbours.
+    /// Whether the model had no room for the candidate, so that its estimate ignores its
+    /// neighbours.
     is_left_out: bool,
     trials: usize,
     crashes: usize,
+    pruned: usize,
     /// The share of trials that crash, pooled with the neighbours' while the candidate has few
     /// trials.
     risk: f64,
 }
 
 impl CandidateStats {
+    fn has_complete_trial(self) -> bool {
+        self.crashes + self.pruned < self.trials
+    }
+
+    /// Returns the variance that the guessed results of pruned trials add to the mean score.
+    fn doubt(self) -> f64 {
+        PRUNED_VARIANCE * self.pruned as f64 / (self.trials * self.trials).max(1) as f64
+    }
+
     fn crash_share(self) -> f64 {
         self.crashes as f64 / self.trials.max(1) as f64
     }
@@ -79,96 +76,105 @@ impl CandidateStats {
 
 impl CandidateRanking {
     pub fn new(dimensions: &[Dimension], instances: usize) -> Self {
-        // With these prior weights, the weighted squared distance between two random candidates is
-        // about 2 in any number of dimensions.
-        let ordered = ln(12.0 / dimensions.len() as f64);
-        let log_weight = |dimension: &Dimension| match dimension {
-            Dimension::Ordered(_) => ordered,
-            // Different choices have a squared distance of 1, whereas random ordered values have
-            // one of 1/6 on average. So a choice starts with a smaller weight.
-            Dimension::Choice(_) => ordered - 2.0,
-        };
         Self {
-            by_unit: Vec::new(),
-            by_instance: Vec::new(),
+            dimensions: dimensions.to_vec(),
             instances,
-            basis: ComparisonBasis::Ranks,
-            seeds: Seeds::NotSoFar { results: HashMap::new(), repeats: 0 },
-            is_current: true,
-            kernel: Kernel::new(dimensions.iter().map(log_weight)),
-            model: None,
-            noise: CandidateScores::PRIOR_NOISE,
+            goals: Vec::new(),
+            results: Vec::new(),
+            seeds: SeedEffect::default(),
+            curves: CompleteCurves::default(),
+            updated_with: 0,
             stats: Vec::new(),
         }
     }
 
-    pub fn add(&mut self, task: SearchTask, observation: TrialObservation, basis: ComparisonBasis) {
-        // The units go through the instances in turn.
-        let (SearchTask { candidate, unit }, instance) = (task, task.unit % self.instances);
-        for (groups, number) in [(&mut self.by_unit, unit), (&mut self.by_instance, instance)] {
-            groups.resize_with(groups.len().max(number + 1), ComparableResults::default);
-            groups[number].add(CandidateResult { candidate, observation });
+    /// Adds the result of a trial. `bases` says for each goal how its results are compared.
+    pub fn add(&mut self, task: SearchTask, result: SearchResult, bases: &[ComparisonBasis]) {
+        if self.goals.is_empty() {
+            let goal = |&basis| GoalEstimates::new(&self.dimensions, self.instances, basis);
+            self.goals = bases.iter().map(goal).collect();
         }
-        if let Seeds::NotSoFar { results, repeats } = &mut self.seeds {
-            match results.insert((candidate, instance), observation) {
-                Some(earlier) if earlier != observation => self.seeds = Seeds::Matter,
-                Some(_) => *repeats += usize::from(observation.badness.is_finite()),
-                None => {}
-            }
+        let instance = task.unit % self.instances;
+        if !result.is_pruned {
+            self.seeds.add(task.candidate, instance, &result.observations);
+            self.curves.add(instance, result.observations[0].badness, &result.curve);
         }
-        (self.basis, self.is_current) = (basis, false);
+        self.results.push((task, result));
     }
 
-    /// Returns the share of the scores' variance that lies between the trials of one candidate.
+    /// Returns the largest share of a goal's variance that lies between the trials of a candidate.
     pub fn noise(&self) -> f64 {
-        self.noise
+        let noises = self.goals.iter().map(|goal| goal.noise);
+        noises.reduce(f64::max).unwrap_or(CandidateScores::PRIOR_NOISE)
     }
 
-    /// Returns whether the results show that the seed has no effect.
-    pub fn seeds_have_no_effect(&self) -> bool {
-        // Where results take few values, as successes do, repeats agree by chance.
-        let is_varied = |group: &ComparableResults| group.distinct_results() >= PROOF_OF_NO_NOISE;
-        matches!(self.seeds, Seeds::NotSoFar { repeats: PROOF_OF_NO_NOISE.., .. })
-            && self.by_instance.iter().any(is_varied)
+    /// Returns the models of the goals that have one. A goal has none while its results all tie.
+    pub fn modelled_goals(&self) -> impl Iterator<Item = (&GoalEstimates, &GaussianProcess)> {
+        self.goals.iter().filter_map(|goal| Some((goal, goal.model.as_ref()?)))
     }
 
-    pub fn model(&self) -> Option<&GaussianProcess> {
-        self.model.as_ref()
-    }
-
-    /// Recomputes the scores, the model and the risks if there are new results. `most_units` is the
-    /// most units that a candidate can have.
+    /// Recomputes the scores, the models and the risks if there are new results. `most_units` is
+    /// the most units that a candidate can have.
     pub fn update(&mut self, candidates: &[SearchCandidate], most_units: usize) {
-        if std::mem::replace(&mut self.is_current, true) {
+        if self.updated_with == self.results.len() {
             return;
         }
-        self.stats.resize(candidates.len(), CandidateStats::default());
-        let scores = self.scores(candidates, most_units);
-        self.noise = scores.noise;
-        for (stats, tally) in self.stats.iter_mut().zip(&scores.tallies) {
-            // Without the model, the estimate is the candidate's mean score, shrunk towards the
-            // overall mean of 0.
-            let weight = tally.count + scores.noise;
-            let belief = (tally.count > 0.0).then(|| Belief {
-                mean: tally.mean() * tally.count / weight,
-                deviation: (scores.noise / weight).sqrt(),
-            });
-            *stats = CandidateStats { belief, ..CandidateStats::default() };
-        }
-        self.fit_model(candidates, &scores);
-        // A unit on which every candidate has crashed counts against none of them.
-        let has_survivor =
-            |group: &&ComparableResults| group.entries().iter().any(|e| !e.observation.has_crashed);
-        for entry in self.by_unit.iter().filter(has_survivor).flat_map(ComparableResults::entries) {
-            let stats = &mut self.stats[entry.candidate];
-            stats.trials += 1;
-            stats.crashes += usize::from(entry.observation.has_crashed);
+        self.pass_results_to_goals();
+        let variation = if most_units == 1 { Variation::Exact } else { Variation::Noisy };
+        let scores: Vec<CandidateScores> =
+            self.goals.iter_mut().map(|goal| goal.score(candidates, variation)).collect();
+        self.count_trials(candidates.len());
+        let is_scored = |&index: &usize| {
+            candidates[index].point.is_some()
+                && self.goals.iter().any(|goal| goal.beliefs[index].is_some())
+        };
+        let scored: Vec<usize> = (0..candidates.len()).filter(is_scored).collect();
+        scored.iter().for_each(|&index| self.stats[index].is_left_out = true);
+        let chosen = self.select_for_model(scored);
+        chosen.iter().for_each(|&index| self.stats[index].is_left_out = false);
+        let doubts: Vec<f64> = self.stats.iter().map(|stats| stats.doubt()).collect();
+        for (goal, scores) in self.goals.iter_mut().zip(&scores) {
+            goal.fit(&chosen, candidates, scores, &doubts);
         }
         // If seeds have no effect, a candidate cannot have escaped a crash by luck, so `risk` stays
         // 0.
-        if !self.seeds_have_no_effect() && self.stats.iter().any(|stats| stats.crashes > 0) {
+        if most_units > self.instances && self.stats.iter().any(|stats| stats.crashes > 0) {
             for candidate in 0..candidates.len() {
                 self.stats[candidate].risk = self.risk(candidate, candidates);
+            }
+        }
+    }
+
+    /// A pruned trial counts with the result that its curve suggests. That changes with each
+    /// complete trial, so all results are then passed again.
+    fn pass_results_to_goals(&mut self) {
+        if self.results.iter().any(|(_, result)| result.is_pruned) {
+            self.goals.iter_mut().for_each(GoalEstimates::clear);
+            self.updated_with = 0;
+        }
+        let mut estimate = self.curves.estimator();
+        for (task, result) in &self.results[self.updated_with..] {
+            for (goal, mut observation) in self.goals.iter_mut().zip(result.observations.clone()) {
+                if result.is_pruned {
+                    observation.badness = estimate(task.unit % self.instances, &result.curve);
+                }
+                goal.add(*task, observation);
+            }
+        }
+        self.updated_with = self.results.len();
+    }
+
+    fn count_trials(&mut self, candidates: usize) {
+        self.stats = vec![CandidateStats::default(); candidates];
+        // A unit on which every candidate has crashed counts against none of them.
+        let survivors = self.results.iter().filter(|(_, result)| !result.has_crashed());
+        let units_with_survivor: HashSet<usize> = survivors.map(|(task, _)| task.unit).collect();
+        for (task, result) in &self.results {
+            let stats = &mut self.stats[task.candidate];
+            if units_with_survivor.contains(&task.unit) {
+                stats.trials += 1;
+                stats.pruned += usize::from(result.is_pruned);
+                stats.crashes += usize::from(result.has_crashed());
             }
         }
     }
@@ -177,8 +183,8 @@ impl CandidateRanking {
     /// trials of its nearest neighbours.
     fn risk(&self, candidate: usize, candidates: &[SearchCandidate]) -> f64 {
         let mut pooled = self.stats[candidate];
-        let (Some(model), Some(point), false) =
-            (&self.model, &candidates[candidate].point, pooled.is_left_out)
+        let (Some((_, model)), Some(point), false) =
+            (self.modelled_goals().next(), &candidates[candidate].point, pooled.is_left_out)
         else {
             return pooled.crash_share();
         };
@@ -203,60 +209,7 @@ impl CandidateRanking {
         pooled.crash_share()
     }
 
-    /// Scores the results by unit and by instance, and returns the scores with less noise. With
-    /// only one unit there is no noise, and the values themselves are used if possible. Otherwise
-    /// `basis` says whether ranks or means count.
-    fn scores(&mut self, candidates: &[SearchCandidate], most_units: usize) -> CandidateScores {
-        let expected = |(stats, candidate): (&CandidateStats, &SearchCandidate)| {
-            let predicted =
-                || Some(self.model.as_ref()?.predict(&candidate.point.as_ref()?.features));
-            stats.belief.or_else(predicted).map_or(0.0, |belief| belief.mean)
-        };
-        let expected_scores: Vec<f64> = self.stats.iter().zip(candidates).map(expected).collect();
-        // Grouping by unit cancels a seed's effect on all candidates, whereas grouping by instance
-        // gives more results to rank.
-        let [by_unit, by_instance] = [&mut self.by_unit, &mut self.by_instance].map(|groups| {
-            CandidateScores::of(groups, self.instances, &expected_scores, self.noise, self.basis)
-        });
-        let ranked = if by_unit.noise < by_instance.noise { by_unit } else { by_instance };
-        let exact = (most_units == 1)
-            .then(|| CandidateScores::exact(&self.by_instance[0], candidates.len()));
-        exact.flatten().unwrap_or(ranked)
-    }
-
-    /// Fits the model to `scores`, and takes from it the estimates of the candidates that it
-    /// includes.
-    fn fit_model(&mut self, candidates: &[SearchCandidate], scores: &CandidateScores) {
-        let training_point = |candidate: usize| {
-            let tally = scores.tallies[candidate];
-            let features = &candidates[candidate].point.as_ref()?.features;
-            let variance = scores.noise / tally.count;
-            (tally.count > 0.0).then(|| TrainingPoint { features, mean: tally.mean(), variance })
-        };
-        let scored: Vec<usize> =
-            (0..candidates.len()).filter(|&index| training_point(index).is_some()).collect();
-        if scored.len() < 2 {
-            return;
-        }
-        // The flag is cleared below for each candidate that the model includes.
-        scored.iter().for_each(|&index| self.stats[index].is_left_out = true);
-        let chosen = self.select_for_model(scored);
-        let points: Vec<TrainingPoint<'_>> =
-            chosen.iter().filter_map(|&index| training_point(index)).collect();
-        // A small model is cheap to fit, and its kernel has the most to learn, so it gets extra
-        // steps.
-        for _ in 0..(MOST_MODELLED / 2 / points.len()).min(3) {
-            GaussianProcess::fit(&mut self.kernel, &points);
-        }
-        let model = GaussianProcess::fit(&mut self.kernel, &points);
-        for (&candidate, &belief) in chosen.iter().zip(&model.beliefs) {
-            self.stats[candidate] =
-                CandidateStats { belief: Some(belief), ..CandidateStats::default() };
-        }
-        self.model = Some(model);
-    }
-
-    /// Selects the candidates for the model from `all`, which lists them from the oldest to the
+    /// Selects the candidates for the models from `all`, which lists them from the oldest to the
     /// newest.
     fn select_for_model(&self, mut all: Vec<usize>) -> Vec<usize> {
         if all.len() <= MOST_MODELLED {
@@ -264,24 +217,39 @@ impl CandidateRanking {
         }
         let mut chosen = all.split_off(all.len() - LATEST);
         // The best are judged by a pessimistic bound, which favours those with many trials.
-        all.stable_sort_by(|&a, &b| self.bound(a, 1.0).total_cmp(&self.bound(b, 1.0)));
+        self.sort(&mut all, 1.0);
         chosen.extend(all.drain(..LATEST));
         let room = MOST_MODELLED - chosen.len();
         chosen.extend((0..room).map(|step| all[step * all.len() / room]));
         chosen
     }
 
-    /// Returns the candidate's estimated score plus `deviations` standard deviations. A candidate
-    /// without an estimate gets the worst value.
-    fn bound(&self, candidate: usize, deviations: f64) -> f64 {
-        self.stats[candidate].belief.map_or(f64::MAX, |belief| belief.bound(deviations))
+    /// Returns the candidate's estimated score on each goal, plus `deviations` standard deviations.
+    fn bounds(&self, candidate: usize, deviations: f64) -> Vec<f64> {
+        self.goals.iter().map(|goal| goal.bound(candidate, deviations)).collect()
     }
 
-    /// Returns the candidates that can win, the best first: those that have a trial without a
-    /// crash, and crash little more often than the safest. They are ordered by the bound that lies
-    /// `deviations` standard deviations above the estimated score.
-    pub fn contenders(&self, deviations: f64) -> Vec<usize> {
-        let has_result = |index: &usize| self.stats[*index].crashes < self.stats[*index].trials;
+    /// Sorts `all` by their bounds, the best first. With several goals, the front comes first, in
+    /// an order of which every start is spread over it. Returns the length of that front.
+    pub fn sort(&self, all: &mut Vec<usize>, deviations: f64) -> usize {
+        let sum = |candidate| -> f64 {
+            self.goals.iter().map(|goal| goal.bound(candidate, deviations)).sum()
+        };
+        all.stable_sort_by(|&a, &b| sum(a).total_cmp(&sum(b)));
+        if self.goals.len() < 2 {
+            return all.len().min(1);
+        }
+        let bounds = Vec::from_iter(all.iter().map(|&index| self.bounds(index, deviations)));
+        let front = Vec::from_iter(spread_over_front(&bounds, LATEST).iter().map(|&at| all[at]));
+        all.retain(|candidate| !front.contains(candidate));
+        all.splice(0..0, front.iter().copied());
+        front.len()
+    }
+
+    /// Returns the candidates that can win, in no order of merit: those that have a complete trial,
+    /// and crash little more often than the safest.
+    pub fn contenders(&self) -> Vec<usize> {
+        let has_result = |index: &usize| self.stats[*index].has_complete_trial();
         let mut all: Vec<usize> = (0..self.stats.len()).filter(has_result).collect();
         let mut keep_safest = |risk: fn(CandidateStats) -> f64| {
             let least = all.iter().map(|&index| risk(self.stats[index])).fold(1.0, f64::min);
@@ -290,9 +258,6 @@ impl CandidateRanking {
         keep_safest(CandidateStats::crash_share);
         // A candidate that the model has left out is treated like one that always crashes.
         keep_safest(|stats| if stats.is_left_out { 1.0 } else { stats.risk });
-        all.stable_sort_by(|&a, &b| {
-            self.bound(a, deviations).total_cmp(&self.bound(b, deviations))
-        });
         all
     }
 }

@@ -1,35 +1,48 @@
 //! Plans the rounds of the parameter search. The caller asks [`ParameterSearch::next_round`] for
-//! trials, reports each result to `observe`, and finally asks for the `winner`.
+//! trials, reports each result to `observe`, and finally asks for the `standing`.
 //!
 //! A *candidate* is one configuration of a solver, a *unit* is one seed on one instance, and a
 //! trial runs one candidate on one unit. A round adds new candidates, which come from a model of
-//! the results or from a space-filling sequence. It also *races* the leading candidates, which
-//! means that it gives them more units. The units are numbered, and the *pool* is the first few of
-//! them, on which the trials run.
+//! the results or from a space-filling sequence. If results are noisy, it also *races* the leading
+//! candidates, which means that it gives them more units. The units are numbered, and the *pool* is
+//! the first few of them, on which the trials run.
 
 use std::collections::BTreeSet;
 
-use super::proposals::Proposals;
+use super::importance::importances;
+use super::proposals::{Outlook, Proposals};
 use super::ranking::CandidateRanking;
 use super::{
-    CandidateSpace, ComparisonBasis, Dimension, Halton, SearchCandidate, SearchPoint, SearchSetup,
-    SearchTask, SpacePosition, TrialObservation,
+    CandidateSpace, ComparisonBasis, Dimension, Halton, SearchCandidate, SearchPoint, SearchResult,
+    SearchSetup, SearchTask, SpacePosition,
 };
+use crate::model::CurveLevels;
 use crate::rng::{Rng, derive};
 
 /// A round's size is the number of earlier trials divided by this, or the minimum size if that is
 /// larger. So the model is fitted ever more rarely.
 const ROUND_DIVISOR: usize = 20;
-/// The share of a round that goes to new candidates. The leaders get the rest.
-const NEWCOMER_SHARE: f64 = 0.75;
+/// The first round has this many candidates.
+const FIRST_ROUND: usize = 4;
+/// The first estimates of the noise rest on a repetition or two. So what is spent because of noise
+/// grows gradually, and is full after this many trials.
+const TRIALS_TO_TRUST_NOISE: f64 = 60.0;
+/// The race gets the same share of a round as noise has of the variance, but at most this.
+const MOST_RACED_SHARE: f64 = 0.25;
+/// Noise can mislead the model, so some new candidates fill the space evenly. Their share is
+/// `FILLING_FOR_NOISE` times that of the noise at first, and half of that after
+/// `TRIALS_OF_FILLING` trials for each dimension.
+const FILLING_FOR_NOISE: f64 = 1.5;
+const TRIALS_OF_FILLING: f64 = 15.0;
 /// The number of leaders that are raced.
 const RACED: usize = 8;
-/// The default configuration gets one more unit in each round until it has this many, or the whole
-/// pool, however bad its first results are.
+/// The default configuration gets more units until it has this many, or the whole pool, however bad
+/// its first results are. It gets one for each `TRIALS_FOR_UNIT_OF_DEFAULT` trials of the search.
 const UNITS_OF_DEFAULT: usize = 8;
-/// After this many trials for each dimension, the model chooses half of the new candidates. The
-/// others fill the space evenly, and their share keeps falling.
-const TRIALS_OF_FILLING: f64 = 15.0;
+const TRIALS_FOR_UNIT_OF_DEFAULT: usize = 16;
+/// While seeds seem to have no effect, that is checked again whenever the number of trials has
+/// grown by this factor.
+const SEED_CHECK_FACTOR: usize = 4;
 /// The winner has the lowest bound at this many standard deviations above its mean score, so a
 /// candidate with few trials is unlikely to win.
 const WINNER_DEVIATIONS: f64 = 1.5;
@@ -49,8 +62,21 @@ pub struct ParameterSearch {
     drawn: u64,
     /// The number of trials in all rounds so far.
     planned: usize,
+    /// The number of candidates that have results. The later ones are still running.
+    observed: usize,
+    /// How many trials the race is owed. Fractions add up over small rounds.
+    owed_to_race: f64,
+    /// The number of trials after which seeds are checked next.
+    next_seed_check: usize,
     /// The first unit that the next round's new candidates get. It cycles through the pool.
     next_unit: usize,
+}
+
+/// The candidates that can win, the best first.
+pub struct SearchStanding {
+    pub order: Vec<usize>,
+    /// How many of them win: one, or with several goals those on the front.
+    pub winners: usize,
 }
 
 /// A round that is being planned.
@@ -60,6 +86,8 @@ struct Round {
     size: usize,
     /// The units that each new candidate gets.
     newcomer_units: Vec<usize>,
+    /// The candidates that can win, by their mean scores, the best first.
+    leaders: Vec<usize>,
 }
 
 impl Round {
@@ -79,6 +107,9 @@ impl ParameterSearch {
             halton: Halton::new(dimensions.len(), derive(seed, 1)),
             drawn: 0,
             planned: 0,
+            observed: 0,
+            owed_to_race: 0.0,
+            next_seed_check: 0,
             next_unit: 0,
         }
     }
@@ -91,25 +122,44 @@ impl ParameterSearch {
         self.has_default = true;
     }
 
-    pub fn observe(
-        &mut self,
-        task: SearchTask,
-        observation: TrialObservation,
-        basis: ComparisonBasis,
-    ) {
-        self.ranking.add(task, observation, basis);
+    /// Takes the result of a trial. `bases` says for each goal how its results are compared.
+    pub fn observe(&mut self, task: SearchTask, result: SearchResult, bases: &[ComparisonBasis]) {
+        self.observed = self.observed.max(task.candidate + 1);
+        self.ranking.add(task, result, bases);
     }
 
-    /// Returns the number of the best candidate, or `None` if all candidates have only crashed.
-    pub fn winner(&mut self) -> Option<usize> {
+    /// Ranks the candidates. None can win if all trials have crashed or been pruned.
+    pub fn standing(&mut self) -> SearchStanding {
         self.ranking.update(&self.candidates, self.most_units());
-        self.ranking.contenders(WINNER_DEVIATIONS).first().copied()
+        let mut order = self.ranking.contenders();
+        let winners = self.ranking.sort(&mut order, WINNER_DEVIATIONS);
+        SearchStanding { order, winners }
+    }
+
+    /// Returns the share of a goal's variance over the space that each dimension has a part in, as
+    /// of the last standing. Returns `None` if the results tell nothing about it.
+    pub fn importances(&self, goal: usize, space: &mut impl CandidateSpace) -> Option<Vec<f64>> {
+        importances(self.ranking.goals[goal].model.as_ref()?, space)
+    }
+
+    /// Returns the curve against which a new trial on `unit` may be pruned.
+    pub fn rival(&self, unit: usize) -> Option<&CurveLevels> {
+        self.ranking.curves.rival(unit % self.setup.instances)
+    }
+
+    /// Whether further seeds would tell nothing, as far as the results so far show.
+    pub fn needs_no_repetitions(&self) -> bool {
+        self.most_units() == self.setup.instances
     }
 
     /// Returns the most units that a candidate should get: one for each instance if seeds have no
     /// effect.
     fn most_units(&self) -> usize {
-        if self.ranking.seeds_have_no_effect() { self.setup.instances } else { self.setup.units }
+        if self.ranking.seeds.seems_absent() { self.setup.instances } else { self.setup.units }
+    }
+
+    fn trusted_noise(&self) -> f64 {
+        self.ranking.noise() * (self.planned as f64 / TRIALS_TO_TRUST_NOISE).min(1.0)
     }
 
     /// Plans the next round from the results observed so far. It is empty once nothing is left to
@@ -121,39 +171,63 @@ impl ParameterSearch {
         self.ranking.update(&self.candidates, self.most_units());
         let (planned, most_units) = (self.planned as f64, self.most_units());
         // The pool grows only with the square root of the number of trials, so that each unit has
-        // many results to rank.
-        let pool = ((0.8 * planned.sqrt()) as usize).max(2).min(most_units);
+        // many results to rank. Its second unit comes after 40 trials.
+        let pool = ((0.8 * planned.sqrt() - 3.0) as usize).clamp(1, most_units);
         // The noisier the results, the more trials a new candidate needs to add anything.
-        let units_per_newcomer =
-            pool.min(1 + (planned * self.ranking.noise().min(1.0 / 3.0) / 50.0) as usize);
+        let noise = self.ranking.noise();
+        let units_per_newcomer = pool.min(1 + (planned * noise.min(1.0 / 3.0) / 50.0) as usize);
+        let usual_size = if self.planned == 0 { FIRST_ROUND } else { self.planned / ROUND_DIVISOR };
+        let mut leaders = self.ranking.contenders();
+        self.ranking.sort(&mut leaders, 0.0);
         let mut round = Round {
             tasks: Vec::new(),
-            size: self.setup.least_round_size.max(self.planned / ROUND_DIVISOR),
+            size: usual_size.max(self.setup.least_round_size),
             newcomer_units: (0..units_per_newcomer)
                 .map(|offset| (self.next_unit + offset) % pool)
                 .collect(),
+            leaders,
         };
         self.next_unit = (self.next_unit + units_per_newcomer) % pool;
 
         if self.has_default {
-            self.give_units(0, 0..pool.min(UNITS_OF_DEFAULT), 1, &mut round);
+            let units = UNITS_OF_DEFAULT.min(1 + self.planned / TRIALS_FOR_UNIT_OF_DEFAULT);
+            self.give_units(0, 0..pool.min(units), 1, &mut round);
         }
-        let newcomers = (NEWCOMER_SHARE * round.size as f64) as usize / units_per_newcomer;
-        self.add_candidates(newcomers.max(1), space, &mut round)?;
-        self.race(pool, &mut round);
-        // Any room that the race has left goes to more new candidates. If the space is exhausted,
-        // the race goes on with a larger pool.
-        self.add_candidates(round.room() / units_per_newcomer, space, &mut round)?;
-        let mut wider_pool = pool;
-        while round.room() >= units_per_newcomer
-            && wider_pool < most_units
-            && !self.candidates.is_empty()
-        {
-            wider_pool += 1;
-            self.race(wider_pool, &mut round);
+        self.check_seeds(&mut round);
+        if !round.leaders.is_empty() {
+            self.owed_to_race += round.size as f64 * self.trusted_noise().min(MOST_RACED_SHARE);
+            self.race(pool, (self.owed_to_race as usize).min(round.room()), &mut round);
+            self.owed_to_race = self.owed_to_race.fract();
+        }
+        self.add_candidates(round.room().div_ceil(units_per_newcomer), space, &mut round)?;
+        // If the space is exhausted, the race goes on with a larger pool.
+        for wider_pool in pool..=most_units {
+            if round.room() == 0 || self.candidates.is_empty() {
+                break;
+            }
+            self.race(wider_pool, round.room(), &mut round);
+        }
+        if self.planned == 0 {
+            self.check_seeds(&mut round);
         }
         self.planned += round.tasks.len();
         Ok(round.tasks)
+    }
+
+    /// Repeats a trial with another seed if that is due, to learn whether seeds matter. It takes
+    /// the leader, or before any result the newest candidate: a default often has no randomness
+    /// where other configurations have.
+    fn check_seeds(&mut self, round: &mut Round) {
+        let SearchSetup { instances, units, .. } = self.setup;
+        let is_open = units > instances && !self.ranking.seeds.is_shown();
+        let newest = (self.candidates.len() > usize::from(self.has_default))
+            .then(|| self.candidates.len() - 1);
+        let Some(candidate) = round.leaders.first().copied().or(newest) else { return };
+        if is_open && self.planned >= self.next_seed_check {
+            self.next_seed_check = SEED_CHECK_FACTOR * (self.planned + round.tasks.len());
+            let first = *self.candidates[candidate].units.first().expect("it has had a trial");
+            self.give_units(candidate, (first..).step_by(instances), 1, round);
+        }
     }
 
     /// Gives `candidate` the first `count` of `units` that it has not had.
@@ -169,18 +243,16 @@ impl ParameterSearch {
         round.tasks.extend(new.map(|unit| SearchTask { candidate, unit }));
     }
 
-    /// Gives each leader more of the first `pool` units, while the round has room. A leader gets
-    /// half as many as it has, or as many as a new candidate if that is more.
-    fn race(&mut self, pool: usize, round: &mut Round) {
-        // The leaders are ranked by their mean scores. While no candidate has a usable result, the
-        // oldest ones stand in.
-        let mut leaders = self.ranking.contenders(0.0);
-        if leaders.is_empty() {
-            leaders = (0..self.candidates.len()).collect();
-        }
-        for candidate in leaders.into_iter().take(RACED) {
+    /// Gives the leaders up to `trials` more of the first `pool` units. A leader gets half as many
+    /// as it has, or as many as a new candidate if that is more.
+    fn race(&mut self, pool: usize, trials: usize, round: &mut Round) {
+        let end = round.tasks.len() + trials;
+        // While no candidate has a usable result, the oldest ones stand in.
+        let oldest = (0..self.candidates.len()).filter(|_| round.leaders.is_empty());
+        let raced: Vec<usize> = round.leaders.iter().copied().chain(oldest).take(RACED).collect();
+        for candidate in raced {
             let count = round.newcomer_units.len().max(self.candidates[candidate].units.len() / 2);
-            self.give_units(candidate, 0..pool, count.min(round.room()), round);
+            self.give_units(candidate, 0..pool, count.min(end - round.tasks.len()), round);
         }
     }
 
@@ -191,7 +263,7 @@ impl ParameterSearch {
         space: &mut S,
         round: &mut Round,
     ) -> Result<(), S::Error> {
-        for point in self.new_points(count, space)? {
+        for point in self.new_points(count, &round.leaders, space)? {
             let candidate = self.candidates.len();
             let units = round.newcomer_units.iter().copied().collect();
             self.candidates.push(SearchCandidate { point: Some(point), units });
@@ -207,24 +279,24 @@ impl ParameterSearch {
     fn new_points<S: CandidateSpace>(
         &mut self,
         count: usize,
+        leaders: &[usize],
         space: &mut S,
     ) -> Result<Vec<SearchPoint>, S::Error> {
         let maturity = self.planned as f64 / (TRIALS_OF_FILLING * space.dimensions().len() as f64);
-        let ranked = self.ranking.contenders(0.0);
-        let ranked =
-            ranked.iter().filter_map(|&candidate| self.candidates[candidate].point.as_ref());
-        let ranked: Vec<&SearchPoint> = ranked.collect();
-        let model = self.ranking.model().filter(|_| !ranked.is_empty());
+        let filling_share = FILLING_FOR_NOISE * self.trusted_noise() / (1.0 + maturity * maturity);
+        let running = &self.candidates[self.observed..];
         let (mut proposals, mut points, mut refused) = (None, Vec::new(), 0);
         while points.len() < count && refused < MOST_REFUSALS {
-            // The chance is `1 / (1 + maturity^2)`. The Halton sequence also serves if there is no
-            // model yet, or its proposals have run out.
-            let fills_space = self.rng.unit() * (1.0 + maturity * maturity) < 1.0;
-            let proposed = model.filter(|_| !fills_space).and_then(|model| {
-                let new = || Proposals::new(&ranked, model, space, &mut self.rng);
-                proposals.get_or_insert_with(new).take()
-            });
-            let point = proposed.unwrap_or_else(|| {
+            // The Halton sequence also serves without a model, or when its proposals have run out.
+            let fills_space = self.rng.unit() < filling_share;
+            let mut propose = || {
+                let new = || {
+                    let outlook = Outlook::new(&self.ranking, leaders, &self.candidates, running)?;
+                    Some(Proposals::new(outlook, space, &mut self.rng))
+                };
+                proposals.get_or_insert_with(new).as_mut()?.take()
+            };
+            let point = (!fills_space).then(&mut propose).flatten().unwrap_or_else(|| {
                 self.drawn += 1;
                 SearchPoint::of(&self.halton.point(self.drawn - 1), space)
             });

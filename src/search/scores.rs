@@ -22,7 +22,7 @@ const TIE_BREAK_SHARE: f64 = 0.3;
 /// estimates come from the scores in turn, so with a share of 1 they would confirm themselves.
 const TRUST: f64 = 0.6;
 /// The candidates with a number below this are taken as a sample of the whole space, since the
-/// search starts by filling the space evenly.
+/// search ranges widely at first.
 const FIRST_CANDIDATES: usize = 32;
 
 /// The result of one trial, and the candidate that it ran.
@@ -47,17 +47,6 @@ pub struct ComparableResults {
 impl ComparableResults {
     pub fn add(&mut self, entry: CandidateResult) {
         self.entries.push(entry);
-    }
-
-    pub fn entries(&self) -> &[CandidateResult] {
-        &self.entries
-    }
-
-    /// Counts the different results among the sorted entries.
-    pub fn distinct_results(&self) -> usize {
-        self.entries[..self.standard_scores.len()]
-            .chunk_by(|a, b| a.observation == b.observation)
-            .count()
     }
 
     /// Returns whether the results differ. If all are equal, they say nothing about their
@@ -191,7 +180,7 @@ impl CandidateScores {
     /// The prior estimate of the noise.
     pub const PRIOR_NOISE: f64 = 0.4;
     /// The number of trials that the prior estimate counts as.
-    const PRIOR_TRIALS: f64 = 2.0;
+    const PRIOR_TRIALS: f64 = 1.0;
     /// The noise that results are given if they have none, which keeps the covariance matrix of the
     /// search's Gaussian process from being singular.
     const LEAST_NOISE: f64 = 1e-5;
@@ -247,12 +236,17 @@ impl CandidateScores {
         Self { tallies, noise: noise.min(1.0) }
     }
 
-    /// Scores results that have no noise, all in one `group` that [`CandidateScores::of`] has
-    /// sorted. Ranks would turn the optimum into a narrow spike as the candidates crowd around it.
+    pub fn is_exact(&self) -> bool {
+        self.noise <= Self::LEAST_NOISE
+    }
+
+    /// Scores results that have no noise, all in one `group`.
+    /// Ranks would turn the optimum into a narrow spike as the candidates crowd around it.
     /// These scores are linear in the values near the best, and logarithmic far from it. Returns
     /// `None` if the median of the first candidates' results equals the best result, or there is
     /// none.
-    pub fn exact(group: &ComparableResults, candidates: usize) -> Option<Self> {
+    pub fn exact(group: &mut ComparableResults, candidates: usize) -> Option<Self> {
+        group.standardise(ComparisonBasis::Ranks);
         let finite = || group.entries.iter().filter(|entry| entry.observation.badness.is_finite());
         let badness = |entry: &CandidateResult| entry.observation.badness;
         let (best, worst) = (badness(finite().next()?), badness(finite().next_back()?));

@@ -35,6 +35,8 @@ pub enum StoredStatus {
     Unsolvable,
     Finished,
     Failed,
+    /// Only format 3 has this status.
+    Pruned,
 }
 
 impl From<model::Status> for StoredStatus {
@@ -46,6 +48,7 @@ impl From<model::Status> for StoredStatus {
             model::Status::Unsolvable => Self::Unsolvable,
             model::Status::Finished => Self::Finished,
             model::Status::Failed => Self::Failed,
+            model::Status::Pruned => Self::Pruned,
         }
     }
 }
@@ -59,6 +62,7 @@ impl From<StoredStatus> for model::Status {
             StoredStatus::Unsolvable => Self::Unsolvable,
             StoredStatus::Finished => Self::Finished,
             StoredStatus::Failed => Self::Failed,
+            StoredStatus::Pruned => Self::Pruned,
         }
     }
 }

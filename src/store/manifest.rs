@@ -12,6 +12,7 @@ use serde_json::{Map, json};
 
 use super::machine::Hardware;
 use super::shard::{Shard, ShardAssignment};
+use super::tuning_summary::{TuningStage, TuningSummary};
 use super::{FIRST_FORMAT, FORMAT_VERSION, Index, LOCK, TIMED_FORMAT, newer_format};
 use crate::error::{Error, Result};
 use crate::experiment::{InputListing, Plan};
@@ -50,6 +51,9 @@ pub struct Manifest {
     /// trials stay stored, and do not count.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub outdated_inputs: BTreeSet<u64>,
+    /// The finished tuning whose search or confirmation this directory is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tuning: Option<TuningSummary>,
     #[serde(flatten)]
     pub experiment: StoredExperiment,
     /// The expanded experiment, for people and other tools. trialgrid itself plans the text again.
@@ -144,6 +148,9 @@ impl Manifest {
         };
         let format_version =
             previous.iter().fold(needed_format, |version, old| version.max(old.format_version));
+        // A confirmation stays one when its file runs again, as for more trials.
+        let same_file = previous.as_ref().filter(|old| old.experiment.file == plan.file_name());
+        let tuning = same_file.and_then(|old| old.tuning.clone());
         let (mut origins, adopted, shard_assignment) = match previous {
             Some(old) => {
                 ([old.earlier, vec![old.origin]].concat(), old.adopted, old.shard_assignment)
@@ -167,6 +174,7 @@ impl Manifest {
             stored: Some(index.done() as u64),
             adopted,
             outdated_inputs: index.input_sets.outdated(),
+            tuning: tuning.filter(|tuning| tuning.stage == TuningStage::Confirmation),
             experiment: StoredExperiment {
                 fingerprint: plan.fingerprint(),
                 file: plan.file_name(),
@@ -175,6 +183,12 @@ impl Manifest {
             },
             resolved: resolved(plan),
         }
+    }
+
+    /// Whether the directory holds the search of a tuning, which has come to its end. Most trials of
+    /// its plan are then not meant to run.
+    pub fn is_finished_search(&self) -> bool {
+        self.tuning.as_ref().is_some_and(|tuning| tuning.stage == TuningStage::Search)
     }
 
     /// The names of the processors that have added trials, each once.

@@ -11,7 +11,8 @@
 //! - `frame` and `format_1` to `format_3` define the bytes of a journal. `slots`, `pages` and
 //!   `reader` find records in it, and `input_sets` decides whether a record's input files have
 //!   changed.
-//! - `manifest` and `history` keep the current experiment and the earlier ones.
+//! - `manifest` and `history` keep the current experiment and the earlier ones. A manifest may
+//!   have a `tuning_summary`.
 //! - `tasks` and `shard` divide the trials between machines.
 //! - `removal`, `restoration` and `loss` make sure that no trial is lost unnoticed.
 //! - `columns` and `row_file` write trials.csv and timings.csv, and `folders` looks after the
@@ -44,6 +45,7 @@ mod row_file;
 mod shard;
 mod slots;
 mod tasks;
+mod tuning_summary;
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -64,6 +66,9 @@ pub use removal::{Amount, Cause};
 pub use row_file::RowFile;
 pub use shard::{Shard, ShardAssignment};
 pub use tasks::TaskJournal;
+pub use tuning_summary::{
+    CandidateMerit, Leader, SearchGoal, SearchSummary, TrialCounts, TuningStage, TuningSummary,
+};
 
 use self::slots::SlotTable;
 use crate::error::{Error, Result};

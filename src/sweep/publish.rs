@@ -62,7 +62,8 @@ pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> R
     })?;
     trials.commit()?;
     timings.commit()?;
-    let (stored, failed, missing) = (index.done(), index.failed(), index.missing());
+    let (stored, failed) = (index.done(), index.failed());
+    let missing = if manifest.is_finished_search() { 0 } else { index.missing() };
     let reported = std::mem::take(&mut index.extras);
     let plan = index.plan;
     index.folders.drop_if_empty();

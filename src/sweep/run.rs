@@ -15,7 +15,7 @@ use crate::analysis::adaptive::Follower;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
 use crate::runner::{RunEnd, Slots};
-use crate::store::{Index, Intent, Manifest, Shard, ShardAssignment, Store};
+use crate::store::{Index, Intent, Manifest, Shard, ShardAssignment, Store, TuningSummary};
 use crate::text::{grouped, plural, say};
 
 /// Runs what `folder` lacks of `plan`, or of one shard of it, and writes its results. Returns
@@ -27,8 +27,18 @@ pub fn run(
     options: &RunOptions<'_>,
 ) -> Result<Option<Published>> {
     let mut name_check = MetricNameCheck::of(plan)?;
-    let published = run_checking(plan, folder, shard, &mut name_check, options)?;
+    let scope = shard.map_or(RunScope::Whole, RunScope::Shard);
+    let published = run_checking(plan, folder, scope, &mut name_check, options)?;
     published.map(|published| name_check.check_results(published, plan)).transpose()
+}
+
+/// What a run is of, beyond its plan.
+#[derive(Clone, Copy)]
+pub(super) enum RunScope<'a> {
+    Whole,
+    Shard(Shard),
+    /// The plan has the winners of this tuning.
+    WinnersOf(&'a TuningSummary),
 }
 
 /// Like [`run`], but `name_check` is applied only while the trials run, and not to the final
@@ -36,7 +46,7 @@ pub fn run(
 pub(super) fn run_checking(
     plan: &Plan,
     folder: &Path,
-    shard: Option<Shard>,
+    scope: RunScope<'_>,
     name_check: &mut MetricNameCheck,
     options: &RunOptions<'_>,
 ) -> Result<Option<Published>> {
@@ -46,7 +56,12 @@ pub(super) fn run_checking(
             return Ok(None);
         }
         let mut index = reusable_trials(&store, plan, options)?;
-        let (wanted, manifest) = begin(&store, &index, shard, options.redo)?;
+        let shard = if let RunScope::Shard(shard) = scope { Some(shard) } else { None };
+        let (wanted, mut manifest) = begin(&store, &index, shard, options.redo)?;
+        if let RunScope::WinnersOf(tuning) = scope {
+            manifest.tuning = Some(tuning.clone());
+            manifest.write(folder)?;
+        }
         let (has_work, earlier_length) = (wanted.contains(&true), index.journal_length());
         let end = match Follower::new(&index) {
             Some(rule) => run_in_rounds(&store, &mut index, rule, wanted, name_check, options),

@@ -41,6 +41,21 @@ impl<'a> Objective<'a> {
     /// Finds the primary metric, which can depend on what programs report in the first `records`.
     /// Returns `None` if none of them has a value of it.
     pub fn of(plan: &'a Plan, records: &[&Record]) -> Option<Self> {
+        Self::named(plan.analysis.metrics.first(), plan, records)
+    }
+
+    /// Finds the goals of a search: the metrics of `front`, or else the primary one. There are none
+    /// until `records` have a value of each. Fails if one has no direction.
+    pub fn of_search(plan: &'a Plan, records: &[&Record]) -> Result<Vec<Self>> {
+        let goals: Option<Vec<Self>> = match &plan.analysis.front[..] {
+            [] => Self::of(plan, records).map(|only| vec![only]),
+            names => names.iter().map(|name| Self::named(Some(name), plan, records)).collect(),
+        };
+        goals.into_iter().flatten().map(Self::with_direction).collect()
+    }
+
+    /// Finds the metric `named`, or the one that is primary by default.
+    fn named(named: Option<&String>, plan: &'a Plan, records: &[&Record]) -> Option<Self> {
         let (first_problem, settings) = (&plan.problems[0], &plan.analysis);
         let reported: BTreeSet<&String> =
             records.iter().flat_map(|record| record.outcome.extra_names()).collect();
@@ -60,7 +75,6 @@ impl<'a> Objective<'a> {
             ProblemData { measures, has_success, cells: vec![cell], ..ProblemData::default() };
         meaning::settle_for_run(&mut data, settings);
 
-        let named = settings.metrics.first();
         let metric = data.metrics(named.map_or(&[], std::slice::from_ref)).first().copied();
         let name = named.map(String::as_str).or(metric.map(|id| data.metric_name(id)))?;
         let is_reported = reported.iter().any(|extra| *extra == name);
@@ -114,7 +128,12 @@ impl<'a> Objective<'a> {
 
     /// Describes the goal, as in "the lowest cost".
     pub fn in_words(&self) -> String {
-        extreme(self.direction.unwrap_or(self.plan.problems[0].direction), &self.name)
+        extreme(self.direction(), &self.name)
+    }
+
+    /// Returns the direction on the first problem.
+    pub fn direction(&self) -> Direction {
+        self.direction.unwrap_or(self.plan.problems[0].direction)
     }
 
     /// Says what sets `best` apart from the other trials of the first problem.
@@ -137,7 +156,7 @@ impl<'a> Objective<'a> {
     }
 
     /// Reads one trial of `series`, which is on the problem with the index `problem` in the plan. A
-    /// trial that crashed or has no value is infinitely bad.
+    /// trial that crashed, was pruned or has no value is infinitely bad.
     pub fn observe(
         &mut self,
         problem: usize,
@@ -148,6 +167,7 @@ impl<'a> Objective<'a> {
         let succeeds = self.plan.analysis.success.include(outcome.status);
         let has_crashed = outcome.status == Status::Failed;
         let value = match self.metric {
+            _ if outcome.status == Status::Pruned => f64::NAN,
             Some(MetricId::Failed) => f64::from(has_crashed),
             // `Effort` is the evaluations until success, and `Spent` those of a whole trial.
             // Neither is known for a trial that did not get that far.

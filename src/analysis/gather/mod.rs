@@ -36,6 +36,13 @@ pub fn gather<'a>(
     visit: &mut dyn FnMut(Series<'a>, &Record) -> Result<()>,
 ) -> Result<Dataset> {
     let mut dataset = gather_with(MetricLimit::Limited, index, visit)?;
+    dataset.tuning.clone_from(&manifest.tuning);
+    if manifest.is_finished_search() {
+        // Results have decided which trials ran, so no test holds for them. The summary of the
+        // search stands in for the analysis.
+        dataset =
+            Dataset { settings: dataset.settings, tuning: dataset.tuning, ..Dataset::default() };
+    }
     dataset.machines.add_manifest(manifest);
     dataset.warnings.splice(0..0, conditions::warnings(&dataset));
     let declared_in = Declaration::ExperimentFile;

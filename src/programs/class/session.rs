@@ -237,6 +237,6 @@ impl PythonProblem {
         let line =
             format!("{}\n", json!({ "trial": trial, "seed": assignment.seed, "params": params }));
         let line = instance.class.settings.secrets.reveal_in_json(&line).into_owned();
-        Request { line, trial, limits, is_isolated }
+        Request { line, trial, limits, pruning: None, is_isolated }
     }
 }

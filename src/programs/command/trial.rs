@@ -12,7 +12,7 @@ use super::CommandSolver;
 use super::line::TrialArguments;
 use crate::model::{FinishedTrial, Outcome, Reply, Status, TrialAbort, TrialAssignment};
 use crate::programs::finish::{
-    self, OUT_OF_MEMORY, RESTARTS, TrialFinisher, best_so_far, with_output,
+    self, OUT_OF_MEMORY, RESTARTS, TrialFinisher, best_so_far, pruned, with_output,
 };
 use crate::programs::folder::{Folder, FolderAccess};
 use crate::programs::problem::ProgramProblem;
@@ -80,8 +80,12 @@ impl CommandSolver {
             .expect(CHECKED);
         let (launch, limits) =
             (self.launch(&words, folder.given_path()), self.settings.limits(assignment.budget));
-        let task =
-            SupervisorTask::RunCommand { launch, line_format: self.reader.line_format(), limits };
+        let task = SupervisorTask::RunCommand {
+            launch,
+            line_format: self.reader.line_format(),
+            limits,
+            pruning: assignment.pruning.cloned(),
+        };
         let mut restarts = 0..RESTARTS;
         let mut finished = loop {
             folder.prepare()?;
@@ -135,6 +139,7 @@ impl CommandSolver {
         };
         let Finished { stdout, parsed, .. } = finished;
         let status = match finished.ending {
+            _ if parsed.progress.is_pruned() => return Ok(Ok(pruned(Reply::default()))),
             ProgramEnd::Exited(status) => status,
             ProgramEnd::OutOfTime => {
                 return Ok(Ok(best_so_far(
@@ -155,6 +160,7 @@ impl CommandSolver {
                 // An irace runner has rejected the configuration. `run_once` makes a failure of
                 // that.
                 _ if reply.details.is_rejection => Ok(reply),
+                Some(Status::Pruned) => Ok(pruned(reply)),
                 Some(Status::Failed) => Err("it reports that it failed".to_owned()),
                 _ => problem.judge(assignment.goal, &mut reply).map(|()| reply),
             }

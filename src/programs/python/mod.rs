@@ -162,6 +162,10 @@ impl Program for PythonSolver {
         None
     }
 
+    fn declares(&self, name: &str) -> bool {
+        self.function.names(name)
+    }
+
     fn param_dependencies(
         &self,
         params: &[(String, Value)],

@@ -14,7 +14,7 @@ import os
 import signal
 import sys
 from threading import RLock
-from typing import Any
+from typing import Any, NoReturn
 
 import trialgrid_checkout as checkout
 import trialgrid_forks as forks
@@ -28,10 +28,12 @@ LONGEST_ERROR = 8000
 # The supervisor's line that asks for a new process, and the answer of that process.
 RENEW = b"renew\n"
 RENEWED = b'{"trial":"renew","cost":0}\n'
+# The question to the supervisor after a report, in a trial that may be pruned.
+IS_PRUNED = b"is the trial pruned?\n"
 
 
 class Stop(BaseException):
-    """The trial is over: it is solved, or its evaluations or its time are spent."""
+    """The trial is over: it is solved or pruned, or its evaluations or its time are spent."""
 
 
 def is_stop(error: BaseException) -> bool:
@@ -98,6 +100,12 @@ class Channel:
             while (written := os.write(self.output, line)) < len(line):
                 line = line[written:]
 
+    def report_prunes(self, line: bytes) -> bool:
+        """Sends a report, and returns whether it has pruned the trial."""
+        with self.lock:
+            self.send(line + IS_PRUNED)
+            return bool(json.loads(self.input.readline()))
+
     def evaluate(self, solution: object, direct_socket: DirectSocket | None) -> Any:
         with self.lock:
             if direct_socket and (answer := direct_socket.ask(solution)):
@@ -120,15 +128,29 @@ class Trial:
         self.seed: int = request["seed"]
         self.dir = Path(request["dir"])
         self._is_over = False
+        self._may_be_pruned: bool = request.get("may_be_pruned", False)
+        self._is_pruned = False
         # trialgrid listens on the direct socket only after a trial's first evaluation.
         self._direct_socket: DirectSocket | None = None
         self._process = os.getpid()
 
     def report(self, cost: object = None, evaluations: object = None, **values: object) -> None:
         given = {"cost": cost, "evaluations": evaluations, **values}
-        if not self._is_over:
-            report = {name: value for name, value in given.items() if value is not None}
-            self._channel.send(encode({"report": report}))
+        if self._is_over:
+            return
+        if self._is_pruned:
+            raise Stop
+        report = {name: value for name, value in given.items() if value is not None}
+        line = encode({"report": report})
+        # Processes that share the channel would read each other's answers.
+        if not self._may_be_pruned or os.getpid() != self._process:
+            self._channel.send(line)
+        elif self._channel.report_prunes(line):
+            self.prune()
+
+    def prune(self) -> NoReturn:
+        self._is_pruned = True
+        raise Stop
 
     def evaluate(self, solution: object) -> Any:
         if self._is_over:
@@ -226,6 +248,8 @@ class Worker:
             os._exit(0)
         if trial is not None:
             trial._is_over = True
+            if trial._is_pruned:
+                reply = {"status": "pruned"}
         # Each trial starts in the same folder, wherever the last one went.
         os.fchdir(self.folder)
         if reply is None:

@@ -16,7 +16,7 @@ use serde_json::{Map, Value};
 use super::dimacs::Dimacs;
 use super::fields::{NOT_FINITE, as_count, number_in, words_of};
 use super::progress::{AXES, ReportedProgress};
-use crate::model::Reply;
+use crate::model::{PruningRule, Reply};
 
 type Object = Map<String, Value>;
 
@@ -67,6 +67,8 @@ pub enum WorkerLine {
     Report,
     /// A request to evaluate this solution.
     Evaluate(String),
+    /// The Python worker waits to hear whether its last report has pruned the trial.
+    AsksIfPruned,
     /// The final reply, which is now in [`LiveOutput::reply`].
     Reply,
     /// A violation of the protocol, with the message for the user.
@@ -74,6 +76,11 @@ pub enum WorkerLine {
 }
 
 impl LiveOutput {
+    /// Starts the output of a trial that may be pruned by `rule`.
+    pub fn pruned_by(rule: Option<PruningRule>) -> Self {
+        Self { progress: ReportedProgress::pruned_by(rule), ..Self::default() }
+    }
+
     /// Parses a line that a command printed when it had run for the time `elapsed`.
     pub fn add_command_line(&mut self, line_format: LineFormat, line: &[u8], elapsed: Duration) {
         let line = as_shown(line);

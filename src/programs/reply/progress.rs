@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::fields::{ECHOES, as_count, number_in};
-use crate::model::{LONGEST_EXACT_TRACE, RecordedCurve, TracePoint};
+use crate::model::{CurveLevels, LONGEST_EXACT_TRACE, PruningRule, RecordedCurve, TracePoint};
 
 /// The keys that give a report's position. The first of them that a report has is the x axis of its
 /// curves, and the others become curves like any other value.
@@ -45,12 +45,30 @@ pub struct ReportedProgress {
     extremes: Option<(f64, f64)>,
     /// The last point of the trace set a new lowest or highest cost, so thinning must spare it.
     ends_with_extreme: bool,
+    /// The trial's rule of pruning, and the curve that it judges.
+    #[serde(skip)]
+    pruning: Option<(PruningRule, CurveLevels)>,
+    /// Once the rule has found the trial hopeless: the number of reports that have come since. They
+    /// are ignored, so that the result does not depend on how soon the program stops.
+    pub reports_since_pruning: Option<u64>,
 }
 
 impl ReportedProgress {
+    pub fn pruned_by(rule: Option<PruningRule>) -> Self {
+        Self { pruning: rule.map(|rule| (rule, CurveLevels::default())), ..Self::default() }
+    }
+
+    pub fn is_pruned(&self) -> bool {
+        self.reports_since_pruning.is_some()
+    }
+
     /// Adds one report, which arrived `seconds` into the trial. If it has no key of [`AXES`], the
     /// n-th report has the position n. Returns a remark for each value that is not a number.
     pub fn add(&mut self, fields: &Map<String, Value>, seconds: f64) -> Vec<String> {
+        if let Some(ignored) = &mut self.reports_since_pruning {
+            *ignored += 1;
+            return Vec::new();
+        }
         self.reports += 1;
         let position_on = |axis: &'static str| Some((axis, fields.get(axis).and_then(number_in)?));
         let named_axis = AXES.into_iter().find_map(position_on);
@@ -75,6 +93,12 @@ impl ReportedProgress {
                 }
                 (Some(number), _) => self.add_to_curve(name, axis, (position, number)),
             }
+        }
+        if let Some((rule, curve)) = self.pruning.as_mut().filter(|_| position.is_finite())
+            && let Some(value) = fields.get(&rule.curve).and_then(number_in)
+            && rule.prunes_at(curve, (position, value))
+        {
+            self.reports_since_pruning = Some(0);
         }
         remarks
     }

@@ -21,9 +21,12 @@ use crate::programs::reply::{LineFormat, LiveOutput};
 
 /// Runs the thread's tasks until the channel closes.
 pub fn serve(channel: &mut Channel) -> io::Result<()> {
-    while let SupervisorTask::RunCommand { launch, line_format, limits } = channel.receive()? {
-        let message =
-            run(&launch, line_format, limits, channel).unwrap_or_else(SupervisorMessage::from);
+    while let SupervisorTask::RunCommand { launch, line_format, limits, pruning } =
+        channel.receive()?
+    {
+        let parsed = LiveOutput::pruned_by(pruning);
+        let message = run(&launch, line_format, limits, parsed, channel)
+            .unwrap_or_else(SupervisorMessage::from);
         channel.send(&message)?;
     }
     Ok(())
@@ -34,6 +37,7 @@ fn run(
     launch: &Launch,
     line_format: LineFormat,
     limits: Limits,
+    mut parsed: LiveOutput,
     channel: &Channel,
 ) -> Result<SupervisorMessage, Aborted> {
     check_not_aborted()?;
@@ -42,19 +46,19 @@ fn run(
         Ok(process) => process,
         Err(error) => return Ok(SupervisorMessage::NotStarted(error.to_string())),
     };
-    let (mut output, mut lines, mut parsed) =
-        (Output::new(limits.log), LineSplitter::default(), LiveOutput::default());
-    let mut on_output = |stream, bytes: &[u8], monitor: &LimitMonitor| {
+    let (mut output, mut lines) = (Output::new(limits.log), LineSplitter::default());
+    let mut on_output = |stream, bytes: &[u8], monitor: &mut LimitMonitor| {
         output.add(stream, bytes);
         if stream == Stream::Output {
             lines.add(bytes, |line| parsed.add_command_line(line_format, line, monitor.running));
+            monitor.is_pruned = parsed.progress.is_pruned();
         }
     };
     let ending = loop {
         let timeout = monitor.time_to_next_check();
         process.wait(Some(channel.descriptor()), timeout, &mut |stream, bytes| {
             monitor.tick();
-            on_output(stream, bytes, &monitor);
+            on_output(stream, bytes, &mut monitor);
         })?;
         monitor.tick();
         if let Some(ending) = process.ending(&mut monitor) {
@@ -67,7 +71,7 @@ fn run(
     let is_output_complete =
         process.tree.leader_status.is_some_and(|status| libc::WIFEXITED(status))
             && !(monitor.is_out_of_time() && process.tree.has_members);
-    process.end(&mut |stream, bytes| on_output(stream, bytes, &monitor));
+    process.end(&mut |stream, bytes| on_output(stream, bytes, &mut monitor));
     check_not_aborted()?;
     let mut stdout = output.stdout.text();
     if is_output_complete {

@@ -22,6 +22,8 @@ pub struct LimitMonitor {
     pub running: Duration,
     /// The reading at which the time was up, and SIGTERM was sent.
     stopped_at: Option<Duration>,
+    /// The trial is pruned, and is to be stopped as if its time were up.
+    pub is_pruned: bool,
     /// The CPU time that the program had used before this trial. A worker runs many trials.
     cpu_before: Duration,
     /// The CPU time that the problem's Python class has used to evaluate for the program. It counts
@@ -39,6 +41,7 @@ impl LimitMonitor {
             stopwatch: Stopwatch::start(),
             running: Duration::ZERO,
             stopped_at: None,
+            is_pruned: false,
             cpu_before,
             cpu_of_class: Duration::ZERO,
             next_snapshot: Instant::now() + BEAT,
@@ -72,7 +75,8 @@ impl LimitMonitor {
     /// Sends SIGTERM when the wall or CPU time is up. Returns how the trial ends once it must be
     /// killed: after the grace period, or at once if it holds too much memory.
     pub fn check(&mut self, tree: &mut ProcessTree) -> Option<ProgramEnd> {
-        let mut is_late = self.limits.wall.is_some_and(|limit| self.running >= limit);
+        let mut is_late =
+            self.is_pruned || self.limits.wall.is_some_and(|limit| self.running >= limit);
         if Instant::now() >= self.next_snapshot {
             let own_cpu_before = clock::cpu_time();
             let snapshot = tree.snapshot();

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Budget, Usage};
+use crate::model::{Budget, PruningRule, Usage};
 use crate::observed::PathAccess;
 use crate::programs::reply::{LineFormat, LiveOutput};
 
@@ -25,6 +25,10 @@ pub const UNBUFFERED: (&str, &str) = ("PYTHONUNBUFFERED", "1");
 /// before it, and scoring the answer after it, do not count against a trial's time.
 pub const SEARCH_STARTS: &str = "search starts";
 pub const SEARCH_ENDS: &str = "search ends";
+
+/// The line with which the Python worker asks whether its last report has pruned the trial. It
+/// waits for `true` or `false`, and so stops at that very report and can go on with other trials.
+pub const IS_PRUNED: &str = "is the trial pruned?";
 
 /// How to start a program.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -98,7 +102,12 @@ impl Limits {
 #[derive(Serialize, Deserialize)]
 pub enum SupervisorTask {
     /// Start a command, and wait for its end.
-    RunCommand { launch: Launch, line_format: LineFormat, limits: Limits },
+    RunCommand {
+        launch: Launch,
+        line_format: LineFormat,
+        limits: Limits,
+        pruning: Option<PruningRule>,
+    },
     /// Have the worker run these trials in order. The supervisor may stop before the last one.
     RunOnWorker(Vec<Request>),
 }
@@ -111,6 +120,7 @@ pub struct Request {
     /// The trial's id, which the reply must repeat.
     pub trial: String,
     pub limits: Limits,
+    pub pruning: Option<PruningRule>,
     /// The trial needs a process that has run no other trial.
     pub is_isolated: bool,
 }

@@ -17,8 +17,8 @@ use super::channel::Channel;
 use super::hang::{self, Hang, HangDetector};
 use super::limits::LimitMonitor;
 use super::messages::{
-    EvaluationAnswer, EvaluationRequest, Finished, Launch, Limits, ProcessObservation, ProgramEnd,
-    Request, SEARCH_ENDS, SEARCH_STARTS, SeenPaths, SupervisorMessage,
+    EvaluationAnswer, EvaluationRequest, Finished, IS_PRUNED, Launch, Limits, ProcessObservation,
+    ProgramEnd, Request, SEARCH_ENDS, SEARCH_STARTS, SeenPaths, SupervisorMessage,
 };
 use super::observer;
 use super::output::{LineSplitter, Output};
@@ -158,6 +158,9 @@ impl TrialOutput<'_> {
                     return;
                 }
             }
+            if line == IS_PRUNED.as_bytes() {
+                return self.pending.push_back(WorkerLine::AsksIfPruned);
+            }
             match self.parsed.add_worker_line(line, self.trial, monitor.running) {
                 WorkerLine::Text => {
                     [line, b"\n"].into_iter().for_each(|part| self.output.add(stream, part))
@@ -174,11 +177,11 @@ impl Worker {
     /// to send to the thread instead of a report.
     pub fn run_trial(
         &mut self,
-        Request { line, trial, limits, .. }: &Request,
+        Request { line, trial, limits, pruning, .. }: &Request,
         batch: &mut WorkerBatch,
         channel: &mut Channel,
     ) -> Result<Finished, SupervisorMessage> {
-        let (output, parsed) = (Output::new(limits.log), LiveOutput::default());
+        let (output, parsed) = (Output::new(limits.log), LiveOutput::pruned_by(pruning.clone()));
         let limits_of_search = (self.serves_class && trial != RENEW).then_some(*limits);
         let mut received = TrialOutput {
             trial,
@@ -248,7 +251,7 @@ impl Worker {
         let strays: Vec<i32> = members.filter(|pid| !self.initial_pids.contains(pid)).collect();
         let limits = Limits { wall: Some(RENEWAL_LIMIT), cpu: None, ..limits };
         let (line, trial) = (format!("{RENEW}\n"), RENEW.to_owned());
-        let request = Request { line, trial, limits, is_isolated: false };
+        let request = Request { line, trial, limits, pruning: None, is_isolated: false };
         self.run_trial(&request, &mut WorkerBatch::new(Vec::new()), channel)?;
         self.process.tree.end_some(&strays);
         self.latest_snapshot = self.process.tree.snapshot();
@@ -289,11 +292,17 @@ impl Worker {
                         EvaluationAnswer::Line(line) => process.send(&line),
                         EvaluationAnswer::Fault(why) => return Ok(ProgramEnd::Fault(why)),
                     },
+                    WorkerLine::AsksIfPruned => {
+                        process.send(&format!("{}\n", received.parsed.progress.is_pruned()));
+                    }
                     WorkerLine::Fault(why) => return Ok(ProgramEnd::Fault(why)),
                     // This is the reply, since text and progress reports are never pending.
                     _ => return Ok(ProgramEnd::Answered),
                 }
             }
+            // The Python worker stops by itself, unless the report came from another process.
+            let ignored = received.parsed.progress.reports_since_pruning;
+            monitor.is_pruned = ignored.is_some_and(|count| count > 0 || !*is_function_worker);
             monitor.tick();
             if let Some(ending) = process.ending(monitor) {
                 return Ok(ending);

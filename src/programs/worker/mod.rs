@@ -14,7 +14,9 @@ use serde_json::{Map, Value};
 
 use self::evaluations::Evaluations;
 pub use self::evaluations::refusal_to_evaluate;
-use super::finish::{self, OUT_OF_MEMORY, RESTARTS, TrialFinisher, best_so_far, with_output};
+use super::finish::{
+    self, OUT_OF_MEMORY, RESTARTS, TrialFinisher, best_so_far, pruned, with_output,
+};
 use super::folder::{Folder, FolderAccess};
 use super::reply::{NumberLists, QuotedNumbers, ReplyContext};
 use super::settings::ProgramSettings;
@@ -59,6 +61,9 @@ struct RequestLine<'a> {
     cpu_seconds: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     dir: Option<String>,
+    /// Only the Python worker gets this, and then asks after each report.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    may_be_pruned: bool,
 }
 
 /// Returns the instance as a worker gets it: the path of a file, or a built-in problem's
@@ -174,12 +179,19 @@ impl WorkerJob<'_> {
             seconds: budget.seconds,
             cpu_seconds: budget.cpu_seconds,
             dir: folder.given_path(),
+            may_be_pruned: self.launch.is_function_worker && assignment.pruning.is_some(),
         };
         let mut line = serde_json::to_string(&line).expect("a request is plain data") + "\n";
         if let Cow::Owned(revealed) = self.settings.secrets.reveal_in_json(&line) {
             line = revealed;
         }
-        Request { line, trial, limits: self.settings.limits(budget), is_isolated }
+        Request {
+            line,
+            trial,
+            limits: self.settings.limits(budget),
+            pruning: assignment.pruning.cloned(),
+            is_isolated,
+        }
     }
 
     /// Returns the worker's reply after the problem has checked it, or else why the trial failed.
@@ -203,6 +215,9 @@ impl WorkerJob<'_> {
             quoted_numbers: QuotedNumbers::Text,
         };
         let parsed = &finished.parsed;
+        if parsed.progress.is_pruned() {
+            return Ok(Ok(pruned(Reply::default())));
+        }
         let reply = match parsed.reply.is_empty() {
             true => Ok(Reply::default()),
             false => parse_reply(&parsed.reply, context),
@@ -214,8 +229,10 @@ impl WorkerJob<'_> {
         let report = Reply::from(report.clone());
         let why = match &finished.ending {
             ProgramEnd::Answered => {
-                let reply = reply.and_then(|reply| with_last_report(reply, report));
-                return Ok(reply.and_then(|reply| evaluations.finish(reply)));
+                return Ok(reply.and_then(|reply| match reply.status {
+                    Some(Status::Pruned) => Ok(pruned(reply)),
+                    _ => evaluations.finish(with_last_report(reply, report)?),
+                }));
             }
             ProgramEnd::OutOfTime => {
                 let reply = reply.ok().filter(|reply| !reply.is_empty());

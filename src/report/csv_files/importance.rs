@@ -2,7 +2,7 @@
 //! of its parameters, to each pair of them, and to noise. Parameters that always change together
 //! form one factor, and are marked `inseparable`.
 
-use super::{ResultKind, estimate, header};
+use super::{ResultKind, estimate, header, search};
 use crate::analysis::Analysis;
 use crate::stats::Estimate;
 use crate::stats::sensitivity::VarianceSource;
@@ -10,6 +10,9 @@ use crate::text::CsvLine;
 
 pub fn importance(analysis: &Analysis, result_kind: ResultKind) -> CsvLine {
     let mut out = header("problem solver metric parameter kind share share_low share_high total");
+    if let Some(searches) = analysis.searches().filter(|_| result_kind == ResultKind::Untimed) {
+        search::add_importances(searches, &mut out);
+    }
     for problem in &analysis.problems {
         let data = &problem.data;
         for importance in problem

@@ -2,12 +2,15 @@
 //! submodule makes the content of a few files.
 //!
 //! Every result that depends on a clock goes to a separate file whose name begins with `time_`. No
-//! time flows into any other result, so the same seed gives the same bytes in all other files.
+//! time flows into any other result, so the same seed gives the same bytes in all other files. The
+//! one exception is a front.csv whose metrics the user has chosen to include a measured time.
 
 mod anytime;
 mod effects;
+mod front;
 mod importance;
 mod instances;
+mod search;
 mod summary;
 mod verdicts;
 
@@ -73,9 +76,10 @@ impl CsvFile {
             atomic::create_folder(parent)?;
             return atomic::write(&path, content.bytes());
         }
-        // Without rows, `content` is only the header.
+        // Without rows, `content` is only the header. An earlier file may have had more columns.
         let start = path.is_file().then(|| read_start(&path, FIRST_LINE_BYTES).ok()).flatten();
-        if start.is_some_and(|start| start.as_bytes().starts_with(content.bytes())) {
+        if start.is_some_and(|start| start.as_bytes().starts_with(content.bytes().trim_ascii_end()))
+        {
             std::fs::remove_file(&path).map_err(|error| Error::writing(&path, &error))?;
         }
         Ok(())
@@ -91,7 +95,7 @@ const fn file(
     CsvFile { name, presence, result_kind, make }
 }
 
-pub const ALL: [CsvFile; 20] = {
+pub const ALL: [CsvFile; 21] = {
     use FilePresence::{IfItHasRows, InEveryRelease, InThisRelease};
     use ResultKind::{Timed, Untimed};
     [
@@ -105,6 +109,7 @@ pub const ALL: [CsvFile; 20] = {
         file("targets.csv", InThisRelease, Untimed, anytime::targets),
         file("ecdf.csv", IfItHasRows, Untimed, anytime::ecdf),
         file("budgets.csv", IfItHasRows, Untimed, anytime::budgets),
+        file("front.csv", IfItHasRows, Untimed, front::front),
         file("time_summary.csv", InThisRelease, Timed, summary::time_summary),
         file("time_comparisons.csv", InThisRelease, Timed, verdicts::comparisons),
         file("times/time_effects.csv", IfItHasRows, Timed, effects::effects),

@@ -6,7 +6,7 @@
 //! `par10` are means in which a trial without success counts as 2 or 10 times the limit. The
 //! virtual best is an imagined solver that takes the best cell's result on each instance.
 
-use super::{ResultKind, estimate, header};
+use super::{ResultKind, estimate, header, search};
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::{Analysis, CellProspect, ProblemAnalysis, SamplingUnit, Spread, distinct};
 use crate::model::{Clock, PeakMemory, Samples, Status};
@@ -66,6 +66,9 @@ fn with_ratios(problem: &ProblemAnalysis) -> impl Iterator<Item = (&str, MetricI
 }
 
 pub fn summary(analysis: &Analysis, _: ResultKind) -> CsvLine {
+    if let Some(searches) = analysis.searches() {
+        return search::leaderboard(searches);
+    }
     let measures = measure_names(analysis);
     let ratio_metrics =
         distinct(analysis.problems.iter().flat_map(with_ratios).map(|named| named.0));
@@ -86,6 +89,8 @@ pub fn summary(analysis: &Analysis, _: ResultKind) -> CsvLine {
         PROSPECT.map(str::to_owned).into(),
         columns(&["evaluations"], &["_iqm"]),
         columns(&measures, &["_iqm"]),
+        // A program may report a metric called `pruned`.
+        vec!["trials_pruned".to_owned()],
     ];
     let mut out = CsvLine::header(names.concat());
     for problem in &analysis.problems {
@@ -133,7 +138,7 @@ pub fn summary(analysis: &Analysis, _: ResultKind) -> CsvLine {
             for spread in [Some(&summary.evaluations)].into_iter().chain(spreads) {
                 out.number(spread.map(|spread| spread.interquartile_mean));
             }
-            out.end();
+            out.whole(Some(cell.count(Status::Pruned))).end();
         }
     }
     out

@@ -11,8 +11,10 @@ mod anytime;
 mod by_budget;
 mod curves;
 mod estimates;
+mod front;
 mod parameters;
 mod recorded;
+mod search;
 mod suite;
 mod times;
 
@@ -124,8 +126,8 @@ impl<'a> FigureBuilder<'a> {
         // One chart of all cells is left out where it would mostly compare a solver with itself at
         // other budgets.
         let intervals = self.intervals(problem).filter(|_| !problem.is_read_by_budget());
-        let mut all =
-            Vec::from_iter(by_budget.into_iter().chain(intervals).map(ReportFigure::Chart));
+        let mut all = self.of_front(problem);
+        all.extend(by_budget.into_iter().chain(intervals).map(ReportFigure::Chart));
         for time in &problem.times {
             all.extend(self.of_time(problem, time));
         }

@@ -86,7 +86,7 @@ fn constants(problem: &ProblemAnalysis) -> Option<String> {
     })
 }
 
-/// Counts the trials that failed, timed out or called their instance unsolvable.
+/// Counts the trials that failed, timed out, were pruned or called their instance unsolvable.
 fn endings(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<String> {
     let data = &problem.data;
     // Each vector here holds a count of trials for each cell.
@@ -100,11 +100,10 @@ fn endings(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<String
     let (proofs, claims): (Vec<u64>, Vec<u64>) = data.cells.iter().map(proofs_and_claims).unzip();
     let unchecked = unproved(data);
     let confirmed = claims.iter().zip(&unchecked).map(|(all, unchecked)| all - unchecked).collect();
-    let timeout_phrase =
-        if data.timeouts_are_prunings { "ended by pruning" } else { "ran out of time" };
     let endings = [
         (Status::Failed, "failed", counts_of(Status::Failed)),
-        (Status::Timeout, timeout_phrase, counts_of(Status::Timeout)),
+        (Status::Timeout, "ran out of time", counts_of(Status::Timeout)),
+        (Status::Pruned, "ended by pruning", counts_of(Status::Pruned)),
         (Status::Unsolvable, "proved their instance unsolvable", proofs),
         (Status::Unsolvable, "claimed an instance unsolvable that is proved to be so", confirmed),
         (Status::Unsolvable, "claimed, unchecked, that their instance is unsolvable", unchecked),

@@ -5,7 +5,7 @@
 use super::claims::claims;
 use super::metric::{estimate_in_words, relevant_metrics};
 use super::rivals::{MetricOutcome, RivalCells};
-use super::{evaluation_cost, win_counts};
+use super::{evaluation_cost, front, win_counts};
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{Analysis, ByBudget, ProblemAnalysis, Scheme, Scope, Verdict, group_by};
 use crate::experiment::AnalysisSettings;
@@ -28,8 +28,8 @@ pub fn conclusion(analysis: &Analysis) -> Vec<String> {
     paragraphs
 }
 
-/// The paragraphs of the conclusion on one problem. There are several only if it has several
-/// budgets and no baseline.
+/// The paragraphs of the conclusion on one problem. There are several only if it has a front, or
+/// several budgets and no baseline.
 pub fn of_problem(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<String> {
     let Some(&primary) = problem.metrics.first() else {
         return vec!["There is no metric to compare.".to_owned()];
@@ -51,6 +51,7 @@ pub fn of_problem(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec
     if let (Some(last), Some(scope)) = (paragraphs.last_mut(), scope(problem, settings)) {
         *last += &format!(" {scope}");
     }
+    paragraphs.splice(0..0, front::of_problem(problem));
     paragraphs
 }
 

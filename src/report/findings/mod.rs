@@ -16,11 +16,13 @@ mod claims;
 mod conclusion;
 mod difference;
 mod evaluation_cost;
+mod front;
 mod importance;
 mod methods;
 mod metric;
 mod phrases;
 mod rivals;
+mod search;
 mod tuning;
 mod win_counts;
 
@@ -31,6 +33,7 @@ pub use conclusion::{conclusion, of_problem as conclusion_of_problem};
 pub use importance::of_parameters;
 pub use methods::{methods, risk};
 pub use metric::of_metrics;
+pub use search::{description as of_tuning, important_parameters};
 pub use tuning::against_default;
 
 use crate::analysis::{Analysis, ProblemAnalysis};

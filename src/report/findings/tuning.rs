@@ -3,8 +3,32 @@
 
 use super::difference::DifferenceText;
 use crate::analysis::{Analysis, ProblemAnalysis, Verdict};
+use crate::report::statistic::SummaryStatistic;
 use crate::stats::correction::holm;
 use crate::text::plural;
+
+/// No test of ranks can give a verdict on fewer trials of each configuration than this.
+const LEAST_FOR_VERDICT: usize = 6;
+
+/// Ends the sentence with both means and with what to do, if the configurations with these `labels`
+/// have too few trials for a verdict.
+fn too_few(problem: &ProblemAnalysis, labels: [&str; 2]) -> Option<String> {
+    let statistic = SummaryStatistic::new(problem, *problem.metrics.first()?);
+    let index = |label| problem.data.cells.iter().position(|cell| cell.label == label);
+    let (winner, default) = (index(labels[0])?, index(labels[1])?);
+    let trials = problem.data.cells[winner].trials();
+    let [[tuned_value, _], [default_value, _]] =
+        [winner, default].map(|cell| statistic.texts(cell));
+    (trials < LEAST_FOR_VERDICT && !tuned_value.is_empty() && !default_value.is_empty()).then(
+        || {
+            format!(
+                ": it has {tuned_value} against {default_value}, but from only {} of each. For a \
+             verdict, raise `trials` in tuned.toml and run that.",
+                plural(trials, "trial")
+            )
+        },
+    )
+}
 
 /// Compares the configurations with the labels `winner` and `default` on each problem's primary
 /// metric. Returns `None` if no problem compares the two.
@@ -50,7 +74,10 @@ pub fn against_default(analysis: &Analysis, winner: &str, default: &str) -> Opti
         [(Verdict::Equivalent, ..)] => {
             format!("The tuned {solver} and its default lie within the margin on {metric}.")
         }
-        [_] => format!("The tuned {solver} is not shown to beat its default on {metric}."),
+        [_] => format!(
+            "The tuned {solver} is not shown to beat its default on {metric}{}",
+            too_few(&analysis.problems[0], [winner, default]).unwrap_or(".".to_owned())
+        ),
         _ => format!(
             "On {metric}, the tuned {solver} is shown to beat its default on {} of {}, and to be \
              worse on {}.",

@@ -76,6 +76,10 @@ pub fn page(analysis: &Analysis, provenance: &Provenance) -> Page {
 
 /// The subtitle, which counts the trials, solvers and problems.
 fn extent(analysis: &Analysis) -> String {
+    if let Some(searches) = analysis.searches() {
+        let trials: usize = searches.iter().map(|search| search.counts.trials).sum();
+        return format!("The search of a tuning, with {}", plural(trials, "trial"));
+    }
     let cells = || analysis.problems.iter().flat_map(|problem| &problem.data.cells);
     let solvers = distinct(cells().map(|cell| &cell.solver)).len();
     let labels = distinct(cells().map(|cell| &cell.label)).len();
@@ -159,6 +163,7 @@ fn sections(
         // This puts it after a single problem, and before several.
         sections.insert(usize::from(shown.len() == 1), across);
     }
+    sections.extend(search(analysis, &figure_builder, builder));
     if !analysis.interpretations.is_empty() {
         let title = "How the sources were read";
         let body = html! { h2 { (title) } (sources::html(&analysis.interpretations)) };
@@ -187,6 +192,22 @@ fn across(
         @for item in rest { (builder.figure(item)) }
     };
     Some(PageSection { contents: builder.end_section(), ..PageSection::new("across", title, body) })
+}
+
+/// The section on the search, if the results are those of a tuning.
+fn search(
+    analysis: &Analysis,
+    figure_builder: &FigureBuilder<'_>,
+    builder: &mut PageBuilder,
+) -> Option<PageSection> {
+    let (tuning, title) = (analysis.tuning.as_ref()?, "The search");
+    builder.begin_section("search".to_owned());
+    let body = html! {
+        h2 { (title) }
+        p { (findings::of_tuning(tuning)) }
+        @for item in figure_builder.of_searches() { (builder.figure(&item)) }
+    };
+    Some(PageSection { contents: builder.end_section(), ..PageSection::new("search", title, body) })
 }
 
 fn reproduction(provenance: &Provenance) -> PageSection {

@@ -84,6 +84,9 @@ pub fn section(mut analysis: Analysis, provenance: &Provenance) -> PaperSection 
         let comparisons = result_tables::comparisons(problem, MOST_COMPARISONS).without("test");
         section.add_table(&format!("{prefix}-comparisons"), comparisons);
     }
+    for figure in figure_builder.of_searches() {
+        section.add("search", None, figure);
+    }
     let preview = format!(
         "\\documentclass[twocolumn]{{article}}\n\\usepackage{{booktabs}}\n\
          \\usepackage{{graphicx}}\n\\begin{{document}}\n\

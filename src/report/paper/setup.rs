@@ -12,7 +12,7 @@ use crate::analysis::{
     Analysis, DifferenceScale, ProblemAnalysis, Scheme, Scope, StatisticalTest, distinct, group_by,
 };
 use crate::model::{Status, Successes};
-use crate::report::findings::{claims, risk};
+use crate::report::findings::{claims, of_tuning, risk};
 use crate::report::numbers::level;
 use crate::report::statistic::SummaryStatistic;
 use crate::report::{Provenance, RunEnvironment};
@@ -23,6 +23,7 @@ const MOST_NAMED: usize = 8;
 
 pub fn paragraph(analysis: &Analysis, provenance: &Provenance) -> String {
     let sentences = [
+        analysis.tuning.as_ref().map(of_tuning),
         Some(extent(analysis)),
         budgets(analysis),
         provenance.setting.as_ref().map(running),
@@ -30,6 +31,7 @@ pub fn paragraph(analysis: &Analysis, provenance: &Provenance) -> String {
         Some(metrics(analysis)),
         targets(analysis),
         tests(analysis),
+        front(analysis),
         across(analysis),
         crashes(analysis),
     ];
@@ -285,6 +287,16 @@ fn tests(analysis: &Analysis) -> Option<String> {
         first_problem.correction(),
         range(problems.iter().map(|problem| problem.family.correction.pairs as u64), "comparison"),
         risk(analysis.settings.alpha)
+    ))
+}
+
+/// Defines the front, if there is one.
+fn front(analysis: &Analysis) -> Option<String> {
+    analysis.problems.iter().find(|problem| problem.front.is_some())?;
+    Some(format!(
+        "A solver is on the front of {} unless another is shown to dominate it, by such a test on \
+         each metric in which they differ, with Holm's correction for all pairs.",
+        listed(&analysis.settings.front, "and")
     ))
 }
 

@@ -4,7 +4,7 @@
 //! Each kind of plot implements [`Plot`], and draws itself on a [`Canvas`] for a screen or for a
 //! paper's column. [`svg()`] or [`pdf()`] then writes the canvas out.
 //!
-//! - `lines`, `rows`, `dots`, `scatter`, `heat` and `ranks` are the kinds of plot.
+//! - `lines`, `rows`, `dots`, `scatter`, `trade_off`, `heat` and `ranks` are the kinds of plot.
 //! - `solution` draws a problem's picture of a solution.
 //! - `scale` and `frame` make the axes, and `text` and `font` measure and wrap the labels.
 
@@ -22,6 +22,7 @@ mod scatter;
 mod solution;
 mod svg;
 mod text;
+mod trade_off;
 
 pub use canvas::{Canvas, Colour, Medium};
 pub use dots::DotPlot;
@@ -34,6 +35,7 @@ pub use scale::PlotAxis;
 pub use scatter::Scatter;
 pub use solution::draw_solution;
 pub use svg::{is_ours, svg};
+pub use trade_off::{TradeOff, TradeOffDot};
 
 use crate::text::CsvLine;
 

@@ -3,15 +3,19 @@
 //! its parameters, on one problem.
 //!
 //! - `ranking` has a problem's two main tables: its cells in order, and their comparisons.
-//! - `by_budget`, `times`, `instances`, `anytime` and `effects` have further tables on one problem.
+//! - `by_budget`, `times`, `instances`, `anytime`, `effects` and `front` have further tables on one
+//!   problem.
 //! - `across` has the tables that span problems.
+//! - `leaderboard` has the best candidates of a tuning's search.
 //! - `parameters` makes the columns that name a cell.
 
 mod across;
 mod anytime;
 mod by_budget;
 mod effects;
+mod front;
 mod instances;
+mod leaderboard;
 mod parameters;
 mod ranking;
 mod times;
@@ -20,7 +24,9 @@ pub use across::{axis_effects, problems_by_solvers, suite_erts};
 pub use anytime::{budgets, targets};
 pub use by_budget::{by_budget, ranked_configurations};
 pub use effects::{effects, note_on_losses};
+pub use front::front;
 pub use instances::instances;
+pub use leaderboard::leaderboard;
 pub use ranking::{comparisons, ranking};
 pub use times::times;
 

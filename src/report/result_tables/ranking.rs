@@ -17,7 +17,8 @@ use crate::stats::rounding::tied;
 use crate::text::{grouped, plural};
 
 /// The statuses that get columns of counts, since the success rate does not tell them apart.
-const SET_APART: [Status; 3] = [Status::Timeout, Status::Unsolvable, Status::Failed];
+const SET_APART: [Status; 4] =
+    [Status::Timeout, Status::Pruned, Status::Unsolvable, Status::Failed];
 
 /// The first `limit` cells in order, each with its estimates and its verdicts against the first
 /// cell or the baseline.

@@ -17,6 +17,7 @@ use crate::experiment::{
     Cutoff, InstanceIndex, Plan, ProblemCell, Searched, SearchedCandidate, Series, SolverCell,
     TuningSpace, tuning_order,
 };
+use crate::model::PruningRule;
 use crate::search::{self, Dimension, SpacePosition};
 
 /// A trial: its series (a cell on an instance), and its repetition.
@@ -72,15 +73,18 @@ impl<'a, 's> CandidateCells<'a, 's> {
         CandidateCell { candidate, cell: self.arenas.cells.alloc(cell) }
     }
 
-    /// The same configuration with a shorter time limit.
-    pub fn with_cutoff(
+    /// The same configuration with a shorter time limit or a rule of pruning, if either is given.
+    pub fn cut_short(
         &mut self,
-        candidate_cell: &CandidateCell<'a>,
-        cutoff: Cutoff,
+        plain: &CandidateCell<'a>,
+        cutoff: Option<Cutoff>,
+        pruning: Option<PruningRule>,
     ) -> Result<CandidateCell<'a>> {
-        let candidate =
-            SearchedCandidate { cutoff: Some(cutoff), ..candidate_cell.candidate.clone() };
-        let cell = self.spaces.cell(&candidate)?.expect("only its limit is new");
+        if cutoff.is_none() && pruning.is_none() {
+            return Ok(plain.clone());
+        }
+        let candidate = SearchedCandidate { cutoff, pruning, ..plain.candidate.clone() };
+        let cell = self.spaces.cell(&candidate)?.expect("only its limits are new");
         Ok(self.keep(candidate, cell))
     }
 

@@ -8,13 +8,13 @@
 use std::path::Path;
 
 use super::race::{self, RaceWinner};
-use super::{Tuned, WINNERS_FILE, check_tunable, open_race, run_confirmation};
+use super::{Tuned, check_tunable, confirm_winners, open_race, publish_search};
 use crate::analysis::group_by;
 use crate::error::{Error, Result};
 use crate::experiment::{Confirmation, HeldOut, Plan};
-use crate::store::Intent;
+use crate::store::{Intent, TuningStage, TuningSummary};
 use crate::sweep::prepare::reusable_trials;
-use crate::sweep::{MetricNameCheck, RunOptions, publish};
+use crate::sweep::{MetricNameCheck, RunOptions};
 use crate::text::{grouped, plural, say};
 
 /// The default budget is the number of trials of the full grid, divided by this.
@@ -37,6 +37,8 @@ pub struct Halving {
     full_grid: usize,
     /// How many cells belong to solvers that have more than one.
     raced_cells: usize,
+    /// The trials of the races and of the confirmation.
+    budget: usize,
     /// The budget of all races together, in trials.
     race_budget: usize,
     /// The trials of each winner on each held-out instance.
@@ -66,6 +68,7 @@ impl Halving {
             solvers,
             full_grid,
             raced_cells,
+            budget,
             race_budget,
             confirmation_repetitions,
         })
@@ -85,6 +88,7 @@ impl Halving {
             held_out,
             full_grid,
             raced_cells,
+            budget,
             race_budget,
             confirmation_repetitions,
         } = self;
@@ -101,10 +105,10 @@ impl Halving {
         let Some(store) = open_race(folder, options)? else { return Ok(None) };
         let mut index = reusable_trials(&store, plan, options)?;
         let manifest = store.begin(&index, None, Intent::AddTrials)?;
-        let (mut winners, mut left) = (Vec::new(), race_budget);
+        let (mut winners, mut searches, mut left) = (Vec::new(), Vec::new(), race_budget);
         for (name, its_cells) in solvers {
             let share = race_budget * its_cells.len() / raced_cells;
-            let Some(RaceWinner { cell: winner, spent }) =
+            let Some(RaceWinner { cell: winner, spent, summary }) =
                 race::run(&store, &mut index, its_cells, share, &mut name_check, options)?
             else {
                 return Ok(None);
@@ -118,9 +122,18 @@ impl Halving {
                 ));
             }
             left = left.saturating_sub(spent);
+            searches.extend(summary);
             winners.push(&cells[winner]);
         }
-        let published = publish(&store, index, manifest)?;
+        let summary = TuningSummary {
+            stage: TuningStage::Search,
+            method: "successive halving".to_owned(),
+            budget: plural(budget, "trial"),
+            training_instances: plan.problems.iter().map(|problem| problem.instances.len()).sum(),
+            fresh: held_out.fresh.to_owned(),
+            searches,
+        };
+        let published = publish_search(&store, index, manifest, Some(summary.clone()))?;
         // A solver with one cell has not run yet, and may be the one that reports a metric.
         if solvers.iter().all(|(_, its_cells)| its_cells.len() > 1) {
             name_check.check_at_end(&published.reported)?;
@@ -144,8 +157,7 @@ impl Halving {
             is_held_out: held_out.halved,
             instance_limit: None,
         };
-        let published =
-            run_confirmation(plan, &winners, confirmation, WINNERS_FILE, folder, options)?;
+        let published = confirm_winners(plan, &winners, confirmation, summary, folder, options)?;
         Ok(published.map(|published| Tuned { published, against_defaults: Vec::new() }))
     }
 }

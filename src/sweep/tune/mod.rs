@@ -5,20 +5,30 @@
 //! the directory `race/` inside its results directory. It then writes the winners to an experiment
 //! file, and runs that as the *confirmation*, on seeds and instances that had no part in the
 //! choice. The figures of the search itself flatter the winner, so only those of the confirmation
-//! are shown.
+//! get verdicts.
 //!
 //! There are two methods. `halving` races all cells of a grid, with `race` for each solver. `model`
-//! fits a statistical model to learn where to look, with `search_run` for each solver, and is the
-//! file to read first.
+//! fits a statistical model to learn where to look, and is the file to read first. For each solver
+//! it calls `solver_search`, which uses these:
+//!
+//! - `search_run` hands out the trials up to the budget, which `budget_split` divides.
+//! - `controller` passes them to the back end, and `candidates` makes their cells.
+//! - `observer` reads their results. It has `cutoffs` and `curve` to stop hopeless trials,
+//!   `kept_folders` to save space, and `history` for the reports.
 
 mod budget_split;
 mod candidates;
 mod controller;
+mod curve;
 mod cutoffs;
 mod halving;
+mod history;
+mod kept_folders;
 mod model;
+mod observer;
 mod race;
 mod search_run;
+mod solver_search;
 
 use std::path::Path;
 
@@ -27,14 +37,14 @@ pub use halving::Halving;
 pub use model::tune as with_model;
 
 use super::prepare::wait_for_earlier_job;
-use super::run::run_checking;
-use super::{CONFIRMATION, MetricNameCheck, Published, RACE, RunOptions};
+use super::run::{RunScope, run_checking};
+use super::{CONFIRMATION, MetricNameCheck, Published, RACE, RunOptions, publish};
 use crate::analysis::{ProblemAnalysis, group_by, refuse_to_choose};
 use crate::error::{Error, Result};
 use crate::experiment::{
     self, Confirmation, ExperimentSource, Inputs, Plan, SolverCell, winners_file,
 };
-use crate::store::{Store, StoredExperiment, atomic};
+use crate::store::{Index, Manifest, Store, StoredExperiment, TuningStage, TuningSummary, atomic};
 
 /// The experiment file that holds the winners of a tuning.
 pub const WINNERS_FILE: &str = "tuned.toml";
@@ -88,7 +98,10 @@ pub fn confirm(
         .collect();
     let confirmation =
         Confirmation { trials: plan.repetitions, is_held_out: false, instance_limit: None };
-    run_confirmation(plan, &best, confirmation, CONFIRMED_FILE, &folder.join(CONFIRMATION), options)
+    let folder = folder.join(CONFIRMATION);
+    let plan = plan_confirmation(plan, &best, confirmation, CONFIRMED_FILE, &folder, options)?;
+    // The winners need not report every metric that the losers did.
+    run_checking(&plan, &folder, RunScope::Whole, &mut MetricNameCheck::default(), options)
 }
 
 /// Refuses a plan that cannot be tuned. The winners go to one experiment file, so all problems must
@@ -116,27 +129,47 @@ fn nothing_to_tune() -> Error {
     Error::Input("no solver has an axis to tune; give a parameter several values or a range".into())
 }
 
-/// Writes the experiment file `name` of the `winners` of `source` to `folder`, and runs it there.
-/// Returns `None` if that was interrupted on a cluster.
-fn run_confirmation(
+/// Writes the result files of `race/`. `summary` is `None` if the search has not come to its end.
+fn publish_search(
+    store: &Store,
+    index: Index<'_>,
+    mut manifest: Manifest,
+    summary: Option<TuningSummary>,
+) -> Result<Published> {
+    manifest.tuning = summary;
+    publish(store, index, manifest)
+}
+
+/// Measures the `winners` of the search that `summary` describes in `folder`. Returns `None` if
+/// that was interrupted on a cluster.
+fn confirm_winners(
+    source: &Plan,
+    winners: &[&SolverCell],
+    confirmation: Confirmation,
+    summary: TuningSummary,
+    folder: &Path,
+    options: &RunOptions<'_>,
+) -> Result<Option<Published>> {
+    let plan = plan_confirmation(source, winners, confirmation, WINNERS_FILE, folder, options)?;
+    let summary = TuningSummary { stage: TuningStage::Confirmation, ..summary };
+    let scope = RunScope::WinnersOf(&summary);
+    run_checking(&plan, folder, scope, &mut MetricNameCheck::default(), options)
+}
+
+/// Writes the experiment file `name` of the `winners` of `source` to `folder`, and plans it.
+fn plan_confirmation(
     source: &Plan,
     winners: &[&SolverCell],
     confirmation: Confirmation,
     name: &str,
     folder: &Path,
     options: &RunOptions<'_>,
-) -> Result<Option<Published>> {
+) -> Result<Plan> {
     // This makes `folder` a results directory, or refuses it, before a file is written there.
     drop(Store::create(folder)?);
     let text = winners_file(source, winners, confirmation, folder)?;
     atomic::write(&folder.join(name), &text)?;
     let inputs = Inputs::relative_to(folder).continuing(&super::earlier_listings(folder));
     let inputs = inputs.with_secrets(source.secrets.clone());
-    let plan = experiment::plan(
-        ExperimentSource { name: name.to_owned(), text },
-        inputs,
-        options.registry,
-    )?;
-    // The winners need not report every metric that the losers did.
-    run_checking(&plan, folder, None, &mut MetricNameCheck::default(), options)
+    experiment::plan(ExperimentSource { name: name.to_owned(), text }, inputs, options.registry)
 }

@@ -5,52 +5,41 @@
 //! list of values gets one search. Its trials go to the directory `race/`, which both methods of
 //! tuning use.
 //!
-//! In the *confirmation*, the winning *cell* (configured solver) of each search is then measured on
-//! fresh seeds and on any held-out instances. The solvers' default configurations and the solvers
+//! In the *confirmation*, the winning *cells* (configured solvers) of each search are then measured
+//! on fresh seeds and on any held-out instances. The solvers' default configurations and the solvers
 //! that have nothing to tune are measured beside them.
 
 use std::path::Path;
 
-use super::budget_split::BudgetSplit;
-use super::candidates::{Arenas, CandidateCells, SolverCandidates};
-use super::search_run::SearchRun;
-use super::{
-    Tuned, WINNERS_FILE, WinnerAndDefault, check_tunable, controller, open_race, run_confirmation,
-};
-use crate::analysis::adaptive::Objective;
-use crate::error::{Error, Result};
+use super::budget_split::{BudgetSplit, SeedKnowledge, Spending};
+use super::candidates::{Arenas, CandidateCells};
+use super::curve::TunedCurve;
+use super::search_run::SearchShare;
+use super::solver_search::{Finalists, SolverToSearch};
+use super::{Tuned, WinnerAndDefault, check_tunable, confirm_winners, open_race, publish_search};
+use crate::error::Result;
 use crate::experiment::{DefaultCell, Plan, SolverCell, TuningBudget, TuningSpace};
 use crate::model::Clock;
-use crate::report::duration;
-use crate::rng::derive;
 use crate::runner::Capacity;
-use crate::search::{ParameterSearch, SearchSetup};
-use crate::store::{Intent, Manifest, Store};
+use crate::store::{Intent, Manifest, TuningStage, TuningSummary};
 use crate::sweep::prepare::reusable_trials;
-use crate::sweep::{MetricNameCheck, RunOptions, publish};
-use crate::text::{grouped, plural, say, warn};
+use crate::sweep::{MetricNameCheck, RunOptions};
+use crate::text::{plural, say, warn};
 
-/// The least number of trials in a round of a search, unless `[tune]` sets `round`.
-const DEFAULT_ROUND_SIZE: usize = 8;
+/// A search starts with about this many trials under way, unless `[tune]` sets `round`.
+const TRIALS_AT_FIRST: usize = 4;
 
-/// What one solver's table sends to the confirmation.
-struct Finalists {
-    winner: SolverCell,
-    /// The default configuration, unless the solver has none or it is the winner.
-    default: Option<SolverCell>,
-    /// The mean CPU time of a trial of the winner, and then of the default.
-    seconds: Vec<f64>,
-}
-
-/// Returns `None` if the tuning was interrupted.
+/// `budget` may be `None` only if the experiment has one in steps. Returns `None` if the tuning was
+/// interrupted.
 pub fn tune(
     mut spaces: TuningSpace<'_>,
     folder: &Path,
-    budget: TuningBudget,
+    budget: Option<TuningBudget>,
     options: &RunOptions<'_>,
 ) -> Result<Option<Tuned>> {
     let (plan, arenas, held_out) = (spaces.plan.clone(), Arenas::default(), *spaces.held_out());
     check_tunable(&plan)?;
+    TunedCurve::of(&plan)?;
     let mut name_check = MetricNameCheck::of(&plan)?;
     let tables = 0..spaces.table_count();
     let is_tuned = |table: &usize| !spaces.dimensions(*table).is_empty();
@@ -60,8 +49,21 @@ pub fn tune(
     }
     let defaults = tuned.iter().map(|&table| default_of(&mut spaces, table));
     let defaults: Vec<Option<DefaultCell>> = defaults.collect::<Result<_>>()?;
-    let most_confirmed_cells = tables.len() + defaults.iter().flatten().count();
-    let split = BudgetSplit::new(budget, held_out, tuned.len(), most_confirmed_cells)?;
+    let split = BudgetSplit {
+        budget,
+        steps: plan.tuning.steps,
+        held_out,
+        searches: tuned.len(),
+        other_cells: tables.len() - tuned.len() + defaults.iter().flatten().count(),
+        has_front: !plan.analysis.front.is_empty(),
+    }
+    .checked()?;
+    // This plan has exactly one cell for each table, in the order of the tables.
+    let cell_of_table = &plan.problems[0].solvers;
+    let seeds = match cell_of_table.iter().all(|cell| never_varies(cell, &plan)) {
+        true => SeedKnowledge::DeclaredIdle,
+        false => SeedKnowledge::MayMatter,
+    };
 
     let Some(store) = open_race(folder, options)? else { return Ok(None) };
     // The last run's candidates are planned again from the experiment file as it is now. If an edit
@@ -74,10 +76,12 @@ pub fn tune(
 
     if let Capacity::Threads(threads) = options.backend.capacity()
         && plan.tuning.round.is_none()
-        && threads > 2 * DEFAULT_ROUND_SIZE
+        && threads >= 2 * TRIALS_AT_FIRST
     {
         say(&format!(
-            "to keep {threads} threads busy from the start, set `round = {threads}` in [tune]"
+            "the search starts with {TRIALS_AT_FIRST} trials at a time, to learn the most from \
+             each; `round = {}` in [tune] would keep {threads} threads busy from the start",
+            threads / 2
         ));
     }
 
@@ -85,7 +89,9 @@ pub fn tune(
     let search_each = || {
         let mut all = Vec::new();
         for (number, (&table, default)) in tuned.iter().zip(defaults).enumerate() {
-            let solver = SolverToSearch { table, default, budget: split.of_search(number) };
+            let share = SearchShare { split, number, seeds, is_alone: tables.len() == 1 };
+            let never_varies = never_varies(&cell_of_table[table], &plan);
+            let solver = SolverToSearch { table, default, share, never_varies };
             match solver.search(&mut all_cells, &store, &mut name_check, options)? {
                 Some(finalists) => all.push(finalists),
                 None => return Ok(None),
@@ -96,11 +102,20 @@ pub fn tune(
     let searched: Result<Option<Vec<Finalists>>> = search_each();
     // Whatever has happened, the directory gets the trials that have run.
     let race_plan = all_cells.race_plan()?;
+    let summary_of = |finalists: &Vec<Finalists>| TuningSummary {
+        stage: TuningStage::Search,
+        method: "Bayesian optimisation".to_owned(),
+        budget: split.in_words(),
+        training_instances: race_plan.listing.searched.as_ref().map_or(0, |all| all.instances),
+        fresh: held_out.fresh.to_owned(),
+        searches: finalists.iter().map(|of_solver| of_solver.summary.clone()).collect(),
+    };
+    let summary = searched.as_ref().ok().and_then(Option::as_ref).map(summary_of);
     let published = store.index(&race_plan).and_then(|index| {
         let manifest = store.amend(&index)?;
-        publish(&store, index, manifest)
+        publish_search(&store, index, manifest, summary.clone())
     });
-    let Some(finalists) = searched? else { return Ok(None) };
+    let Some((finalists, summary)) = searched?.zip(summary) else { return Ok(None) };
     let published = published?;
     // This fails if the file names a metric that no trial has reported. It has to wait if there is
     // an untuned solver, which has not run yet and may be the one that reports it.
@@ -109,22 +124,18 @@ pub fn tune(
     }
     all_cells.spaces.unused_keys().iter().for_each(|warning| warn(warning));
 
-    // This plan has exactly one cell for each table, in the order of the tables.
-    let cell_of_table = &plan.problems[0].solvers;
     let untuned = tables.filter(|table| !tuned.contains(table)).map(|table| &cell_of_table[table]);
-    let chosen = finalists
-        .iter()
-        .flat_map(|of_solver| [&of_solver.winner].into_iter().chain(&of_solver.default));
+    let chosen =
+        finalists.iter().flat_map(|of_solver| of_solver.winners.iter().chain(&of_solver.default));
     let cells: Vec<&SolverCell> = chosen.chain(untuned).collect();
     let mut seconds: Vec<f64> =
         finalists.iter().flat_map(|of_solver| of_solver.seconds.clone()).collect();
     // The untuned solvers have not been timed, so the time of the first winner stands in for
     // theirs.
     seconds.resize(cells.len(), seconds[0]);
-    let mut confirmation = split.confirmation(&seconds);
-    if cells.iter().all(|cell| never_varies(cell, &plan)) {
-        confirmation.trials = 1;
-    }
+    let mut spent = Spending::default();
+    finalists.iter().for_each(|of_solver| spent.add(of_solver.spent));
+    let confirmation = split.confirmation(spent, finalists[0].seeds, &seconds);
     let trials_per_cell =
         confirmation.trials as usize * confirmation.instance_limit.unwrap_or(held_out.instances);
     say(&format!(
@@ -132,12 +143,11 @@ pub fn tune(
         plural(trials_per_cell, "trial"),
         held_out.fresh
     ));
-    let published =
-        run_confirmation(&race_plan, &cells, confirmation, WINNERS_FILE, folder, options)?;
+    let published = confirm_winners(&race_plan, &cells, confirmation, summary, folder, options)?;
     let against_default = |of_solver: &Finalists| {
         Some(WinnerAndDefault {
-            winner: of_solver.winner.label.clone(),
-            default: of_solver.default.as_ref()?.label.clone(),
+            winner: of_solver.winners[0].label.clone(),
+            default: of_solver.default.as_ref().filter(|_| !split.has_front)?.label.clone(),
         })
     };
     let against_defaults = finalists.iter().filter_map(against_default).collect();
@@ -162,85 +172,4 @@ fn default_of(spaces: &mut TuningSpace<'_>, table: usize) -> Result<Option<Defau
         ));
     }
     Ok(default.ok())
-}
-
-/// One solver's table, before its search.
-struct SolverToSearch {
-    table: usize,
-    default: Option<DefaultCell>,
-    budget: TuningBudget,
-}
-
-impl SolverToSearch {
-    fn search(
-        self,
-        all_cells: &mut CandidateCells<'_, '_>,
-        store: &Store,
-        name_check: &mut MetricNameCheck,
-        options: &RunOptions<'_>,
-    ) -> Result<Option<Finalists>> {
-        let (plan, instances) = (all_cells.plan, all_cells.instances.len());
-        let is_deterministic = never_varies(&plan.problems[0].solvers[self.table], plan);
-        // A unit is one instance with one seed. Further seeds are useless if results never vary.
-        let setup = SearchSetup {
-            instances,
-            units: if is_deterministic { instances } else { usize::MAX },
-            least_round_size: plan.tuning.round.unwrap_or(DEFAULT_ROUND_SIZE),
-        };
-        let mut candidates = SolverCandidates::new(self.table, all_cells);
-        let mut search = ParameterSearch::new(&candidates.dimensions, setup, derive(plan.seed, 0));
-        let has_default = self.default.is_some();
-        if let Some(DefaultCell { candidate, cell, position }) = self.default {
-            search.start_from(position, &candidates.dimensions);
-            candidates.add(candidate, cell, all_cells);
-        }
-        let mut search_run = SearchRun::new(search, candidates, self.budget);
-        let ran = controller::run(&mut search_run, all_cells, store, options);
-        // If no trial had a value of the metric, a misspelt name is the more helpful error.
-        if matches!(ran, Err(Error::Input(_))) && search_run.objective.is_none() {
-            name_check.check_at_end(&search_run.reported)?;
-        }
-        let ran = ran?;
-        if options.is_interrupted() {
-            return Ok(None);
-        }
-        let winner = search_run.winner(all_cells)?;
-        // The default configuration was added first, so it is candidate 0.
-        let default = (has_default && winner > 0).then_some(0);
-        announce(&search_run, winner, ran, has_default && winner == 0);
-        let cell = |number: usize| search_run.candidates.all[number].cell;
-        let seconds = |number: usize| search_run.spent_on[number].mean_seconds();
-        Ok(Some(Finalists {
-            winner: cell(winner).clone(),
-            default: default.map(|number| cell(number).as_default()),
-            seconds: [winner].into_iter().chain(default).map(seconds).collect(),
-        }))
-    }
-}
-
-/// Tells the user how one search has gone. `ran` counts the trials that were not stored before.
-fn announce(search_run: &SearchRun<'_>, winner: usize, ran: u64, is_default: bool) {
-    let (cell, spent) = (search_run.candidates.all[winner].cell, search_run.spent);
-    let tried = search_run.spent_on.iter().filter(|spending| spending.trials > 0).count();
-    let reused = (spent.trials as u64).saturating_sub(ran);
-    let mut facts = vec![format!("{} of CPU time", duration(spent.cpu_seconds))];
-    facts.extend((reused > 0).then(|| format!("{} reused", grouped(reused))));
-    // These trials were stopped early, as they had become hopelessly slow.
-    let cut = search_run.cut_short as u64;
-    facts.extend((cut > 0).then(|| format!("{} cut short", grouped(cut))));
-    say(&format!(
-        "{}: searched {} for {} in {} ({})",
-        cell.name,
-        plural(tried, "candidate"),
-        search_run.objective.as_ref().map(Objective::in_words).unwrap_or_default(),
-        plural(spent.trials, "trial"),
-        facts.join(", ")
-    ));
-    if !search_run.is_spent() {
-        say("  The rest of the budget is left, as no further trial could tell anything new.");
-    }
-    match is_default {
-        true => say("  The default configuration wins: the search has found no better one."),
-        false => say(&format!("  {} wins.", cell.label)),
-    }
 }

@@ -6,13 +6,14 @@
 
 use std::collections::HashSet;
 
-use crate::analysis::adaptive::{Race, RaceResults, RaceScope};
+use super::history::{NotedTrial, SearchHistory};
+use crate::analysis::adaptive::{Objective, Race, RaceResults, RaceScope};
 use crate::analysis::refuse_to_choose;
 use crate::error::{Error, Result};
 use crate::experiment::{InstanceCell, Plan, ProblemCell, Series};
 use crate::runner::Slots;
 use crate::sorting::StableSort;
-use crate::store::{Index, Store};
+use crate::store::{Index, Record, SearchSummary, Store};
 use crate::sweep::{MetricNameCheck, RunOptions};
 
 pub struct RaceWinner {
@@ -20,6 +21,8 @@ pub struct RaceWinner {
     pub cell: usize,
     /// The trials that the race used.
     pub spent: usize,
+    /// It is `None` for a solver with one cell, which has nothing to race.
+    pub summary: Option<SearchSummary>,
 }
 
 /// Races `cells` with a `budget` of trials. Returns `None` if the race was interrupted.
@@ -36,7 +39,11 @@ pub fn run(
     let scope =
         if instances.len() > 1 { RaceScope::SeveralInstances } else { RaceScope::OneInstance };
     let mut race = Race::new(cells, budget, instances.len() * plan.repetitions as usize);
-    let mut spent = 0;
+    let (mut spent, mut history, mut goals) = (0, SearchHistory::default(), Vec::new());
+    // The cells that have dropped out, the last to do so first.
+    let mut dropped: Vec<usize> = Vec::new();
+    // The cell, the instance and the slot of each trial that the history lacks.
+    let mut unnoted: Vec<(usize, usize, usize)> = Vec::new();
     while let Some(round) = race.next_round() {
         let slot = |cell: usize, unit: usize| {
             let (problem, instance) = instances[unit % instances.len()];
@@ -77,9 +84,50 @@ pub fn run(
         if order.is_empty() {
             return Err(all_rejected(plan, cells));
         }
+        for (&cell, slots) in race.survivors().iter().zip(&slots) {
+            unnoted.extend(round.clone().map(|unit| (cell, unit % instances.len(), slots[unit])));
+        }
+        note(&mut unnoted, index, &mut goals, &mut history)?;
+        let ranked = Vec::from_iter(order.iter().map(|&survivor| race.survivors()[survivor]));
         race.halve(round, &order);
+        history.end_round(&ranked[..1]);
+        dropped.splice(0..0, ranked[race.survivors().len()..].iter().copied());
     }
-    Ok(Some(RaceWinner { cell: race.survivors()[0], spent }))
+    let (order, cells) = ([race.survivors(), &dropped].concat(), &plan.problems[0].solvers);
+    let summary =
+        (!goals.is_empty()).then(|| history.summary(&goals, (&order, 1), |at| &cells[at]));
+    Ok(Some(RaceWinner { cell: order[0], spent, summary }))
+}
+
+/// Moves the `trials` into `history`, once they have shown what the `goals` are.
+fn note<'a>(
+    trials: &mut Vec<(usize, usize, usize)>,
+    index: &Index<'a>,
+    goals: &mut Vec<Objective<'a>>,
+    history: &mut SearchHistory,
+) -> Result<()> {
+    let (plan, mut reader) = (index.plan, index.reader());
+    let mut records: Vec<Record> = Vec::new();
+    for &(_, _, slot) in trials.iter() {
+        records.extend(reader.get_for(index.trial(slot).0, slot)?);
+    }
+    if goals.is_empty() {
+        goals.extend(Objective::of(plan, &Vec::from_iter(&records)));
+    }
+    let Some(goal) = goals.first_mut() else { return Ok(()) };
+    for ((candidate, instance, slot), record) in trials.drain(..).zip(records) {
+        let series = index.trial(slot).0;
+        let is_its_problem = |problem: &ProblemCell| problem.label == series.problem.label;
+        let problem = plan.problems.iter().position(is_its_problem).unwrap_or(0);
+        let badnesses = vec![goal.observe(problem, series, &record).badness];
+        history.trials.push(NotedTrial {
+            candidate,
+            instance,
+            status: record.outcome.status,
+            badnesses,
+        });
+    }
+    Ok(())
 }
 
 /// All instances, in the order in which the units use them: the first of each problem, then the
