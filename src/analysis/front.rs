@@ -127,6 +127,9 @@ struct Dominance {
     p: f64,
 }
 
+/// The cell that a test favours, if any, and the p-value of that test.
+type Lead = (Option<usize>, f64);
+
 /// Returns a claim for each of the `pairs` in which all tests favour the same cell.
 fn test(
     problem: &ProblemAnalysis,
@@ -135,8 +138,8 @@ fn test(
     settings: &AnalysisSettings,
 ) -> Vec<Dominance> {
     let (data, family) = (&problem.data, &problem.family);
-    // For each pair: the cell that is ahead and the p-value, on each metric on which they differ.
-    let mut leads: Vec<Vec<(Option<usize>, f64)>> = vec![Vec::new(); pairs.len()];
+    // Each pair has a lead for each metric on which its cells differ.
+    let mut leads: Vec<Vec<Lead>> = vec![Vec::new(); pairs.len()];
     for &metric in metrics {
         let (spec, values) =
             (family.spec(data, metric, settings), MetricValues::of(data, metric, settings));
@@ -157,7 +160,7 @@ fn test(
             }
         }
     }
-    let claim = |((a, b), leads): ((usize, usize), Vec<(Option<usize>, f64)>)| {
+    let claim = |((a, b), leads): ((usize, usize), Vec<Lead>)| {
         let better = leads.first()?.0?;
         let p = leads.iter().map(|lead| lead.1).fold(0.0, f64::max);
         let worse = if better == a { b } else { a };

@@ -92,7 +92,7 @@ pub use comparison::Comparison;
 pub use contrast::{PValueFloor, Scope, SharedNoise, StatisticalTest, drift};
 pub use effects::Effect;
 pub use front::Front;
-pub use gather::{gather, gather_with};
+pub use gather::{gather, gather_with, with_tuning};
 pub use importance::{Class, Importance, SweptParameter};
 pub use lists::{distinct, group_by};
 pub use meaning::{Declaration, ask_direction, metrics_of, refuse_to_choose};

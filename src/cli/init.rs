@@ -12,6 +12,7 @@ use super::Exit;
 use super::output::is_standard_output;
 use crate::error::{Error, Result};
 use crate::experiment::irace;
+use crate::store::atomic;
 use crate::text::{listed, print, say, shell_word, warn};
 
 #[derive(Args)]
@@ -111,6 +112,13 @@ impl InitArgs {
             return print(&converted.text);
         }
         write_new(&self.file, &converted.text)?;
+        if !converted.exec_dir.as_os_str().is_empty() && !converted.exec_dir.is_dir() {
+            atomic::create_folder(&converted.exec_dir)?;
+            say(&format!(
+                "made the folder {}, where the runner starts",
+                converted.exec_dir.display()
+            ));
+        }
         let name = self.file.display().to_string();
         say(&format!("wrote {name}; run it with `trialgrid tune {}`", shell_word(&name)));
         Ok(())

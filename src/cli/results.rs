@@ -16,7 +16,7 @@ use super::flags::positive;
 use super::show::show;
 use super::trial_details::trial_details;
 use super::{Exit, interrupt_flag};
-use crate::analysis::{MetricLimit, REVISION, analyse, best_trial, gather_with};
+use crate::analysis::{MetricLimit, REVISION, analyse, best_trial, gather_with, with_tuning};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Series};
 use crate::model::{TrialAbort, TrialId};
@@ -147,13 +147,15 @@ fn check_result_files(index: &Index<'_>, manifest: &Manifest, dir: &Path) -> Res
     };
     // The stopping rule of another release may have stopped after fewer trials than this one.
     let has_other_rule = index.plan.stop.is_some() && manifest.analysis_revision != REVISION;
-    if !manifest.partial && !has_other_rule && index.missing() > 0 {
+    let needs_all = !manifest.partial && !has_other_rule && !manifest.is_finished_search();
+    if needs_all && index.missing() > 0 {
         let missing = plural(index.missing(), "trial");
         return Err(Error::Failed(format!(
             "the manifest says that all trials are done, but the store lacks {missing}"
         )));
     }
-    let analysis = analyse(gather_with(metric_limit, index, &mut |_, _| Ok(()))?);
+    let dataset = gather_with(metric_limit, index, &mut |_, _| Ok(()))?;
+    let analysis = analyse(with_tuning(dataset, manifest));
     let remarks = report::check(&analysis, dir, author)?;
     Ok(table_remark.into_iter().chain(remarks).collect())
 }

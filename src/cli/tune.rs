@@ -1,9 +1,8 @@
-//! The command `tune`: chooses the method, runs the tuning, and prints the confirmation's findings.
+//! The command `tune`: chooses the method and the budget, runs the tuning, and prints the
+//! confirmation's findings. `sweep::tune` has both methods.
 //!
 //! A *plain grid* has only lists of values, and few enough *cells* (combinations of them) to plan
-//! them all. Unless the user names a method, it is tuned by successive halving if the budget is a
-//! number of trials and has one for each cell. Any other space is searched with a statistical
-//! model. `sweep::tune` has both methods.
+//! them all. Its default budget follows from its size.
 
 use std::path::Path;
 
@@ -16,7 +15,7 @@ use super::run::{ExperimentArgs, RerunFlags, interrupted};
 use super::show::show_with;
 use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
-use crate::experiment::{ExperimentDraft, Plan, TuningBudget, TuningMethod};
+use crate::experiment::{ExperimentDraft, MOST_SEARCHED, Plan, TuningBudget, TuningMethod};
 use crate::registry::Registry;
 use crate::report::against_default;
 use crate::runner::slurm::SubmitMode;
@@ -37,11 +36,10 @@ pub struct TuneArgs {
     #[command(flatten)]
     rerun: RerunFlags,
     /// The total number of trials, with those that confirm the winners, or a CPU time such as 90s,
-    /// 10m or 2h [default: 1000; for halving, a tenth of the full grid]
+    /// 10m or 2h [default: 1000; for a plain grid, a tenth of its trials]
     #[arg(long, value_name = "TRIALS|TIME")]
     budget: Option<TuningBudget>,
-    /// `model` learns where to look, and `halving` races all cells of a grid [default: halving for
-    /// a plain grid, if the budget has a trial for each cell]
+    /// `model` learns where to look, and `halving` races all cells of a grid [default: model]
     #[arg(long, value_parser = TuningMethod::NAMES.to_vec())]
     method: Option<String>,
     #[command(flatten)]
@@ -61,24 +59,20 @@ impl TuneArgs {
         let outline = draft.outline(registry)?;
         let budget = self.budget.or(outline.tuning.budget);
         let method = self.method.as_deref().map(TuningMethod::named).or(outline.tuning.method);
-        let trials = match (budget, method) {
-            (Some(TuningBudget::CpuSeconds(_)), Some(TuningMethod::Halving)) => {
-                let message = "halving needs a budget in trials; give one, or use --method model";
-                return Err(Error::Input(message.into()));
-            }
-            (Some(TuningBudget::Trials(count)), _) => Some(count),
-            _ => None,
-        };
-        let may_halve =
-            outline.is_plain_grid && !matches!(budget, Some(TuningBudget::CpuSeconds(_)));
-        if method.map_or(may_halve, |asked| asked == TuningMethod::Halving)
-            && let Some(halving) = halving(&draft, trials, method, registry)?
-        {
+        if method == Some(TuningMethod::Halving) {
+            let halving = halving(&draft, budget, registry)?;
             return self.run_method(&halving.plan, &folder, registry, |options| {
                 halving.tune(&folder, options)
             });
         }
-        let budget = budget.or(outline.tuning.steps.is_none().then_some(tune::DEFAULT_BUDGET));
+        let budget = match budget {
+            None if outline.tuning.steps.is_some() => None,
+            None if outline.is_plain_grid => {
+                let trials = tune::default_budget_of_grid(&draft.plan(registry)?);
+                Some(TuningBudget::Trials(trials.min(MOST_SEARCHED as usize)))
+            }
+            _ => budget.or(Some(tune::DEFAULT_BUDGET)),
+        };
         let root = draft.source.parse()?;
         let spaces = draft.tuning_space(&root, registry)?;
         // A tuning uses up its spaces, so one that has to start again makes them anew.
@@ -129,14 +123,22 @@ impl TuneArgs {
     }
 }
 
-/// Prepares successive halving. Returns `None` if the budget is too small for it, unless the user
-/// has `asked` for that method.
+/// Prepares successive halving, and refuses what only the model can do.
 fn halving(
     draft: &ExperimentDraft,
-    trials: Option<usize>,
-    asked: Option<TuningMethod>,
+    budget: Option<TuningBudget>,
     registry: &Registry,
-) -> Result<Option<Halving>> {
-    let halving = Halving::new(draft.plan(registry)?, trials)?;
-    Ok((asked.is_some() || halving.is_affordable()).then_some(halving))
+) -> Result<Halving> {
+    let plan = draft.plan(registry)?;
+    let trials = if let Some(TuningBudget::Trials(count)) = budget { Some(count) } else { None };
+    let unsupported = [
+        (budget.is_some() && trials.is_none(), "needs a budget in trials; give one"),
+        (plan.tuning.curve.is_some(), "prunes no trial by its `curve`; remove that key"),
+        (plan.tuning.keep_folders.is_some(), "does not apply `keep_folders`; remove that key"),
+        (!plan.analysis.front.is_empty(), "cannot search for a `front`; remove that key"),
+    ];
+    match unsupported.into_iter().find(|(applies, _)| *applies) {
+        Some((_, why)) => Err(Error::Input(format!("halving {why}, or use --method model"))),
+        None => Halving::new(plan, trials),
+    }
 }

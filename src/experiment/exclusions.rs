@@ -3,10 +3,13 @@
 //! An *axis* is a key of the table, and a *cell* has one value from each axis. An entry such as
 //! `{ population = [10, 20], elitism = 5 }` drops the cells that match all its keys. The entries
 //! are indexed by value, so that each cell is tested only against the few that could match it.
+//! An entry may also be an expression, such as `"elitism >= population"`, which the table's
+//! `GridSection` evaluates.
 
 use std::collections::{BTreeSet, HashMap};
 
 use super::axis::{GridAxis, Pick};
+use super::expression::Expression;
 use super::source::{ExperimentSource, TomlItem, elements};
 use crate::error::Result;
 use crate::model::Kind;
@@ -26,6 +29,8 @@ pub struct Exclusions {
     by_value: HashMap<(usize, u64), Vec<usize>>,
     /// Whether some entry has no keys, and so matches every cell.
     drops_all: bool,
+    /// The entries that are expressions. Their parameters are the indices of axes.
+    pub expressions: Vec<Expression>,
 }
 
 impl Exclusions {
@@ -70,7 +75,11 @@ impl Exclusions {
         if axis.open_range().is_some() {
             let title =
                 format!("`{}` has no step or count, so it has no cells to exclude", axis.key);
-            return Err(source.error(&item.span(), &title, "give it one, or narrow its range"));
+            return Err(source.error(
+                &item.span(),
+                &title,
+                "give it one, or write an expression such as \"rate > 0.5\"",
+            ));
         }
         let text_at =
             |index| axis.value(source, Pick::Index(index), kind).map(|value| value.to_string());
@@ -90,7 +99,7 @@ impl Exclusions {
         Err(source.error(&item.span(), &title, &format!("use one of: {}", valid.join(", "))))
     }
 
-    /// Whether the cell with the values `point` is excluded.
+    /// Whether the cell with the values `point` matches an entry that is a table.
     pub fn drops(&self, point: &[Pick]) -> bool {
         // For a listed value, `bits` is its index on the axis.
         let is_met =

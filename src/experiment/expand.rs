@@ -85,7 +85,7 @@ impl Expansion<'_> {
         for (index, (section, kind)) in sections.iter_mut().enumerate() {
             let mut labels = HashSet::new();
             let declared = section.declared(&kind.params);
-            for point in section.grid.points(source, &declared)? {
+            for point in section.points(&declared)? {
                 let mut resolved = ResolvedParams::default();
                 section.resolve(&point, &declared, &mut self.inputs, &mut resolved)?;
                 // Points that differ only in unused parameters have one label, and give one cell.
@@ -257,7 +257,7 @@ impl Expansion<'_> {
                 &axis.span,
                 "this range has neither `step` nor `count`, so its values are drawn",
                 "say how many with `samples = 64` in this solver, or search it with \
-                 `tune --method model`",
+                 `tune`",
             )),
             (None, None) => solver.whole_grid(section, inputs),
         }

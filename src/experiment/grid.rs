@@ -10,6 +10,7 @@ use toml::de::DeTable;
 
 use super::axis::{GridAxis, Pick};
 use super::exclusions::Exclusions;
+use super::expression::Expression;
 use super::source::{ExperimentSource, SourceSpan, TomlItem, elements};
 use crate::error::{Error, Result, suggest};
 use crate::model::{Kind, Param, ParamKey};
@@ -203,7 +204,7 @@ impl<'a> ParamGrid<'a> {
     /// Yields a copy of `point` for each combination of the values of `groups`.
     fn combinations<'g>(
         &self,
-        point: &GridPoint,
+        point: GridPoint,
         groups: impl DoubleEndedIterator<Item = &'g Vec<usize>> + Clone,
     ) -> impl Iterator<Item = GridPoint> {
         (0..self.size_of(groups.clone())).map(move |mut number| {
@@ -220,7 +221,7 @@ impl<'a> ParamGrid<'a> {
 
     /// Returns a copy of `point` for each combination of the budget's listed values.
     pub fn with_each_budget(&self, point: &GridPoint) -> Vec<GridPoint> {
-        self.combinations(point, self.budget_groups()).collect()
+        self.combinations(point.clone(), self.budget_groups()).collect()
     }
 
     pub fn kind_of<'p>(&self, axis: usize, params: &'p [Param]) -> Option<&'p Kind> {
@@ -235,6 +236,10 @@ impl<'a> ParamGrid<'a> {
         }
         let mut exclusions = Exclusions::default();
         for &(prefix, item) in &self.exclusions {
+            if let Some(text) = item.get_ref().as_str() {
+                exclusions.expressions.push(self.expression(source, prefix, text, &item.span())?);
+                continue;
+            }
             let mut entry_keys = Vec::new();
             for (key, values) in source.table(item, "exclude = [{ key = value }]")?.iter() {
                 let axis = self.named(source, prefix, key.get_ref(), &key.span())?;
@@ -252,6 +257,25 @@ impl<'a> ParamGrid<'a> {
         Ok(exclusions)
     }
 
+    fn expression(
+        &self,
+        source: &ExperimentSource,
+        prefix: &str,
+        text: &str,
+        span: &SourceSpan,
+    ) -> Result<Expression> {
+        let mut unknown_name = None;
+        let mut lookup = |name: &str| {
+            let axis = self.named(source, prefix, name, span);
+            axis.map_err(|error| unknown_name = Some(error)).map_err(|()| String::new())
+        };
+        Expression::parse(text, &mut lookup).map_err(|why| {
+            let title = format!("this is no expression: {why}");
+            let advice = "write one such as \"a > 2 * b & mode == 'fast'\"";
+            unknown_name.unwrap_or_else(|| source.error(span, &title, advice))
+        })
+    }
+
     /// Makes the error for a grid of which `exclude` leaves no cell.
     pub fn all_excluded(&self, source: &ExperimentSource) -> Error {
         let span = self.exclusions.first().map_or(0..0, |(_, item)| item.span());
@@ -262,14 +286,9 @@ impl<'a> ParamGrid<'a> {
         self.axes.iter().find(|axis| axis.open_range().is_some())
     }
 
-    /// Lists the cells that are not excluded. The grid must have no range without a step or a
-    /// count.
-    pub fn points(&self, source: &ExperimentSource, params: &[Param]) -> Result<Vec<GridPoint>> {
-        let exclusions = self.exclusions(source, params)?;
-        let first = vec![Pick::Index(0); self.axes.len()];
-        let all = self.combinations(&first, self.groups());
-        let points: Vec<GridPoint> = all.filter(|point| !exclusions.drops(point)).collect();
-        if points.is_empty() { Err(self.all_excluded(source)) } else { Ok(points) }
+    /// Lists all cells, excluded or not. The grid must have no range without a step or a count.
+    pub fn all_points(&self) -> impl Iterator<Item = GridPoint> {
+        self.combinations(vec![Pick::Index(0); self.axes.len()], self.groups())
     }
 
     /// Refuses a value in `group` that does not suit its kind, or that comes twice.

@@ -28,6 +28,7 @@ mod display;
 mod draft;
 mod exclusions;
 mod expand;
+mod expression;
 mod grid;
 mod identity;
 mod inputs;

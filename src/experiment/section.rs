@@ -14,6 +14,8 @@ use toml::de::DeTable;
 use super::axis::{GridAxis, Pick};
 use super::cells::{InstanceCell, SolverCell};
 use super::defaults::{self, Defaults};
+use super::exclusions::Exclusions;
+use super::expression::Operand;
 use super::grid::{GridPoint, ParamGrid, short_key};
 use super::inputs::{Inputs, Kept};
 use super::limits::MAX_CELLS;
@@ -248,6 +250,38 @@ impl<'a> GridSection<'a> {
             let given = self.value(point, axis, param.map_or(&Kind::Table, |param| &param.kind))?;
             Ok(given.or_else(|| param?.default.clone()))
         })
+    }
+
+    /// Lists the cells that are not excluded. The grid must have no range without a step or a
+    /// count.
+    pub fn points(&self, declared: &[Param]) -> Result<Vec<GridPoint>> {
+        let (exclusions, mut points) = (self.grid.exclusions(self.source, declared)?, Vec::new());
+        for point in self.grid.all_points() {
+            if !exclusions.drops(&point) && !self.is_forbidden(&point, &exclusions, declared)? {
+                points.push(point);
+            }
+        }
+        if points.is_empty() { Err(self.grid.all_excluded(self.source)) } else { Ok(points) }
+    }
+
+    /// Whether one of the expressions among `exclusions` holds at `point`.
+    pub fn is_forbidden(
+        &self,
+        point: &GridPoint,
+        exclusions: &Exclusions,
+        declared: &[Param],
+    ) -> Result<bool> {
+        if exclusions.expressions.is_empty() {
+            return Ok(false);
+        }
+        let switched_off = self.switched_off(point, declared)?;
+        // A value that does not suit its kind is reported when the cell is built.
+        let operand = |axis: usize| {
+            let kind =
+                self.grid.kind_of(axis, declared).filter(|_| !switched_off.contains(&axis))?;
+            Some(Operand::of_value(&self.value(point, axis, kind).ok()??))
+        };
+        Ok(exclusions.expressions.iter().any(|expression| expression.holds(&operand)))
     }
 
     /// Adds to `resolved` each parameter of `declared` that applies at `point`, with the table's

@@ -158,7 +158,7 @@ impl<'r> SolverTable<'r> {
         inputs: &mut Inputs,
     ) -> Result<Vec<PlacedCell>> {
         let (mut labels, mut cells) = (HashSet::new(), Vec::new());
-        for point in section.grid.points(section.source, &self.declared)? {
+        for point in section.points(&self.declared)? {
             let cell = self.cell(section, &point, None, inputs)?;
             if labels.insert(cell.label.clone()) {
                 cells.push(PlacedCell { cell, point });
@@ -190,7 +190,9 @@ impl<'r> SolverTable<'r> {
             }
             let before = cells.len();
             for point in section.grid.with_each_budget(&cube.point(halton.point(number))) {
-                if exclusions.drops(&point) {
+                if exclusions.drops(&point)
+                    || section.is_forbidden(&point, &exclusions, &self.declared)?
+                {
                     continue;
                 }
                 match self.cell(section, &point, None, inputs) {

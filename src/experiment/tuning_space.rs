@@ -126,8 +126,8 @@ impl<'a> TuningSpace<'a> {
         &self,
         table: usize,
         position: &SpacePosition,
-    ) -> Option<SearchedCandidate> {
-        let tuned = &self.tables[table];
+    ) -> Result<Option<SearchedCandidate>> {
+        let (tuned, section) = (&self.tables[table], &self.expansion.solvers[table]);
         // An unused dimension needs some coordinate, and its middle serves.
         let point = tuned.cube.point(position.iter().map(|coordinate| coordinate.unwrap_or(0.5)));
         // An unused axis has no value, so no entry of `exclude` may match on it.
@@ -137,7 +137,9 @@ impl<'a> TuningSpace<'a> {
         {
             axes.iter().for_each(|&axis| masked_point[axis] = Pick::Default);
         }
-        (!tuned.exclusions.drops(&masked_point)).then(|| SearchedCandidate::plain(table, point))
+        let is_excluded = tuned.exclusions.drops(&masked_point)
+            || section.is_forbidden(&point, &tuned.exclusions, &tuned.solver.declared)?;
+        Ok((!is_excluded).then(|| SearchedCandidate::plain(table, point)))
     }
 
     /// Builds the cell of `candidate`. Returns `None` if the solver refuses that combination of

@@ -13,7 +13,7 @@ use crate::math::{erfc, exp};
 use crate::sorting::StableSort;
 
 /// How far the reference point lies beyond the worst point of a front, in each goal.
-const REFERENCE_MARGIN: f64 = 0.25;
+const REFERENCE_MARGIN: f64 = 0.4;
 
 /// The part of the space that a set of points does not dominate.
 pub struct UndominatedRegion {

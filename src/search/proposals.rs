@@ -29,6 +29,9 @@ const EXPLORATION: f64 = 2.2;
 const EXPLORATION_WITH_PRUNING: f64 = 1.6;
 /// With several goals, the models' deviations are multiplied by this, on average.
 const EXPLORATION_OF_FRONT: f64 = 1.5;
+/// With several goals, this share of the rounds follows one of them alone. The hypervolume gives no
+/// credit for a candidate far beyond an end of the front.
+const SINGLE_GOAL_SHARE: f64 = 0.3;
 /// The models allow for at most this many of the newest candidates that are still running.
 const MOST_EXPECTED: usize = 8;
 /// The share of rounds that stay in a *niche*: the surroundings of a good candidate that is far
@@ -87,6 +90,17 @@ impl<'s> Outlook<'s> {
         Some(outlook)
     }
 
+    /// Forgets all goals but one, and puts the leaders in the order of that.
+    fn narrow_to(&mut self, goal: usize) {
+        let model = self.models.swap_remove(goal);
+        let score = |point: &SearchPoint| model.predict_mean(&point.features);
+        let mut scored = Vec::from_iter(self.leaders.iter().map(|&point| (score(point), point)));
+        scored.stable_sort_by(|a, b| a.0.total_cmp(&b.0));
+        self.leaders = scored.into_iter().map(|(_, point)| point).collect();
+        self.known.iter_mut().for_each(|scores| *scores = vec![scores[goal]]);
+        (self.models, self.exploration) = (vec![model], EXPLORATION);
+    }
+
     fn region(&self) -> UndominatedRegion {
         let front =
             Vec::from_iter(undominated(&self.known).iter().map(|&at| self.known[at].clone()));
@@ -119,7 +133,10 @@ fn promise(region: &UndominatedRegion, beliefs: &[Belief], exploration: f64) -> 
 
 impl<'s> Proposals<'s> {
     /// Runs the evolutionary search.
-    pub fn new(outlook: Outlook<'s>, space: &mut impl CandidateSpace, rng: &mut Rng) -> Self {
+    pub fn new(mut outlook: Outlook<'s>, space: &mut impl CandidateSpace, rng: &mut Rng) -> Self {
+        if outlook.models.len() > 1 && rng.unit() < SINGLE_GOAL_SHARE {
+            outlook.narrow_to(rng.below(outlook.models.len()));
+        }
         let (ranked, model) = (&outlook.leaders, &outlook.models[rng.below(outlook.models.len())]);
         let exploration = outlook.exploration * (0.2 + 1.6 * rng.unit());
         let niche_share = NICHE_SHARE * (ranked.len() as f64 / CANDIDATES_FOR_NICHES).min(1.0);

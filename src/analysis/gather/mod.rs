@@ -35,14 +35,7 @@ pub fn gather<'a>(
     manifest: &Manifest,
     visit: &mut dyn FnMut(Series<'a>, &Record) -> Result<()>,
 ) -> Result<Dataset> {
-    let mut dataset = gather_with(MetricLimit::Limited, index, visit)?;
-    dataset.tuning.clone_from(&manifest.tuning);
-    if manifest.is_finished_search() {
-        // Results have decided which trials ran, so no test holds for them. The summary of the
-        // search stands in for the analysis.
-        dataset =
-            Dataset { settings: dataset.settings, tuning: dataset.tuning, ..Dataset::default() };
-    }
+    let mut dataset = with_tuning(gather_with(MetricLimit::Limited, index, visit)?, manifest);
     dataset.machines.add_manifest(manifest);
     dataset.warnings.splice(0..0, conditions::warnings(&dataset));
     let declared_in = Declaration::ExperimentFile;
@@ -50,6 +43,16 @@ pub fn gather<'a>(
     dataset.warnings.splice(0..0, note);
     dataset.title = manifest.experiment.file.trim_end_matches(".toml").to_owned();
     Ok(dataset)
+}
+
+/// Adds the summary of any tuning in `manifest` to `dataset`. For a finished search it replaces the
+/// trials: results have decided which of them ran, so no test holds for them.
+pub fn with_tuning(dataset: Dataset, manifest: &Manifest) -> Dataset {
+    let tuning = manifest.tuning.clone();
+    match manifest.is_finished_search() {
+        true => Dataset { tuning, settings: dataset.settings, ..Dataset::default() },
+        false => Dataset { tuning, ..dataset },
+    }
 }
 
 /// Like [`gather`], but needs no manifest, and so adds no title and no warnings about times or

@@ -1,5 +1,5 @@
 //! Converts a logical expression in R, from the files of the tuner irace, into the tables that an
-//! experiment's keys `only` and `exclude` take.
+//! experiment's key `only` takes.
 //!
 //! The expression is brought into disjunctive normal form: a list of *alternatives*, each of which
 //! restricts some parameters to subsets of their values.
@@ -62,10 +62,6 @@ impl IraceCondition {
 
     pub fn never_holds(&self) -> bool {
         self.0.is_empty()
-    }
-
-    pub fn has_ranges(&self) -> bool {
-        self.0.iter().flat_map(BTreeMap::values).any(|subset| matches!(subset, Subset::Between(..)))
     }
 
     /// Writes each alternative as an inline TOML table.

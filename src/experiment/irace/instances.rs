@@ -4,6 +4,7 @@
 use std::path::Path;
 
 use super::files::{Omissions, lines};
+use super::paths::ScenarioPaths;
 use super::scenario::IraceScenario;
 use super::tokens::RToken;
 use crate::error::Result;
@@ -17,12 +18,11 @@ pub enum IraceInstances {
 }
 
 impl IraceInstances {
-    /// Takes the instances for `role`, which is `train` or `test`, out of `scenario`. Paths are
-    /// relative to `scenario_folder`.
+    /// Takes the instances for `role`, which is `train` or `test`, out of `scenario`.
     pub fn of(
         role: &str,
         scenario: &mut IraceScenario,
-        scenario_folder: &Path,
+        paths: &ScenarioPaths,
         omissions: &mut Omissions,
     ) -> Result<Option<Self>> {
         let folder = scenario.take_text(&format!("{role}InstancesDir"));
@@ -32,16 +32,18 @@ impl IraceInstances {
             return Ok(folder.map(Self::Folder));
         };
         let (mut names, mut has_noted_arguments) = (Vec::new(), false);
-        for line in lines(&scenario_folder.join(list))? {
+        for line in lines(&paths.on_disk(&list))? {
             let text = line.text.split('#').next().unwrap_or_default().trim();
-            let path = |name: &str| Path::new(folder.as_deref().unwrap_or("")).join(name);
+            let path = |name: &str| {
+                Path::new(folder.as_deref().unwrap_or("")).join(name).to_string_lossy().into_owned()
+            };
             let first_word = text.split_whitespace().next().unwrap_or(text);
             let quoted = line.tokens.first().filter(|_| text.starts_with(['"', '\'']));
             // The instance is the quoted text, or else the first word if that is a file, or else
             // the whole line. Arguments may follow the first two.
             let name = if let Some(quoted) = quoted.and_then(RToken::text) {
                 quoted
-            } else if scenario_folder.join(path(first_word)).is_file() {
+            } else if paths.on_disk(&path(first_word)).is_file() {
                 first_word
             } else {
                 text
@@ -52,23 +54,24 @@ impl IraceInstances {
             {
                 omissions.add(&line, "the arguments that follow an instance's file are left out");
             }
-            names.push(path(name).to_string_lossy().into_owned());
+            names.push(path(name));
         }
         Ok((!names.is_empty()).then_some(Self::Listed(names)))
     }
 
     /// Whether the instances are not files but mere names, which only the user's target runner
     /// understands.
-    pub fn are_names(&self, scenario_folder: &Path) -> bool {
-        let is_file = |name: &String| scenario_folder.join(name).is_file();
+    pub fn are_names(&self, paths: &ScenarioPaths) -> bool {
+        let is_file = |name: &String| paths.on_disk(name).is_file();
         matches!(self, Self::Listed(names) if !names.iter().any(is_file))
     }
 
-    pub fn patterns(&self) -> Vec<String> {
+    pub fn patterns(&self, paths: &ScenarioPaths) -> Vec<String> {
         match self {
-            Self::Folder(folder) if matches!(folder.as_str(), "" | ".") => vec!["**/*".to_owned()],
-            Self::Folder(folder) => vec![format!("{folder}/**/*")],
-            Self::Listed(names) => names.clone(),
+            Self::Folder(folder) if folder.is_empty() => vec![paths.in_experiment("**/*")],
+            Self::Folder(folder) => vec![paths.in_experiment(&format!("{folder}/**/*"))],
+            Self::Listed(names) if self.are_names(paths) => names.clone(),
+            Self::Listed(names) => names.iter().map(|name| paths.in_experiment(name)).collect(),
         }
     }
 }

@@ -5,18 +5,20 @@
 //! Whatever has no counterpart is noted as an *omission*.
 //!
 //! - `scenario`, `parameters`, `instances`: read the three kinds of file.
-//! - `condition`: converts conditions and forbidden configurations.
+//! - `condition`: converts conditions. Forbidden configurations stay expressions.
+//! - `paths`: translates the paths.
 //! - `files`, `tokens`: split a file into lines and tokens.
 
 mod condition;
 mod files;
 mod instances;
 mod parameters;
+mod paths;
 mod scenario;
 mod tokens;
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use toml_edit::{Array, DocumentMut, Item, Table, Value, value};
 
@@ -24,7 +26,9 @@ use self::condition::{IraceCondition, one_or_many};
 use self::files::{IraceLine, Omissions, lines};
 use self::instances::IraceInstances;
 use self::parameters::{Domain, IraceParameter, ParameterFile, number};
+use self::paths::ScenarioPaths;
 use self::scenario::IraceScenario;
+use super::expression::Expression;
 use crate::error::Result;
 use crate::text::shell_word;
 
@@ -37,17 +41,22 @@ pub struct Converted {
     pub text: String,
     /// Notes on what the experiment does not carry over. `text` begins with them too, as comments.
     pub omissions: Vec<String>,
+    /// The folder in which the runner starts. It may not exist yet.
+    pub exec_dir: PathBuf,
 }
 
 /// Converts the scenario file at `path`. `folder` leads from the new experiment file to the
 /// scenario's folder, if they differ.
 pub fn convert(path: &Path, folder: Option<&Path>) -> Result<Converted> {
-    let (scenario_folder, mut omissions) =
-        (path.parent().unwrap_or(Path::new("")), Omissions::default());
-    let scenario = IraceScenario::read(path, &mut omissions)?;
-    let mut converter =
-        Converter { scenario, scenario_folder, omissions, file: DocumentMut::new() };
-    if let Some(folder) = folder {
+    let mut omissions = Omissions::default();
+    let mut scenario = IraceScenario::read(path, &mut omissions)?;
+    let scenario_folder = path.parent().unwrap_or(Path::new(""));
+    let paths = ScenarioPaths::new(scenario_folder, scenario.take_text("execDir").as_deref());
+    let exec_dir = scenario_folder.join(&paths.exec_dir);
+    let folder: PathBuf =
+        folder.unwrap_or(Path::new("")).join(&paths.exec_dir).components().collect();
+    let mut converter = Converter { scenario, paths, omissions, file: DocumentMut::new() };
+    if folder != Path::new("") {
         converter.file["folder"] = value(folder.to_string_lossy().as_ref());
     }
     converter.budgets()?;
@@ -59,13 +68,12 @@ pub fn convert(path: &Path, folder: Option<&Path>) -> Result<Converted> {
     let comments: String = omissions.0.iter().map(comment).collect();
     let text =
         format!("# From a scenario of irace. Run it with `trialgrid tune`.\n{comments}\n{file}");
-    Ok(Converted { text, omissions: omissions.0 })
+    Ok(Converted { text, omissions: omissions.0, exec_dir })
 }
 
-struct Converter<'p> {
+struct Converter {
     scenario: IraceScenario,
-    /// Where the scenario's paths start.
-    scenario_folder: &'p Path,
+    paths: ScenarioPaths,
     omissions: Omissions,
     /// The experiment that is being written.
     file: DocumentMut,
@@ -87,7 +95,7 @@ fn array<V: Into<Value>>(values: impl IntoIterator<Item = V>) -> Item {
     value(array)
 }
 
-impl Converter<'_> {
+impl Converter {
     /// Converts the seed, the budget of the whole tuning, and the time limits of one run.
     fn budgets(&mut self) -> Result<()> {
         let Self { scenario, file, omissions, .. } = self;
@@ -104,14 +112,13 @@ impl Converter<'_> {
             table(file, "budget")["seconds"] = value(number(seconds));
         }
         // In irace, capping cuts hopeless runs short. Unless the scenario says, it counts as on
-        // when the budget is a time. trialgrid's key `capping` only passes the time limit to the
-        // runner.
+        // when the budget is a time. With or without it, irace leaves it to the runner to keep
+        // to its bound.
         let irace_caps = scenario.take("capping").map_or(has_time, |option| option.is_on());
         if let Some(bound) = scenario.take("boundMax")
             && let Some(seconds) = bound.number()?
         {
-            table(file, "budget")["cpu_seconds"] = value(number(seconds));
-            table(file, "solver")["capping"] = value(true);
+            table(file, "solver")["bound"] = value(number(seconds));
             if irace_caps {
                 let how = "the runner always gets this bound; to have hopeless runs cut short, set \
                            `analysis.metrics = [\"cpu_seconds\"]`";
@@ -123,33 +130,27 @@ impl Converter<'_> {
 
     /// Writes `[problem]` with all instances, and names the test instances in `[tune]`.
     fn problem(&mut self) -> Result<()> {
-        let Self { scenario, scenario_folder, omissions, file } = self;
-        let train = IraceInstances::of("train", scenario, scenario_folder, omissions)?;
-        let default_folder = scenario_folder
-            .join("Instances")
-            .is_dir()
-            .then(|| IraceInstances::Folder("Instances".into()));
-        let (train, test) = (
-            train.or(default_folder),
-            IraceInstances::of("test", scenario, scenario_folder, omissions)?,
-        );
+        let Self { scenario, paths, omissions, file } = self;
+        let train = IraceInstances::of("train", scenario, paths, omissions)?;
+        let default_folder =
+            paths.on_disk("Instances").is_dir().then(|| IraceInstances::Folder("Instances".into()));
+        let (train, test) =
+            (train.or(default_folder), IraceInstances::of("test", scenario, paths, omissions)?);
         let all = || train.iter().chain(&test);
         let mut seen = HashSet::new();
-        let patterns =
-            all().flat_map(IraceInstances::patterns).filter(|pattern| seen.insert(pattern.clone()));
+        let patterns = all()
+            .flat_map(|set| set.patterns(paths))
+            .filter(|pattern| seen.insert(pattern.clone()));
         let patterns: Vec<String> = patterns.collect();
         let problem = table(file, "problem");
         problem["kind"] = value("external");
         if !patterns.is_empty() {
-            let key = if all().all(|instances| instances.are_names(scenario_folder)) {
-                "names"
-            } else {
-                "files"
-            };
+            let key =
+                if all().all(|instances| instances.are_names(paths)) { "names" } else { "files" };
             problem[key] = array(&patterns);
         }
-        let train = train.map(|set| HashSet::<String>::from_iter(set.patterns()));
-        match (train, test.map(|set| set.patterns())) {
+        let train = train.map(|set| HashSet::<String>::from_iter(set.patterns(paths)));
+        match (train, test.map(|set| set.patterns(paths))) {
             (Some(train), Some(test)) if test.iter().all(|pattern| !train.contains(pattern)) => {
                 table(file, "tune")["test"] = array(test);
             }
@@ -167,13 +168,18 @@ impl Converter<'_> {
     fn solver(&mut self) -> Result<()> {
         let name = self.scenario.take_text("parameterFile").unwrap_or("parameters.txt".into());
         let ParameterFile { parameters, mut forbidden } =
-            ParameterFile::read(&self.scenario_folder.join(name), &mut self.omissions)?;
+            ParameterFile::read(&self.paths.on_disk(&name), &mut self.omissions)?;
         if let Some(name) = self.scenario.take_text("forbiddenFile") {
-            forbidden.extend(lines(&self.scenario_folder.join(name))?);
+            forbidden.extend(lines(&self.paths.on_disk(&name))?);
         }
         let runner = self.scenario.take_text("targetRunner").unwrap_or("target-runner".into());
+        let runner = self.paths.in_experiment(&runner);
         let runner = if runner.contains('/') { runner } else { format!("./{runner}") };
-        let launcher = self.scenario.take_text("targetRunnerLauncher");
+        // A launcher without a folder, such as `python3`, is looked up on PATH.
+        let launcher = self
+            .scenario
+            .take_text("targetRunnerLauncher")
+            .map(|name| if name.contains('/') { self.paths.in_experiment(&name) } else { name });
         let words: Vec<String> =
             launcher.iter().chain([&runner]).map(|word| shell_word(word)).collect();
 
@@ -199,7 +205,8 @@ impl Converter<'_> {
         Ok(())
     }
 
-    /// Converts the parameters' conditions to `only`, and the `forbidden` lines to `exclude`.
+    /// Converts the parameters' conditions to `only`, and the `forbidden` lines and the ends of ranges
+    /// that depend on other parameters to `exclude`.
     fn conditions(&mut self, parameters: &[IraceParameter], forbidden: &[IraceLine]) {
         let solver = table(&mut self.file, "solver");
         for parameter in parameters.iter().filter(|parameter| !parameter.condition.is_empty()) {
@@ -221,16 +228,21 @@ impl Converter<'_> {
                 }
             }
         }
-        let mut excluded = Vec::new();
+        let index_of = |name: &str| parameters.iter().position(|parameter| parameter.name == name);
+        let with_keys = |text: &str| {
+            Expression::with_names(text, |name| index_of(name).map(|at| parameters[at].key()))
+        };
+        let limits = parameters.iter().flat_map(|parameter| &parameter.beyond_ends);
+        let mut excluded: Vec<String> = limits.map(|text| with_keys(text)).collect();
         for line in forbidden {
-            match IraceCondition::parse(&line.tokens, parameters)
-                .filter(|parsed| !parsed.has_ranges())
-            {
-                Some(condition) => excluded.extend(condition.tables(parameters)),
-                None => {
-                    let why = "is not forbidden, as `exclude` takes only listed values; have the \
-                               runner print Inf";
-                    self.omissions.add(line, &format!("`{}` {why}", line.text));
+            let mut lookup = |name: &str| index_of(name).ok_or(format!("`{name}` is no parameter"));
+            match Expression::parse(&line.text, &mut lookup) {
+                Ok(_) => excluded.push(with_keys(&line.text)),
+                Err(why) => {
+                    let text = &line.text;
+                    let what =
+                        format!("`{text}` is not forbidden, as {why}; have the runner print Inf");
+                    self.omissions.add(line, &what);
                 }
             }
         }
@@ -242,7 +254,7 @@ impl Converter<'_> {
     /// Writes the solver's `default`, from the first of irace's initial configurations.
     fn default(&mut self, parameters: &[IraceParameter]) -> Result<()> {
         let Some(name) = self.scenario.take_text("configurationsFile") else { return Ok(()) };
-        let [header, first, others @ ..] = &lines(&self.scenario_folder.join(name))?[..] else {
+        let [header, first, others @ ..] = &lines(&self.paths.on_disk(&name))?[..] else {
             return Ok(());
         };
         let words = |line: &IraceLine| shlex::split(&line.text).unwrap_or_default();

@@ -11,6 +11,12 @@ use toml_edit::{Array, InlineTable, Value};
 use super::files::{IraceLine, Omissions, lines};
 use super::tokens::{RToken, list};
 use crate::error::{Error, Result};
+use crate::experiment::expression::{Expression, Operand};
+
+/// The longest chain of ranges in which each depends on the next, and the most parameters that one
+/// end may name.
+const LONGEST_CHAIN: usize = 4;
+const MOST_IN_END: usize = 4;
 
 /// Names that trialgrid uses itself. A parameter with such a name gets a `_` appended.
 const TAKEN: [&str; 12] = [
@@ -35,6 +41,9 @@ pub struct IraceParameter {
     pub domain: Domain,
     /// The R expression that says when the parameter has a value; empty if it always has one.
     pub condition: Vec<RToken>,
+    /// For each end of its range that depends on other parameters, an expression that holds beyond
+    /// that end.
+    pub beyond_ends: Vec<String>,
     pub line: IraceLine,
 }
 
@@ -170,16 +179,22 @@ impl<'l> ParameterLine<'l> {
     fn parameter(&self, all: &[Self], omissions: &mut Omissions) -> Result<IraceParameter> {
         let (name, line) = (self.name, self.line);
         let domain = match self.kind {
-            "i" | "r" => Domain::Range(self.range(all, omissions)?),
+            "i" | "r" => Domain::Range(self.range(all, 0)?),
             "c" | "o" => self.listed(omissions),
             _ => return Err(line.error("this type is unknown; write i, r, c or o")),
         };
+        let is_dependent = |(end, _): &(&String, &str)| {
+            matches!(domain, Domain::Range(_)) && end.parse::<f64>().is_err()
+        };
+        let ends = self.values.iter().zip(["<", ">"]).filter(is_dependent);
+        let beyond_ends = ends.map(|(end, beyond)| format!("{name} {beyond} ({end})")).collect();
         let (name, switch) = (name.to_owned(), self.switch.to_owned());
         Ok(IraceParameter {
             name,
             switch,
             domain,
             condition: self.condition.to_vec(),
+            beyond_ends,
             line: line.clone(),
         })
     }
@@ -208,29 +223,51 @@ impl<'l> ParameterLine<'l> {
         Domain::Choices(values)
     }
 
-    /// Reads the two ends of a range. A lower or upper end that names another parameter is replaced
-    /// by that parameter's lower or upper end, since an experiment's ranges are fixed.
-    fn range(&self, all: &[Self], omissions: &mut Omissions) -> Result<Range> {
-        let (name, line) = (self.name, self.line);
-        if self.values.len() != 2 {
-            return Err(line.error("a range has two ends; write (lowest, highest)"));
-        }
-        let finite = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
-        // `side` is 0 for the lower end and 1 for the upper.
-        let mut end = |side: usize| -> Result<f64> {
-            let text = &self.values[side];
-            if let Some(number) = finite(text) {
-                return Ok(number);
-            }
-            let words = text.split(|c: char| !c.is_alphanumeric() && !"._".contains(c));
-            let named = words.filter_map(|word| all.iter().find(|other| other.name == word));
-            let widest = named.filter_map(|other| finite(other.values.get(side)?)).next();
-            let widest =
-                widest.ok_or_else(|| line.error("an end of this range is no number; write one"))?;
-            omissions
-                .add(line, &format!("the range of `{name}` ends at {widest}, and not at `{text}`"));
-            Ok(widest)
+    /// Reads the two ends of a range. An experiment's ranges are fixed, so an end that depends on
+    /// other parameters becomes the farthest that it can be. `depth` counts the ranges that are
+    /// waiting for this one.
+    fn range(&self, all: &[Self], depth: usize) -> Result<Range> {
+        let [from, to] = &self.values[..] else {
+            return Err(self.line.error("a range has two ends; write (lowest, highest)"));
         };
-        Ok(Range { from: end(0)?, to: end(1)?, is_whole: self.kind == "i", is_log: self.is_log })
+        let from = self.values_of_end(from, all, depth)?.into_iter().fold(f64::MAX, f64::min);
+        let to = self.values_of_end(to, all, depth)?.into_iter().fold(f64::MIN, f64::max);
+        let is_whole = self.kind == "i";
+        let (from, to) = if is_whole { (from.ceil(), to.floor()) } else { (from, to) };
+        Ok(Range { from, to, is_whole, is_log: self.is_log })
+    }
+
+    /// Evaluates an `end` of a range with each combination of the least and the greatest values of
+    /// the parameters that it names.
+    fn values_of_end(&self, end: &str, all: &[Self], depth: usize) -> Result<Vec<f64>> {
+        let refuse = |why: &str| {
+            self.line.error(&format!("an end of this range is no number, as {why}; write one"))
+        };
+        let mut named: Vec<&Self> = Vec::new();
+        let mut lookup = |name: &str| {
+            let other = all.iter().find(|other| other.name == name);
+            named.push(other.ok_or(format!("`{name}` is no parameter"))?);
+            Ok(named.len() - 1)
+        };
+        let expression = Expression::parse(end, &mut lookup).map_err(|why| refuse(&why))?;
+        if named.len() > MOST_IN_END || depth == LONGEST_CHAIN && !named.is_empty() {
+            return Err(refuse("it depends on itself or on too many parameters"));
+        }
+        let extremes = |other: &&Self| -> Result<[f64; 2]> {
+            if ["i", "r"].contains(&other.kind) {
+                return other.range(all, depth + 1).map(|range| [range.from, range.to]);
+            }
+            let numbers = other.values.iter().filter_map(|value| value.trim().parse::<f64>().ok());
+            Ok([numbers.clone().fold(f64::NAN, f64::min), numbers.fold(f64::NAN, f64::max)])
+        };
+        let extremes: Vec<[f64; 2]> = named.iter().map(extremes).collect::<Result<_>>()?;
+        // Bit n of `corner` says which extreme parameter n has.
+        let value_at = |corner: usize| {
+            let operand =
+                |index: usize| Some(Operand::Number(extremes[index][corner >> index & 1]));
+            expression.number(&operand).filter(|number| number.is_finite())
+        };
+        let values: Option<Vec<f64>> = (0..1 << named.len()).map(value_at).collect();
+        values.ok_or_else(|| refuse("it is not always finite"))
     }
 }

@@ -74,10 +74,8 @@ impl IraceScenario {
 
     /// Notes an omission, with the reason, for each option that was not taken.
     pub fn omit_the_rest(self, omissions: &mut Omissions) {
-        for (name, ScenarioOption { value, line }) in self.0 {
+        for (name, ScenarioOption { line, .. }) in self.0 {
             let why = match name.as_str() {
-                "execDir" if matches!(value.as_str(), "." | "./") => continue,
-                "execDir" => "the runner starts in the scenario's folder; see `in_dir`",
                 "parallel" => "all cores are used, unless --threads says otherwise",
                 "mpi" | "batchmode" => "use `tune --slurm`",
                 "targetEvaluator" => "the runner itself must print the cost",

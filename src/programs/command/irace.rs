@@ -2,12 +2,12 @@
 //! command with `protocol = "irace"` can be an unchanged runner script.
 //!
 //! The arguments are a configuration id, an instance id, the seed, the instance, a time limit if
-//! capping is on, and then the parameters with their switches.
+//! `capping` or `bound` is set, and then the parameters with their switches.
 
 use super::CommandSolver;
 use super::line::{TrialArguments, spelt};
 use crate::error::suggest;
-use crate::model::{Invalid, Kind, Param, Params};
+use crate::model::{Invalid, Kind, Param, Params, Value};
 use crate::older_formats::Calling;
 use crate::programs::problem::ProgramProblem;
 use crate::sorting::StableSort;
@@ -20,10 +20,12 @@ pub struct Irace {
     order: Vec<String>,
     /// The time limit is passed after the instance.
     is_capped: bool,
+    /// The seconds that are passed there, though nothing holds the runner to them.
+    bound: Option<f64>,
 }
 
 impl Irace {
-    pub fn params() -> [Param; 3] {
+    pub fn params() -> [Param; 4] {
         [
             Param::new(
                 "switches",
@@ -32,6 +34,11 @@ impl Irace {
             ),
             Param::new("capping", Kind::Bool, "for irace: the limit on time follows the instance")
                 .off_unless_set(),
+            Param::new(
+                "bound",
+                Kind::Float(1e-6, 1e9),
+                "for irace: seconds that follow the instance, and that the runner keeps to itself",
+            ),
             Param::new("argument_order", Kind::Names, "for irace: the order of the parameters"),
         ]
     }
@@ -42,6 +49,7 @@ impl Irace {
             switches: params.table("switches"),
             order: order.collect(),
             is_capped: params.flag("capping"),
+            bound: params.number("bound"),
         }
     }
 
@@ -65,10 +73,12 @@ impl Irace {
             trial_arguments.seed.to_string(),
             instance.to_owned(),
         ];
-        if self.is_capped {
+        let time_limit = trial_arguments.budget.cpu_seconds.or(trial_arguments.budget.seconds);
+        if let Some(bound) = self.bound {
+            arguments.push(time_limit.map_or(bound, |limit| limit.min(bound)).to_string());
+        } else if self.is_capped {
             let unbounded = "`capping` passes the limit on time, and there is none; set \
                              `budget.seconds` or `budget.cpu_seconds`";
-            let time_limit = trial_arguments.budget.cpu_seconds.or(trial_arguments.budget.seconds);
             arguments.push(time_limit.ok_or(Invalid::new("capping", unbounded))?.to_string());
         }
         // A problem's parameter is passed unless the solver has one of the same name. Experiments
@@ -76,8 +86,8 @@ impl Irace {
         let is_passed = |(name, _): &(String, String)| {
             command.calling == Calling::Exact && of_solver.iter().all(|(key, _)| key != name)
         };
-        let of_problem = spelt(problem.params()).filter(is_passed);
-        let mut passed: Vec<_> = of_problem.chain(of_solver.iter().cloned()).collect();
+        let of_problem = without_exponents(problem.params()).filter(is_passed);
+        let mut passed: Vec<_> = of_problem.chain(without_exponents(&command.params)).collect();
         let position_in_order = |name: &String| self.order.iter().position(|listed| listed == name);
         // Parameters that `order` does not list come last, and keep their order.
         passed.stable_sort_by_key(|(name, _)| position_in_order(name).unwrap_or(usize::MAX));
@@ -109,4 +119,12 @@ impl Irace {
         let switch = if name.starts_with('-') { name.to_owned() } else { format!("--{name}") };
         if name.ends_with('=') { vec![switch + value] } else { vec![switch, value.to_owned()] }
     }
+}
+
+/// Like `spelt`, but writes even a very small or large number in full, as irace does.
+fn without_exponents(values: &[(String, Value)]) -> impl Iterator<Item = (String, String)> {
+    values.iter().map(|(name, value)| match value {
+        Value::Float(number) => (name.clone(), number.to_string()),
+        other => (name.clone(), other.to_argument()),
+    })
 }

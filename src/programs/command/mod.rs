@@ -261,11 +261,12 @@ fn refuse_unused_keys(protocol: &Protocol, params: &Params) -> Result<(), Invali
     let is_set = |key: &&str| params.get(key).is_some() || !params.entries(key).is_empty();
     let (keys, why): (&[&str], _) = match protocol {
         Protocol::Irace(_) => return Ok(()),
-        Protocol::Plain => {
-            (&["switches", "capping", "argument_order"], "is only for `protocol = \"irace\"`")
-        }
+        Protocol::Plain => (
+            &["switches", "capping", "bound", "argument_order"],
+            "is only for `protocol = \"irace\"`",
+        ),
         Protocol::Worker => (
-            &["patterns", "exit", "in_dir", "switches", "capping", "argument_order"],
+            &["patterns", "exit", "in_dir", "switches", "capping", "bound", "argument_order"],
             "is not for a worker",
         ),
     };

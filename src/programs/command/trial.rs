@@ -84,7 +84,7 @@ impl CommandSolver {
             launch,
             line_format: self.reader.line_format(),
             limits,
-            pruning: assignment.pruning.cloned(),
+            pruning: assignment.pruning.cloned().map(Box::new),
         };
         let mut restarts = 0..RESTARTS;
         let mut finished = loop {

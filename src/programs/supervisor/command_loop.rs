@@ -24,7 +24,7 @@ pub fn serve(channel: &mut Channel) -> io::Result<()> {
     while let SupervisorTask::RunCommand { launch, line_format, limits, pruning } =
         channel.receive()?
     {
-        let parsed = LiveOutput::pruned_by(pruning);
+        let parsed = LiveOutput::pruned_by(pruning.map(|rule| *rule));
         let message = run(&launch, line_format, limits, parsed, channel)
             .unwrap_or_else(SupervisorMessage::from);
         channel.send(&message)?;

@@ -106,7 +106,7 @@ pub enum SupervisorTask {
         launch: Launch,
         line_format: LineFormat,
         limits: Limits,
-        pruning: Option<PruningRule>,
+        pruning: Option<Box<PruningRule>>,
     },
     /// Have the worker run these trials in order. The supervisor may stop before the last one.
     RunOnWorker(Vec<Request>),

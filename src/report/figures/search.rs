@@ -2,7 +2,6 @@
 //! (configurations), its progress, and the importance of its parameters.
 
 use super::{FigureBuilder, ReportFigure, TitledChart};
-use crate::report::numbers::percent;
 use crate::report::plot::{
     COLOURS, LineChart, LineStyle, PlotAxis, PlotLine, PlotPoint, PlotRow, RowChart, RowMark,
 };
@@ -72,7 +71,7 @@ fn importance(search: &SearchSummary, goal: &SearchGoal) -> Option<TitledChart> 
         label: name.clone(),
         colour: COLOURS[0],
         mark: RowMark::Interval(Estimate { value: *share, ..Estimate::NONE }),
-        note: percent(*share),
+        note: format!("{:.0}%", 100.0 * share),
     };
     let rows: Vec<PlotRow> = goal.importances.iter().take(MOST_PARAMETERS).map(row).collect();
     let caption = "The share of the variance over the whole space that each parameter has a part in, \

@@ -2,7 +2,6 @@
 //! how the instances were split, and which parameters matter. A *candidate* is one configuration of
 //! a solver.
 
-use crate::report::numbers::percent;
 use crate::store::{SearchGoal, SearchSummary, TuningStage, TuningSummary};
 use crate::text::{grouped, listed, plural};
 
@@ -62,10 +61,10 @@ pub fn important_parameters(search: &SearchSummary) -> Vec<String> {
     let sentence = |goal: &SearchGoal| {
         let large = goal.importances.iter().take(MOST_NAMED).filter(|one| one.1 >= LEAST_SHARE);
         let named =
-            Vec::from_iter(large.map(|(name, share)| format!("{name} ({})", percent(*share))));
+            Vec::from_iter(large.map(|(name, share)| format!("{name} ({:.0}%)", 100.0 * share)));
         (!named.is_empty()).then(|| {
             format!(
-                "By the search's model, {} depends most on {}.",
+                "By the search's model, {} depends most on {}, as shares of its variance.",
                 goal.metric,
                 listed(&named, "and")
             )

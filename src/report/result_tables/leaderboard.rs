@@ -13,7 +13,10 @@ pub fn leaderboard(tuning: &TuningSummary, search: &SearchSummary, limit: usize)
     let has_several_instances = tuning.training_instances > 1;
     let mut columns = vec![ReportColumn::number("#")];
     columns.extend(keys.iter().map(|key| ReportColumn::text(key).with(ColumnPriority::Parameter)));
-    columns.extend(["trials", "failed", "pruned"].map(ReportColumn::number));
+    columns.extend(
+        ["trials", "failed", "pruned"]
+            .map(|name| ReportColumn::number(name).with(ColumnPriority::Detail)),
+    );
     for goal in &search.goals {
         let share =
             if search.goals.len() > 1 { &format!("beats on {}", goal.metric) } else { "beats" };

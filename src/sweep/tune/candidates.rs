@@ -171,7 +171,7 @@ impl search::CandidateSpace for SolverSpace<'_, '_, '_> {
     /// new.
     fn admit(&mut self, position: &SpacePosition) -> Result<bool> {
         let spaces = &mut self.all_cells.spaces;
-        let Some(candidate) = spaces.candidate_at(self.candidates.table, position) else {
+        let Some(candidate) = spaces.candidate_at(self.candidates.table, position)? else {
             return Ok(false);
         };
         let cell = spaces.cell(&candidate)?;

@@ -32,7 +32,7 @@ mod solver_search;
 
 use std::path::Path;
 
-pub use budget_split::DEFAULT_BUDGET;
+pub use budget_split::{DEFAULT_BUDGET, default_budget_of_grid};
 pub use halving::Halving;
 pub use model::tune as with_model;
 
