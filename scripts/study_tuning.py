@@ -4,6 +4,7 @@ Usage: study_tuning.py TRIALGRID [RSCRIPT]     (conda-forge has r-irace)
 """
 
 import csv
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,8 @@ kind = "annealing"
 schedule = "constant"
 temperature = {{ from = 0.05, to = 0.5, step = 0.05 }}
 window = [2, 3, 4, 5, 6, 8, 10, 13, 18, 24]
+# This keeps the model to the grid, as the default takes part in its search.
+default = {{ temperature = 0.5, window = 8 }}
 """
 # Every cell succeeds half the time, by a hash of the seed and the cell.
 EQUAL = """seed = {seed}
@@ -34,10 +37,10 @@ params.cell = {{ from = 1, to = 100, step = 1 }}
 Row = dict[str, str]
 
 
-def trialgrid(command: str, text: str, out: Path) -> None:
+def trialgrid(command: str, text: str, out: Path, *flags: str) -> None:
     out.with_suffix(".toml").write_text(text)
     arguments = [sys.argv[1], command, "-q", str(out.with_suffix(".toml")), "--out", str(out)]
-    subprocess.run(arguments, stdout=subprocess.DEVNULL, check=True)
+    subprocess.run([*arguments, *flags], stdout=subprocess.DEVNULL, check=True)
 
 
 def rows(path: Path) -> list[Row]:
@@ -45,31 +48,28 @@ def rows(path: Path) -> list[Row]:
         return list(csv.DictReader(file))
 
 
-def evaluations(folder: Path) -> int:
-    return sum(int(row["evaluations"]) for row in rows(folder / "trials.csv"))
-
-
 def report(name: str, picks: list[str], truth: dict[str, float]) -> None:
     gaps = [100 * (max(truth.values()) - truth[pick]) for pick in picks]
     near = sum(gap <= 2 for gap in gaps)
-    print(f"{name}: within 2 points in {near}/{len(gaps)}, mean gap {mean(gaps):.2f} points")
+    gap = f"{mean(gaps):.2f} ± {stdev(gaps) / len(gaps) ** 0.5:.2f}"
+    print(f"{name}: within 2 points in {near}/{len(gaps)}, mean gap {gap} points")
 
 
 def real_grid(scratch: Path) -> None:
     trialgrid("run", GRID.format(seed=0, instances=10_000), scratch / "truth")
     summary = rows(scratch / "truth/summary.csv")
     truth = {row["solver"]: float(row["success_rate"]) for row in summary}
-    full = sum(float(row["evaluations"]) for row in summary) * 2000
     best = max(truth.values())
     near = sum(rate >= best - 0.02 for rate in truth.values())
     print(f"best rate {best:.3f}; {near} cells within 2 points")
-    picks, shares = [], []
-    for seed in range(1, SEEDS + 1):
-        out = scratch / f"tune-{seed}"
-        trialgrid("tune", GRID.format(seed=seed, instances=2000), out)
-        picks.append(rows(out / "summary.csv")[0]["solver"])
-        shares.append((evaluations(out) + evaluations(out / "race")) / full)
-    report(f"tune, at most {max(shares):.1%} of the grid's evaluations", picks, truth)
+    for method in ("halving", "model"):
+        picks, out = [], scratch / "tuned"
+        for seed in range(1, SEEDS + 1):
+            text = GRID.format(seed=seed, instances=2000)
+            trialgrid("tune", text, out, f"--method={method}", "--budget=20000")
+            picks.append(rows(out / "race/summary.csv")[0]["solver"])
+            shutil.rmtree(out)
+        report(f"{method}, 20,000 trials", picks, truth)
     if len(sys.argv) > 2:
         trialgrid("run", GRID.format(seed=999, instances=10_000), scratch / "pool")
         script, pool = Path(__file__).with_name("irace.R"), scratch / "pool/trials.csv"
@@ -82,7 +82,7 @@ def equal_cells(scratch: Path) -> None:
     naive, confirmed = [], []
     for seed in range(SEEDS):
         out = scratch / f"equal-{seed}"
-        trialgrid("tune", EQUAL.format(seed=seed), out)
+        trialgrid("tune", EQUAL.format(seed=seed), out, "--method=halving")
         winner = rows(out / "summary.csv")[0]
         raced = [row for row in rows(out / "race/trials.csv") if row["solver"] == winner["solver"]]
         naive.append(mean(row["status"] == "solved" for row in raced))

@@ -157,6 +157,11 @@ class Results:
         return self._frame("importance.csv")
 
     @cached_property
+    def front(self) -> pandas.DataFrame:
+        """Each solver's estimates of the metrics of `front`, and whether it is on that front."""
+        return self._frame("front.csv", "the results have no `front`")
+
+    @cached_property
     def ranks(self) -> pandas.DataFrame:
         """Mean ranks across problems."""
         return self._frame("ranks.csv")

@@ -18,7 +18,7 @@ from . import (
 )
 from .harness import Lines
 from .instances import Instances
-from .tuning import contest, threads
+from .tuning import contest, lcbench_contest, threads
 
 PARTS = [
     lizard.solve,
@@ -47,6 +47,7 @@ PARTS_ON_FILES = [
     discrete.colouring,
     jobshop.jobshop,
     contest.tuning,
+    lcbench_contest.yahpo,
 ]
 
 

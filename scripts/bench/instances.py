@@ -20,6 +20,7 @@ class Instances:
     best-known.csv."""
 
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self.unpacked = tempfile.TemporaryDirectory(dir="target")
         for archive in folder.rglob("*.tar.*"):
             with tarfile.open(archive) as opened:

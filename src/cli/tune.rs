@@ -1,8 +1,9 @@
-//! The command `tune`: chooses the method and the budget, runs the tuning, and prints the
-//! confirmation's findings. `sweep::tune` has both methods.
+//! The command `tune`: chooses the method, runs the tuning, and prints the confirmation's findings.
 //!
 //! A *plain grid* has only lists of values, and few enough *cells* (combinations of them) to plan
-//! them all. Its default budget follows from its size.
+//! them all. Unless the user names a method, it is tuned by successive halving if that can do what
+//! the experiment asks, and the budget has a trial for each cell. Any other space is searched with a
+//! statistical model. `sweep::tune` has both methods.
 
 use std::path::Path;
 
@@ -15,7 +16,7 @@ use super::run::{ExperimentArgs, RerunFlags, interrupted};
 use super::show::show_with;
 use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
-use crate::experiment::{ExperimentDraft, MOST_SEARCHED, Plan, TuningBudget, TuningMethod};
+use crate::experiment::{ExperimentDraft, Plan, TuningBudget, TuningMethod};
 use crate::registry::Registry;
 use crate::report::against_default;
 use crate::runner::slurm::SubmitMode;
@@ -36,10 +37,11 @@ pub struct TuneArgs {
     #[command(flatten)]
     rerun: RerunFlags,
     /// The total number of trials, with those that confirm the winners, or a CPU time such as 90s,
-    /// 10m or 2h [default: 1000; for a plain grid, a tenth of its trials]
+    /// 10m or 2h [default: 1000; for halving, a tenth of the full grid]
     #[arg(long, value_name = "TRIALS|TIME")]
     budget: Option<TuningBudget>,
-    /// `model` learns where to look, and `halving` races all cells of a grid [default: model]
+    /// `model` learns where to look, and `halving` races all cells of a grid [default: halving for
+    /// a plain grid, if the budget has a trial for each cell]
     #[arg(long, value_parser = TuningMethod::NAMES.to_vec())]
     method: Option<String>,
     #[command(flatten)]
@@ -59,20 +61,14 @@ impl TuneArgs {
         let outline = draft.outline(registry)?;
         let budget = self.budget.or(outline.tuning.budget);
         let method = self.method.as_deref().map(TuningMethod::named).or(outline.tuning.method);
-        if method == Some(TuningMethod::Halving) {
-            let halving = halving(&draft, budget, registry)?;
+        if method.map_or(outline.is_plain_grid, |asked| asked == TuningMethod::Halving)
+            && let Some(halving) = halving(&draft, budget, method, registry)?
+        {
             return self.run_method(&halving.plan, &folder, registry, |options| {
                 halving.tune(&folder, options)
             });
         }
-        let budget = match budget {
-            None if outline.tuning.steps.is_some() => None,
-            None if outline.is_plain_grid => {
-                let trials = tune::default_budget_of_grid(&draft.plan(registry)?);
-                Some(TuningBudget::Trials(trials.min(MOST_SEARCHED as usize)))
-            }
-            _ => budget.or(Some(tune::DEFAULT_BUDGET)),
-        };
+        let budget = budget.or(outline.tuning.steps.is_none().then_some(tune::DEFAULT_BUDGET));
         let root = draft.source.parse()?;
         let spaces = draft.tuning_space(&root, registry)?;
         // A tuning uses up its spaces, so one that has to start again makes them anew.
@@ -123,12 +119,14 @@ impl TuneArgs {
     }
 }
 
-/// Prepares successive halving, and refuses what only the model can do.
+/// Prepares successive halving. Returns `None` if only the model can do this tuning, unless the
+/// user has `asked` for halving.
 fn halving(
     draft: &ExperimentDraft,
     budget: Option<TuningBudget>,
+    asked: Option<TuningMethod>,
     registry: &Registry,
-) -> Result<Halving> {
+) -> Result<Option<Halving>> {
     let plan = draft.plan(registry)?;
     let trials = if let Some(TuningBudget::Trials(count)) = budget { Some(count) } else { None };
     let unsupported = [
@@ -138,7 +136,11 @@ fn halving(
         (!plan.analysis.front.is_empty(), "cannot search for a `front`; remove that key"),
     ];
     match unsupported.into_iter().find(|(applies, _)| *applies) {
+        Some(_) if asked.is_none() => Ok(None),
         Some((_, why)) => Err(Error::Input(format!("halving {why}, or use --method model"))),
-        None => Halving::new(plan, trials),
+        None => {
+            let halving = Halving::new(plan, trials)?;
+            Ok((asked.is_some() || halving.is_affordable()).then_some(halving))
+        }
     }
 }

@@ -76,6 +76,13 @@ impl Inputs {
         Self { secrets, ..self }
     }
 
+    /// Takes over what an experiment of this very command has found out about its Python functions.
+    /// Asking Python again would take longer than many searches do.
+    pub fn with_functions_of(mut self, listing: &InputListing) -> Self {
+        self.listing.functions.clone_from(&listing.functions);
+        self
+    }
+
     /// Takes over the digests of Python files from the `earlier` experiments of a results
     /// directory, so that its trials keep their ids.
     pub fn continuing(mut self, earlier: &[InputListing]) -> Self {

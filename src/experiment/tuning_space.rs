@@ -236,7 +236,7 @@ impl<'a> TuningSpace<'a> {
 
     /// Makes the plan of a results directory that has stored `searched`. Candidates that no longer
     /// give a cell, because the experiment was edited, are dropped.
-    pub fn plan_of(&mut self, mut searched: Searched) -> Result<Plan> {
+    pub fn plan_of(&mut self, mut searched: Searched) -> Plan {
         let mut cells = Vec::new();
         for candidate in std::mem::take(&mut searched.candidates) {
             let section = self.expansion.solvers.get(candidate.table);
@@ -247,9 +247,14 @@ impl<'a> TuningSpace<'a> {
                 searched.candidates.push(candidate);
             }
         }
+        self.plan_with(searched, cells)
+    }
+
+    /// Like [`Self::plan_of`], where the `cells` of the candidates are at hand.
+    pub fn plan_with(&mut self, searched: Searched, cells: Vec<SolverCell>) -> Plan {
         let mut plan = Plan::clone(&self.plan);
         if cells.is_empty() {
-            return Ok(plan);
+            return plan;
         }
         split::keep_first(&mut plan.problems, searched.instances);
         let cells: Arc<[SolverCell]> = cells.into();
@@ -259,7 +264,7 @@ impl<'a> TuningSpace<'a> {
         plan.repetitions = searched.repetitions;
         plan.take_inputs(&self.expansion.inputs);
         plan.listing.searched = Some(searched);
-        Ok(plan)
+        plan
     }
 
     /// A warning for each key that no cell so far has used.

@@ -76,7 +76,7 @@ fn as_worker(output: &[u8]) -> Result<(), String> {
     let mut parsed = LiveOutput::default();
     for line in output.split(|&byte| byte == b'\n') {
         match parsed.add_worker_line(line, TRIAL, Duration::ZERO) {
-            WorkerLine::Text | WorkerLine::Report => {}
+            WorkerLine::Text | WorkerLine::AsksIfPruned | WorkerLine::Report => {}
             WorkerLine::Evaluate(solution) => drop(as_solution(&solution)),
             WorkerLine::Reply => break,
             WorkerLine::Fault(why) => return Err(why),

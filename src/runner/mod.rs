@@ -23,6 +23,6 @@ mod trial;
 pub mod verify;
 pub mod verify_table;
 
-pub use backend::{Backend, Capacity, Controller, EarlierJob, NoControl, RunEnd, Slots};
+pub use backend::{Backend, Controller, EarlierJob, NoControl, RunEnd, Slots};
 pub use threads::Threads;
 pub use trial::show_only_the_first_panic;

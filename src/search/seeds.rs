@@ -10,7 +10,8 @@ use super::TrialObservation;
 /// and prove nothing.
 const LEAST_VARIETY: usize = 5;
 /// One equal repeat is enough if all candidates' results differ. The more of them tie, the more
-/// repeats are needed, up to this many more.
+/// repeats are needed, up to this many more. They are all needed once a trial has crashed, since a
+/// crash that depends on the seed may leave the other results as they are.
 const REPEATS_FOR_TIES: usize = 12;
 
 #[derive(Default)]
@@ -22,6 +23,7 @@ pub struct SeedEffect {
     /// The different results on the first instance, and the number of its candidates.
     distinct: HashSet<Vec<u64>>,
     candidates: usize,
+    has_crashes: bool,
     /// The number of repeats that have given the very same result.
     equal_repeats: usize,
 }
@@ -35,6 +37,7 @@ impl SeedEffect {
         let numbers = observations.iter().flat_map(|one| [one.badness, one.tie_break]);
         let result: Vec<u64> = numbers.map(f64::to_bits).collect();
         let has_value = observations.iter().all(|one| one.badness.is_finite());
+        self.has_crashes |= observations.iter().any(|one| one.has_crashed);
         match self.results.insert((candidate, instance), result.clone()) {
             Some(earlier) if earlier != result => {
                 *self = Self { is_shown: true, ..Self::default() }
@@ -55,7 +58,7 @@ impl SeedEffect {
 
     /// Whether enough repeats have agreed, and none has differed, to go on without repetitions.
     pub fn seems_absent(&self) -> bool {
-        let ties = self.candidates - self.distinct.len();
+        let ties = self.candidates - if self.has_crashes { 0 } else { self.distinct.len() };
         self.distinct.len() >= LEAST_VARIETY
             && self.equal_repeats > REPEATS_FOR_TIES * ties / self.candidates
     }

@@ -4,8 +4,8 @@
 use std::collections::VecDeque;
 
 use super::{
-    CandidateSpace, ComparisonBasis, Dimension, ParameterSearch, SearchSetup, SpacePosition,
-    TrialObservation,
+    CandidateSpace, ComparisonBasis, Dimension, ParameterSearch, SearchResult, SearchSetup,
+    SpacePosition, TrialObservation,
 };
 use crate::rng::{Rng, derive};
 
@@ -34,35 +34,47 @@ impl CandidateSpace for Cube {
     }
 }
 
-/// Runs a search of about 600 trials, and returns the winner's point. `trial` gets a point, an
-/// instance and a standard normal deviate, and returns the result, or `None` for a crash.
-fn winner(
-    seed: u64,
-    instances: usize,
-    trial: impl Fn(&[f64], usize, f64) -> Option<f64>,
-) -> Vec<f64> {
+/// Runs a search of about `budget` trials on five parameters. `trial` gets a point, an instance and
+/// a standard normal deviate, and returns the result on each goal, which is `None` for a crash.
+fn search(
+    (seed, budget, instances): (u64, usize, usize),
+    trial: impl Fn(&[f64], usize, f64) -> Vec<Option<f64>>,
+) -> (ParameterSearch, Cube) {
     let mut cube = Cube { dimensions: vec![Dimension::Ordered(1000.0); 5], admitted: Vec::new() };
-    let setup = SearchSetup { instances, units: usize::MAX, least_round_size: 8 };
+    let setup = SearchSetup { instances, units: usize::MAX, least_round_size: 1 };
     let mut search = ParameterSearch::new(&cube.dimensions, setup, seed);
     let (mut rounds, mut finished_trials, mut rng) =
         (VecDeque::new(), 0, Rng::new(derive(seed, 99)));
-    while finished_trials < 600 {
+    while finished_trials < budget {
         // As in a real search, each round is planned before the previous three have results.
         while rounds.len() < 4 {
             rounds.push_back(search.next_round(&mut cube).unwrap());
         }
         for task in rounds.pop_front().unwrap() {
-            let value = trial(&cube.admitted[task.candidate], task.unit % instances, rng.normal());
-            let (badness, has_crashed) = (value.unwrap_or(f64::INFINITY), value.is_none());
-            search.observe(
-                task,
-                TrialObservation { badness, tie_break: 0.0, has_crashed },
-                ComparisonBasis::Ranks,
-            );
+            let values = trial(&cube.admitted[task.candidate], task.unit % instances, rng.normal());
+            let observation = |value: &Option<f64>| TrialObservation {
+                badness: value.unwrap_or(f64::INFINITY),
+                tie_break: 0.0,
+                has_crashed: value.is_none(),
+            };
+            let observations = values.iter().map(observation).collect();
+            let result = SearchResult { observations, is_pruned: false, curve: Default::default() };
+            search.observe(task, result, &vec![ComparisonBasis::Ranks; values.len()]);
             finished_trials += 1;
         }
     }
-    cube.admitted[search.winner().unwrap()].clone()
+    (search, cube)
+}
+
+/// Runs a search of about 600 trials for one goal, and returns the winner's point.
+fn winner(
+    seed: u64,
+    instances: usize,
+    trial: impl Fn(&[f64], usize, f64) -> Option<f64>,
+) -> Vec<f64> {
+    let (mut search, cube) =
+        search((seed, 600, instances), |point, instance, z| vec![trial(point, instance, z)]);
+    cube.admitted[search.standing().order[0]].clone()
 }
 
 /// A quadratic in three of the five coordinates, with a minimum of 0. The best of 600 random points
@@ -76,6 +88,54 @@ fn without_noise_it_closes_in_on_the_optimum() {
     for seed in 0..3 {
         let found = bowl(&winner(seed, 1, |point, _, _| Some(bowl(point))));
         assert!(found < 1e-4, "{found}");
+    }
+}
+
+#[test]
+fn forty_trials_without_noise_beat_six_hundred_random_ones_and_repeat_little() {
+    for seed in 0..5 {
+        let (mut search, cube) = search((seed, 40, 1), |point, _, _| vec![Some(bowl(point))]);
+        let found = bowl(&cube.admitted[search.standing().order[0]]);
+        assert!(found < 0.004 && search.needs_no_repetitions(), "{found}");
+        assert!(cube.admitted.len() >= 40);
+    }
+}
+
+#[test]
+fn results_that_agree_by_chance_do_not_end_the_repetitions() {
+    for seed in 0..10 {
+        let success = |point: &[f64], _, z: f64| vec![Some(f64::from(z + bowl(point) > 1.5))];
+        assert!(!search((seed, 30, 1), success).0.needs_no_repetitions());
+    }
+}
+
+#[test]
+fn the_importances_are_the_shares_of_a_linear_function() {
+    // The variances are as 9 to 1.
+    let trial = |point: &[f64], _, _| vec![Some(3.0 * point[1] + point[3])];
+    let (mut search, mut cube) = search((1, 60, 1), trial);
+    search.standing();
+    let shares = search.importances(0, &mut cube).unwrap();
+    for (share, expected) in shares.iter().zip([0.0, 0.9, 0.0, 0.1, 0.0]) {
+        assert!((share - expected).abs() < 0.07, "{shares:?}");
+    }
+}
+
+#[test]
+fn a_front_is_found_from_end_to_end_though_it_is_concave() {
+    // This is ZDT2 of Zitzler, Deb and Thiele (2000). On its front, only the first coordinate is
+    // not 0.
+    let distance = |point: &[f64]| point[1..].iter().sum::<f64>() / 4.0;
+    let trial = |point: &[f64], _, _| {
+        let factor = 1.0 + 9.0 * distance(point);
+        vec![Some(point[0]), Some(factor - point[0] * point[0] / factor)]
+    };
+    let (mut search, cube) = search((1, 120, 1), trial);
+    let standing = search.standing();
+    let front = || standing.order[..10].iter().map(|&candidate| &cube.admitted[candidate]);
+    assert!(standing.winners >= 10 && front().all(|point| distance(point) < 0.01));
+    for quarter in 0..4 {
+        assert!(front().any(|point| (point[0] * 3.999) as u8 == quarter));
     }
 }
 

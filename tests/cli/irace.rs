@@ -12,7 +12,8 @@ odd     "--odd "    c      (1, 2)         | sqrt(seed) > 2
 
 [forbidden]
 mode == "slow" & level >= 2
-seed > depth
+seed > depth + 3
+nchar(mode) > 9
 "#;
 
 fn scenario(options: &str) -> Sandbox {
@@ -30,8 +31,8 @@ fn scenario(options: &str) -> Sandbox {
 fn the_runner_gets_what_irace_would_give_it() {
     let sandbox = scenario("trainInstancesDir <- './train'\ntestInstancesDir = \"test/\"\nmu = 9");
     let warnings = sandbox.ok("init --irace study/scenario.txt").stderr;
-    assert_has(&warnings, &["line 4: `mu`", "line 6: the range", "`odd` always", "`seed > depth`"]);
-    assert_eq!(warnings.matches("warning").count(), 4);
+    assert_has(&warnings, &["line 4: `mu`", "`odd` always", "`nchar(mode) > 9`"]);
+    assert_eq!(warnings.matches("warning").count(), 3);
     sandbox.ok("run experiment.toml --out out --set trials=1");
     for call in sandbox.read("study/calls").lines() {
         let words: Vec<&str> = call.split(' ').skip(1).collect();
@@ -44,6 +45,10 @@ fn the_runner_gets_what_irace_would_give_it() {
         }
         let has_depth = after[0] > "--inner=6" || mode == "--exact";
         assert_eq!(after[1 + usize::from(has_depth)], "--odd", "{call}");
+        if has_depth {
+            let [inner, depth] = [&after[0][8..], after[1]].map(|text| text.parse::<u8>().unwrap());
+            assert!(depth <= inner && inner <= depth + 3, "{call}");
+        }
     }
     sandbox.ok("tune experiment.toml --out tuned");
     assert_eq!(distinct(&sandbox.rows("tuned/trials.csv"), "instance"), ["test/c"]);
@@ -61,12 +66,38 @@ fn listed_names_are_instances_and_the_first_configuration_is_the_default() {
 }
 
 #[test]
+fn the_runner_starts_in_its_folder_and_keeps_to_its_bound_itself() {
+    let options = "execDir = './arena/one'
+trainInstancesDir = '~/train'
+boundMax = 0.05
+        testInstancesDir = 'test'
+parameterFile = '~/small.txt'";
+    let sandbox = scenario(options);
+    sandbox.write("home/train/a", "a");
+    sandbox
+        .write("home/small.txt", "rate '--rate ' r,log (1e-9, 1e-8)\nsize '' r (0, 'rate * 1e8')");
+    // The runner works for longer than its bound.
+    let body = "[ -f $4 ] || exit 1; echo $5 $7 $8 >> calls; timeout 0.15 yes > /dev/null; echo 1";
+    sandbox.write_script("study/target-runner", body);
+    let mut init = sandbox.command("init --irace study/scenario.txt");
+    assert!(init.env("HOME", sandbox.path("home")).status().unwrap().success());
+    sandbox.ok("tune experiment.toml --budget 8 --out out");
+    let trials = [sandbox.rows("out/race/trials.csv"), sandbox.rows("out/trials.csv")].concat();
+    assert_eq!(distinct(&trials, "status"), ["finished"]);
+    for call in sandbox.read("study/arena/one/calls").lines() {
+        let numbers: Vec<f64> = call.split(' ').map(|word| word.parse().unwrap()).collect();
+        assert!(call.starts_with("0.05 0.0000000") && numbers[2] <= numbers[1] * 1e8, "{call}");
+    }
+}
+
+#[test]
 fn a_broken_file_is_named_with_its_line() {
     for (line, message) in [
         ("x -x r (0, 1)", "line 1: this is no parameter"),
         ("x \"\" q (0, 1)", "line 1: this type is unknown"),
         ("x \"\" r (0)", "two ends"),
         ("x \"\" r (0, many)", "is no number"),
+        ("x \"\" r (0, x)", "depends on itself"),
         ("x \"\" c (a, \"b)", "this is no parameter"),
         ("x \"\" c (a, b) y == 1", "put `|`"),
         ("", "has no parameter"),

@@ -162,7 +162,10 @@ fn a_metric_that_no_trial_reports_is_an_error_and_the_trials_are_kept() {
         let sandbox = study(r#"{"cost": $v, "accuracy": $v, "error": 1}"#, "", keys);
         assert_has(&sandbox.exits(2, "run e.toml --out out").stderr, &[advice, "trials are kept"]);
         if !keys.starts_with("stop") {
-            assert_has(&sandbox.exits(2, "tune e.toml --out tuned").stderr, &["trials are kept"]);
+            for method in ["halving", "model"] {
+                let command = format!("tune e.toml --out tuned --method {method} --budget 40");
+                assert_has(&sandbox.exits(2, &command).stderr, &["trials are kept"]);
+            }
             assert!(!sandbox.path("tuned/tuned.toml").exists(), "{keys}");
         }
         sandbox.ok("report out");

@@ -210,8 +210,8 @@ fn a_search_goes_on_after_a_task_was_lost() {
     );
     sandbox.write("lost", "2-3\n");
     let command = "tune e.toml --budget 100 --out out --slurm";
-    assert_has(&exits(&sandbox, 1, command).stderr, &["job 2 ended without 10 trials"]);
-    assert_has(&exits(&sandbox, 0, command).stderr, &["54 reused"]);
+    assert_has(&exits(&sandbox, 1, command).stderr, &["job 2 ended without 1 trial"]);
+    assert_has(&exits(&sandbox, 0, command).stderr, &["11 reused"]);
     sandbox.ok("tune e.toml --budget 100 --out local");
     sandbox.assert_same_results("local/race", "out/race");
 }

@@ -126,3 +126,22 @@ fn mistakes_in_a_space_are_named() {
         assert_has(&sandbox.exits(2, "plan e.toml").stderr, &[message, "line"]);
     }
 }
+
+#[test]
+fn an_expression_excludes_cells_but_not_by_a_parameter_without_a_value() {
+    let sandbox = Sandbox::new();
+    let experiment = |exclude: &str| {
+        format!(
+            "trials = 1\nproblem.kind = 'external'\n[solver]\nkind = 'command'
+            command = 'echo 1{{a}}{{b}}'\nparams = {{ a = [1, 2, 3], b = [2, 3] }}
+            only.b = {{ a = [2, 3] }}\nexclude = \"{exclude}\""
+        )
+    };
+    sandbox.run(&experiment("b > a"), "out");
+    let costs = distinct(&sandbox.rows("out/trials.csv"), "cost");
+    assert_eq!(costs, ["11", "122", "132", "133"]);
+    for (exclude, message) in [("c > a", "no axis `c`"), ("a = b", "`=` is not expected")] {
+        sandbox.write("e.toml", experiment(exclude));
+        assert_has(&sandbox.exits(2, "plan e.toml").stderr, &["line 8", message]);
+    }
+}

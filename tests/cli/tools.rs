@@ -27,7 +27,7 @@ fn the_states_of_optuna_are_statuses() {
         2,,0 days,3,FAIL\n3,,,4,RUNNING\n4,5,0 days,1,COMPLETE\n5,2,0 days,5,COMPLETE\n";
     let found = Compared::file(results, "");
     assert_numbers(found.solver("trial[x=1]"), &[("trials", 2.0), ("value", 4.0), ("rank", 2.0)]);
-    assert_numbers(found.solver("trial[x=2]"), &[("timeouts", 1.0), ("value_trials", 0.0)]);
+    assert_numbers(found.solver("trial[x=2]"), &[("trials_pruned", 1.0), ("value_trials", 0.0)]);
     assert_numbers(found.solver("trial[x=3]"), &[("failed", 1.0), ("solver.x", 3.0)]);
     assert_eq!(found.summary.len(), 4);
     assert_has(&found.stdout, &["1 trial without an end", "1 trial ended by pruning"]);

@@ -1,1 +1,1 @@
-"""`tune` against irace, Optuna's TPE and random search."""
+"""`tune` against irace, Optuna, Rustuna, SMAC3 and random search."""

@@ -10,8 +10,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import optuna
-
 from ..harness import TRIALGRID, Lines, Sweep, measure
 from ..instances import Instances
 from . import peers
@@ -107,7 +105,7 @@ def tuning(instances: Instances) -> Lines:
 
 def tuning_cost() -> Lines:
     """On the noisy function, which takes 0.03 ms. All that `tune` does counts: starting Python,
-    storing each trial, the confirmation and the report. Optuna keeps its trials in memory."""
+    storing each trial, the confirmation and the report. The peers keep their trials in memory."""
     scenario = Noisy()
 
     def ours(budget: int) -> float:
@@ -116,15 +114,18 @@ def tuning_cost() -> Lines:
         runs = [measure(*command, f"--out={sweep.folder}/{turn}", "--threads=1") for turn in "abc"]
         return 1000 * min(run.seconds for run in runs) / budget
 
-    started = time.perf_counter()
-    peers.with_optuna(optuna.samplers.TPESampler(seed=1), scenario, BUDGET, seed=1, each=1)
-    theirs = 1000 * (time.perf_counter() - started) / BUDGET
+    def theirs(tuner: Callable[[], object]) -> float:
+        started = time.perf_counter()
+        tuner()
+        return 1000 * (time.perf_counter() - started) / BUDGET
+
     small, large = ours(BUDGET), ours(10 * BUDGET)
+    by_peer = {
+        "Rustuna": min(theirs(partial(peers.rustuna_tpe, scenario, BUDGET, 1)) for _ in range(3)),
+        "Optuna's TPE": theirs(partial(peers.tpe, scenario, BUDGET, seed=1, each=1)),
+    }
     work = "tuning, time for each of"
-    yield (
-        f"{work} 1,000 trials",
-        f"{small:.2f} ms",
-        f"TPE: {theirs:.1f} ms",
-        f"{theirs / small:.0f}",
-    )
+    for name, time_of_peer in by_peer.items():
+        figures = f"{small:.2f} ms", f"{name}: {time_of_peer:.2f} ms"
+        yield f"{work} 1,000 trials", *figures, f"{time_of_peer / small:.1f}"
     yield f"{work} 10,000", f"{large:.2f} ms", f"1,000: {small:.2f} ms", f"{large / small:.2f}"

@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import optuna
+import rustuna
 
 from .scenarios import Scenario
 from .space import Configuration, Parameter, default_of
@@ -43,7 +44,7 @@ def suggest(trial: optuna.Trial, space: list[Parameter]) -> Configuration:
         if not parameter.is_used_in(values):
             continue
         if parameter.choices:
-            values[parameter.name] = trial.suggest_categorical(parameter.name, parameter.choices)
+            values[parameter.name] = trial.suggest_categorical(parameter.name, list(parameter.choices))
         elif parameter.is_whole:
             values[parameter.name] = trial.suggest_int(
                 parameter.name, int(parameter.low), int(parameter.high), log=parameter.log
@@ -72,6 +73,16 @@ def with_optuna(
 
 def tpe(scenario: Scenario, budget: int, seed: int, each: int) -> Configuration:
     return with_optuna(optuna.samplers.TPESampler(seed=seed), scenario, budget, seed, each)
+
+
+def rustuna_tpe(scenario: Scenario, budget: int, seed: int) -> None:
+    """It is only timed, so it has one trial for each configuration and names no winner."""
+
+    def loss(trial: optuna.Trial) -> float:
+        return scenario.losses([suggest(trial, scenario.space)], seed * DRAWS + seed, 1)[0]
+
+    study = rustuna.create_study(sampler=rustuna.samplers.TPESampler(seed=seed))
+    study.optimize(loss, n_trials=budget)
 
 
 def random_search(scenario: Scenario, budget: int, seed: int, each: int) -> Configuration:

@@ -5,15 +5,11 @@
 //! is a number of trials or a CPU time, a number of steps of a curve, or both.
 
 use crate::error::{Error, Result};
-use crate::experiment::{Confirmation, HeldOut, MOST_SEARCHED, Plan, TuningBudget};
+use crate::experiment::{Confirmation, HeldOut, MOST_SEARCHED, TuningBudget};
 use crate::text::{grouped, listed, plural};
 
-/// The budget if the user gives none, and the solvers are no plain grid.
+/// The budget if the user gives none.
 pub const DEFAULT_BUDGET: TuningBudget = TuningBudget::Trials(1000);
-/// The default budget of a grid is its number of trials divided by this. A small one gets
-/// `LEAST_PER_CELL` for each cell, or all of its trials if it has fewer.
-const GRID_DIVISOR: usize = 10;
-pub const LEAST_PER_CELL: usize = 20;
 /// As a rule, the confirmation gets the budget divided by this.
 const CONFIRMATION_DIVISOR: usize = 10;
 /// Fewer trials than this for each cell seldom show anything. To reach it, the confirmation may
@@ -29,14 +25,6 @@ const LARGEST_FRONT: usize = 30;
 const FRONT_BY_TIME: usize = 10;
 /// Under a budget of steps, this many trials start before the length of one is known.
 const FIRST_TRIALS: usize = 4;
-
-/// Returns the trials for tuning the grid of `plan`, if the user gives no budget. Each cell can have
-/// at least two.
-pub fn default_budget_of_grid(plan: &Plan) -> usize {
-    let (cells, full) =
-        (plan.problems[0].solvers.len(), plan.series().count() * plan.repetitions as usize);
-    (full / GRID_DIVISOR).max(full.clamp(2 * cells, LEAST_PER_CELL * cells))
-}
 
 /// What is known of the effect of seeds on a solver's results.
 #[derive(Clone, Copy, PartialEq)]

@@ -42,7 +42,8 @@ pub struct CandidateCells<'a, 's> {
     arenas: &'a Arenas,
     /// The candidates that have been given trials, and how many instances and repetitions they use.
     searched: Searched,
-    /// The keys of the cells of the candidates in `searched`.
+    /// The cells of the candidates in `searched`, and their keys.
+    searched_cells: Vec<&'a SolverCell>,
     searched_keys: HashSet<u64>,
     /// The problem as each cell sees it, by the key of the cell and the number of the problem.
     problems: HashMap<(u64, usize), &'a ProblemCell>,
@@ -56,13 +57,14 @@ pub struct CandidateCell<'a> {
 
 impl<'a, 's> CandidateCells<'a, 's> {
     pub fn new(spaces: TuningSpace<'s>, plan: &'a Plan, arenas: &'a Arenas) -> Self {
-        let (searched, searched_keys, problems) = Default::default();
+        let (searched, searched_cells, searched_keys, problems) = Default::default();
         Self {
             spaces,
             plan,
             instances: tuning_order(&plan.problems),
             arenas,
             searched,
+            searched_cells,
             searched_keys,
             problems,
         }
@@ -103,6 +105,7 @@ impl<'a, 's> CandidateCells<'a, 's> {
         let repetition = (unit / self.instances.len()) as u32 + 1;
         if self.searched_keys.insert(solver.key) {
             self.searched.candidates.push(candidate_cell.candidate.clone());
+            self.searched_cells.push(solver);
         }
         self.searched.instances = self.searched.instances.max(unit % self.instances.len() + 1);
         self.searched.repetitions = self.searched.repetitions.max(repetition);
@@ -115,8 +118,9 @@ impl<'a, 's> CandidateCells<'a, 's> {
 
     /// The plan of `race/`. It has every candidate on every unit that any has used, so most of its
     /// trials will never run.
-    pub fn race_plan(&mut self) -> Result<Plan> {
-        self.spaces.plan_of(self.searched.clone())
+    pub fn race_plan(&mut self) -> Plan {
+        let cells = self.searched_cells.iter().map(|&cell| cell.clone()).collect();
+        self.spaces.plan_with(self.searched.clone(), cells)
     }
 }
 

@@ -91,7 +91,7 @@ impl<'a> Controller<'a> for SearchController<'_, 'a, '_> {
     }
 
     fn save_experiment(&mut self) -> Result<()> {
-        self.store.amend(&self.store.index(&self.cells.race_plan()?)?)?;
+        self.store.amend(&self.store.index(&self.cells.race_plan())?)?;
         self.last_saved = Instant::now();
         Ok(())
     }

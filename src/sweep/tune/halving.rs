@@ -7,7 +7,6 @@
 
 use std::path::Path;
 
-use super::budget_split::{LEAST_PER_CELL, default_budget_of_grid};
 use super::race::{self, RaceWinner};
 use super::{Tuned, check_tunable, confirm_winners, open_race, publish_search};
 use crate::analysis::group_by;
@@ -18,9 +17,14 @@ use crate::sweep::prepare::reusable_trials;
 use crate::sweep::{MetricNameCheck, RunOptions};
 use crate::text::{grouped, plural, say};
 
+/// The default budget is the number of trials of the full grid, divided by this.
+const BUDGET_DIVISOR: usize = 10;
 /// The confirmation gets the budget divided by this, rounded down to whole repetitions. It has at
 /// least one, and at most as many as the experiment.
 const CONFIRMATION_DIVISOR: usize = 7;
+/// A small grid gets this many trials for each cell by default, or all of its trials if it has
+/// fewer. A race with fewer for each cell gets a remark.
+const LEAST_PER_CELL: usize = 20;
 
 /// A grid, and how its budget is divided.
 pub struct Halving {
@@ -47,7 +51,9 @@ impl Halving {
         check_tunable(&plan)?;
         let cells = plan.problems[0].solvers.clone();
         let full_grid = plan.series().count() * plan.repetitions as usize;
-        let budget = budget.unwrap_or_else(|| default_budget_of_grid(&plan));
+        let budget = budget.unwrap_or(
+            (full_grid / BUDGET_DIVISOR).max(full_grid.min(LEAST_PER_CELL * cells.len())),
+        );
         let solvers = group_by(cells.iter().enumerate().map(|(at, cell)| (cell.name.clone(), at)));
         let held_out = plan.hold_out_in_text()?;
         let trials_per_repetition = held_out.instances * solvers.len();
@@ -68,6 +74,11 @@ impl Halving {
         })
     }
 
+    /// Whether the budget has a trial for each cell.
+    pub fn is_affordable(&self) -> bool {
+        self.race_budget >= self.raced_cells
+    }
+
     /// Races the cells of each solver in `folder`/race, and confirms the winners in `folder`.
     /// `None` if the race was interrupted.
     pub fn tune(&self, folder: &Path, options: &RunOptions<'_>) -> Result<Option<Tuned>> {
@@ -84,7 +95,7 @@ impl Halving {
         let (mut name_check, cells) = (MetricNameCheck::of(plan)?, &plan.problems[0].solvers);
         if raced_cells == 0 {
             return Err(super::nothing_to_tune());
-        } else if race_budget < raced_cells {
+        } else if !self.is_affordable() {
             return Err(Error::Input(format!(
                 "halving cannot race {raced_cells} cells and confirm the winners on this budget; \
                  raise --budget to {}, or use --method model",

@@ -32,7 +32,7 @@ mod solver_search;
 
 use std::path::Path;
 
-pub use budget_split::{DEFAULT_BUDGET, default_budget_of_grid};
+pub use budget_split::DEFAULT_BUDGET;
 pub use halving::Halving;
 pub use model::tune as with_model;
 
@@ -170,6 +170,6 @@ fn plan_confirmation(
     let text = winners_file(source, winners, confirmation, folder)?;
     atomic::write(&folder.join(name), &text)?;
     let inputs = Inputs::relative_to(folder).continuing(&super::earlier_listings(folder));
-    let inputs = inputs.with_secrets(source.secrets.clone());
+    let inputs = inputs.with_secrets(source.secrets.clone()).with_functions_of(&source.listing);
     experiment::plan(ExperimentSource { name: name.to_owned(), text }, inputs, options.registry)
 }

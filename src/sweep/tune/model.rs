@@ -20,7 +20,6 @@ use super::{Tuned, WinnerAndDefault, check_tunable, confirm_winners, open_race, 
 use crate::error::Result;
 use crate::experiment::{DefaultCell, Plan, SolverCell, TuningBudget, TuningSpace};
 use crate::model::Clock;
-use crate::runner::Capacity;
 use crate::store::{Intent, Manifest, TuningStage, TuningSummary};
 use crate::sweep::prepare::reusable_trials;
 use crate::sweep::{MetricNameCheck, RunOptions};
@@ -71,17 +70,15 @@ pub fn tune(
     // told why they are not.
     let earlier =
         Manifest::read(&store.folder)?.and_then(|manifest| manifest.experiment.listing.searched);
-    let earlier = spaces.plan_of(earlier.unwrap_or_default())?;
+    let earlier = spaces.plan_of(earlier.unwrap_or_default());
     store.begin(&reusable_trials(&store, &earlier, options)?, None, Intent::AddTrials)?;
 
-    if let Capacity::Threads(threads) = options.backend.capacity()
-        && plan.tuning.round.is_none()
-        && threads >= 2 * TRIALS_AT_FIRST
-    {
+    let at_once = options.backend.capacity().trials_at_once();
+    if plan.tuning.round.is_none() && at_once >= 2 * TRIALS_AT_FIRST {
         say(&format!(
             "the search starts with {TRIALS_AT_FIRST} trials at a time, to learn the most from \
-             each; `round = {}` in [tune] would keep {threads} threads busy from the start",
-            threads / 2
+             each; `round = {}` in [tune] would keep {at_once} running from the start",
+            at_once / 2
         ));
     }
 
@@ -101,7 +98,7 @@ pub fn tune(
     };
     let searched: Result<Option<Vec<Finalists>>> = search_each();
     // Whatever has happened, the directory gets the trials that have run.
-    let race_plan = all_cells.race_plan()?;
+    let race_plan = all_cells.race_plan();
     let summary_of = |finalists: &Vec<Finalists>| TuningSummary {
         stage: TuningStage::Search,
         method: "Bayesian optimisation".to_owned(),

@@ -172,6 +172,17 @@ impl<'a> SearchObserver<'a> {
         }
     }
 
+    /// Whether a goal is `success`, though nothing says what that is: there is no target, and no
+    /// trial has called itself solved or not.
+    pub fn lacks_success(&self) -> bool {
+        let tells = |trial: &NotedTrial| {
+            trial.status == Status::Exhausted || self.plan.analysis.success.include(trial.status)
+        };
+        self.goals.iter().any(|goal| goal.name == "success")
+            && !self.plan.problems[0].has_target()
+            && !self.history.trials.iter().any(tells)
+    }
+
     /// The error for a search in which no candidate can win after this many `trials`.
     pub fn no_winner(&self, trials: usize) -> Error {
         let (name, trials, settings) = (&self.solver, plural(trials, "trial"), &self.plan.analysis);

@@ -76,7 +76,7 @@ impl SolverToSearch {
             return Ok(None);
         }
         let SearchStanding { order, winners } = run.search.standing();
-        if order.is_empty() {
+        if order.is_empty() || run.observer.lacks_success() {
             return Err(run.observer.no_winner(run.spent.trials));
         }
         let winners = &order[..winners.min(split.most_winners(run.spent, run.seeds()))];
