@@ -80,6 +80,8 @@ def test_a_function_can_prune_itself(project):
 def test_a_function_with_any_keywords_gets_no_invented_default(project):
     project.write("s.py", "def f(**values): return values['x'] ** 2")
     project.write("e.toml", EXPERIMENT)
-    assert "no default configuration takes part" in project.program("tune e.toml --budget 30 --out out")
+    assert "no default configuration takes part" in project.program(
+        "tune e.toml --budget 30 --out out"
+    )
     for folder in ["out", "out/race"]:
         assert set(trialgrid.load(folder).trials.status) == {"finished"}

@@ -28,7 +28,7 @@
 //! - `intervals` widens the cells' intervals for correlated trials and for the choice of the best.
 //! - `ranking` orders the cells, `winner` says who wins, and `sample_size` what more trials would
 //!   do.
-//! - `front` finds the cells that no other dominates on two or three metrics.
+//! - `dominance` finds the `front`: the cells that no other dominates on two or three metrics.
 //! - `effects` and `importance` describe the parameters, and `instances` the single instances.
 //!
 //! Beyond one problem:
@@ -52,6 +52,7 @@ mod contrast;
 mod correction;
 pub mod dataset;
 pub mod diff;
+mod dominance;
 mod effects;
 mod family;
 mod front;
@@ -91,7 +92,7 @@ pub use budgets::{BudgetGroup, ByBudget};
 pub use comparison::Comparison;
 pub use contrast::{PValueFloor, Scope, SharedNoise, StatisticalTest, drift};
 pub use effects::Effect;
-pub use front::Front;
+pub use front::{Front, FrontPlace};
 pub use gather::{gather, gather_with, with_tuning};
 pub use importance::{Class, Importance, SweptParameter};
 pub use lists::{distinct, group_by};
@@ -167,8 +168,12 @@ pub fn analyse(dataset: Dataset) -> Analysis {
     let contradictions = contradictions::notes(&problems);
     // Only the first ten warnings reach the report.
     notes.extend(warnings.into_iter().take(10));
-    let problems: Vec<_> =
+    let mut problems: Vec<_> =
         problems.into_par_iter().map(|data| ProblemAnalysis::of(data, &settings)).collect();
+    // The winners of a tuning were picked by their results, and say nothing about parameters.
+    for problem in problems.iter_mut().filter(|_| tuning.is_some()) {
+        problem.importances.clear();
+    }
     for name in settings.metrics.iter().filter(|_| !problems.is_empty()) {
         let compares_it = |problem: &ProblemAnalysis| {
             problem.metrics.iter().any(|&id| problem.data.metric_name(id) == name)

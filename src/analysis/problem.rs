@@ -1,6 +1,6 @@
 //! The analysis of one problem. [`ProblemAnalysis::of`] calls the other parts in turn, and the
-//! report reads the result through its methods. `winner`, `sample_size` and `intervals` add further
-//! methods.
+//! report reads the result through its methods. `winner`, `sample_size`, `intervals` and
+//! `dominance` add further methods.
 //!
 //! A *cell* is one configuration of a solver on one problem, and is given by its index in the
 //! problem. The *primary* metric is the one that ranks the cells. An *exact form* is the true value
@@ -129,7 +129,7 @@ impl ProblemAnalysis {
             by_budget,
         };
         analysis.correct_intervals(settings);
-        analysis.front = Front::of(&analysis, settings);
+        analysis.front = analysis.find_front(settings);
         analysis
     }
 

@@ -2,8 +2,8 @@
 //!
 //! A *plain grid* has only lists of values, and few enough *cells* (combinations of them) to plan
 //! them all. Unless the user names a method, it is tuned by successive halving if that can do what
-//! the experiment asks, and the budget has a trial for each cell. Any other space is searched with a
-//! statistical model. `sweep::tune` has both methods.
+//! the experiment asks, and the budget has a trial for each cell. Any other space is searched with
+//! a statistical model. `sweep::tune` has both methods.
 
 use std::path::Path;
 
@@ -18,7 +18,7 @@ use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
 use crate::experiment::{ExperimentDraft, Plan, TuningBudget, TuningMethod};
 use crate::registry::Registry;
-use crate::report::against_default;
+use crate::report::{self, against_default};
 use crate::runner::slurm::SubmitMode;
 use crate::sweep::tune::{self, Halving, Tuned, WinnerAndDefault};
 use crate::sweep::{RACE, RunOptions};
@@ -98,6 +98,8 @@ impl TuneArgs {
         options.has_rounds = true;
         let tuned = options.with_restarts(|| tune(&options))?.filter(|_| !options.is_interrupted());
         let Some(Tuned { published, against_defaults }) = tuned else { return Ok(interrupted()) };
+        // These figures flatter the winners, so they stay apart from the findings.
+        say(&format!("\n{}", report::searches(&published.analysis)));
         let [winners, out] =
             [&folder.join(tune::WINNERS_FILE), folder].map(|path| path.display().to_string());
         say(&format!(

@@ -137,7 +137,7 @@ impl AnalysisSettings {
     pub fn set_front(&mut self, names: Vec<String>) -> Result<(), &'static str> {
         let different = BTreeSet::from_iter(&names).len();
         if different < names.len() || !(2..=3).contains(&different) {
-            return Err("name two or three different metrics");
+            return Err("a front has two or three different metrics");
         }
         let further =
             Vec::from_iter(names.iter().filter(|name| !self.metrics.contains(name)).cloned());
@@ -315,7 +315,8 @@ impl<'a> AnalysisParser<'a> {
             names.push(self.source.scalar(item)?.to_string());
             self.mention(&names[names.len() - 1], &item.span(), MentionPurpose::Choose)?;
         }
-        let refuse = |advice| self.source.error(&list.span(), "this is no front", advice);
+        let refuse =
+            |why| self.source.error(&list.span(), why, "write `front = [\"loss\", \"latency\"]`");
         self.settings.set_front(names).map_err(refuse)
     }
 

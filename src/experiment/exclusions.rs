@@ -10,8 +10,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::axis::{GridAxis, Pick};
 use super::expression::Expression;
-use super::source::{ExperimentSource, TomlItem, elements};
-use crate::error::Result;
+use super::source::{ExperimentSource, SourceSpan, TomlItem, elements};
+use crate::error::{Result, suggest};
 use crate::model::Kind;
 
 /// The index of an axis, and the indices of the values on it that an entry names.
@@ -59,6 +59,30 @@ impl Exclusions {
             None => self.drops_all = true,
         }
         self.entries.push(conditions);
+        Ok(())
+    }
+
+    /// Adds an entry that is an expression, which stands at `span`. It is an error if that compares
+    /// an axis with a text which the axis lacks.
+    pub fn add_expression(
+        &mut self,
+        source: &ExperimentSource,
+        axes: &[GridAxis],
+        expression: Expression,
+        span: &SourceSpan,
+    ) -> Result<()> {
+        for (axis, text) in expression.compared_texts() {
+            let axis = &axes[axis];
+            let text_at = |index| axis.value(source, Pick::Index(index), &Kind::Table).ok();
+            let listed = (0..axis.len).take_while(|_| axis.is_listed()).filter_map(text_at);
+            let valid: Vec<String> = listed.map(|value| value.to_string()).collect();
+            // An axis with one value is not checked, as `--set` may have fixed it.
+            if valid.len() > 1 && !valid.iter().any(|value| value == text) {
+                let title = format!("`{}` never is {text}", axis.key);
+                return Err(source.error(span, &title, &suggest(text, &valid)));
+            }
+        }
+        self.expressions.push(expression);
         Ok(())
     }
 

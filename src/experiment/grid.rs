@@ -237,7 +237,8 @@ impl<'a> ParamGrid<'a> {
         let mut exclusions = Exclusions::default();
         for &(prefix, item) in &self.exclusions {
             if let Some(text) = item.get_ref().as_str() {
-                exclusions.expressions.push(self.expression(source, prefix, text, &item.span())?);
+                let expression = self.expression(source, prefix, text, &item.span())?;
+                exclusions.add_expression(source, &self.axes, expression, &item.span())?;
                 continue;
             }
             let mut entry_keys = Vec::new();

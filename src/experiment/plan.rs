@@ -166,9 +166,14 @@ impl Plan {
 
     /// Returns a hash of all trials of the plan, which does not depend on their order.
     pub fn fingerprint(&self) -> String {
+        self.fingerprint_with(self.repetitions.into())
+    }
+
+    /// Returns the fingerprint that the plan would have with this many `repetitions`.
+    pub fn fingerprint_with(&self, repetitions: u64) -> String {
         // A sum is the same in any order.
         let keys = self.series().fold(0u64, |sum, series| sum.wrapping_add(series.key()));
-        format!("{:016x}", derive(keys, self.repetitions.into()))
+        format!("{:016x}", derive(keys, repetitions))
     }
 
     pub fn file_name(&self) -> String {

@@ -1,11 +1,12 @@
 //! The rule by which a tuning stops, or *prunes*, a hopeless training.
 //!
-//! The search makes a [`PruningRule`] for a trial before it starts, from the curve of the best trial
-//! so far. The trial's supervisor then applies it to each reported point. So whether and where a
-//! trial is pruned depends only on the rule and on its own curve, and never on the clock.
+//! The search makes a [`PruningRule`] for a trial before it starts, from the curve of the best
+//! trial so far. The trial's supervisor then applies it to each reported point. So whether and
+//! where a trial is pruned depends only on the rule and on its own curve, and never on the clock.
 //!
-//! Curves are judged at *rungs*, the positions 1, 2, 4 and so on. A curve's *level* at a rung is its
-//! best value up to its first point at or after the rung. Levels are negated where higher is better.
+//! Curves are judged at *rungs*, the positions 1, 2, 4 and so on. A curve's *level* at a rung is
+//! its best value up to its first point at or after the rung. Levels are negated where higher is
+//! better.
 
 use serde::{Deserialize, Serialize};
 
@@ -65,9 +66,9 @@ pub struct PruningRule {
 impl PruningRule {
     /// Adds a point to a running trial's `curve`, and returns whether the trial is now hopeless. It
     /// is if it would not reach the rival's best value by either of two generous forecasts: that it
-    /// gains twice as much as the rival did from here, or that each further doubling of its position
-    /// gains as much as the last one. The first spares a warm-up, and the second a slow starter. A
-    /// value that is not finite counts as no gain.
+    /// gains twice as much as the rival did from here, or that each further doubling of its
+    /// position gains as much as the last one. The first spares a warm-up, and the second a slow
+    /// starter. A value that is not finite counts as no gain.
     pub fn prunes_at(&self, curve: &mut CurveLevels, (position, value): (f64, f64)) -> bool {
         let (rungs_before, earlier) = (curve.levels.len(), curve.levels.last().copied());
         curve.add(

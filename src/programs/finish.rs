@@ -111,7 +111,15 @@ impl TrialFinisher<'_> {
         let remarks = std::mem::take(&mut progress.remarks).into_iter();
         let mut remarks: Vec<String> =
             remarks.map(|remark| format!("{remark}; that is left out")).collect();
-        let reply = reply.and_then(|reply| self.merge_and_cut(reply, progress, &mut remarks));
+        let reply = match reply {
+            Ok(reply) => self.merge_and_cut(reply, progress, &mut remarks),
+            // The curves show how far the trial got before it failed.
+            Err(mut failure) => {
+                failure.details.curves = progress.curves;
+                failure.details.curves.stable_sort_by(in_order_of_names);
+                Err(failure)
+            }
+        };
         let (mut outcome, trace_seconds) = match reply {
             Ok(reply) => {
                 let seconds = reply.trace.iter().map(|point| point.seconds).collect();
@@ -165,9 +173,13 @@ impl TrialFinisher<'_> {
             reply.details.curves.push(RecordedCurve::of_numbered_costs(points.collect()));
             reply.trace = numbered;
         }
-        reply.details.curves.stable_sort_by(|a, b| (&a.name, &a.axis).cmp(&(&b.name, &b.axis)));
+        reply.details.curves.stable_sort_by(in_order_of_names);
         Ok(reply)
     }
+}
+
+fn in_order_of_names(a: &RecordedCurve, b: &RecordedCurve) -> std::cmp::Ordering {
+    (&a.name, &a.axis).cmp(&(&b.name, &b.axis))
 }
 
 fn replace_text(outcome: &mut Outcome, old: &str, new: &str) {

@@ -49,7 +49,7 @@ pub use findings::against_default;
 pub use numbers::{duration, rounded};
 pub use points::PointExport;
 pub use table_layout::{LATEX_OPENING, ReportColumn, ReportTable, TableMarkup};
-pub use terminal::{text, text_after};
+pub use terminal::{searches, text, text_after};
 
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};

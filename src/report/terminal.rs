@@ -54,14 +54,14 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
     let rest =
         shared.into_iter().chain(findings::across(analysis)).chain(findings::on_names(analysis));
     blocks.push(bullets(rest));
-    blocks.extend(of_searches(analysis));
-    let blocks = blocks.iter().map(|block| block.trim_end()).filter(|block| !block.is_empty());
-    printable(&blocks.collect::<Vec<_>>().join("\n\n")) + "\n"
+    blocks.extend(analysis.searches().map(|_| searches(analysis)));
+    paragraphs(&blocks)
 }
 
-/// The start of each search's leaderboard and its important parameters, if a tuning has run.
-fn of_searches(analysis: &Analysis) -> Vec<String> {
-    let Some(tuning) = &analysis.tuning else { return Vec::new() };
+/// The start of each search's leaderboard, and its important parameters. It is empty unless a
+/// tuning has run.
+pub fn searches(analysis: &Analysis) -> String {
+    let Some(tuning) = &analysis.tuning else { return String::new() };
     let is_search = analysis.searches().is_some();
     let mut blocks = Vec::from_iter(is_search.then(|| wrapped(&findings::of_tuning(tuning), "")));
     let mut printed_notes = HashSet::new();
@@ -74,7 +74,13 @@ fn of_searches(analysis: &Analysis) -> Vec<String> {
         }
         blocks.push(bullets(findings::important_parameters(search)));
     }
-    blocks
+    paragraphs(&blocks)
+}
+
+/// Joins the `blocks` that are not empty, with an empty line between them.
+fn paragraphs(blocks: &[String]) -> String {
+    let blocks = blocks.iter().map(|block| block.trim_end()).filter(|block| !block.is_empty());
+    printable(&blocks.collect::<Vec<_>>().join("\n\n")) + "\n"
 }
 
 pub fn bullets(lines: impl IntoIterator<Item = String>) -> String {

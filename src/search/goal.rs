@@ -2,9 +2,9 @@
 //! optimise. A *candidate* is one configuration of a solver, and a *unit* is one seed on one
 //! instance.
 //!
-//! `ranking` passes each trial's result to `add`. Before each round it calls `score`, which puts the
-//! results on one scale where lower is better, and then `fit`, which fits a Gaussian process (the
-//! *model*) to those scores.
+//! `ranking` passes each trial's result to `add`. Before each round it calls `score`, which puts
+//! the results on one scale where lower is better, and then `fit`, which fits a Gaussian process
+//! (the *model*) to those scores.
 
 use super::model::{Belief, GaussianProcess, Kernel, TrainingPoint};
 use super::scores::{CandidateResult, CandidateScores, ComparableResults};
@@ -21,7 +21,7 @@ const MOST_REFITS: usize = 3;
 pub enum Variation {
     /// They can, by their seeds or their instances.
     Noisy,
-    /// There is one instance, and seeds have no effect.
+    /// There is one instance, and seeds have had no effect.
     Exact,
 }
 

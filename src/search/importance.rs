@@ -10,9 +10,12 @@ use crate::stats::mean::deviation;
 
 /// The number of points at which each parameter is varied.
 const POINTS: u64 = 256;
+/// A model that predicts less than this share of the variance may have learnt nothing but noise.
+const LEAST_EXPLAINED: f64 = 0.3;
 
-/// Returns the index of each dimension, or `None` if the model predicts the same everywhere.
+/// Returns the index of each dimension, or `None` if the model is too poor to tell.
 pub fn importances(model: &GaussianProcess, space: &mut impl CandidateSpace) -> Option<Vec<f64>> {
+    (model.explained >= LEAST_EXPLAINED).then_some(())?;
     let count = space.dimensions().len();
     let mut predict =
         |coordinates: &[f64]| model.predict_mean(&SearchPoint::of(coordinates, space).features);

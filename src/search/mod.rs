@@ -1,7 +1,7 @@
-//! Searches a solver's parameter space for the configuration that does best, or for those that trade
-//! two or three *goals* (metrics) off best. This is the algorithm behind `trialgrid tune`. It runs
-//! no trials and reads no files: `sweep::tune` asks [`ParameterSearch`] for a round of trials, runs
-//! them, reports their results, and finally asks for the standing.
+//! Searches a solver's parameter space for the configuration that does best, or for those that
+//! trade two or three *goals* (metrics) off best. This is the algorithm behind `trialgrid tune`. It
+//! runs no trials and reads no files: `sweep::tune` asks [`ParameterSearch`] for a round of trials,
+//! runs them, reports their results, and finally asks for the standing.
 //!
 //! A *candidate* is one configuration, a *unit* is one seed on one instance, and a *trial* runs one
 //! candidate on one unit. Each round tries new candidates where a model of the results so far finds
@@ -37,6 +37,7 @@ use std::collections::BTreeSet;
 
 pub use halton::Halton;
 pub use hypervolume::undominated;
+pub use ranking::LARGEST_FRONT;
 pub use rounds::{ParameterSearch, SearchStanding};
 
 use crate::model::CurveLevels;
@@ -107,6 +108,14 @@ struct SearchCandidate {
     point: Option<SearchPoint>,
     /// The units that the candidate has been given, whether or not their trials have finished.
     units: BTreeSet<usize>,
+    /// It has been given all units below this one.
+    first_gap: usize,
+}
+
+impl SearchCandidate {
+    fn new(point: Option<SearchPoint>, units: &[usize]) -> Self {
+        Self { point, units: units.iter().copied().collect(), first_gap: 0 }
+    }
 }
 
 /// One trial to run. Candidates are numbered in the order in which they were admitted.
@@ -132,7 +141,8 @@ impl SearchResult {
     }
 }
 
-/// The result of a trial on one goal. Results are compared by these fields in turn, and lower is better.
+/// The result of a trial on one goal. Results are compared by these fields in turn, and lower is
+/// better.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub struct TrialObservation {
     /// The objective, with its sign such that lower is better. It is infinite if the trial has no

@@ -12,6 +12,7 @@
 
 use super::matrix::{Cholesky, Triangle};
 use crate::math::{dot, exp};
+use crate::stats::mean::deviation;
 
 /// One candidate's features and measured mean score.
 pub struct TrainingPoint<'a> {
@@ -115,6 +116,9 @@ pub struct GaussianProcess {
     coefficients: Vec<f64>,
     /// The posterior of each fitted candidate's true score, including its nugget.
     pub beliefs: Vec<Belief>,
+    /// The share of the variance of the candidates' means that the model predicts when each is left
+    /// out in turn (section 5.4.2 of Rasmussen and Williams).
+    pub explained: f64,
 }
 
 impl GaussianProcess {
@@ -153,7 +157,19 @@ impl GaussianProcess {
                 .sqrt(),
         };
         let beliefs = points.iter().enumerate().map(belief).collect();
-        let model = Self { columns, weights, amplitude, factor, prior_mean, coefficients, beliefs };
+        let errors = Vec::from_iter((0..points.len()).map(|at| coefficients[at] / inverse[at][at]));
+        let spread = deviation(&means);
+        let explained = 1.0 - dot(&errors, &errors) / (spread * spread * points.len() as f64);
+        let model = Self {
+            columns,
+            weights,
+            amplitude,
+            factor,
+            prior_mean,
+            coefficients,
+            beliefs,
+            explained,
+        };
         model.update_kernel(kernel, &nearnesses, inverse);
         model
     }

@@ -1,7 +1,7 @@
 //! Proposes new candidates (configurations of a solver) for one round of the parameter search. A
 //! small evolutionary search varies the leading candidates, and ranks the variants by their
-//! *promise* according to a Gaussian process for each goal. Lower scores are better. No trial is run
-//! here: only the models are evaluated.
+//! *promise* according to a Gaussian process for each goal. Lower scores are better. No trial is
+//! run here: only the models are evaluated.
 //!
 //! With one goal, the promise goes by the lower confidence bound (Srinivas, Krause, Kakade and
 //! Seeger, 2010). With several, it is the expected gain in hypervolume.

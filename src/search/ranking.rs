@@ -3,8 +3,8 @@
 //! optimise.
 //!
 //! The search passes each trial's result to `add`, calls `update` before each round, and reads the
-//! order from `contenders`. An update has each goal estimated with a Gaussian process (its *model*),
-//! and estimates each candidate's risk of crashing.
+//! order from `contenders`. An update has each goal estimated with a Gaussian process (its
+//! *model*), and estimates each candidate's risk of crashing.
 
 use std::collections::HashSet;
 
@@ -22,6 +22,9 @@ use crate::sorting::StableSort;
 /// regions.
 const MOST_MODELLED: usize = 128;
 const LATEST: usize = 38;
+/// The most winners of a search with several goals. They must all be among the model's best.
+pub const LARGEST_FRONT: usize = 30;
+const _: () = assert!(LARGEST_FRONT <= LATEST);
 /// A candidate cannot win if its share of crashed trials exceeds the safest candidate's by more
 /// than this.
 const TOLERATED_RISK: f64 = 0.05;
@@ -120,7 +123,8 @@ impl CandidateRanking {
             return;
         }
         self.pass_results_to_goals();
-        let variation = if most_units == 1 { Variation::Exact } else { Variation::Noisy };
+        let is_exact = most_units == 1 || self.instances == 1 && self.seeds.is_unseen();
+        let variation = if is_exact { Variation::Exact } else { Variation::Noisy };
         let scores: Vec<CandidateScores> =
             self.goals.iter_mut().map(|goal| goal.score(candidates, variation)).collect();
         self.count_trials(candidates.len());

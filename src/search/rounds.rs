@@ -7,8 +7,6 @@
 //! candidates, which means that it gives them more units. The units are numbered, and the *pool* is
 //! the first few of them, on which the trials run.
 
-use std::collections::BTreeSet;
-
 use super::importance::importances;
 use super::proposals::{Outlook, Proposals};
 use super::ranking::CandidateRanking;
@@ -41,8 +39,10 @@ const RACED: usize = 8;
 const UNITS_OF_DEFAULT: usize = 8;
 const TRIALS_FOR_UNIT_OF_DEFAULT: usize = 16;
 /// While seeds seem to have no effect, that is checked again whenever the number of trials has
-/// grown by this factor.
+/// grown by this factor. While too few repeats have agreed, it is checked after each
+/// `SEED_CHECK_INTERVAL` trials.
 const SEED_CHECK_FACTOR: usize = 4;
+const SEED_CHECK_INTERVAL: usize = 8;
 /// The winner has the lowest bound at this many standard deviations above its mean score, so a
 /// candidate with few trials is unlikely to win.
 const WINNER_DEVIATIONS: f64 = 1.5;
@@ -66,8 +66,8 @@ pub struct ParameterSearch {
     observed: usize,
     /// How many trials the race is owed. Fractions add up over small rounds.
     owed_to_race: f64,
-    /// The number of trials after which seeds are checked next.
-    next_seed_check: usize,
+    /// The number of trials before seeds were last checked.
+    last_seed_check: usize,
     /// The first unit that the next round's new candidates get. It cycles through the pool.
     next_unit: usize,
 }
@@ -109,7 +109,7 @@ impl ParameterSearch {
             planned: 0,
             observed: 0,
             owed_to_race: 0.0,
-            next_seed_check: 0,
+            last_seed_check: 0,
             next_unit: 0,
         }
     }
@@ -118,7 +118,7 @@ impl ParameterSearch {
     /// first round. `position` is `None` if the default lies outside the space.
     pub fn start_from(&mut self, position: Option<SpacePosition>, dimensions: &[Dimension]) {
         let point = position.map(|position| SearchPoint::at(position, dimensions));
-        self.candidates.push(SearchCandidate { point, units: BTreeSet::new() });
+        self.candidates.push(SearchCandidate::new(point, &[]));
         self.has_default = true;
     }
 
@@ -162,7 +162,7 @@ impl ParameterSearch {
         self.ranking.noise() * (self.planned as f64 / TRIALS_TO_TRUST_NOISE).min(1.0)
     }
 
-    /// Plans the next round from the results observed so far. It is empty once nothing is left to
+    /// Plans the next round from the results observed so far. It is empty if they leave nothing to
     /// try.
     pub fn next_round<S: CandidateSpace>(
         &mut self,
@@ -223,8 +223,13 @@ impl ParameterSearch {
         let newest = (self.candidates.len() > usize::from(self.has_default))
             .then(|| self.candidates.len() - 1);
         let Some(candidate) = round.leaders.first().copied().or(newest) else { return };
-        if is_open && self.planned >= self.next_seed_check {
-            self.next_seed_check = SEED_CHECK_FACTOR * (self.planned + round.tasks.len());
+        let seeds = &self.ranking.seeds;
+        let due_at = match seeds.is_unseen() && !seeds.seems_absent() {
+            true => self.last_seed_check + SEED_CHECK_INTERVAL,
+            false => self.last_seed_check * SEED_CHECK_FACTOR,
+        };
+        if is_open && self.planned >= due_at {
+            self.last_seed_check = self.planned + round.tasks.len();
             let first = *self.candidates[candidate].units.first().expect("it has had a trial");
             self.give_units(candidate, (first..).step_by(instances), 1, round);
         }
@@ -238,9 +243,12 @@ impl ParameterSearch {
         count: usize,
         round: &mut Round,
     ) {
-        let given = &mut self.candidates[candidate].units;
+        let SearchCandidate { units: given, first_gap, .. } = &mut self.candidates[candidate];
         let new = units.filter(|&unit| given.insert(unit)).take(count);
         round.tasks.extend(new.map(|unit| SearchTask { candidate, unit }));
+        while given.contains(first_gap) {
+            *first_gap += 1;
+        }
     }
 
     /// Gives the leaders up to `trials` more of the first `pool` units. A leader gets half as many
@@ -252,7 +260,8 @@ impl ParameterSearch {
         let raced: Vec<usize> = round.leaders.iter().copied().chain(oldest).take(RACED).collect();
         for candidate in raced {
             let count = round.newcomer_units.len().max(self.candidates[candidate].units.len() / 2);
-            self.give_units(candidate, 0..pool, count.min(end - round.tasks.len()), round);
+            let units = self.candidates[candidate].first_gap..pool;
+            self.give_units(candidate, units, count.min(end - round.tasks.len()), round);
         }
     }
 
@@ -265,8 +274,7 @@ impl ParameterSearch {
     ) -> Result<(), S::Error> {
         for point in self.new_points(count, &round.leaders, space)? {
             let candidate = self.candidates.len();
-            let units = round.newcomer_units.iter().copied().collect();
-            self.candidates.push(SearchCandidate { point: Some(point), units });
+            self.candidates.push(SearchCandidate::new(Some(point), &round.newcomer_units));
             round
                 .tasks
                 .extend(round.newcomer_units.iter().map(|&unit| SearchTask { candidate, unit }));

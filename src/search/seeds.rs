@@ -56,10 +56,14 @@ impl SeedEffect {
         self.is_shown
     }
 
+    /// Whether some repeat has agreed though results are varied, and none has differed.
+    pub fn is_unseen(&self) -> bool {
+        self.equal_repeats > 0 && self.distinct.len() >= LEAST_VARIETY
+    }
+
     /// Whether enough repeats have agreed, and none has differed, to go on without repetitions.
     pub fn seems_absent(&self) -> bool {
         let ties = self.candidates - if self.has_crashes { 0 } else { self.distinct.len() };
-        self.distinct.len() >= LEAST_VARIETY
-            && self.equal_repeats > REPEATS_FOR_TIES * ties / self.candidates
+        self.is_unseen() && self.equal_repeats > REPEATS_FOR_TIES * ties / self.candidates
     }
 }

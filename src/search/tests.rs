@@ -122,6 +122,27 @@ fn the_importances_are_the_shares_of_a_linear_function() {
 }
 
 #[test]
+fn pure_noise_seldom_gets_importances() {
+    let has_importances = |&seed: &u64| {
+        let (mut search, mut cube) = search((seed, 40, 1), |_, _, z| vec![Some(z)]);
+        search.standing();
+        search.importances(0, &mut cube).is_some()
+    };
+    assert!((0..20).filter(has_importances).count() <= 2);
+}
+
+#[test]
+fn the_best_value_wins_though_many_results_tie() {
+    let rounded = |point: &[f64]| (bowl(point) * 200.0).round();
+    for seed in 0..5 {
+        let (mut search, cube) = search((seed, 50, 1), |point, _, _| vec![Some(rounded(point))]);
+        let values =
+            Vec::from_iter(search.standing().order.iter().map(|&at| rounded(&cube.admitted[at])));
+        assert!(values.is_sorted(), "{values:?}");
+    }
+}
+
+#[test]
 fn a_front_is_found_from_end_to_end_though_it_is_concave() {
     // This is ZDT2 of Zitzler, Deb and Thiele (2000). On its front, only the first coordinate is
     // not 0.

@@ -148,9 +148,12 @@ impl Manifest {
         };
         let format_version =
             previous.iter().fold(needed_format, |version, old| version.max(old.format_version));
-        // A confirmation stays one when its file runs again, as for more trials.
-        let same_file = previous.as_ref().filter(|old| old.experiment.file == plan.file_name());
-        let tuning = same_file.and_then(|old| old.tuning.clone());
+        // A confirmation stays one only while nothing but its number of trials changes.
+        let has_same_series = |old: &&Self| {
+            let repetitions = old.resolved["trials"].as_u64().unwrap_or(0);
+            plan.fingerprint_with(repetitions) == old.experiment.fingerprint
+        };
+        let tuning = previous.as_ref().filter(has_same_series).and_then(|old| old.tuning.clone());
         let (mut origins, adopted, shard_assignment) = match previous {
             Some(old) => {
                 ([old.earlier, vec![old.origin]].concat(), old.adopted, old.shard_assignment)
@@ -185,8 +188,8 @@ impl Manifest {
         }
     }
 
-    /// Whether the directory holds the search of a tuning, which has come to its end. Most trials of
-    /// its plan are then not meant to run.
+    /// Whether the directory holds the search of a tuning, which has come to its end. Most trials
+    /// of its plan are then not meant to run.
     pub fn is_finished_search(&self) -> bool {
         self.tuning.as_ref().is_some_and(|tuning| tuning.stage == TuningStage::Search)
     }

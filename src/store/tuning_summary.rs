@@ -66,8 +66,8 @@ pub struct SearchGoal {
 pub struct CandidateMerit {
     /// The mean of its trials that have a value.
     pub mean: Option<f64>,
-    /// The share of the trials on the same instance that one of its trials beats, on average. Unlike
-    /// the mean, this can be compared between candidates that have had different instances.
+    /// The share of the trials on the same instance that one of its trials beats, on average.
+    /// Unlike the mean, this can be compared between candidates that have had different instances.
     pub beaten: f64,
 }
 

@@ -108,8 +108,14 @@ pub fn provenance(manifest: &Manifest, plan: &Plan) -> Provenance {
     let settings = manifest.experiment.listing.settings.iter();
     let flags: String = settings.map(|setting| format!(" --set {}", shell_word(setting))).collect();
     let permission = if plan.has_commands() { " --run-commands" } else { "" };
+    let file = shell_word(&manifest.experiment.file);
     let commands = vec![
-        format!("trialgrid run {}{flags}", shell_word(&manifest.experiment.file)),
+        match manifest.tuning.as_ref().filter(|_| manifest.is_finished_search()) {
+            Some(tuning) => {
+                format!("trialgrid tune {file}{flags}    # with a budget of {}", tuning.budget)
+            }
+            None => format!("trialgrid run {file}{flags}"),
+        },
         format!(
             "trialgrid verify .{permission}    # in this directory: runs the trials again and \
              compares"

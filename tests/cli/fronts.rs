@@ -62,6 +62,31 @@ fn noise_seldom_takes_a_solver_off_the_front() {
     assert!(problems_with("on_estimated_front") > 150);
 }
 
+#[test]
+fn equal_values_in_few_trials_do_not_show_that_two_solvers_are_equal() {
+    for (trials, expected) in [(12, &["fast", "slow"][..]), (40, &["fast"])] {
+        let sandbox = Sandbox::new();
+        let row = |n: usize| format!("{},{},0,{}", ["fast", "slow"][n % 2], n / 2, n % 2 * 100 + n);
+        sandbox.write("r.csv", table("solver,seed,loss,latency", 2 * trials, row));
+        sandbox.ok("compare r.csv --front latency,loss --out out");
+        assert_eq!(on_front(&sandbox.rows("out/front.csv")), expected);
+    }
+}
+
+#[test]
+fn the_least_budget_holds_for_a_front_among_many_solvers() {
+    let sandbox = model("[1, 2, 3, 4]", "0");
+    let other =
+        |n| format!("[[solver]]\nkind = 'command'\nname = 'n{n}'\ncommand = 'sh s.sh {n} 0 0'\n");
+    let experiment = sandbox.read("e.toml").replace("[solver]", "[[solver]]");
+    sandbox.write("e.toml", format!("{experiment}\n{}", String::from_iter((0..16).map(other))));
+    sandbox.ok("tune e.toml --budget 18 --out out");
+    assert_eq!(
+        sandbox.rows("out/race/trials.csv").len() + sandbox.rows("out/trials.csv").len(),
+        18
+    );
+}
+
 /// More `size` costs latency and gains accuracy. Any `waste` is worse on both.
 const MODEL: &str = r#"echo "{\"accuracy\": $((10 * $1 - 20 * $2 + ($3 + $1) % 3)),
     \"latency\": $((10 * $1 + 20 * $2 + $3 % 4))}" | tr -d '\n'"#;

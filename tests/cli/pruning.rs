@@ -86,6 +86,18 @@ fn a_pruned_command_is_stopped_and_not_waited_for() {
 }
 
 #[test]
+fn a_first_trial_that_crashes_early_does_not_lift_the_budget() {
+    let sandbox = training("curve = 'loss'\nsteps = 600\nround = 16");
+    sandbox.write(
+        "s.sh",
+        format!("[ $1 = 5000 ] && echo '{{\"epoch\": 1, \"loss\": 1}}' && exit 1\n{TRAINING}"),
+    );
+    sandbox.ok("tune e.toml --out out --set solver.default.x=5000");
+    let steps: f64 = epochs(&sandbox, "out/race").iter().map(|trial| trial.0).sum();
+    assert!(steps <= 600.0, "{steps}");
+}
+
+#[test]
 fn only_the_best_trials_keep_their_folders() {
     let sandbox = training("budget = 30\nkeep_folders = 2");
     sandbox.ok("tune e.toml --out out");

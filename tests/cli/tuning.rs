@@ -266,6 +266,10 @@ fn a_finished_search_has_a_leaderboard_and_the_paper_states_it() {
     assert!(shares[0]["parameter"] == "x" && number(&shares[1], "total") < 0.1, "{shares:?}");
     sandbox.ok("run model/tuned.toml --out model --set trials=12");
     assert_has(&sandbox.read("model/report.html"), &["The best candidates of command"]);
+    // With the training instances, the results are no longer those of a confirmation.
+    sandbox.write("model/tuned.toml", sandbox.read("model/tuned.toml").replace("half =", "#"));
+    sandbox.ok("run model/tuned.toml --out model");
+    assert!(!sandbox.read("model/report.html").contains("no part in the choice"));
 }
 
 #[test]
@@ -285,4 +289,11 @@ fn a_solver_that_ignores_its_seed_spends_its_budget_on_new_candidates() {
     let [raced, confirmed] = trials(&sandbox, "out");
     assert_eq!((distinct(&raced, "solver").len(), raced.len(), confirmed.len()), (36, 38, 2));
     assert_has(&output.stdout, &["is not shown to beat its default", "only 1 trial of each"]);
+}
+
+#[test]
+fn a_small_space_in_which_everything_crashes_ends_the_search() {
+    let sandbox = with_script("exit 3", "deterministic = true");
+    let command = "tune e.toml --budget 200 --method model --set solver.params.x=[1,2,3]";
+    assert_has(&sandbox.exits(1, command).stderr, &["no result after 6 trials"]);
 }

@@ -3,10 +3,16 @@ curve of a neural network on each of 34 tasks. `folder` holds its model.onnx and
 
 import functools
 import json
+import socketserver
+import tempfile
+import threading
 from pathlib import Path
-from typing import Any
 
-EPOCHS = 52
+import onnxruntime
+
+from .space import Configuration
+
+SCRATCH = tempfile.TemporaryDirectory()
 # The order in which the model takes the parameters, after the epoch.
 NAMES = (
     "batch_size",
@@ -20,34 +26,35 @@ NAMES = (
 
 
 @functools.cache
-def load(folder: str) -> tuple[Any, dict[str, int]]:
+def load(folder: str) -> tuple[onnxruntime.InferenceSession, dict[str, int]]:
     """The model, and its number for each task."""
-    import onnxruntime
-
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     model = onnxruntime.InferenceSession(Path(folder, "model.onnx"), options)
     return model, json.loads(Path(folder, "encoding.json").read_text())["OpenML_task_id"]
 
 
-def predict(folder: str, task: int, epoch: int, values: dict[str, Any]) -> tuple[float, float]:
-    """The validation error in percent after `epoch`, and the seconds of training up to there."""
+def predict(folder: str, task: int, epochs: list[int], values: Configuration) -> list[list[float]]:
+    """The validation error in percent after each of `epochs`, and the seconds of training."""
     model, numbers = load(folder)
-    inputs = {"x_cat": [[numbers[str(task)]]], "x_cont": [[epoch, *(values[n] for n in NAMES)]]}
-    seconds, accuracy = model.run(None, inputs)[0][0][:2]
-    return 100 - float(accuracy), float(seconds)
+    parameters = [values[name] for name in NAMES]
+    inputs = {
+        "x_cat": [[numbers[str(task)]] for _ in epochs],
+        "x_cont": [[epoch, *parameters] for epoch in epochs],
+    }
+    return [[100 - row[1], row[0]] for row in model.run(None, inputs)[0].tolist()]
 
 
-def error(folder: str, task: int, **values: Any) -> float:
-    return predict(folder, task, EPOCHS, values)[0]
+@functools.cache
+def serve(folder: str) -> str:
+    """Answers the requests of lcbench_client.py from now on. Returns the path of the socket."""
 
+    class Handler(socketserver.StreamRequestHandler):
+        def handle(self) -> None:
+            predictions = predict(folder, *json.loads(self.rfile.readline()))
+            self.wfile.write(json.dumps(predictions).encode())
 
-def error_with_curve(folder: str, task: int, trial: Any, **values: Any) -> float:
-    for epoch in range(1, EPOCHS + 1):
-        trial.report(epoch=epoch, error=predict(folder, task, epoch, values)[0])
-    return error(folder, task, **values)
-
-
-def accuracy_and_time(folder: str, task: int, **values: Any) -> dict[str, float]:
-    final_error, seconds = predict(folder, task, EPOCHS, values)
-    return {"accuracy": 100 - final_error, "training_time": seconds}
+    path = str(Path(SCRATCH.name, "socket"))
+    server = socketserver.UnixStreamServer(path, Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return path

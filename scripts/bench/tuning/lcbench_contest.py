@@ -15,7 +15,7 @@ from pathlib import Path
 
 from ..harness import TRIALGRID, Lines, Sweep, measure
 from ..instances import Instances
-from . import lcbench
+from . import lcbench, lcbench_client
 from . import lcbench_peers as peers
 from .lcbench_peers import SPACE, STEPS, Task
 from .space import Configuration
@@ -45,7 +45,7 @@ class Peer:
 @dataclass(frozen=True)
 class Contest:
     name: str
-    # The function in lcbench.py, and the further lines of the experiment file.
+    # The function in lcbench_client.py, and the further lines of the experiment file.
     function: str
     settings: str
     peers: tuple[Peer, ...]
@@ -53,13 +53,14 @@ class Contest:
     def tune(self, task: Task, seed: int) -> list[Configuration]:
         """Returns the cells of the confirmation, whose trials are part of the budget."""
         ranges = [f"params.{parameter.name} = {parameter.for_trialgrid()}" for parameter in SPACE]
+        server = json.dumps(lcbench.serve(task.folder))
         sweep = Sweep(f"""seed = {seed}
             {self.settings}
             problem.kind = 'external'
-            problem.params = {{ folder = {json.dumps(task.folder)}, task = {task.number} }}
+            problem.params = {{ server = {server}, task = {task.number} }}
             [solver]
             kind = 'python'
-            function = {json.dumps(f"{lcbench.__file__}:{self.function}")}
+            function = {json.dumps(f"{lcbench_client.__file__}:{self.function}")}
             {chr(10).join(ranges)}""")
         places = [str(sweep.folder / "e.toml"), f"--out={sweep.folder / 'out'}"]
         measure(TRIALGRID, "tune", *places, "--threads=1")
@@ -169,7 +170,9 @@ def verdict(ours: Losses, theirs: Losses) -> str:
 
 
 def against(work: str, ours: Losses, name: str, theirs: Losses) -> tuple[str, str, str, str]:
-    our_mean, their_mean = (abs(statistics.fmean(one[run] for run in theirs)) for one in (ours, theirs))
+    our_mean, their_mean = (
+        abs(statistics.fmean(one[run] for run in theirs)) for one in (ours, theirs)
+    )
     seeds = len({seed for _, seed in theirs})
     figures = f"{our_mean:.4g}", f"{name}: {their_mean:.4g}"
     return f"{work}, {seeds} seeds", *figures, verdict(ours, theirs)

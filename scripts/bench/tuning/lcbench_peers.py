@@ -6,13 +6,16 @@ import tempfile
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import optuna
 import rustuna
+from ConfigSpace import Configuration as SmacConfiguration
+from ConfigSpace import ConfigurationSpace, Float, Integer
+from smac import HyperparameterOptimizationFacade, MultiFidelityFacade, Scenario
+from smac.runhistory import TrialValue
 
 from . import lcbench
-from .lcbench import EPOCHS
+from .lcbench_client import EPOCHS
 from .peers import suggest
 from .space import Configuration, Parameter
 
@@ -38,17 +41,18 @@ class Task:
     number: int
 
     def error(self, configuration: Configuration, epoch: int = EPOCHS) -> float:
-        return lcbench.predict(self.folder, self.number, epoch, configuration)[0]
+        return lcbench.predict(self.folder, self.number, [epoch], configuration)[0][0]
 
     def error_and_time(self, configuration: Configuration) -> tuple[float, float]:
-        return lcbench.predict(self.folder, self.number, EPOCHS, configuration)
+        error, seconds = lcbench.predict(self.folder, self.number, [EPOCHS], configuration)[0]
+        return error, seconds
 
 
-def best_of(study: Any, task: Task, trials: int) -> list[Configuration]:
+def best_of(study: optuna.Study, task: Task, trials: int) -> list[Configuration]:
     """Runs a study of Optuna or of Rustuna, which share their interface."""
     tried: list[Configuration] = []
 
-    def error(trial: Any) -> float:
+    def error(trial: optuna.Trial) -> float:
         tried.append(suggest(trial, SPACE))
         return task.error(tried[-1])
 
@@ -69,10 +73,7 @@ def with_rustuna(task: Task, seed: int, trials: int) -> list[Configuration]:
     return best_of(rustuna.create_study(sampler=sampler), task, trials)
 
 
-def smac_scenario(seed: int, folder: str, **settings: int) -> Any:
-    from ConfigSpace import ConfigurationSpace, Float, Integer
-    from smac import Scenario
-
+def smac_scenario(seed: int, folder: str, **settings: int) -> Scenario:
     logging.disable(logging.WARNING)
     space = ConfigurationSpace(seed=seed)
     for parameter in SPACE:
@@ -81,34 +82,33 @@ def smac_scenario(seed: int, folder: str, **settings: int) -> Any:
     return Scenario(space, deterministic=True, seed=seed, output_directory=Path(folder), **settings)
 
 
-def plain(configuration: Any) -> Configuration:
-    return {parameter.name: parameter.parse(configuration[parameter.name]) for parameter in SPACE}
+def plain(configuration: SmacConfiguration) -> Configuration:
+    return {
+        parameter.name: parameter.parse(str(configuration[parameter.name])) for parameter in SPACE
+    }
 
 
 def with_smac(task: Task, seed: int, trials: int) -> list[Configuration]:
-    from smac import HyperparameterOptimizationFacade as Facade
-
-    def error(config: Any, seed: int = 0) -> float:
+    def error(config: SmacConfiguration, seed: int = 0) -> float:
         return task.error(plain(config))
 
     with tempfile.TemporaryDirectory() as folder:
         scenario = smac_scenario(seed, folder, n_trials=trials)
-        return [plain(Facade(scenario, error, logging_level=False).optimize())]
+        smac = HyperparameterOptimizationFacade(scenario, error, logging_level=False)
+        return [plain(smac.optimize())]
 
 
 def smac_multi_fidelity(task: Task, seed: int) -> list[Configuration]:
     """A configuration that is promoted goes on with its training, and pays only for new epochs."""
-    from smac import MultiFidelityFacade as Facade
-    from smac.runhistory import TrialValue
 
-    def unused(config: Any, budget: float, seed: int = 0) -> float:
+    def unused(config: SmacConfiguration, budget: float, seed: int = 0) -> float:
         raise NotImplementedError("the loop below runs the trials")
 
-    trained: dict[Any, int] = {}
+    trained: dict[SmacConfiguration, int] = {}
     with tempfile.TemporaryDirectory() as folder:
         # SMAC3 sizes its initial design by this guess of the number of trials.
         scenario = smac_scenario(seed, folder, n_trials=200, min_budget=1, max_budget=EPOCHS)
-        smac = Facade(scenario, unused, logging_level=False)
+        smac = MultiFidelityFacade(scenario, unused, logging_level=False)
         while sum(trained.values()) < STEPS:
             asked = smac.ask()
             epoch = round(asked.budget)

@@ -44,7 +44,9 @@ def suggest(trial: optuna.Trial, space: list[Parameter]) -> Configuration:
         if not parameter.is_used_in(values):
             continue
         if parameter.choices:
-            values[parameter.name] = trial.suggest_categorical(parameter.name, list(parameter.choices))
+            values[parameter.name] = trial.suggest_categorical(
+                parameter.name, list(parameter.choices)
+            )
         elif parameter.is_whole:
             values[parameter.name] = trial.suggest_int(
                 parameter.name, int(parameter.low), int(parameter.high), log=parameter.log

@@ -47,7 +47,8 @@ impl Operand {
 pub fn check_call(name: &str, count: usize) -> Result<(), String> {
     let of_one = Vec::from_iter(FUNCTIONS.iter().map(|function| function.0).chain(["is.na"]));
     match name {
-        "min" | "max" | "c" => Ok(()),
+        "min" | "max" => Ok(()),
+        "c" => Err("only `%in%` takes a `c(...)`".to_owned()),
         _ if of_one.contains(&name) && count == 1 => Ok(()),
         _ if of_one.contains(&name) => Err(format!("`{name}` takes one argument")),
         _ => Err(format!("`{name}` is none of the functions min, max, {}", of_one.join(", "))),

@@ -23,6 +23,7 @@ const OPERATORS: [&[&str]; 7] = [
     &["%in%", "%%", "%/%"],
     &["^"],
 ];
+const TAKE_TEXTS: [&str; 3] = ["==", "!=", "%in%"];
 const LEVEL_OF_COMPARISONS: usize = 2;
 const LEVEL_OF_POWERS: usize = 6;
 /// An expression has at most this many tokens, which bounds the depth of the recursion.
@@ -56,6 +57,19 @@ impl Expression {
         let mut parser = ExpressionParser { rest: &tokens, lookup };
         let expression = parser.binary(0)?;
         parser.rest.first().map_or(Ok(expression), |token| Err(unexpected(token)))
+    }
+
+    fn text(&self) -> Option<&str> {
+        if let Self::Constant(Operand::Text(text)) = self { Some(text) } else { None }
+    }
+
+    /// Lists each text that a parameter is compared with, and the index of that parameter.
+    pub fn compared_texts(&self) -> Vec<(usize, &str)> {
+        let Self::Call(_, arguments) = self else { return Vec::new() };
+        let index = |one: &Self| if let Self::Parameter(index) = one { Some(*index) } else { None };
+        let parameter = arguments.iter().find_map(index);
+        let here = arguments.iter().filter_map(|one| parameter.zip(one.text()));
+        here.chain(arguments.iter().flat_map(Self::compared_texts)).collect()
     }
 
     /// Returns `text` without any comment, and with each name for which `rename` gives another
@@ -98,14 +112,21 @@ impl<'t> ExpressionParser<'t, '_> {
         let level_of = |token| OPERATORS.iter().position(|operators| operators.contains(token));
         while let Some(found) = self.rest.first().and_then(level_of).filter(|&at| at >= level) {
             let operator = self.take(OPERATORS[found]).expect("it has just been found");
-            // Only powers are grouped from the right.
-            let right = self.binary(found + usize::from(found != LEVEL_OF_POWERS))?;
-            let arguments = match right {
-                Expression::Call(name, values) if operator == "%in%" && name == "c" => {
-                    [left].into_iter().chain(values).collect()
-                }
-                right => vec![left, right],
+            let arguments = if operator == "%in%" && self.rest.starts_with(&["c", "("]) {
+                self.rest = &self.rest[2..];
+                [left].into_iter().chain(self.arguments()?).collect()
+            } else {
+                // Only powers are grouped from the right.
+                vec![left, self.binary(found + usize::from(found != LEVEL_OF_POWERS))?]
             };
+            let is_chained = self.rest.first().and_then(level_of) == Some(LEVEL_OF_COMPARISONS);
+            if found == LEVEL_OF_COMPARISONS && is_chained {
+                return Err("two comparisons need a `&` between them".to_owned());
+            } else if !TAKE_TEXTS.contains(&operator)
+                && arguments.iter().any(|one| one.text().is_some())
+            {
+                return Err(format!("`{operator}` takes no text"));
+            }
             left = Expression::Call(operator.to_owned(), arguments);
         }
         Ok(left)
@@ -135,21 +156,24 @@ impl<'t> ExpressionParser<'t, '_> {
                 Expression::Constant(Operand::of_text(text))
             }
             _ if let Some(name) = inside('`') => Expression::Parameter((self.lookup)(name)?),
-            _ if is_name && self.take(&["("]).is_some() => self.call(token)?,
+            _ if is_name && self.take(&["("]).is_some() => {
+                let arguments = self.arguments()?;
+                evaluation::check_call(token, arguments.len())?;
+                Expression::Call(token.to_owned(), arguments)
+            }
             _ if is_name => Expression::Parameter((self.lookup)(token)?),
             _ => return Err(unexpected(token)),
         })
     }
 
-    /// Parses the arguments of the function `name`, after their opening bracket.
-    fn call(&mut self, name: &str) -> Result<Expression, String> {
+    /// Parses the arguments of a function, after their opening bracket.
+    fn arguments(&mut self) -> Result<Vec<Expression>, String> {
         let mut arguments = vec![self.binary(0)?];
         while self.take(&[","]).is_some() {
             arguments.push(self.binary(0)?);
         }
         self.close()?;
-        evaluation::check_call(name, arguments.len())?;
-        Ok(Expression::Call(name.to_owned(), arguments))
+        Ok(arguments)
     }
 
     fn close(&mut self) -> Result<(), String> {
@@ -192,7 +216,20 @@ mod tests {
     #[test]
     fn anything_else_is_refused() {
         let deep = "(".repeat(100_000);
-        for text in ["", "a >", "a = 3", "(a", "a b", "b > 1", "system('ls')", "abs(1, 2)", &deep] {
+        for text in [
+            "",
+            "a >",
+            "a = 3",
+            "(a",
+            "a b",
+            "b > 1",
+            "system('ls')",
+            "abs(1, 2)",
+            "a == c(1, 2)",
+            "1 < a < 3",
+            "mode < 'z'",
+            &deep,
+        ] {
             assert!(value(text).is_err(), "{text}");
         }
     }

@@ -49,10 +49,15 @@ impl IraceInstances {
                 text
             };
             // Only the first line with arguments gets a note.
-            if text.trim_matches(['"', '\'']) != name
-                && !std::mem::replace(&mut has_noted_arguments, true)
-            {
-                omissions.add(&line, "the arguments that follow an instance's file are left out");
+            let note = if text.trim_matches(['"', '\'']) != name {
+                Some("the arguments that follow an instance's file are left out")
+            } else {
+                (quoted.is_none() && name != first_word)
+                    .then_some("this instance stays one argument, with its spaces")
+            };
+            if let Some(note) = note.filter(|_| !has_noted_arguments) {
+                omissions.add(&line, note);
+                has_noted_arguments = true;
             }
             names.push(path(name));
         }

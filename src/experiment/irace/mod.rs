@@ -205,8 +205,8 @@ impl Converter {
         Ok(())
     }
 
-    /// Converts the parameters' conditions to `only`, and the `forbidden` lines and the ends of ranges
-    /// that depend on other parameters to `exclude`.
+    /// Converts the parameters' conditions to `only`, and the `forbidden` lines and the ends of
+    /// ranges that depend on other parameters to `exclude`.
     fn conditions(&mut self, parameters: &[IraceParameter], forbidden: &[IraceLine]) {
         let solver = table(&mut self.file, "solver");
         for parameter in parameters.iter().filter(|parameter| !parameter.condition.is_empty()) {
@@ -241,7 +241,7 @@ impl Converter {
                 Err(why) => {
                     let text = &line.text;
                     let what =
-                        format!("`{text}` is not forbidden, as {why}; have the runner print Inf");
+                        format!("`{text}` is not forbidden: {why}; have the runner print Inf");
                     self.omissions.add(line, &what);
                 }
             }

@@ -136,7 +136,8 @@ impl ParameterFile {
             }
             // irace's other section is `[global]`, which sets the digits of real values.
             for line in &section[1..] {
-                omissions.add(line, "this is left out: a drawn value has three or four digits");
+                let why = "a drawn value always has three or four digits";
+                omissions.add(line, &format!("`{}` is left out: {why}", line.text));
             }
         }
         if file.parameters.is_empty() {

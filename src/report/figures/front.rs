@@ -24,6 +24,8 @@ impl FigureBuilder<'_> {
         let (data, metrics) = (&problem.data, pair.map(|position| front.metrics[position]));
         let estimates =
             |cell: usize| metrics.map(|metric| problem.summaries[cell].estimate(metric));
+        let colour =
+            |cell: usize| COLOURS[if front.places[cell].leads_by_estimates { 0 } else { 5 }];
         let mut numbers = 1..;
         let dot = |&cell: &usize| TradeOffDot {
             name: data.cells[cell].label.clone(),
@@ -31,7 +33,7 @@ impl FigureBuilder<'_> {
                 .is_on_front
                 .then(|| numbers.next())
                 .flatten()
-                .map(|number| (number, COLOURS[0])),
+                .map(|number| (number, colour(cell))),
             estimates: estimates(cell),
         };
         let mut dots: Vec<TradeOffDot> = front.order.iter().map(dot).collect();
@@ -56,7 +58,8 @@ impl FigureBuilder<'_> {
         });
         let caption = format!(
             "Each cell's means, with {} intervals where it has any. The blue cells are on the \
-             front, and are numbered as in its table. Each grey one is shown to be dominated.{}",
+             front, and are numbered as in its table; the light ones are dominated by the \
+             estimates alone. Each grey one is shown to be dominated.{}",
             level(self.settings().alpha),
             if has_line { " The dashed line joins the best estimates." } else { "" }
         );

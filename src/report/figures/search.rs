@@ -74,9 +74,9 @@ fn importance(search: &SearchSummary, goal: &SearchGoal) -> Option<TitledChart> 
         note: format!("{:.0}%", 100.0 * share),
     };
     let rows: Vec<PlotRow> = goal.importances.iter().take(MOST_PARAMETERS).map(row).collect();
-    let caption = "The share of the variance over the whole space that each parameter has a part in, \
-        according to the search's model. What two do together counts for both. The model is rough \
-        where the search has seldom looked, so these are no test.";
+    let caption = "The share of the variance over the whole space that each parameter has a part \
+        in, according to the search's model. What two do together counts for both. The model is \
+        rough where the search has seldom looked, so these are no test.";
     let title = format!("{}: what matters for {} in the search", search.solver, goal.metric);
     let axis = PlotAxis::share("share of the variance");
     (rows.len() > 1).then(|| TitledChart::new(title, caption, RowChart { axis, rows }))

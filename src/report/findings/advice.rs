@@ -31,7 +31,12 @@ fn next_step(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<S
     // decide nothing about another. Nor is there any if no value counts as better, or if the trials
     // are resamples (such as folds) of one data set, of which more add little.
     let resamples_one_data_set = data.test_share(primary, settings) > 0.0 && problem.instances == 1;
-    if problem.is_read_by_budget() || !data.has_direction(primary) || resamples_one_data_set {
+    // With a front, the winner on one metric is not the question.
+    if problem.front.is_some()
+        || problem.is_read_by_budget()
+        || !data.has_direction(primary)
+        || resamples_one_data_set
+    {
         return None;
     }
     let mut rivals = problem.order.iter().take(NEAR_THE_TOP);

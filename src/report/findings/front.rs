@@ -1,7 +1,7 @@
 //! Writes the sentences that say which cells are on the front of two or three metrics. A cell is a
 //! solver with one value for each of its parameters, on one problem.
 
-use crate::analysis::ProblemAnalysis;
+use crate::analysis::{FrontPlace, ProblemAnalysis};
 use crate::text::{listed, plural};
 
 /// A front with more cells than this is only counted.
@@ -36,6 +36,11 @@ pub fn of_problem(problem: &ProblemAnalysis) -> Option<String> {
     let doubtful = on_front.iter().filter(|&&cell| !front.places[cell].leads_by_estimates).count();
     if doubtful > 0 {
         text += &format!(" By the estimates alone, {doubtful} of them would drop out.");
+    }
+    let lacks_values = |place: &&FrontPlace| !place.is_on_front && place.dominated_by.is_none();
+    if let count @ 1.. = front.places.iter().filter(lacks_values).count() {
+        text +=
+            &format!(" A value is missing for {}, which cannot be on it.", plural(count, "cell"));
     }
     Some(text)
 }

@@ -49,8 +49,9 @@ fn of_search(search: &SearchSummary) -> String {
     );
     if let Some((curve, steps)) = &search.curve {
         let (steps, pruned) = (plural(*steps as u64, "step"), grouped(counts.pruned as u64));
-        text +=
-            &format!(" and {steps}, and stopped {pruned} of those trials early by their {curve}");
+        text += &format!(
+            " and {steps}, with early stopping by the curve {curve}, which pruned {pruned} of them"
+        );
     }
     text + "."
 }
@@ -64,7 +65,7 @@ pub fn important_parameters(search: &SearchSummary) -> Vec<String> {
             Vec::from_iter(large.map(|(name, share)| format!("{name} ({:.0}%)", 100.0 * share)));
         (!named.is_empty()).then(|| {
             format!(
-                "By the search's model, {} depends most on {}, as shares of its variance.",
+                "By the search's model, {} depends most on {}. These shares of its variance can overlap.",
                 goal.metric,
                 listed(&named, "and")
             )

@@ -22,8 +22,8 @@ fn too_few(problem: &ProblemAnalysis, labels: [&str; 2]) -> Option<String> {
     (trials < LEAST_FOR_VERDICT && !tuned_value.is_empty() && !default_value.is_empty()).then(
         || {
             format!(
-                ": it has {tuned_value} against {default_value}, but from only {} of each. For a \
-             verdict, raise `trials` in tuned.toml and run that.",
+                ": it has {tuned_value} against {default_value}, but from only {} of each. A verdict \
+             takes a larger budget, or `deterministic = true` in a solver that ignores its seed.",
                 plural(trials, "trial")
             )
         },

@@ -3,6 +3,7 @@
 
 use super::parameters::Parameters;
 use crate::analysis::ProblemAnalysis;
+use crate::import::ONLY_PROBLEM;
 use crate::report::numbers::{Style, estimate, level};
 use crate::report::table_layout::{ColumnPriority, ReportColumn, ReportTable};
 use crate::text::{listed, plural};
@@ -24,15 +25,18 @@ pub fn front(problem: &ProblemAnalysis, alpha: f64, limit: usize) -> Option<Repo
         let interval = ReportColumn::annotation().with(ColumnPriority::Support);
         columns.extend([ReportColumn::number(name).with(ColumnPriority::Answer), interval]);
     }
+    columns.push(ReportColumn::text("by the estimates"));
     let row = |&(number, cell): &(usize, usize)| {
         let mut row = vec![number.to_string()];
         row.extend(parameters.texts(&data.cells[cell]));
         for &metric in &front.metrics {
             row.extend(estimate(problem.summaries[cell].estimate(metric), Style::of(data, metric)));
         }
+        row.push(if front.places[cell].leads_by_estimates { "" } else { "dominated" }.to_owned());
         row
     };
-    let title = format!("The front of {} on {}", listed(&names, "and"), data.label);
+    let place = if data.label == ONLY_PROBLEM { "" } else { &format!(" on {}", data.label) };
+    let title = format!("The front of {}{place}", listed(&names, "and"));
     let mut table = ReportTable {
         keys: 2,
         ..ReportTable::new(title, columns, shown.iter().map(row).collect())

@@ -1,4 +1,5 @@
-//! Makes the leaderboard of a tuning's search: the best *candidates* (configurations) of one solver.
+//! Makes the leaderboard of a tuning's search: the best *candidates* (configurations) of one
+//! solver.
 
 use crate::analysis::distinct;
 use crate::report::numbers::{percent, rounded};
@@ -29,12 +30,17 @@ pub fn leaderboard(tuning: &TuningSummary, search: &SearchSummary, limit: usize)
         row.extend(
             keys.iter().map(|key| value(key).map(|axis| axis.1.clone()).unwrap_or_default()),
         );
+        // Only the default has no tuned values.
+        if let Some(first_value) = row.get_mut(1).filter(|_| leader.axes.is_empty()) {
+            "default".clone_into(first_value);
+        }
         for count in [leader.counts.trials, leader.counts.failed, leader.counts.pruned] {
             row.push(if count > 0 { grouped(count as u64) } else { String::new() });
         }
-        for merit in &leader.merits {
-            row.push(merit.mean.map(|mean| rounded(mean, 4)).unwrap_or_default());
-            row.push(if has_several_instances { percent(merit.beaten) } else { String::new() });
+        for merit in (0..search.goals.len()).map(|goal| leader.merits.get(goal)) {
+            let beaten = merit.filter(|_| has_several_instances).map(|merit| merit.beaten);
+            row.push(rounded(merit.and_then(|merit| merit.mean).unwrap_or(f64::NAN), 4));
+            row.push(percent(beaten.unwrap_or(f64::NAN)));
         }
         row
     };
@@ -42,12 +48,15 @@ pub fn leaderboard(tuning: &TuningSummary, search: &SearchSummary, limit: usize)
     let mut table = ReportTable::new(title, columns, (1..).zip(leaders).map(row).collect());
     "These figures helped to choose the candidates, and so flatter them."
         .clone_into(&mut table.footnote);
-    if leaders.iter().any(|leader| leader.counts.trials != leaders[0].counts.trials) {
-        table.footnote += " The order allows for how many trials each has had.";
+    let beaten = |leader: &Leader| leader.merits.first().map(|merit| -merit.beaten);
+    if search.goals.len() > 1 {
+        table.footnote += &format!(" The first {} went on to the confirmation.", search.winners);
+    } else if !leaders.is_sorted_by_key(beaten) {
+        table.footnote += " The order is the search's own, which allows for luck.";
     }
     if has_several_instances {
-        table.footnote += " Candidates may have had different instances; “beats” is the share of all \
-            trials on the same instance that did worse.";
+        table.footnote += " Candidates may have had different instances; “beats” is the share of \
+            all trials on the same instance that did worse.";
     }
     table.without_empty_columns()
 }

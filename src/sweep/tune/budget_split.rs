@@ -6,6 +6,7 @@
 
 use crate::error::{Error, Result};
 use crate::experiment::{Confirmation, HeldOut, MOST_SEARCHED, TuningBudget};
+use crate::search::LARGEST_FRONT;
 use crate::text::{grouped, listed, plural};
 
 /// The budget if the user gives none.
@@ -18,12 +19,11 @@ const ENOUGH_PER_CELL: usize = 10;
 const SMALL_BUDGET_DIVISOR: usize = 6;
 /// With fewer trials of each cell, no test of ranks can give a verdict.
 const LEAST_FOR_VERDICT: usize = 6;
-/// A front has as many cells confirmed as the usual share of the budget pays for, within these
-/// limits. Under a budget of CPU time it has `FRONT_BY_TIME`.
+/// A front has as many cells confirmed as the usual share of the budget pays for, from this many
+/// to `LARGEST_FRONT`. Under a budget of CPU time it has `FRONT_BY_TIME`.
 const SMALLEST_FRONT: usize = 3;
-const LARGEST_FRONT: usize = 30;
 const FRONT_BY_TIME: usize = 10;
-/// Under a budget of steps, this many trials start before the length of one is known.
+/// Under a budget of steps, this many trials are under way until one has shown its length.
 const FIRST_TRIALS: usize = 4;
 
 /// What is known of the effect of seeds on a solver's results.
@@ -42,7 +42,7 @@ pub struct Spending {
     pub trials: usize,
     pub cpu_seconds: f64,
     pub steps: f64,
-    /// The most steps of any one trial.
+    /// The most steps of any trial that has run to its end.
     pub longest: f64,
 }
 
@@ -126,8 +126,8 @@ impl BudgetSplit {
             for_searches / self.searches + usize::from(number < for_searches % self.searches)
         });
         let by_steps = self.steps.map(|all| {
-            if spent.trials == 0 {
-                return FIRST_TRIALS;
+            if spent.longest == 0.0 {
+                return if spent.steps < all { spent.trials + FIRST_TRIALS } else { spent.trials };
             }
             let for_search = (all - reserved as f64 * spent.longest) / self.searches as f64;
             spent.trials.saturating_add(((for_search - spent.steps) / spent.longest) as usize)
@@ -155,8 +155,9 @@ impl BudgetSplit {
             SeedKnowledge::MayMatter => LEAST_FOR_VERDICT,
             _ => LEAST_FOR_VERDICT.min(self.held_out.instances),
         };
-        let smallest = (worth / SMALL_BUDGET_DIVISOR / self.searches).clamp(1, SMALLEST_FRONT);
-        (worth / CONFIRMATION_DIVISOR / self.searches / per_cell).clamp(smallest, LARGEST_FRONT)
+        let share = worth.saturating_sub(self.other_cells) / self.searches;
+        let smallest = (share / SMALL_BUDGET_DIVISOR).clamp(1, SMALLEST_FRONT);
+        (share / CONFIRMATION_DIVISOR / per_cell).clamp(smallest, LARGEST_FRONT)
     }
 
     /// The trials that are set aside to confirm all cells. It is `None` under a budget of CPU time

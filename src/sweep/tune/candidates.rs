@@ -76,7 +76,7 @@ impl<'a, 's> CandidateCells<'a, 's> {
     }
 
     /// The same configuration with a shorter time limit or a rule of pruning, if either is given.
-    pub fn cut_short(
+    pub fn with_limits(
         &mut self,
         plain: &CandidateCell<'a>,
         cutoff: Option<Cutoff>,

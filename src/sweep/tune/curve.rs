@@ -35,8 +35,8 @@ impl TunedCurve {
         match of_problem.or(listed[0]).or(listed[1]).or(by_name.map(|metric| metric.direction)) {
             Some(direction) => Ok(Some(Self { name, direction, is_reported: false })),
             None => refuse(format!(
-                "nothing says whether the curve `{name}` should fall or rise; list it under \
-                 `minimize` or `maximize` in [analysis]"
+                "nothing says whether the curve `{name}` should fall or rise; check its name, \
+                 or list it under `minimize` or `maximize` in [analysis]"
             )),
         }
     }

@@ -1,5 +1,6 @@
-//! Applies `keep_folders` of `[tune]`: empties the folders of all trials of a search but the best
-//! few, while the search goes on. A trial's log stays, as it is small and may explain a crash.
+//! Applies `keep_folders` of `[tune]`: empties a trial's folder once that many trials of the search
+//! have beaten it on its instance. No later result can undo that, so a folder that is emptied would
+//! never have been kept. A trial's log stays, as it is small and may explain a crash.
 
 use std::collections::HashMap;
 use std::fs;
@@ -7,36 +8,46 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::model::{LOG_FILE, TrialId};
-use crate::sorting::StableSort;
 use crate::store::Folders;
 
-pub struct TrialWithFolder {
-    pub id: TrialId,
-    pub candidate: usize,
-    /// The trial's result, with its sign such that lower is better.
-    pub badness: f64,
+struct KeptTrial {
+    id: TrialId,
+    /// The result on each goal, with its sign such that lower is better.
+    badnesses: Vec<f64>,
+    /// How many trials have beaten it.
+    defeats: usize,
 }
 
 pub struct KeptFolders {
     folders: Folders,
     count: usize,
-    /// The finished trials whose folders have not been emptied.
-    pub trials: Vec<TrialWithFolder>,
+    /// For each instance, the trials whose folders have not been emptied.
+    kept: HashMap<usize, Vec<KeptTrial>>,
 }
 
 impl KeptFolders {
-    /// Keeps `count` folders in the results directory `results`.
+    /// Keeps the folders of the best `count` trials in the results directory `results`.
     pub fn new(results: &Path, count: usize) -> Self {
-        Self { folders: Folders::inside(results), count, trials: Vec::new() }
+        Self { folders: Folders::inside(results), count, kept: HashMap::new() }
     }
 
-    /// Keeps the best trials of the best candidates. `order` has those that can win, the best first.
-    pub fn keep_best(&mut self, order: &[usize]) -> Result<()> {
-        let places: HashMap<usize, usize> = order.iter().copied().zip(0..).collect();
-        let place = |trial: &TrialWithFolder| places.get(&trial.candidate).unwrap_or(&usize::MAX);
-        self.trials
-            .stable_sort_by(|a, b| place(a).cmp(place(b)).then(a.badness.total_cmp(&b.badness)));
-        for trial in self.trials.split_off(self.count.min(self.trials.len())) {
+    /// Adds a finished trial. One trial beats another if it is worse on no goal, and of two equal
+    /// ones the earlier wins.
+    pub fn add(&mut self, id: TrialId, instance: usize, badnesses: Vec<f64>) -> Result<()> {
+        let covers = |a: &KeptTrial, b: &KeptTrial| {
+            a.badnesses.iter().zip(&b.badnesses).all(|(a, b)| a <= b)
+        };
+        let (kept, mut new) =
+            (self.kept.entry(instance).or_default(), KeptTrial { id, badnesses, defeats: 0 });
+        for earlier in kept.iter_mut() {
+            if covers(earlier, &new) {
+                new.defeats += 1;
+            } else if covers(&new, earlier) {
+                earlier.defeats += 1;
+            }
+        }
+        kept.push(new);
+        for trial in kept.extract_if(.., |trial| trial.defeats >= self.count) {
             let folder = self.folders.of(trial.id);
             empty(&folder).map_err(|error| Error::writing(&folder, &error))?;
         }

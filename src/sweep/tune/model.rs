@@ -6,8 +6,8 @@
 //! tuning use.
 //!
 //! In the *confirmation*, the winning *cells* (configured solvers) of each search are then measured
-//! on fresh seeds and on any held-out instances. The solvers' default configurations and the solvers
-//! that have nothing to tune are measured beside them.
+//! on fresh seeds and on any held-out instances. The solvers' default configurations and the
+//! solvers that have nothing to tune are measured beside them.
 
 use std::path::Path;
 
@@ -38,6 +38,7 @@ pub fn tune(
 ) -> Result<Option<Tuned>> {
     let (plan, arenas, held_out) = (spaces.plan.clone(), Arenas::default(), *spaces.held_out());
     check_tunable(&plan)?;
+    // This refuses a curve that cannot serve, before any directory is made.
     TunedCurve::of(&plan)?;
     let mut name_check = MetricNameCheck::of(&plan)?;
     let tables = 0..spaces.table_count();
@@ -132,6 +133,11 @@ pub fn tune(
     seconds.resize(cells.len(), seconds[0]);
     let mut spent = Spending::default();
     finalists.iter().for_each(|of_solver| spent.add(of_solver.spent));
+    if split.steps.is_some_and(|steps| spent.steps + spent.longest * cells.len() as f64 > steps) {
+        warn(
+            "the tuning goes over its `steps`, as trials have started before their length was known",
+        );
+    }
     let confirmation = split.confirmation(spent, finalists[0].seeds, &seconds);
     let trials_per_cell =
         confirmation.trials as usize * confirmation.instance_limit.unwrap_or(held_out.instances);

@@ -9,7 +9,7 @@ use super::candidates::{CandidateCell, CandidateCells, TrialOfSearch};
 use super::curve::TunedCurve;
 use super::cutoffs::{CandidateRole, Cutoffs};
 use super::history::{NotedTrial, SearchHistory};
-use super::kept_folders::{KeptFolders, TrialWithFolder};
+use super::kept_folders::KeptFolders;
 use crate::analysis::adaptive::Objective;
 use crate::analysis::times::PAR2;
 use crate::error::{Error, Result};
@@ -75,7 +75,9 @@ impl<'a> SearchObserver<'a> {
 
     pub fn spending_of(&self, record: &Record) -> Spending {
         let steps = self.curve.as_ref().map_or(1.0, |curve| curve.steps(&record.outcome));
-        Spending { trials: 1, cpu_seconds: record.seconds(Clock::Cpu), steps, longest: steps }
+        let is_broken_off = matches!(record.outcome.status, Status::Failed | Status::Pruned);
+        let longest = if is_broken_off { 0.0 } else { steps };
+        Spending { trials: 1, cpu_seconds: record.seconds(Clock::Cpu), steps, longest }
     }
 
     /// The clock, if the only goal is a time.
@@ -125,12 +127,11 @@ impl<'a> SearchObserver<'a> {
         }
         let bases = Vec::from_iter(self.goals.iter().map(|goal| goal.comparison_basis));
         for decided in trials {
-            let result = self.note(decided, all_cells);
+            let result = self.note(decided, all_cells)?;
             search.observe(decided.task, result, &bases);
         }
         let standing = search.standing();
         self.history.end_round(&standing.order[..standing.winners]);
-        self.kept_folders.iter_mut().try_for_each(|kept| kept.keep_best(&standing.order))?;
         Ok(true)
     }
 
@@ -139,7 +140,7 @@ impl<'a> SearchObserver<'a> {
         &mut self,
         decided: &mut DecidedTrial<'a>,
         all_cells: &CandidateCells<'a, '_>,
-    ) -> SearchResult {
+    ) -> Result<SearchResult> {
         let (record, (series, repetition)) =
             decided.record.take().zip(decided.trial).expect("only a finished trial is shown");
         let (SearchTask { candidate, unit }, status) = (decided.task, record.outcome.status);
@@ -160,16 +161,15 @@ impl<'a> SearchObserver<'a> {
         }
         let badnesses: Vec<f64> = observations.iter().map(|one| one.badness).collect();
         if let Some(kept) = &mut self.kept_folders {
-            let id = series.id(repetition);
-            kept.trials.push(TrialWithFolder { id, candidate, badness: badnesses[0] });
+            kept.add(series.id(repetition), instance, badnesses.clone())?;
         }
         self.history.trials.push(NotedTrial { candidate, instance, status, badnesses });
         let curve = self.curve.as_ref().map(|curve| curve.levels(&record.outcome));
-        SearchResult {
+        Ok(SearchResult {
             observations,
             is_pruned: status == Status::Pruned,
             curve: curve.unwrap_or_default(),
-        }
+        })
     }
 
     /// Whether a goal is `success`, though nothing says what that is: there is no target, and no
@@ -192,7 +192,7 @@ impl<'a> SearchObserver<'a> {
             _ => "every metric of `front`".to_owned(),
         };
         match &self.first_error {
-            Some(error) if self.reported.is_empty() => Error::Failed(format!(
+            Some(error) if self.reported.is_empty() || !self.has_answer => Error::Failed(format!(
                 "{name} has no result after {trials}, so none of its candidates wins; fix it, and \
                  use --retry-failed. The first crash said: {error}"
             )),

@@ -45,8 +45,8 @@ pub struct SearchRun<'a> {
     trials: Vec<DecidedTrial<'a>>,
     /// The end, in `trials`, of each round whose results the search has yet to see.
     rounds: VecDeque<usize>,
-    /// How many of `trials` fit a budget of trials or steps. This never falls, so that every trial
-    /// that has started counts.
+    /// How many of `trials` fit a budget of trials or steps. This never falls: any of them may
+    /// have started, and whether one counts must not depend on that.
     admitted: usize,
     /// How many of `trials` have been handed out.
     started: usize,
@@ -174,17 +174,19 @@ impl<'a> SearchRun<'a> {
                 self.spent_on[task.candidate].add(spending);
                 self.spent.add(spending);
             }
-            // Rounds without trials mean that nothing is left to try.
-            let has_run_out = self.seen == self.trials.len();
+            let has_seen_all = self.seen == self.trials.len();
             // What the search learns from a part of a round must not let it go on, since a larger
             // budget would show it the round whole.
             let is_round_cut = self.spent.trials < self.rounds[0];
             let unseen = &mut self.trials[self.seen..self.spent.trials];
-            if self.observer.show(unseen, &mut self.search, all_cells)? {
+            let is_shown = self.observer.show(unseen, &mut self.search, all_cells)?;
+            if is_shown {
                 self.seen = self.spent.trials;
             }
+            // The rounds under way are empty, and no new result could fill another.
+            let is_exhausted = self.has_run_out() && (has_seen_all || !is_shown);
             self.rounds.pop_front();
-            self.is_over = is_round_cut || self.is_spent() || has_run_out;
+            self.is_over = is_round_cut || self.is_spent() || is_exhausted;
         }
         Ok(())
     }
@@ -206,7 +208,7 @@ impl<'a> SearchRun<'a> {
             let rival = self.search.rival(task.unit).filter(|_| role == CandidateRole::Newcomer);
             let pruning =
                 self.observer.curve.as_ref().zip(rival).map(|(one, rival)| one.rule(rival));
-            let cell = all_cells.cut_short(plain, cutoff, pruning)?;
+            let cell = all_cells.with_limits(plain, cutoff, pruning)?;
             self.trials.push(DecidedTrial { task, cell, trial: None, record: None });
         }
         self.rounds.push_back(self.trials.len());
