@@ -110,15 +110,15 @@ fn results_that_agree_by_chance_do_not_end_the_repetitions() {
 }
 
 #[test]
-fn the_importances_are_the_shares_of_a_linear_function() {
-    // The variances are as 9 to 1.
+fn the_importances_follow_the_slopes_of_a_linear_function() {
+    // The model predicts ranks, so the shares are not as 9 to 1, like those of the values.
     let trial = |point: &[f64], _, _| vec![Some(3.0 * point[1] + point[3])];
     let (mut search, mut cube) = search((1, 60, 1), trial);
     search.standing();
     let shares = search.importances(0, &mut cube).unwrap();
-    for (share, expected) in shares.iter().zip([0.0, 0.9, 0.0, 0.1, 0.0]) {
-        assert!((share - expected).abs() < 0.07, "{shares:?}");
-    }
+    assert!((shares[1] - 0.9).abs() < 0.1, "{shares:?}");
+    assert!(shares[3] > 0.05 && shares[3] < shares[1] / 3.0, "{shares:?}");
+    assert!([0, 2, 4].iter().all(|&without_effect| shares[without_effect] < 0.01), "{shares:?}");
 }
 
 #[test]

@@ -78,8 +78,8 @@ FEW_TRIALS = Contest(
     (
         Peer("TPE", partial(peers.tpe, trials=40)),
         Peer("Rustuna", partial(peers.with_rustuna, trials=40)),
-        Peer("SMAC3", partial(peers.with_smac, trials=40), seeds=4),
-        Peer("GP", partial(peers.gaussian_process, trials=40), seeds=5),
+        Peer("SMAC3", partial(peers.with_smac, trials=40), seeds=3),
+        Peer("GP", partial(peers.gaussian_process, trials=40), seeds=3),
     ),
 )
 MORE_TRIALS = Contest(
@@ -87,7 +87,7 @@ MORE_TRIALS = Contest(
     "error",
     "tune.budget = 200",
     (
-        Peer("TPE", partial(peers.tpe, trials=200), seeds=5),
+        Peer("TPE", partial(peers.tpe, trials=200), seeds=2),
         Peer("Rustuna", partial(peers.with_rustuna, trials=200)),
     ),
 )
@@ -105,7 +105,7 @@ TWO_GOALS = Contest(
     "accuracy_and_time",
     "tune.budget = 200\nanalysis.front = ['accuracy', 'training_time']",
     (
-        Peer("TPE", partial(peers.tpe_front, trials=200), seeds=4),
+        Peer("TPE", partial(peers.tpe_front, trials=200), seeds=3),
         Peer("NSGA-II", partial(peers.nsga2_front, trials=200)),
     ),
 )

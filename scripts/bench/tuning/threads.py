@@ -29,6 +29,6 @@ def busy_share(threads: int, round_size: int) -> float:
 
 
 def tuning_threads() -> Lines:
-    for threads, round_size in [(8, 8), (16, 8), (32, 8), (32, 32)]:
+    for threads, round_size in [(8, 1), (16, 1), (16, 8), (32, 16)]:
         work = f"tuning on {threads} threads, round = {round_size}"
         yield work, f"{busy_share(threads, round_size):.0%} busy", "", ""

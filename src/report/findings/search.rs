@@ -65,7 +65,8 @@ pub fn important_parameters(search: &SearchSummary) -> Vec<String> {
             Vec::from_iter(large.map(|(name, share)| format!("{name} ({:.0}%)", 100.0 * share)));
         (!named.is_empty()).then(|| {
             format!(
-                "By the search's model, {} depends most on {}. These shares of its variance can overlap.",
+                "By the search's model, {} depends most on {}. The percentages are of the model's \
+                 variance, not of the metric's, and need not add up to 100.",
                 goal.metric,
                 listed(&named, "and")
             )
