@@ -95,7 +95,7 @@ def optuna_study(checker: Checker) -> None:
     found = checker.compare(checker.scratch / "study.csv", "--lower=value")
     summary = found.table("summary", "rank")
     near(summary.loc[1, ["value", "solver.x"]], [study.best_value, study.best_params["x"]], "best")
-    near(summary["timeouts"], trials["state"] == "PRUNED", "the pruned trials")
+    near(summary["trials_pruned"], trials["state"] == "PRUNED", "the pruned trials")
     near(summary["failed"], trials["state"] == "FAIL", "the failed trials")
 
 

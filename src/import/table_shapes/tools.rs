@@ -143,7 +143,7 @@ fn optuna(columns: &mut TableColumns<'_>) -> Result<Recognised, String> {
     }
     Ok(draft.finish("a study of Optuna, with a row for each trial").with(
         "states",
-        "COMPLETE is finished and FAIL failed; PRUNED is a timeout, whose value is not final",
+        "COMPLETE is finished and FAIL failed; PRUNED is pruned, and its value is left out",
     ))
 }
 
