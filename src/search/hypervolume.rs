@@ -76,9 +76,14 @@ fn expected_shortfall(Belief { mean, deviation }: Belief, edge: f64) -> f64 {
     deviation * (z * erfc(-z / SQRT_2) / 2.0 + exp(-z * z / 2.0) / (2.0 * PI).sqrt())
 }
 
+/// Whether `first` is at least as good as `second` on every goal.
+pub fn weakly_dominates(first: &[f64], second: &[f64]) -> bool {
+    first.iter().zip(second).all(|(first, second)| first <= second)
+}
+
 /// Returns the indices of those `points` that no other dominates. Of equal points, the first stays.
 pub fn undominated(points: &[Vec<f64>]) -> Vec<usize> {
-    let covers = |a: usize, b: usize| points[a].iter().zip(&points[b]).all(|(a, b)| a <= b);
+    let covers = |a: usize, b: usize| weakly_dominates(&points[a], &points[b]);
     let mut front: Vec<usize> = Vec::new();
     for index in 0..points.len() {
         if !front.iter().any(|&member| covers(member, index)) {

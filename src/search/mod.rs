@@ -36,7 +36,7 @@ mod seeds;
 use std::collections::BTreeSet;
 
 pub use halton::Halton;
-pub use hypervolume::undominated;
+pub use hypervolume::{undominated, weakly_dominates};
 pub use ranking::LARGEST_FRONT;
 pub use rounds::{ParameterSearch, SearchStanding};
 

@@ -6,6 +6,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::Status;
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct TuningSummary {
     /// Which of the two directories this is.
@@ -47,6 +49,15 @@ pub struct TrialCounts {
     pub trials: usize,
     pub pruned: usize,
     pub failed: usize,
+}
+
+impl TrialCounts {
+    /// Counts one more trial, which has ended with `status`.
+    pub fn add(&mut self, status: Status) {
+        self.trials += 1;
+        self.pruned += usize::from(status == Status::Pruned);
+        self.failed += usize::from(status == Status::Failed);
+    }
 }
 
 /// A metric that a search has optimised.

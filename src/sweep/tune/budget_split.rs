@@ -30,10 +30,10 @@ const FIRST_TRIALS: usize = 4;
 #[derive(Clone, Copy, PartialEq)]
 pub enum SeedKnowledge {
     MayMatter,
-    /// The search has found no effect.
-    SeemIdle,
+    /// The search has repeated trials, and got the same results.
+    NoEffectSeen,
     /// The solver is declared deterministic.
-    DeclaredIdle,
+    DeclaredDeterministic,
 }
 
 /// What some trials have used.
@@ -110,10 +110,16 @@ impl BudgetSplit {
         listed(&Vec::from_iter(budget.into_iter().chain(steps)), "and")
     }
 
+    /// The CPU time of all searches together, and that of the confirmation.
+    fn shares_of_seconds(&self) -> Option<(f64, f64)> {
+        let Some(TuningBudget::CpuSeconds(all)) = self.budget else { return None };
+        let for_confirmation = all / CONFIRMATION_DIVISOR as f64;
+        Some((all - for_confirmation, for_confirmation))
+    }
+
     /// The CPU time that each search may spend.
     pub fn seconds_of_search(&self) -> Option<f64> {
-        let Some(TuningBudget::CpuSeconds(all)) = self.budget else { return None };
-        Some((all - all / CONFIRMATION_DIVISOR as f64) / self.searches as f64)
+        self.shares_of_seconds().map(|(for_searches, _)| for_searches / self.searches as f64)
     }
 
     /// How many trials search number `number` can have in all, if those after the ones that it has
@@ -171,7 +177,9 @@ impl BudgetSplit {
         let can_decide = !self.has_front && cells > 1 && enough >= LEAST_FOR_VERDICT;
         let per_cell = match seeds {
             SeedKnowledge::MayMatter => usual,
-            SeedKnowledge::SeemIdle if can_decide => usual.min(enough.max(self.held_out.instances)),
+            SeedKnowledge::NoEffectSeen if can_decide => {
+                usual.min(enough.max(self.held_out.instances))
+            }
             _ => usual.min(self.held_out.instances),
         };
         let TrialSpread { instances, trials } = self.spread(per_cell);
@@ -195,20 +203,17 @@ impl BudgetSplit {
     ) -> Confirmation {
         let shares = [self.confirmation_trials(spent, seeds), self.worth(spent, spent.longest)];
         let by_trials = shares.into_iter().flatten().map(|trials| trials / seconds.len());
-        let by_time = match self.budget {
-            Some(TuningBudget::CpuSeconds(all)) => {
-                Some((all / CONFIRMATION_DIVISOR as f64 / seconds.iter().sum::<f64>()) as usize)
-            }
-            _ => None,
-        };
+        let by_time = self
+            .shares_of_seconds()
+            .map(|(_, for_confirmation)| (for_confirmation / seconds.iter().sum::<f64>()) as usize);
         // Very quick trials get no more than the largest budget of trials would give them.
         let most = MOST_SEARCHED as usize / CONFIRMATION_DIVISOR;
         let TrialSpread { instances, trials } =
             self.spread(by_trials.chain(by_time).fold(most, usize::min));
-        let are_repetitions_idle = seeds == SeedKnowledge::DeclaredIdle
-            || seeds == SeedKnowledge::SeemIdle && self.has_front;
+        let needs_no_repetitions = seeds == SeedKnowledge::DeclaredDeterministic
+            || seeds == SeedKnowledge::NoEffectSeen && self.has_front;
         Confirmation {
-            trials: if are_repetitions_idle { 1 } else { trials as u32 },
+            trials: if needs_no_repetitions { 1 } else { trials as u32 },
             is_held_out: self.held_out.halved,
             instance_limit: (instances < self.held_out.instances).then_some(instances),
         }

@@ -37,7 +37,9 @@ impl SearchHistory {
     /// Counts the trials of each candidate that has any.
     pub fn counts(&self) -> BTreeMap<usize, TrialCounts> {
         let mut all: BTreeMap<usize, TrialCounts> = BTreeMap::new();
-        self.trials.iter().for_each(|trial| count(all.entry(trial.candidate).or_default(), trial));
+        for trial in &self.trials {
+            all.entry(trial.candidate).or_default().add(trial.status);
+        }
         all
     }
 
@@ -90,7 +92,7 @@ impl SearchHistory {
         let merits =
             Vec::from_iter(goals.iter().enumerate().map(|(at, goal)| self.merits(at, goal)));
         let (counts, mut total) = (self.counts(), TrialCounts::default());
-        self.trials.iter().for_each(|trial| count(&mut total, trial));
+        self.trials.iter().for_each(|trial| total.add(trial.status));
         let leader = |candidate: &usize| {
             Some(Leader {
                 label: cell_of(*candidate).label.clone(),
@@ -115,10 +117,4 @@ impl SearchHistory {
             winners,
         }
     }
-}
-
-fn count(counts: &mut TrialCounts, trial: &NotedTrial) {
-    counts.trials += 1;
-    counts.pruned += usize::from(trial.status == Status::Pruned);
-    counts.failed += usize::from(trial.status == Status::Failed);
 }

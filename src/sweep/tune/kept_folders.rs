@@ -8,6 +8,7 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::model::{LOG_FILE, TrialId};
+use crate::search::weakly_dominates;
 use crate::store::Folders;
 
 struct KeptTrial {
@@ -34,15 +35,12 @@ impl KeptFolders {
     /// Adds a finished trial. One trial beats another if it is worse on no goal, and of two equal
     /// ones the earlier wins.
     pub fn add(&mut self, id: TrialId, instance: usize, badnesses: Vec<f64>) -> Result<()> {
-        let covers = |a: &KeptTrial, b: &KeptTrial| {
-            a.badnesses.iter().zip(&b.badnesses).all(|(a, b)| a <= b)
-        };
         let (kept, mut new) =
             (self.kept.entry(instance).or_default(), KeptTrial { id, badnesses, defeats: 0 });
         for earlier in kept.iter_mut() {
-            if covers(earlier, &new) {
+            if weakly_dominates(&earlier.badnesses, &new.badnesses) {
                 new.defeats += 1;
-            } else if covers(&new, earlier) {
+            } else if weakly_dominates(&new.badnesses, &earlier.badnesses) {
                 earlier.defeats += 1;
             }
         }
@@ -57,7 +55,10 @@ impl KeptFolders {
 
 /// Removes all but the log from `folder`, and the folder itself if it has no log.
 fn empty(folder: &Path) -> std::io::Result<()> {
-    for entry in fs::read_dir(folder).into_iter().flatten() {
+    if !fs::exists(folder)? {
+        return Ok(());
+    }
+    for entry in fs::read_dir(folder)? {
         let entry = entry?;
         if entry.file_type()?.is_dir() {
             fs::remove_dir_all(entry.path())?;

@@ -61,7 +61,7 @@ pub fn tune(
     // This plan has exactly one cell for each table, in the order of the tables.
     let cell_of_table = &plan.problems[0].solvers;
     let seeds = match cell_of_table.iter().all(|cell| never_varies(cell, &plan)) {
-        true => SeedKnowledge::DeclaredIdle,
+        true => SeedKnowledge::DeclaredDeterministic,
         false => SeedKnowledge::MayMatter,
     };
 

@@ -89,7 +89,7 @@ impl<'a> SearchRun<'a> {
     pub fn seeds(&self) -> SeedKnowledge {
         let has_found_out = self.share.is_alone && self.search.needs_no_repetitions();
         match self.share.seeds {
-            SeedKnowledge::MayMatter if has_found_out => SeedKnowledge::SeemIdle,
+            SeedKnowledge::MayMatter if has_found_out => SeedKnowledge::NoEffectSeen,
             known => known,
         }
     }

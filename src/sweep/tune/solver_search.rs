@@ -156,7 +156,7 @@ fn announce(run: &SearchRun<'_>, summary: &SearchSummary, ran: u64) {
     if run.has_run_out() {
         say("  The rest of the budget is left, as no further trial could tell anything new.");
     }
-    if run.seeds() == SeedKnowledge::SeemIdle {
+    if run.seeds() == SeedKnowledge::NoEffectSeen {
         say("  Other seeds gave the same results, so the search spent no more on repetitions.");
     }
 }
