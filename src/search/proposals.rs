@@ -15,10 +15,12 @@ use crate::rng::Rng;
 use crate::sorting::StableSort;
 
 /// The number of proposals in each generation of the evolutionary search.
-const GENERATION_SIZE: usize = 48;
+const GENERATION_SIZE: usize = 24;
 /// Each generation after the first is bred from this many of the best proposals so far.
-const PARENTS: usize = 6;
-const GENERATIONS: usize = 4;
+const PARENTS: usize = 3;
+/// With fewer generations, the proposals stay near the leaders where the model promises more far
+/// from them, and a search of few trials ends measurably worse.
+const GENERATIONS: usize = 16;
 /// The first generation is bred from this many of the best candidates, the *leaders*, for each
 /// goal. In a niche, its centre is the only leader.
 const LEADERS: usize = 10;
