@@ -12,7 +12,7 @@ use super::curves::CompleteCurves;
 use super::goal::{GoalEstimates, Variation};
 use super::hypervolume::spread_over_front;
 use super::model::GaussianProcess;
-use super::scores::CandidateScores;
+use super::scores::{CandidateScores, variance};
 use super::seeds::SeedEffect;
 use super::{ComparisonBasis, Dimension, SearchCandidate, SearchResult, SearchTask};
 use crate::sorting::StableSort;
@@ -43,6 +43,8 @@ pub struct CandidateRanking {
     results: Vec<(SearchTask, SearchResult)>,
     pub seeds: SeedEffect,
     pub curves: CompleteCurves,
+    /// Whether results were taken to be exact in the last update.
+    variation: Variation,
     /// How many of `results` the last update has seen.
     updated_with: usize,
     /// The statistics of each candidate, as of the last update.
@@ -86,6 +88,7 @@ impl CandidateRanking {
             results: Vec::new(),
             seeds: SeedEffect::default(),
             curves: CompleteCurves::default(),
+            variation: Variation::Noisy,
             updated_with: 0,
             stats: Vec::new(),
         }
@@ -111,6 +114,16 @@ impl CandidateRanking {
         noises.reduce(f64::max).unwrap_or(CandidateScores::PRIOR_NOISE)
     }
 
+    /// Returns the largest share that noise has of a goal's variance among `candidates`. Noise
+    /// that is tiny beside the worst results can still hide which of the best is better.
+    pub fn noise_among(&self, candidates: &[usize]) -> f64 {
+        let share = |goal: &GoalEstimates| {
+            let means = Vec::from_iter(candidates.iter().map(|&one| goal.bound(one, 0.0)));
+            goal.noise / (goal.noise + variance(&means))
+        };
+        self.goals.iter().map(share).fold(0.0, f64::max)
+    }
+
     /// Returns the models of the goals that have one. A goal has none while its results all tie.
     pub fn modelled_goals(&self) -> impl Iterator<Item = (&GoalEstimates, &GaussianProcess)> {
         self.goals.iter().filter_map(|goal| Some((goal, goal.model.as_ref()?)))
@@ -124,9 +137,9 @@ impl CandidateRanking {
         }
         self.pass_results_to_goals();
         let is_exact = most_units == 1 || self.instances == 1 && self.seeds.is_unseen();
-        let variation = if is_exact { Variation::Exact } else { Variation::Noisy };
+        self.variation = if is_exact { Variation::Exact } else { Variation::Noisy };
         let scores: Vec<CandidateScores> =
-            self.goals.iter_mut().map(|goal| goal.score(candidates, variation)).collect();
+            self.goals.iter_mut().map(|goal| goal.score(candidates, self.variation)).collect();
         self.count_trials(candidates.len());
         let is_scored = |&index: &usize| {
             candidates[index].point.is_some()
@@ -248,6 +261,20 @@ impl CandidateRanking {
         all.retain(|candidate| !front.contains(candidate));
         all.splice(0..0, front.iter().copied());
         front.len()
+    }
+
+    /// Moves to the start of `order` the first candidate that has at least half as many trials as
+    /// any of the first `rivals`. So a new candidate cannot win before it has been raced, however
+    /// sure the model is of it. Nothing moves if results are exact, or there are several goals.
+    pub fn put_tested_first(&self, order: &mut [usize], rivals: usize) {
+        if self.goals.len() > 1 || self.variation == Variation::Exact {
+            return;
+        }
+        let trials = |&candidate: &usize| self.stats[candidate].trials;
+        let most = order.iter().take(rivals).map(trials).max().unwrap_or(0);
+        if let Some(tested) = order.iter().position(|candidate| 2 * trials(candidate) >= most) {
+            order[..=tested].rotate_right(1);
+        }
     }
 
     /// Returns the candidates that can win, in no order of merit: those that have a complete trial,

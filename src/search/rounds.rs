@@ -25,7 +25,8 @@ const FIRST_ROUND: usize = 4;
 /// The first estimates of the noise rest on a repetition or two. So what is spent because of noise
 /// grows gradually, and is full after this many trials.
 const TRIALS_TO_TRUST_NOISE: f64 = 60.0;
-/// The race gets the same share of a round as noise has of the variance, but at most this.
+/// The race gets the same share of a round as noise has of the variance among the leaders, but at
+/// most this.
 const MOST_RACED_SHARE: f64 = 0.25;
 /// Noise can mislead the model, so some new candidates fill the space evenly. Their share is
 /// `FILLING_FOR_NOISE` times that of the noise at first, and half of that after
@@ -133,6 +134,7 @@ impl ParameterSearch {
         self.ranking.update(&self.candidates, self.most_units());
         let mut order = self.ranking.contenders();
         let winners = self.ranking.sort(&mut order, WINNER_DEVIATIONS);
+        self.ranking.put_tested_first(&mut order, RACED);
         SearchStanding { order, winners }
     }
 
@@ -158,8 +160,9 @@ impl ParameterSearch {
         if self.ranking.seeds.seems_absent() { self.setup.instances } else { self.setup.units }
     }
 
-    fn trusted_noise(&self) -> f64 {
-        self.ranking.noise() * (self.planned as f64 / TRIALS_TO_TRUST_NOISE).min(1.0)
+    /// Returns the factor, from 0 to 1, on what is spent because of noise.
+    fn trust_in_noise(&self) -> f64 {
+        (self.planned as f64 / TRIALS_TO_TRUST_NOISE).min(1.0)
     }
 
     /// Plans the next round from the results observed so far. It is empty if they leave nothing to
@@ -195,7 +198,9 @@ impl ParameterSearch {
         }
         self.check_seeds(&mut round);
         if !round.leaders.is_empty() {
-            self.owed_to_race += round.size as f64 * self.trusted_noise().min(MOST_RACED_SHARE);
+            let noise = self.ranking.noise_among(&round.leaders[..round.leaders.len().min(RACED)]);
+            let share = (self.trust_in_noise() * noise).min(MOST_RACED_SHARE);
+            self.owed_to_race += round.size as f64 * share;
             self.race(pool, (self.owed_to_race as usize).min(round.room()), &mut round);
             self.owed_to_race = self.owed_to_race.fract();
         }
@@ -291,7 +296,8 @@ impl ParameterSearch {
         space: &mut S,
     ) -> Result<Vec<SearchPoint>, S::Error> {
         let maturity = self.planned as f64 / (TRIALS_OF_FILLING * space.dimensions().len() as f64);
-        let filling_share = FILLING_FOR_NOISE * self.trusted_noise() / (1.0 + maturity * maturity);
+        let noise = self.ranking.noise() * self.trust_in_noise();
+        let filling_share = FILLING_FOR_NOISE * noise / (1.0 + maturity * maturity);
         let running = &self.candidates[self.observed..];
         let (mut proposals, mut points, mut refused) = (None, Vec::new(), 0);
         while points.len() < count && refused < MOST_REFUSALS {

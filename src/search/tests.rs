@@ -1,6 +1,7 @@
 //! Tests the parameter search on synthetic functions whose optimum is known, with noise and
 //! crashes.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 
 use super::{
@@ -37,6 +38,14 @@ impl CandidateSpace for Cube {
 /// Runs a search of about `budget` trials on five parameters. `trial` gets a point, an instance and
 /// a standard normal deviate, and returns the result on each goal, which is `None` for a crash.
 fn search(
+    size: (u64, usize, usize),
+    trial: impl Fn(&[f64], usize, f64) -> Vec<Option<f64>>,
+) -> (ParameterSearch, Cube) {
+    search_by(ComparisonBasis::Ranks, size, trial)
+}
+
+fn search_by(
+    basis: ComparisonBasis,
     (seed, budget, instances): (u64, usize, usize),
     trial: impl Fn(&[f64], usize, f64) -> Vec<Option<f64>>,
 ) -> (ParameterSearch, Cube) {
@@ -59,7 +68,7 @@ fn search(
             };
             let observations = values.iter().map(observation).collect();
             let result = SearchResult { observations, is_pruned: false, curve: Default::default() };
-            search.observe(task, result, &vec![ComparisonBasis::Ranks; values.len()]);
+            search.observe(task, result, &vec![basis; values.len()]);
             finished_trials += 1;
         }
     }
@@ -169,6 +178,32 @@ fn it_finds_a_difference_far_below_the_noise() {
 }
 
 #[test]
+fn the_winner_has_been_raced_though_the_noise_is_tiny_beside_the_worst_results() {
+    let is_raced = |&seed: &u64| {
+        let tried = RefCell::new(Vec::new());
+        let trial = |point: &[f64], _, z: f64| {
+            tried.borrow_mut().push(point.to_vec());
+            vec![Some(bowl(point) + 0.1 * z + if point[4] > 0.7 { 100.0 } else { 0.0 })]
+        };
+        let (mut search, cube) = search_by(ComparisonBasis::Means, (seed, 300, 1), trial);
+        let winner = &cube.admitted[search.standing().order[0]];
+        tried.borrow().iter().filter(|&point| point == winner).count() >= 3
+    };
+    assert!((0..10).filter(is_raced).count() >= 7);
+}
+
+#[test]
+fn two_dozen_trials_reach_an_optimum_in_a_corner() {
+    // The best of 24 random points has a sum of about 1.3.
+    let sum = |point: &[f64]| point.iter().sum::<f64>();
+    let reaches_corner = |&seed: &u64| {
+        let (mut search, cube) = search((seed, 24, 1), |point, _, _| vec![Some(sum(point))]);
+        sum(&cube.admitted[search.standing().order[0]]) < 0.01
+    };
+    assert!((0..20).filter(reaches_corner).count() >= 16);
+}
+
+#[test]
 fn no_instance_outweighs_the_others_by_its_scale() {
     let trial = |scale: f64| {
         move |point: &[f64], instance: usize, z: f64| {
@@ -190,12 +225,9 @@ fn the_best_region_loses_if_it_often_crashes() {
 
 #[test]
 fn a_few_lucky_trials_do_not_hide_a_risk_of_crashing() {
-    for seed in 0..3 {
-        // The chance of a crash rises from 0% at the worst end of the range to 50% at the best.
-        let trial = |point: &[f64], _, z: f64| {
-            (libm::erfc(z / 2f64.sqrt()) > point[0]).then_some(-point[0])
-        };
-        let found = winner(seed, 1, trial)[0];
-        assert!(found < 0.35, "{found}");
-    }
+    // The chance of a crash rises from 0% at the worst end of the range to 50% at the best.
+    let trial =
+        |point: &[f64], _, z: f64| (libm::erfc(z / 2f64.sqrt()) > point[0]).then_some(-point[0]);
+    let risks = Vec::from_iter((0..8).map(|seed| winner(seed, 1, trial)[0] / 2.0));
+    assert!(risks.iter().sum::<f64>() / 8.0 < 0.12, "{risks:?}");
 }
