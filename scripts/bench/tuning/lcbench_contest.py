@@ -87,7 +87,7 @@ MORE_TRIALS = Contest(
     "error",
     "tune.budget = 200",
     (
-        Peer("TPE", partial(peers.tpe, trials=200), seeds=2),
+        Peer("TPE", partial(peers.tpe, trials=200), seeds=3),
         Peer("Rustuna", partial(peers.with_rustuna, trials=200)),
     ),
 )
@@ -96,8 +96,8 @@ EARLY_STOPPING = Contest(
     "error_with_curve",
     f"tune = {{ curve = 'error', steps = {STEPS} }}",
     (
-        Peer("TPE with Hyperband", peers.tpe_with_hyperband, seeds=4),
-        Peer("SMAC3", peers.smac_multi_fidelity, seeds=2),
+        Peer("TPE with Hyperband", peers.tpe_with_hyperband, seeds=3),
+        Peer("SMAC3", peers.smac_multi_fidelity, seeds=3),
     ),
 )
 TWO_GOALS = Contest(
@@ -149,8 +149,15 @@ def kept_answer(contest: Contest, peer: Peer, task: Task, seed: int) -> list[Con
     return answer
 
 
+def seeds_of(task: Task, count: int) -> range:
+    """Each task has seeds of its own. A tuner's first trials depend on its seed alone, so the luck
+    of a shared seed would count once for each task."""
+    first = task.number * SEEDS
+    return range(first, first + count)
+
+
 def losses_of(contest: Contest, tuner: Tuner, tasks: list[Task], seeds: int) -> Losses:
-    runs = [(task, seed) for task in tasks for seed in range(1, seeds + 1)]
+    runs = [(task, seed) for task in tasks for seed in seeds_of(task, seeds)]
     return {(task.number, seed): contest.loss(task, tuner(task, seed)) for task, seed in runs}
 
 
@@ -173,9 +180,8 @@ def against(work: str, ours: Losses, name: str, theirs: Losses) -> tuple[str, st
     our_mean, their_mean = (
         abs(statistics.fmean(one[run] for run in theirs)) for one in (ours, theirs)
     )
-    seeds = len({seed for _, seed in theirs})
     figures = f"{our_mean:.4g}", f"{name}: {their_mean:.4g}"
-    return f"{work}, {seeds} seeds", *figures, verdict(ours, theirs)
+    return f"{work}, {len(theirs)} seeds", *figures, verdict(ours, theirs)
 
 
 def yahpo(instances: Instances) -> Lines:
