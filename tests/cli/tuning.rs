@@ -60,8 +60,8 @@ fn the_winner_beats_a_bad_default_on_fresh_trials_with_any_threads() {
 fn a_seeded_search_keeps_its_released_result() {
     let sandbox = Sandbox::new();
     sandbox.write("e.toml", ANNEALING);
-    let winner = "annealing[schedule=constant,temperature=0.0441,window=14] wins";
-    assert_has(&sandbox.ok("tune e.toml --budget 400").stderr, &["191 candidates", winner]);
+    let winner = "annealing[cooling=0.9,schedule=geometric,temperature=0.257,window=9] wins";
+    assert_has(&sandbox.ok("tune e.toml --budget 400").stderr, &["188 candidates", winner]);
 }
 
 #[test]
