@@ -38,7 +38,7 @@ Losses = dict[tuple[int, int], float]
 class Peer:
     name: str
     tuner: Tuner
-    # A peer that takes seconds for each run gets fewer seeds on each task.
+    # A slow peer gets fewer seeds on each task, unless it is close to `tune`.
     seeds: int = SEEDS
 
 
@@ -79,7 +79,7 @@ FEW_TRIALS = Contest(
         Peer("TPE", partial(peers.tpe, trials=40)),
         Peer("Rustuna", partial(peers.with_rustuna, trials=40)),
         Peer("SMAC3", partial(peers.with_smac, trials=40), seeds=3),
-        Peer("GP", partial(peers.gaussian_process, trials=40), seeds=3),
+        Peer("GP", partial(peers.gaussian_process, trials=40)),
     ),
 )
 MORE_TRIALS = Contest(
