@@ -17,7 +17,7 @@ from pathlib import Path
 SOURCES = Path(__file__).resolve().parent.parent / "src"
 # The modules of one row do not import each other. docs/architecture.md describes them.
 LAYERS = [
-    ["error", "math", "clock", "locking", "sorting", "testing"],
+    ["error", "math", "clock", "git", "locking", "sorting", "testing"],
     ["rng", "signals", "text"],
     ["secrets", "stats", "older_formats"],
     ["model"],

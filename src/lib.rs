@@ -19,6 +19,7 @@ mod experiment;
 #[cfg(any(feature = "fuzzing", test))]
 #[doc(hidden)]
 pub mod fuzzing;
+mod git;
 mod import;
 mod library;
 mod locking;

@@ -21,8 +21,8 @@ use crate::experiment::AnalysisSettings;
 use crate::import::{ImportOptions, ImportPurpose, Importer, ResultSource, ResultSources};
 use crate::registry::Registry;
 use crate::report::{self, TableMarkup};
-use crate::store::atomic;
-use crate::text::{print, read_start, warn};
+use crate::store::{Store, atomic};
+use crate::text::{listed, print, read_start, say, warn};
 
 /// The solver's name where a version is a single file that names none. The usual name, which comes
 /// from the file's name, would differ between the two versions.
@@ -31,6 +31,7 @@ const NAMELESS_SOLVER: &str = "results";
 #[derive(Args)]
 #[command(after_help = "Examples:
   trialgrid diff results/main results/branch
+  trialgrid diff results/bench --revisions main,HEAD
   trialgrid diff old.csv new.csv --higher accuracy --margin accuracy=0.01
   trialgrid diff results/main results/branch --metrics cpu_seconds --margin 20% --markdown diff.md
 
@@ -39,8 +40,11 @@ Exit status: 1 if a regression is shown beyond its margin, 2 if the two cannot b
 pub struct DiffArgs {
     /// The earlier results: a results directory, or any file or folder that `compare` reads
     old: PathBuf,
-    /// The later results
-    new: PathBuf,
+    /// The later results. Without them, two revisions in the first directory are compared
+    new: Option<PathBuf>,
+    /// The earlier and the later of those revisions [default: the two that the experiment lists]
+    #[arg(long, value_name = "OLD,NEW", value_delimiter = ',', conflicts_with = "new")]
+    revisions: Vec<String>,
     /// Write the findings in Markdown to this file, or - for standard output
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     markdown: Option<PathBuf>,
@@ -92,25 +96,31 @@ impl DiffArgs {
         }
         // One importer reads both versions, so that they number their instances and seeds alike.
         let mut importer = Importer::new(&options);
-        for (side, path) in [(DiffSide::Old, &self.old), (DiffSide::New, &self.new)] {
-            let mut sources = ResultSources::find(std::slice::from_ref(path))?;
-            if let [ResultSource::File(_, identity)] = &mut sources.all[..] {
-                identity.solver = NAMELESS_SOLVER.to_owned();
+        let [old, new] = match &self.new {
+            Some(new) => import_versions(
+                [&self.old, new],
+                self.markdown.as_deref(),
+                &mut importer,
+                registry,
+            )?,
+            None => {
+                if let Some(target) = &self.markdown {
+                    check_table(target, TableMarkup::Markdown, &[])?;
+                }
+                import_revisions(&self.old, &self.revisions, &mut importer, registry)?
             }
-            if let Some(target) = &self.markdown {
-                check_table(target, TableMarkup::Markdown, &sources.paths())?;
-            }
-            importer.begin_side(side);
-            import_sources(sources, &mut importer, registry)?;
-        }
-        let dataset = importer.finish(String::new(), settings)?;
+        };
+        let mut dataset = importer.finish(String::new(), settings)?;
+        // The two revisions have one source, whose order of trials shows whether they took turns.
+        let cells = dataset.problems.iter_mut().flat_map(|problem| &mut problem.cells);
+        cells.filter(|_| self.new.is_none()).for_each(|cell| cell.times.source = 0);
         let named = |(metric, margin): (Option<String>, _)| {
             (metric.map(|name| options.metric_name(&name)), margin)
         };
         let margins = Margins(self.margin.into_iter().map(named).collect());
         check_margins(&margins, &dataset)?;
         let diff = diff::VersionDiff::of(dataset, &margins);
-        check_comparable(&diff, &options, &margins, &self.old, &self.new)?;
+        check_comparable(&diff, &options, &margins, &old, &new)?;
         let as_text = !self.markdown.as_deref().is_some_and(is_standard_output);
         if as_text {
             print(&report::diff::text(&diff))?;
@@ -135,13 +145,75 @@ impl DiffArgs {
     }
 }
 
+/// Reads the old and the new results at `paths`, and returns their names.
+fn import_versions(
+    paths: [&PathBuf; 2],
+    markdown: Option<&Path>,
+    importer: &mut Importer<'_>,
+    registry: &Registry,
+) -> Result<[String; 2]> {
+    for (side, path) in [DiffSide::Old, DiffSide::New].into_iter().zip(paths) {
+        let mut sources = ResultSources::find(std::slice::from_ref(path))?;
+        if let [ResultSource::File(_, identity)] = &mut sources.all[..] {
+            identity.solver = NAMELESS_SOLVER.to_owned();
+        }
+        if let Some(target) = markdown {
+            check_table(target, TableMarkup::Markdown, &sources.paths())?;
+        }
+        importer.begin_side(side);
+        import_sources(sources, importer, registry)?;
+    }
+    Ok(paths.map(|path| path.display().to_string()))
+}
+
+/// Reads the trials of the two `chosen` revisions in the results directory `folder`, or of the two
+/// that it has. Returns their names.
+fn import_revisions(
+    folder: &Path,
+    chosen: &[String],
+    importer: &mut Importer<'_>,
+    registry: &Registry,
+) -> Result<[String; 2]> {
+    let refuse = |why: String| Err(Error::Input(format!("{} {why}", folder.display())));
+    let lacks_revisions =
+        || refuse("has no revisions to compare; name the new results after it".into());
+    if !folder.is_dir() {
+        return lacks_revisions();
+    }
+    let store = Store::at(folder);
+    let (manifest, plan) = store.load(registry)?;
+    let known = plan.revisions();
+    let wanted =
+        if chosen.is_empty() { known.clone() } else { chosen.iter().map(String::as_str).collect() };
+    if known.len() < 2 {
+        return lacks_revisions();
+    } else if let Some(name) = wanted.iter().find(|name| !known.contains(name)) {
+        return refuse(format!("has no revision `{name}`; {}", suggest(name, &known)));
+    }
+    let [old, new] = distinct(wanted)[..] else {
+        return refuse(format!(
+            "has {}; choose two with --revisions OLD,NEW",
+            listed(&known, "and")
+        ));
+    };
+    let index = store.index(&plan)?;
+    store.warn_of_loss(&manifest, &index);
+    for (side, revision) in [(DiffSide::Old, old), (DiffSide::New, new)] {
+        importer.begin_side(side);
+        let name = format!("{} at {revision}", folder.display());
+        importer.add_directory(&name, &index, &manifest, Some(revision))?;
+    }
+    say(&format!("the old revision is {old}, and the new one {new}"));
+    Ok([old, new].map(str::to_owned))
+}
+
 /// Fails where a pass would mislead, because something that should be checked could not be.
 fn check_comparable(
     diff: &diff::VersionDiff,
     options: &ImportOptions,
     margins: &Margins,
-    old: &Path,
-    new: &Path,
+    old: &str,
+    new: &str,
 ) -> Result<()> {
     let is_named_in_flags = |name: &&String| {
         options.measures.contains(name) || margins.names().any(|metric| metric == *name)
@@ -150,14 +222,14 @@ fn check_comparable(
         return Err(Error::Input(format!(
             "{} no longer has `{name}` for every solver, so it cannot be checked; report it \
                  again, or leave it out of the flags\n{}",
-            new.display(),
+            new,
             report::diff::inventory(diff).join("\n")
         )));
     } else if let Some(name) = diff.broken_benchmark() {
         return Err(Error::Input(format!(
             "the benchmark {name} has failed in {}, so it cannot be checked; fix it, and run \
                  it again",
-            new.display()
+            new
         )));
     } else if let names @ [_, ..] = &diff.without_direction()[..] {
         return Err(Error::Input(ask_direction(names, Declaration::Flags)));
@@ -165,8 +237,8 @@ fn check_comparable(
         return Err(Error::Input(format!(
             "{} and {} have no problem, solver and metric in common, so nothing was compared; \
                  give them the same names in both\n{}",
-            old.display(),
-            new.display(),
+            old,
+            new,
             report::diff::inventory(diff).join("\n")
         )));
     }

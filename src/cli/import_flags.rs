@@ -213,7 +213,7 @@ pub fn import_sources(
                 let (manifest, plan) = store.load(registry)?;
                 let index = store.index(&plan)?;
                 store.warn_of_loss(&manifest, &index);
-                importer.add_directory(&name, &index, &manifest)?;
+                importer.add_directory(&name, &index, &manifest, None)?;
             }
             ResultSource::File(path, identity) => {
                 let digest = importer.add_file(path, &read_file(path)?, identity)?;

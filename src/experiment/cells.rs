@@ -9,7 +9,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{budget, identity};
+use super::{budget, display, identity};
+use crate::model::checkout::REVISION;
 use crate::model::metric::{Direction, MetricRole};
 use crate::model::{
     Budget, Control, ExecutionMode, FileLocator, FirstParamMistake, Goal, InputFile,
@@ -136,6 +137,16 @@ impl SolverCell {
             Some(Value::PerSize(factor)) => Some(*factor as f64),
             _ => None,
         }
+    }
+
+    /// The git revision in which a command or a function runs.
+    pub fn revision(&self) -> Option<&str> {
+        self.traits.is_program().then(|| self.params.text(REVISION))?
+    }
+
+    pub fn label_without_revision(&self) -> String {
+        let axes = self.axes.iter().filter(|(key, _)| key != REVISION);
+        display::with_axes(&self.name, &Vec::from_iter(axes.cloned()))
     }
 
     /// Whether the solver is a Python function.

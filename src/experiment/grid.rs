@@ -66,17 +66,10 @@ impl<'a> ParamGrid<'a> {
                     }
                     // Each entry of a nested table is an axis of its own, such as `params.rate`.
                     Some(Kind::Table) => {
-                        for (entry, item) in
-                            source.table(item, &format!("{name} = {{ key = value }}"))?.iter()
-                        {
-                            grid.groups.push(vec![grid.axes.len()]);
-                            grid.axes.push(GridAxis::parse(
-                                source,
-                                format!("{name}.{}", entry.get_ref()),
-                                entry.span(),
-                                item,
-                            )?);
-                        }
+                        let entries = source.table(item, &format!("{name} = {{ key = value }}"))?;
+                        // Only a command can take a name with a dot.
+                        let joins_keys = name == "params" && table.contains_key("command");
+                        grid.add_entries(source, name, entries, joins_keys)?;
                         continue;
                     }
                     _ => GridAxis::parse(source, key_name, key.span(), item)?,
@@ -104,6 +97,34 @@ impl<'a> ParamGrid<'a> {
             grid.exclusions.extend(exclusions.iter().map(|item| (prefix, item)));
         }
         Ok(grid)
+    }
+
+    /// Makes an axis of each entry of the table at `path`. With `joins_keys`, `opt.lr = 1` is read
+    /// as `"opt.lr" = 1`, although TOML makes a table of it.
+    fn add_entries(
+        &mut self,
+        source: &ExperimentSource,
+        path: &str,
+        entries: &DeTable<'_>,
+        joins_keys: bool,
+    ) -> Result<()> {
+        for (entry, item) in entries {
+            let key = format!("{path}.{}", entry.get_ref());
+            let holds_keys = |table: &&DeTable<'_>| {
+                let is_range = table.contains_key("from") || table.contains_key("to");
+                joins_keys && !is_range && !table.is_empty()
+            };
+            if let Some(inner) = item.get_ref().as_table().filter(holds_keys) {
+                self.add_entries(source, &key, inner, joins_keys)?;
+            } else if self.find(&key).is_some() {
+                let advice = "keep one, and spell it alike everywhere: with quotes or without";
+                return Err(source.error(&entry.span(), &format!("`{key}` is set twice"), advice));
+            } else {
+                self.groups.push(vec![self.axes.len()]);
+                self.axes.push(GridAxis::parse(source, key, entry.span(), item)?);
+            }
+        }
+        Ok(())
     }
 
     pub fn find(&self, key: &str) -> Option<usize> {

@@ -38,6 +38,10 @@ pub struct Inputs {
     /// file. They differ for trials from a release that hashed Python files by their bytes.
     earlier_digests: HashMap<String, String>,
     pub(super) secrets: Arc<Secrets>,
+    /// The builds that have run in the experiment's own folder.
+    pub(super) built_in_place: HashSet<String>,
+    /// The name and the commit of each revision so far, in order.
+    pub(super) revisions: Vec<(String, String)>,
 }
 
 /// What is kept of a file.
@@ -67,7 +71,22 @@ impl Inputs {
 
     fn new(listing: InputListing, copies: Option<PathBuf>) -> Self {
         let (files, no_files, earlier_digests, secrets) = Default::default();
-        Self { listing, copies, files, no_files, earlier_digests, secrets }
+        let (built_in_place, revisions) = Default::default();
+        Self {
+            listing,
+            copies,
+            files,
+            no_files,
+            earlier_digests,
+            secrets,
+            built_in_place,
+            revisions,
+        }
+    }
+
+    /// Whether the experiment is a stored one, for which no code may run.
+    pub(super) fn is_stored(&self) -> bool {
+        self.copies.is_some()
     }
 
     /// Supplies the secrets, such as passwords, that placeholders in the experiment's text stand
@@ -80,6 +99,8 @@ impl Inputs {
     /// Asking Python again would take longer than many searches do.
     pub fn with_functions_of(mut self, listing: &InputListing) -> Self {
         self.listing.functions.clone_from(&listing.functions);
+        // A branch may have moved on meanwhile.
+        self.listing.checkouts.clone_from(&listing.checkouts);
         self
     }
 

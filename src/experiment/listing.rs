@@ -10,7 +10,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::candidate::Searched;
-use crate::model::FunctionInfo;
+use crate::model::{Checkout, FunctionInfo};
 use crate::observed::{from_portable, home, to_portable};
 use crate::older_formats::{Calling, Tracking};
 
@@ -48,6 +48,10 @@ pub struct InputListing {
     /// its constructor gets. The class's files and packages are under `functions`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub classes: BTreeMap<String, Arc<serde_json::Value>>,
+    /// Where each revision was checked out, by its name and a hash of the solver's command and
+    /// build.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub checkouts: BTreeMap<String, Checkout>,
     /// The configurations that were tried, if the directory holds a search of `trialgrid tune`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub searched: Option<Searched>,

@@ -11,6 +11,7 @@
 //! - `expand`, `solver_table`, `problem_instances`, `limits`: making the cells.
 //! - `identity`: the hashes from which seeds and trial ids derive.
 //! - `inputs`, `patterns`, `program_lookup`, `listing`: the files that an experiment names.
+//! - `revisions`: the checkouts and builds of solvers.
 //! - `analysis_settings`, `anytime_settings`: the table `[analysis]`.
 //! - `stop`, `slurm_settings`, `tuning`: the tables `[stop]`, `[slurm]` and `[tune]`.
 //! - `unit_cube`, `tuning_space`, `candidate`: cells that are drawn at random or searched for.
@@ -42,6 +43,7 @@ mod patterns;
 mod plan;
 mod problem_instances;
 mod program_lookup;
+mod revisions;
 mod root_table;
 mod schema;
 mod section;

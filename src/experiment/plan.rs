@@ -4,10 +4,10 @@
 //! problem or a solver. A *series* is one solver cell on one instance, and has a trial for each
 //! repetition.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::cells::{ProblemCell, Series};
+use super::cells::{ProblemCell, Series, SolverCell};
 use super::split::{self, Half};
 use super::{AnalysisSettings, ExperimentSource, InputListing, Inputs, Slurm, Stop, Tuning};
 use crate::error::{Error, Result};
@@ -69,6 +69,13 @@ impl Plan {
         let mut solvers = self.problems.iter().flat_map(|problem| problem.solvers.iter());
         metric_names.any(|name| names_time(name))
             || solvers.any(|solver| solver.budget.seconds.or(solver.budget.cpu_seconds).is_some())
+    }
+
+    /// The git revisions of the solvers, in the order of the file.
+    pub fn revisions(&self) -> Vec<&str> {
+        let solvers = self.problems.iter().take(1).flat_map(|problem| problem.solvers.iter());
+        let mut seen = HashSet::new();
+        solvers.filter_map(SolverCell::revision).filter(|&name| seen.insert(name)).collect()
     }
 
     /// Yields all series, ordered by problem, then solver, then instance.

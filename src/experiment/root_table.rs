@@ -172,11 +172,25 @@ fn tables<'a>(
     })
 }
 
+/// A file without a problem has the problem `external`, unless one of its solvers needs another.
+fn implied_problem<'r>(root: &DeTable<'_>, registry: &'r Registry) -> Option<&'r ProblemKind> {
+    let solvers = elements(root.get("solver").filter(|_| !root.contains_key("problem"))?);
+    let external = registry.problem(External::KIND)?;
+    let mut kinds =
+        solvers.iter().filter_map(|solver| solver.get_ref().get("kind")?.get_ref().as_str());
+    let is_known = |kind| registry.problems.iter().any(|problem| problem.solver(kind).is_some());
+    let needs_problem = kinds.any(|kind| external.solver(kind).is_none() && is_known(kind));
+    (!needs_problem).then_some(external)
+}
+
 pub(super) fn problem_sections<'a, 'r>(
     source: &'a ExperimentSource,
     root: &'a DeTable<'a>,
     registry: &'r Registry,
 ) -> Result<Vec<(GridSection<'a>, &'r ProblemKind)>> {
+    if let Some(external) = implied_problem(root, registry) {
+        return Ok(vec![(GridSection::implied(source, external.name)?, external)]);
+    }
     let mut names: Vec<&str> = registry.problems.iter().map(|problem| problem.name).collect();
     names.extend(registry.problems.iter().flat_map(|problem| problem.aliases));
     let keys_of = |kind: &str, _: &SourceSpan| {

@@ -80,7 +80,7 @@ pub fn schema(registry: &Registry) -> Json {
     });
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     schema["title"] = "A trialgrid experiment".into();
-    schema["required"] = json!(["problem", "solver"]);
+    schema["required"] = json!(["solver"]);
     let mut budget_keys = closed_table(properties(&budget_params(registry)).into());
     // `evaluations` may also be `{ per_size = ... }` around any of its other forms.
     let counts = &mut budget_keys["properties"]["evaluations"]["anyOf"];

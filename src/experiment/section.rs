@@ -176,6 +176,25 @@ impl<'a> GridSection<'a> {
         })
     }
 
+    /// Makes the table of a problem of this `kind` that the file does not spell out.
+    pub fn implied(source: &'a ExperimentSource, kind: &str) -> Result<Self> {
+        Ok(Self {
+            source,
+            kind: kind.to_owned(),
+            name: kind.to_owned(),
+            display: None,
+            kind_span: 0..0,
+            grid: ParamGrid::parse(source, &[], &[], &[])?,
+            conditions: Conditions::default(),
+            samples: None,
+            defaults: None,
+            entries: Vec::new(),
+            used: Vec::new(),
+            file_lists: HashMap::new(),
+            kept_of_files: Kept::Digest,
+        })
+    }
+
     /// Returns `params`, the declarations of the table's kind, and those of its nested tables'
     /// keys.
     pub fn declared(&self, params: &[Param]) -> Vec<Param> {

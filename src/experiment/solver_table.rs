@@ -12,14 +12,16 @@ use super::cells::SolverCell;
 use super::grid::{GridPoint, short_key};
 use super::identity::{self, SolverKeys};
 use super::inputs::Inputs;
+use super::revisions::InCheckout;
 use super::section::{GridSection, ResolvedParams};
 use super::unit_cube::UnitCube;
 use super::{budget, display};
 use crate::error::{Error, Result};
+use crate::model::checkout::COMMIT;
 use crate::model::{
-    Budget, Clock, FirstParamMistake, Param, ParamKey, PruningRule, Samples, Value,
+    Budget, Clock, FirstParamMistake, Invalid, Param, ParamKey, Params, PruningRule, Samples, Value,
 };
-use crate::registry::{ProblemKind, SolverKind};
+use crate::registry::{ProblemKind, SharedSolver, SolverKind};
 use crate::search::Halton;
 use crate::text::{grouped, plural};
 
@@ -103,15 +105,10 @@ impl<'r> SolverTable<'r> {
                 (kind.leave_out)(&mut resolved.params, name);
             }
         }
-        let solver =
-            kind.configure(&resolved.params, inputs, &self.param_mistake).map_err(|invalid| {
-                let error = section.refuse(point, &resolved.label(&section.name), &invalid);
-                if kind.is_program {
-                    CellError::Mistake(error)
-                } else {
-                    CellError::Combination(error)
-                }
-            })?;
+        let solver = self.configure(&mut resolved.params, inputs).map_err(|invalid| {
+            let error = section.refuse(point, &resolved.label(&section.name), &invalid);
+            if kind.is_program { CellError::Mistake(error) } else { CellError::Combination(error) }
+        })?;
         // Which keys of the budget apply is known only now that the solver is configured.
         let traits = solver.traits();
         section.resolve(
@@ -149,6 +146,17 @@ impl<'r> SolverTable<'r> {
             solver,
             param_mistake: self.param_mistake.clone(),
         })
+    }
+
+    /// Makes the solver for `params`. A program is built first, and gets the commit of its revision
+    /// as a further parameter.
+    fn configure(&self, params: &mut Params, inputs: &mut Inputs) -> Result<SharedSolver, Invalid> {
+        let checkout = if self.kind.is_program { inputs.build(params)? } else { None };
+        let Some(checkout) = checkout else {
+            return self.kind.configure(params, inputs, &self.param_mistake);
+        };
+        params.set(COMMIT, checkout.commit.as_deref().unwrap_or("working tree").into());
+        self.kind.configure(params, &mut InCheckout::new(inputs, checkout), &self.param_mistake)
     }
 
     /// Builds every cell of the grid. Points that differ only in unused parameters give one cell.

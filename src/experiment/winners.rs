@@ -14,6 +14,7 @@ use super::budget::PER_SIZE;
 use super::root_table::INSTANCE_LIMIT;
 use super::{Plan, SolverCell};
 use crate::error::{Error, Result};
+use crate::model::checkout::COMMIT;
 use crate::model::{ParamKey, Value};
 
 /// What the winners are measured on.
@@ -81,7 +82,9 @@ pub fn winners_file(
 /// anew, a `1e6` among a problem's `params` would gain a decimal point, and reach commands with it.
 fn with_problems_as_written(file: &Table, original: &str) -> Result<DocumentMut, TomlError> {
     let mut document: DocumentMut = file.to_string().parse()?;
-    document["problem"] = original.parse::<DocumentMut>()?["problem"].clone();
+    if let Some(problems) = original.parse::<DocumentMut>()?.remove("problem") {
+        document["problem"] = problems;
+    }
     PositionEraser.visit_document_mut(&mut document);
     Ok(document)
 }
@@ -109,7 +112,9 @@ fn solver_table(cell: &SolverCell) -> Table {
         ParamKey::Program(_) => !cell.traits.has_worker(),
         ParamKey::OtherEntry(_) => true,
     };
-    for (key, value) in cell.params.iter() {
+    // Planning adds a program's commit, which is no key of the file.
+    let is_written = |(key, _): &(&str, &Value)| *key != COMMIT || !cell.traits.is_program();
+    for (key, value) in cell.params.iter().filter(is_written) {
         let lines = |text: &str| Toml::Array(text.lines().map(Toml::from).collect());
         let mut value = match value {
             Value::Bool(value) => Toml::Boolean(*value),

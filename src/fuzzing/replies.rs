@@ -14,7 +14,8 @@ use crate::problems::blackjack::Blackjack;
 use crate::problems::lizard::Ring;
 use crate::problems::standard::{Bbob, Colouring, Qap, Sat, Tsp};
 use crate::programs::reply::{
-    LiveOutput, NumberLists, QuotedNumbers, ReplyContext, ReplyFormat, ReplyReader, WorkerLine,
+    CommandLines, CommandOutput, LiveOutput, MissingAnswer, NumberLists, QuotedNumbers,
+    ReplyContext, ReplyFormat, ReplyReader, WorkerLine,
 };
 
 /// The id of the trial that the worker is taken to be running.
@@ -39,7 +40,8 @@ fn readers() -> Vec<ReplyReader> {
         .clone()
         .with("patterns.cost", r"cost: (\S+)")
         .with("patterns.solution", r"tour: (.*)")
-        .with("patterns.nodes", r"nodes: (\S+)");
+        .with("patterns.nodes", r"nodes: (\S+)")
+        .with("patterns.loss", r"epoch (?<epoch>\S+) loss: (\S+)");
     let readers = [
         ReplyReader::new(ReplyFormat::LastLine, &with_statuses),
         ReplyReader::new(ReplyFormat::LastLine, &with_patterns),
@@ -52,11 +54,14 @@ fn readers() -> Vec<ReplyReader> {
 
 /// Reads a command's output with each of the exit codes, and returns the outcome for code 0.
 fn as_command(reader: &ReplyReader, output: &[u8]) -> Result<(), String> {
-    let mut parsed = LiveOutput::default();
+    let format = reader.line_format();
+    let mut lines = CommandLines::new(&format, None);
+    // Both streams get the same lines.
     for line in output.split(|&byte| byte == b'\n') {
-        parsed.add_command_line(reader.line_format(), line, Duration::ZERO);
+        (0..2).for_each(|stream| lines.add(stream, line, Duration::ZERO));
     }
-    let output = String::from_utf8_lossy(output);
+    let (parsed, text) = (&lines.finish(), &*String::from_utf8_lossy(output));
+    let output = CommandOutput { stdout: text, stderr: text, parsed, folder: "" };
     let context = ReplyContext {
         statuses: &reader.statuses,
         given: &|_| None,
@@ -65,10 +70,15 @@ fn as_command(reader: &ReplyReader, output: &[u8]) -> Result<(), String> {
     };
     // This is how the output of a command that was stopped at its time limit is read. It only has
     // to return without a panic.
-    reader.candidates(&output, &parsed, context);
-    let replies = EXIT_CODES.map(|code| reader.read(&output, &parsed, code, context));
+    reader.candidates(output, context);
+    let replies = EXIT_CODES.map(|code| reader.read(output, code, context));
     let [after_normal_exit, ..] = replies;
-    after_normal_exit.map(drop)
+    after_normal_exit.map(drop).inspect_err(|why| {
+        let missing = MissingAnswer::of(&format!("{why}\nstandard output: {text}"));
+        for (name, pattern) in missing.into_iter().flat_map(|missing| missing.patterns) {
+            assert!(regex::Regex::new(&pattern).is_ok(), "the proposal for {name} is invalid");
+        }
+    })
 }
 
 /// Reads a worker's lines up to its reply, and any solution that it sends.

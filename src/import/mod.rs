@@ -234,6 +234,7 @@ impl<'a> Importer<'a> {
         name: &str,
         index: &Index<'_>,
         manifest: &Manifest,
+        revision: Option<&str>,
     ) -> Result<()> {
         // A sweep that stops as soon as its results look decided would bias the ordinary tests.
         if index.plan.stop.is_some() {
@@ -244,8 +245,12 @@ impl<'a> Importer<'a> {
         self.machines.of_trials.extend(dataset.machines.of_trials);
         self.machines.add_manifest(manifest);
         self.declarations.add_directory(&dataset.settings, self.options);
-        let origin =
-            SourceDirectory { name, settings: &dataset.settings, parameters: &dataset.parameters };
+        let origin = SourceDirectory {
+            name,
+            settings: &dataset.settings,
+            parameters: &dataset.parameters,
+            revision,
+        };
         self.notes.extend(dataset.notes.iter().map(|note| format!("{name}: {note}")));
         self.pool.begin_directory(name);
         // A problem that `repeats` an earlier one has the very same trials, and is skipped.

@@ -4,7 +4,7 @@
 //! [`TrialAbort`] if there is nothing to store. This holds for solvers in Rust and for programs,
 //! that is, commands and Python functions.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fmt, fs, io};
 
@@ -17,6 +17,12 @@ use crate::rng::derive;
 
 /// The name of the file, in a trial's folder, that holds what the trial's program printed.
 pub const LOG_FILE: &str = "trialgrid.log";
+
+/// The file that holds what `trial` has printed so far, for as long as it runs. `folders` is the
+/// directory that holds each trial's folder.
+pub fn running_log(folders: &Path, trial: TrialId) -> PathBuf {
+    folders.join(format!("{trial}.log"))
+}
 
 /// Removes a trial's folder, if it has one.
 pub fn remove_folder(folder: &Path) -> io::Result<()> {

@@ -23,6 +23,7 @@ mod assignment;
 mod best_known;
 mod capabilities;
 mod checkable;
+pub mod checkout;
 mod direction;
 mod dotted_key;
 pub mod figure;
@@ -33,6 +34,7 @@ mod limits;
 mod meter;
 pub mod metric;
 pub mod metric_name;
+mod nested_numbers;
 mod outcome;
 mod param_check;
 mod param_declaration;
@@ -50,7 +52,7 @@ mod value;
 
 pub use assignment::{
     FinishedTrial, InstanceSource, LOG_FILE, PeakMemory, Spent, TrialAbort, TrialAssignment,
-    TrialId, Usage, remove_folder,
+    TrialId, Usage, remove_folder, running_log,
 };
 pub use best_known::BestKnown;
 pub use capabilities::{
@@ -58,6 +60,7 @@ pub use capabilities::{
     Membership, Neighbours, Prospect, Sampler, Stage, Tree,
 };
 pub use checkable::{Checkable, is_better_beyond_rounding, judge_by_solution};
+pub use checkout::Checkout;
 pub use dotted_key::ParamKey;
 pub use figure::Figure;
 pub use goal::Goal;
@@ -68,6 +71,7 @@ pub use instance_file::InstanceFile;
 pub use limits::{Alarm, Budget, Control, ReplayClock};
 pub use meter::{Clock, Meter};
 pub use metric::Metric;
+pub(crate) use nested_numbers::{MOST_EXTRAS, add_nested_numbers};
 pub use outcome::{DRAWING, Details, OVER_BUDGET, Outcome, RecordedCurve, Status, Successes};
 pub use param_check::{DeclaredParams, FirstParamMistake, SharedKeys};
 pub(crate) use param_declaration::Impact;

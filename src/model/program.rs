@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Details, Goal, InputFile, Invalid, Outcome, Problem, Status, Value};
+use super::{Checkout, Details, Goal, InputFile, Invalid, Outcome, Problem, Status, Value};
 use crate::older_formats::{Calling, Tracking};
 use crate::secrets::Secrets;
 
@@ -141,6 +141,11 @@ impl FunctionInfo {
 pub trait FileLocator {
     /// Where relative paths start, and commands run.
     fn folder(&self) -> &Path;
+
+    /// The checkout in which [`FileLocator::folder`] lies, with the experiment's own folder.
+    fn checkout(&self) -> Option<(&Checkout, &Path)> {
+        None
+    }
 
     /// The rule by which a command line is searched for files. Older results have an older rule.
     fn tracking(&self) -> Tracking;

@@ -25,6 +25,8 @@ use crate::text::end_of;
 
 /// How many characters from the end of standard output a failed trial keeps.
 const OUTPUT_KEPT: usize = 1_000;
+/// The same for standard error.
+const ERRORS_KEPT: usize = 4_100;
 /// How often a trial is restarted at most because [`is_in_doubt`] holds for it.
 pub const RESTARTS: usize = 2;
 /// Less CPU time than this may be mere start-up, and is cheap to spend again.
@@ -64,7 +66,10 @@ pub const OUT_OF_MEMORY: &str = "it went over its memory limit";
 
 /// Returns `why`, followed by the end of what the program printed.
 pub fn with_output(why: &str, finished: &Finished) -> String {
-    let streams = [("output", end_of(&finished.stdout, OUTPUT_KEPT)), ("error", &finished.stderr)];
+    let streams = [
+        ("output", end_of(&finished.stdout, OUTPUT_KEPT)),
+        ("error", end_of(&finished.stderr, ERRORS_KEPT)),
+    ];
     let non_empty = streams.into_iter().filter(|(_, tail)| !tail.trim().is_empty());
     non_empty.fold(why.to_owned(), |text, (name, tail)| {
         format!("{text}\nstandard {name}: {}", tail.trim().replace('\0', ""))
@@ -116,6 +121,16 @@ impl TrialFinisher<'_> {
             // The curves show how far the trial got before it failed.
             Err(mut failure) => {
                 failure.details.curves = progress.curves;
+                // A failed trial has no trace, which would pass for a result.
+                let costs =
+                    progress.trace.iter().map(|point| (point.evaluations as f64, point.cost));
+                let axis = if progress.is_counted { "evaluations" } else { RecordedCurve::REPORTS };
+                let costs = RecordedCurve {
+                    name: "cost".into(),
+                    axis: axis.into(),
+                    points: costs.collect(),
+                };
+                failure.details.curves.extend(Some(costs).filter(|curve| !curve.points.is_empty()));
                 failure.details.curves.stable_sort_by(in_order_of_names);
                 Err(failure)
             }

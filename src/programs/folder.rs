@@ -1,14 +1,17 @@
 //! The folder that a trial may have in the results directory. It is named after the trial's id, and
 //! holds the files that the program writes there and the log of its output.
 //!
-//! Commands and workers call [`Folder::prepare`] before a trial and [`Folder::close`] after it.
+//! Commands and workers call [`Folder::prepare`] before a trial and [`Folder::close`] after it. In
+//! between, the log so far lies beside the folder, where the program does not come across it.
 
-use std::fs;
+use std::cell::RefCell;
+use std::fs::{self, File};
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 
 use super::settings::ProgramSettings;
 use crate::error::{Error, Result};
-use crate::model::{LOG_FILE, TrialAssignment, TrialId, remove_folder};
+use crate::model::{LOG_FILE, TrialAssignment, TrialId, remove_folder, running_log};
 
 /// Whether the program is told the path of its trial's folder. If not, the folder is created only
 /// to hold a log.
@@ -24,6 +27,8 @@ pub struct Folder<'a> {
     trial: TrialId,
     access: FolderAccess,
     settings: &'a ProgramSettings,
+    /// The log of the running trial, once that has lines.
+    running_log: RefCell<Option<File>>,
 }
 
 impl<'a> Folder<'a> {
@@ -32,7 +37,8 @@ impl<'a> Folder<'a> {
         access: FolderAccess,
         settings: &'a ProgramSettings,
     ) -> Self {
-        Self { parent: assignment.folders, trial: assignment.id, access, settings }
+        let running_log = RefCell::default();
+        Self { parent: assignment.folders, trial: assignment.id, access, settings, running_log }
     }
 
     fn path(&self) -> PathBuf {
@@ -54,6 +60,22 @@ impl<'a> Folder<'a> {
         remove_folder(&path).and_then(make).map_err(|error| Error::writing(&path, &error))
     }
 
+    /// Adds `lines` to the log of the running trial, without secrets. A log that has reached its
+    /// limit starts again. No result depends on it, so errors are ignored.
+    pub fn show(&self, lines: &[u8]) {
+        let mut log = self.running_log.borrow_mut();
+        let is_full = |mut file: &File| {
+            file.stream_position().is_ok_and(|length| length > self.settings.log_limit as u64)
+        };
+        if log.as_ref().is_none_or(is_full) {
+            let create = |()| File::create(running_log(self.parent, self.trial));
+            *log = fs::create_dir_all(self.parent).and_then(create).ok();
+        }
+        if let Some(file) = log.as_mut() {
+            let _ = file.write_all(&self.settings.publishable_output(lines));
+        }
+    }
+
     /// Writes `log` into the folder, without secrets. If there is no log, removes the folder unless
     /// the program left files in it.
     pub fn close(&self, log: &[u8]) -> Result<()> {
@@ -67,5 +89,13 @@ impl<'a> Folder<'a> {
             let _ = fs::remove_dir(self.path());
         }
         Ok(())
+    }
+}
+
+impl Drop for Folder<'_> {
+    fn drop(&mut self) {
+        if self.running_log.get_mut().is_some() {
+            let _ = fs::remove_file(running_log(self.parent, self.trial));
+        }
     }
 }

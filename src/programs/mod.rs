@@ -40,6 +40,7 @@ mod worker_pool;
 pub use class::{JudgedByClass, PythonProblem, run_judged, run_search};
 pub use command::CommandSolver;
 pub use finish::judge_again;
+pub use mentions::Mentions;
 pub use problem::{ProblemAdapter, ProgramProblem};
 pub use python::PythonSolver;
 pub use scratch::{Scratch, is_scratch};

@@ -12,7 +12,10 @@ use std::sync::Arc;
 
 use super::Tracked;
 use super::supervisor::Limits;
-use crate::model::{Budget, FileLocator, Impact, Invalid, Kind, Outcome, Param, Params, Status};
+use crate::model::checkout::{BUILD, CHECKOUTS, PYTHON_HOOK, REVISION};
+use crate::model::{
+    Budget, Checkout, FileLocator, Impact, Invalid, Kind, Outcome, Param, Params, Status,
+};
 use crate::observed::home;
 use crate::secrets::{self, Secrets};
 use crate::text::replaced;
@@ -36,8 +39,12 @@ pub enum WorkingDirectory {
 }
 
 pub struct ProgramSettings {
-    /// The folder of the experiment file.
+    /// The folder of the experiment file, or its counterpart in the checkout of a revision.
     pub folder: PathBuf,
+    /// The folder of the experiment file in any case. All revisions get the instances from there.
+    home: PathBuf,
+    /// The variables that make Python import from the checkout, if there is one.
+    checkout_variables: Vec<(String, Arc<str>)>,
     pub runs_in: WorkingDirectory,
     /// The variables that the solver sets, with the real values of any secrets.
     pub env: Vec<(String, Arc<str>)>,
@@ -48,7 +55,7 @@ pub struct ProgramSettings {
     /// The limit on memory, in bytes.
     memory: Option<u64>,
     /// The limit on the size of a log, in bytes.
-    log_limit: usize,
+    pub log_limit: usize,
 }
 
 impl ProgramSettings {
@@ -64,6 +71,15 @@ impl ProgramSettings {
                 .impact(Impact::Harmless),
             Param::new("ignore", Kind::Names, "files or patterns whose change reruns no trial")
                 .impact(Impact::Harmless),
+            // For this kind an array is one value. As an axis, its builds would replace each other.
+            Param::new(BUILD, Kind::Names, "a shell command that compiles it, before any trial")
+                .impact(Impact::Unknown),
+            Param::new(
+                REVISION,
+                Kind::Text,
+                "the git revision to run, or `.` for the working tree",
+            )
+            .outside_id(),
             Param::new("memory", Kind::Int(1, 1 << 40), "MiB that its processes may hold together")
                 .impact(Impact::Unknown),
             Param::new("deterministic", Kind::Bool, "it gives one result on an instance")
@@ -99,13 +115,20 @@ impl ProgramSettings {
             }
             Ok((name, secrets.reveal(&value).into()))
         };
+        let env: Vec<_> =
+            params.table("env").into_iter().map(variable).collect::<Result<_, _>>()?;
+        let checkout = locator.checkout();
         Ok(Self {
             folder: locator.folder().to_owned(),
+            home: checkout.map_or(locator.folder(), |(_, home)| home).to_owned(),
+            checkout_variables: checkout
+                .map(|(checkout, home)| variables_of(checkout, home, &env))
+                .unwrap_or_default(),
             runs_in: match params.flag("in_dir") {
                 true => WorkingDirectory::TrialFolder,
                 false => WorkingDirectory::ExperimentFolder,
             },
-            env: params.table("env").into_iter().map(variable).collect::<Result<_, _>>()?,
+            env,
             secrets: secrets.clone(),
             logs: match params.text("logs") {
                 Some("all") => Logs::All,
@@ -136,7 +159,7 @@ impl ProgramSettings {
     /// Returns the variables in `defaults`, followed by the user's, which override them.
     pub fn env_over(&self, defaults: &[(&str, &str)]) -> Vec<(String, Arc<str>)> {
         let defaults = defaults.iter().map(|&(name, value)| (name.to_owned(), value.into()));
-        defaults.chain(self.env.iter().cloned()).collect()
+        defaults.chain(self.env.iter().chain(&self.checkout_variables).cloned()).collect()
     }
 
     /// Removes secrets and the paths of the user's folders from a trial's result.
@@ -168,21 +191,44 @@ impl ProgramSettings {
         self.env.iter().find(|(key, _)| key == name).map(|(_, value)| &**value)
     }
 
-    /// Returns [`Self::reachable`] for `name` if it is an existing file that is neither a known
-    /// output of the program nor listed under `ignore`.
+    /// Returns the whole path of `name` if it is an existing file that is neither a known output of
+    /// the program nor listed under `ignore`.
     pub fn reachable_input(&self, name: &str, tracked: &Tracked) -> Option<String> {
         let is_input = !tracked.ignores(name) && self.folder.join(name).is_file();
-        is_input.then(|| self.reachable(name))
+        is_input.then(|| self.folder.join(name).to_string_lossy().into_owned())
     }
 
-    /// Returns a path that the experiment names, spelt so that it works from the trial's working
-    /// directory.
-    pub fn reachable(&self, path: &str) -> String {
-        match self.runs_in {
-            WorkingDirectory::ExperimentFolder => path.to_owned(),
-            WorkingDirectory::TrialFolder => self.folder.join(path).to_string_lossy().into_owned(),
+    /// Returns the path of an `instance`, spelt so that it works from the trial's working
+    /// directory. An instance that is only a name stays as it is.
+    pub fn reachable(&self, instance: &str) -> String {
+        let runs_at_home =
+            self.runs_in == WorkingDirectory::ExperimentFolder && self.folder == self.home;
+        match !runs_at_home && self.home.join(instance).exists() {
+            true => self.home.join(instance).to_string_lossy().into_owned(),
+            false => instance.to_owned(),
         }
     }
+}
+
+/// Returns the variables for `sitecustomize.py` of `experiment::revisions`. `env` has those that
+/// the solver sets.
+fn variables_of(
+    checkout: &Checkout,
+    home: &Path,
+    env: &[(String, Arc<str>)],
+) -> Vec<(String, Arc<str>)> {
+    let whole = |path: &Path| home.join(path).to_string_lossy().into_owned();
+    let of_solver =
+        env.iter().find(|(name, _)| name == "PYTHONPATH").map(|(_, path)| path.to_string());
+    let search_path =
+        of_solver.or(std::env::var("PYTHONPATH").ok()).filter(|path| !path.is_empty());
+    let hook = whole(&Path::new(CHECKOUTS).join(PYTHON_HOOK));
+    let variables = [
+        ("PYTHONPATH", Vec::from_iter([hook].into_iter().chain(search_path)).join(":")),
+        ("TRIALGRID_CHECKOUT", whole(&checkout.top)),
+        ("TRIALGRID_WORKING_TREE", whole(&checkout.working_tree)),
+    ];
+    variables.map(|(name, value)| (name.to_owned(), value.into())).into()
 }
 
 fn without_home(text: Vec<u8>) -> Vec<u8> {

@@ -25,12 +25,18 @@ pub struct Tracked {
     ignored: Vec<String>,
     /// The solver's `files` key. Those files enter the ids separately.
     listed_files: Option<Arc<FileList>>,
+    /// The folder in a revision's checkout to which the names in `ignored` are relative.
+    folder: PathBuf,
 }
 
 impl Tracked {
     /// Tracks just these `files`. `params` are the solver's keys.
-    pub fn new(files: Vec<Arc<InputFile>>, params: &Params) -> Self {
+    pub fn new(files: Vec<Arc<InputFile>>, params: &Params, locator: &dyn FileLocator) -> Self {
         Self {
+            folder: locator
+                .checkout()
+                .map(|(checkout, _)| checkout.folder.clone())
+                .unwrap_or_default(),
             plainly_found: files.len(),
             files,
             ignored: params.text("ignore").unwrap_or_default().lines().map(Into::into).collect(),
@@ -50,7 +56,7 @@ impl Tracked {
             locator.file(name).ok_or_else(|| format!("cannot read {name}; check it"))
         };
         let mut tracked =
-            Self::new(code.files.iter().map(source).collect::<Result<_, _>>()?, params);
+            Self::new(code.files.iter().map(source).collect::<Result<_, _>>()?, params, locator);
         tracked.files.extend(tracked.named_by(keywords, locator));
         // Older releases found the same files for a function, so none counts as newly tracked.
         tracked.plainly_found = tracked.files.len();
@@ -64,7 +70,7 @@ impl Tracked {
         params: &Params,
         locator: &mut dyn FileLocator,
     ) -> Result<Self, String> {
-        let mut tracked = Self::new(vec![locator.program(&words[0])?], params);
+        let mut tracked = Self::new(vec![locator.program(&words[0])?], params, locator);
         let is_thorough_tracking = locator.tracking() == Tracking::Thorough;
         let mentions = mentions_in(words, locator);
         tracked.ignored.extend(mentions.outputs.iter().cloned());
@@ -139,6 +145,8 @@ impl Tracked {
 
     /// Whether the file `name` is listed under `ignore`, or is an output of the command line.
     pub fn ignores(&self, name: &str) -> bool {
+        let name =
+            Path::new(name).strip_prefix(&self.folder).ok().and_then(Path::to_str).unwrap_or(name);
         self.ignored.iter().any(|ignored| {
             let matches = || {
                 let pattern = glob::Pattern::new(ignored.trim_start_matches("./"));
@@ -147,6 +155,10 @@ impl Tracked {
             let is_pattern = || ignored.contains(['*', '?', '[']);
             is_same_name(ignored, name) || (is_pattern() && matches())
         })
+    }
+
+    pub fn ignores_all(&self) -> bool {
+        self.ignored.iter().any(|pattern| pattern == "*")
     }
 
     /// Returns the name of a tracked shell script that has Windows line ends, if there is one.

@@ -8,7 +8,7 @@
 //! Quick trials on a worker can be batched: they are queued, [`WorkerPool::run_batch`] sends them
 //! in one message, and each is then run as usual but finds its result waiting here.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -16,8 +16,8 @@ use std::sync::atomic::AtomicBool;
 
 use super::instance_files::InstanceFiles;
 use super::supervisor::{
-    EvaluationHandler, Finished, Launch, Observing, ProcessObservation, Request, Supervisor,
-    SupervisorSetup, SupervisorTask, Unfinished,
+    Finished, Launch, Observing, ProcessObservation, Request, Supervisor, SupervisorSetup,
+    SupervisorTask, TrialListener, Unfinished,
 };
 use crate::model::TrialId;
 use crate::observed::WriteLog;
@@ -35,9 +35,11 @@ pub struct WorkerPool {
     pub observations: Vec<ProcessObservation>,
     /// The programs that cannot work while they are observed, by their keys, and why.
     unobservable: HashMap<u64, String>,
-    /// The supervisor of the commands whose file accesses are observed, and the supervisor of the
-    /// others.
-    command_supervisors: [Option<Supervisor>; 2],
+    /// The supervisor of the commands whose file accesses are observed, of those that cannot be
+    /// observed, and of those that need not be.
+    command_supervisors: [Option<Supervisor>; 3],
+    /// The keys of the series whose command has had its warm-up runs.
+    pub(super) warmed_up: HashSet<u64>,
     /// The workers, with the most recently used one last. That one gets the next batch.
     workers: Vec<(Launch, Supervisor)>,
     /// The trials of the next batch.
@@ -57,6 +59,10 @@ pub struct NextTrial {
     pub program: u64,
     /// On a worker, the trial needs a process that has run no other trial.
     pub is_isolated: bool,
+    /// The key of the trial's series: its solver configuration and its instance.
+    pub series: u64,
+    /// No file is an input, so a command is not observed, which would slow it down.
+    pub ignores_all_files: bool,
 }
 
 /// How many trials of a batch have finished and started.
@@ -78,6 +84,7 @@ impl WorkerPool {
             observations,
             unobservable,
             command_supervisors,
+            warmed_up: HashSet::new(),
             workers,
             queued,
             folders_existed,
@@ -88,7 +95,11 @@ impl WorkerPool {
 
     fn start_supervisor(&self, worker: Option<&Launch>) -> Result<Supervisor, Unfinished> {
         let obstacle = self.unobservable.get(&self.next.program).cloned();
-        let observing = obstacle.map_or(Observing::On(self.number), Observing::Off);
+        let observing = match obstacle {
+            _ if worker.is_none() && self.next.ignores_all_files => Observing::Unwanted,
+            Some(why) => Observing::Off(why),
+            None => Observing::On(self.number),
+        };
         let setup = SupervisorSetup { worker: worker.cloned(), observing };
         self.log.file().and_then(|log| Supervisor::start(&setup, log)).map_err(not_started)
     }
@@ -103,33 +114,37 @@ impl WorkerPool {
     pub(super) fn run_command(
         &mut self,
         task: &SupervisorTask,
+        on_printed: &dyn Fn(&[u8]),
         interrupt: &AtomicBool,
     ) -> Result<Finished, Unfinished> {
-        // Index 0 is the supervisor that observes, and 1 the one that does not.
-        let index = usize::from(self.unobservable.contains_key(&self.next.program));
+        let index = match self.next.ignores_all_files {
+            true => 2,
+            false => usize::from(self.unobservable.contains_key(&self.next.program)),
+        };
         let mut supervisor = self.command_supervisors[index]
             .take()
             .map_or_else(|| self.start_supervisor(None), Ok)?;
         let evaluate = &mut |_| unreachable!("a command asks nothing");
-        let finished = supervisor.wait_for_report(Some(task), evaluate, interrupt)?.single();
+        let finished = supervisor
+            .wait_for_report(Some(task), TrialListener { evaluate, on_printed }, interrupt)?
+            .single();
         self.command_supervisors[index] = Some(supervisor);
         Ok(finished)
     }
 
-    /// Runs one trial on the worker for `launch`, which is started if the pool has none. `evaluate`
-    /// answers the worker's requests to evaluate solutions.
+    /// Runs one trial on the worker for `launch`, which is started if the pool has none.
     pub(super) fn ask_worker(
         &mut self,
         launch: &Launch,
         request: Request,
-        evaluate: EvaluationHandler<'_>,
+        listener: TrialListener<'_>,
         interrupt: &AtomicBool,
     ) -> Result<Finished, Unfinished> {
         let (launch, mut supervisor) = self.take_worker(launch)?;
         let finished = supervisor
             .wait_for_report(
                 Some(&SupervisorTask::RunOnWorker(vec![request])),
-                evaluate,
+                listener,
                 interrupt,
             )?
             .single();
@@ -186,7 +201,7 @@ impl WorkerPool {
         let evaluate = &mut |_| super::worker::refusal_to_evaluate();
         let Ok(report) = supervisor.wait_for_report(
             Some(&SupervisorTask::RunOnWorker(requests)),
-            evaluate,
+            TrialListener { evaluate, on_printed: &|_| {} },
             interrupt,
         ) else {
             // The next trial meets the same trouble, and reports it.
@@ -210,7 +225,7 @@ impl WorkerPool {
     pub(super) fn take_batched_result(
         &mut self,
         trial: TrialId,
-        evaluate: EvaluationHandler<'_>,
+        listener: TrialListener<'_>,
         interrupt: &AtomicBool,
     ) -> Option<Result<Finished, Unfinished>> {
         if let (_, Some(finished)) = self.batched.pop_front_if(|(next, _)| *next == trial)? {
@@ -218,7 +233,7 @@ impl WorkerPool {
         }
         // The trial is still running, on the worker that was used last.
         let (launch, mut supervisor) = self.workers.pop()?;
-        let report = supervisor.wait_for_report(None, evaluate, interrupt);
+        let report = supervisor.wait_for_report(None, listener, interrupt);
         self.workers.extend(report.is_ok().then_some((launch, supervisor)));
         Some(report.map(|report| report.single()))
     }

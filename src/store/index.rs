@@ -25,8 +25,8 @@ use super::record::Record;
 use super::slots::SlotTable;
 use crate::error::Result;
 use crate::experiment::{Plan, Series};
-use crate::model::Status;
 use crate::model::metric::PROOF;
+use crate::model::{Status, add_nested_numbers};
 use crate::observed::{InputSet, ObservedInput};
 use crate::text::{plural, warn};
 
@@ -173,6 +173,14 @@ impl<'a> Index<'a> {
             let extras = trial.extras.iter().filter(|(name, _)| *name != PROOF);
             extras.for_each(|(name, _)| learn(&mut self.extras, name));
             texts.iter().for_each(|(name, _)| learn(&mut self.texts, name));
+            // Before format 3, which records inputs, a nested result was stored only as text.
+            if inputs.is_none() && texts.iter().any(|(_, text)| text.starts_with('{')) {
+                let texts = texts.iter().map(|&(name, text)| (name.into(), text.into()));
+                let extras = trial.extras.iter().map(|&(name, value)| (name.into(), value));
+                let mut extras = extras.collect();
+                add_nested_numbers(&Vec::from_iter(texts), &mut extras);
+                self.extras.extend(extras.into_iter().map(|(name, _)| name));
+            }
             self.set(slot, location, trial.status.into(), inputs);
         } else if self.slot(trial.series, 1).is_none() {
             // The plan lacks the whole series, and not just this repetition.

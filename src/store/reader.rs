@@ -9,7 +9,7 @@ use super::pages::Pages;
 use super::{Index, Record, newer_record};
 use crate::error::{Error, Result};
 use crate::experiment::Series;
-use crate::model::Status;
+use crate::model::{Status, add_nested_numbers};
 
 pub struct RecordReader<'a> {
     index: &'a Index<'a>,
@@ -57,6 +57,10 @@ impl RecordReader<'_> {
                 let (indexed, repetition) = self.index.trial(slot);
                 let is_wanted = record.repetition == repetition && record.series == indexed.key();
                 record.fill_in_gap(series);
+                // Before format 3, which records inputs, a nested result was stored only as text.
+                if record.inputs.is_none() {
+                    add_nested_numbers(&record.outcome.details.texts, &mut record.outcome.extras);
+                }
                 is_wanted.then_some(Some(record)).ok_or_else(changed)
             }
             Err(Unreadable::Newer) => Err(newer_record(path)),

@@ -27,6 +27,8 @@ pub struct SourceDirectory<'a> {
     pub settings: &'a AnalysisSettings,
     /// The names of the parameters that the directory's cells have.
     pub parameters: &'a [String],
+    /// If this is set, only the cells of that git revision are added, and their labels leave it out.
+    pub revision: Option<&'a str>,
 }
 
 impl TrialPool {
@@ -77,7 +79,13 @@ impl TrialPool {
         for ((cell, solver), seeds) in data.cells.into_iter().zip(planned.solvers.iter()).zip(seeds)
         {
             let (problem, configuration) = (&mut self.problems[index], planned.key_of(solver));
-            let label = problem.label_of(origin.name, &cell.label, configuration);
+            let label = match origin.revision {
+                None => problem.label_of(origin.name, &cell.label, configuration),
+                Some(revision) if solver.revision() == Some(revision) => {
+                    solver.label_without_revision()
+                }
+                Some(_) => continue,
+            };
             // A batch holds one solver's trials from one source.
             let batch = problem.batch(&label, self.sources.len() - 1);
             // Two entries of an experiment may be the same solver, with the same trials.

@@ -20,7 +20,8 @@ use crate::model::{TrialAbort, TrialAssignment};
 use crate::programs::WorkerPool;
 use crate::programs::finish::{self, OUT_OF_MEMORY, with_output};
 use crate::programs::supervisor::{
-    Finished, Launch, Limits, ProgramEnd, Request, Supervisor, SupervisorTask, Unfinished,
+    Finished, Launch, Limits, ProgramEnd, Request, Supervisor, SupervisorTask, TrialListener,
+    Unfinished,
 };
 use crate::programs::worker::{fatal_error, refusal_to_evaluate, without_addresses};
 
@@ -117,7 +118,8 @@ impl Session {
         let bytes = ClassRequest::new("close").into_bytes();
         let _ = self.transfer(|mut socket, _| socket.write(&bytes));
         let evaluate = &mut |_| refusal_to_evaluate();
-        let finished = self.supervisor.wait_for_report(None, evaluate, self.interrupt)?.single();
+        let listener = TrialListener { evaluate, on_printed: &|_| {} };
+        let finished = self.supervisor.wait_for_report(None, listener, self.interrupt)?.single();
         // Otherwise a part of a message may be left on the socket.
         if self.state != SessionState::Broken && matches!(finished.ending, ProgramEnd::Answered) {
             pool.return_worker((self.launch, self.supervisor));

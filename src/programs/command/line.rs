@@ -57,6 +57,19 @@ pub fn sketch(
     })
 }
 
+/// The values of one trial's placeholders. [`PlaceholderValues`] explains the two lists.
+struct TrialValues {
+    original: Vec<(String, String)>,
+    added_later: Vec<(String, String)>,
+}
+
+impl TrialValues {
+    fn fill(&self, template: &Template) -> Result<Vec<String>, String> {
+        template
+            .fill(PlaceholderValues { original: &self.original, added_later: &self.added_later })
+    }
+}
+
 impl CommandSolver {
     /// Returns the program and its arguments for one trial.
     pub(super) fn words(
@@ -64,6 +77,36 @@ impl CommandSolver {
         problem: &dyn ProgramProblem,
         trial_arguments: &TrialArguments,
     ) -> Result<Vec<String>, Invalid> {
+        let values = self.values(problem, trial_arguments);
+        let mut words = values.fill(&self.template).map_err(|why| Invalid::new("command", why))?;
+        if let Protocol::Irace(irace) = &self.protocol {
+            let instance = values.original.iter().find(|(name, _)| name == "instance");
+            let instance = instance.map_or("default", |(_, path)| path);
+            let irace_arguments =
+                irace.arguments(self, &words, problem, instance, trial_arguments)?;
+            words.extend(irace_arguments);
+        }
+        Ok(self.with_reachable_paths(words))
+    }
+
+    /// Returns the words of the command that prepares one trial, if there is one.
+    pub(super) fn preparing_words(
+        &self,
+        problem: &dyn ProgramProblem,
+        trial_arguments: &TrialArguments,
+    ) -> Result<Option<Vec<String>>, Invalid> {
+        let Some(preparation) = &self.preparation else { return Ok(None) };
+        match self.values(problem, trial_arguments).fill(&preparation.template) {
+            Ok(words) => Ok(Some(self.with_reachable_paths(words))),
+            Err(why) => Err(Invalid::new("prepare", why)),
+        }
+    }
+
+    fn values(
+        &self,
+        problem: &dyn ProgramProblem,
+        trial_arguments: &TrialArguments,
+    ) -> TrialValues {
         let Budget { evaluations, seconds, cpu_seconds, .. } = trial_arguments.budget;
         // The first release's placeholders also fill `${name}`. Those that were added later do not,
         // so that `${dir}` in an existing command stays a shell's variable. If a name occurs twice,
@@ -86,28 +129,14 @@ impl CommandSolver {
             ("dir", Some(trial_arguments.dir.clone())),
             ("folder", Some(self.settings.folder.to_string_lossy().into_owned())),
         ]));
-        let words = self
-            .template
-            .fill(PlaceholderValues { original: &original, added_later: &added_later });
-        let mut words = words.map_err(|why| Invalid::new("command", why))?;
-        if let Protocol::Irace(irace) = &self.protocol {
-            let instance = original.iter().find(|(name, _)| name == "instance");
-            let instance = instance.map_or("default", |(_, path)| path);
-            let irace_arguments =
-                irace.arguments(self, &words, problem, instance, trial_arguments)?;
-            words.extend(irace_arguments);
-        }
-        if self.runs_in_trial_folder() {
-            self.make_paths_absolute(&mut words[1..]);
-        }
-        Ok(words)
+        TrialValues { original, added_later }
     }
 
-    /// Makes the paths of input files absolute, for a trial that runs in its own folder. A path may
-    /// be a whole word, or follow `=`.
-    fn make_paths_absolute(&self, words: &mut [String]) {
+    /// Makes the paths of input files absolute, if the trial runs in its own folder. A path may be
+    /// a whole word, or follow `=`.
+    fn with_reachable_paths(&self, mut words: Vec<String>) -> Vec<String> {
         let absolute_path = |name: &str| self.settings.reachable_input(name, &self.tracked);
-        for word in words {
+        for word in words[1..].iter_mut().filter(|_| self.runs_in_trial_folder()) {
             if let Some(path) = absolute_path(word) {
                 *word = path;
             } else if let Some((option, name)) = word.split_once('=')
@@ -116,6 +145,7 @@ impl CommandSolver {
                 *word = format!("{option}={path}");
             }
         }
+        words
     }
 }
 

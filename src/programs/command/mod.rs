@@ -11,6 +11,8 @@ mod omission;
 mod template;
 mod trial;
 
+use std::path::PathBuf;
+
 use self::irace::Irace;
 use self::template::Template;
 use super::reply::{ReplyFormat, ReplyReader};
@@ -41,9 +43,18 @@ enum Protocol {
     Worker,
 }
 
+/// The command that runs before each trial.
+struct Preparation {
+    template: Template,
+    program: PathBuf,
+}
+
 /// One configuration of a command.
 pub struct CommandSolver {
     template: Template,
+    preparation: Option<Preparation>,
+    /// How often the command runs before the first trial of a series, to fill caches.
+    warmup: u64,
     params: Vec<(String, Value)>,
     protocol: Protocol,
     reader: ReplyReader,
@@ -60,7 +71,7 @@ impl Program for CommandSolver {
     const ABOUT: &'static str = "your own program, started for each trial or kept as a worker";
 
     fn params() -> Vec<Param> {
-        let protocols = Kind::Choice(&["last-line", "irace", "dimacs", "worker"]);
+        let protocols = Kind::Choice(&["last-line", "irace", "dimacs", "worker", "none"]);
         let keys = [
             Param::new("command", Kind::Text, "the program and its arguments, with {placeholders}")
                 .impact(Impact::Unknown),
@@ -75,6 +86,19 @@ impl Program for CommandSolver {
                 Kind::Table,
                 "regular expressions that find values, such as { cost = 'best: (\\S+)' }",
             ),
+            Param::new(
+                "result",
+                Kind::Text,
+                "a JSON file in the trial's folder that has the answer",
+            ),
+            Param::new("prepare", Kind::Text, "a command that runs before each trial, untimed")
+                .impact(Impact::Unknown),
+            Param::new(
+                "warmup",
+                Kind::Int(0, 1_000),
+                "runs before a cell's first trial that do not count",
+            )
+            .outside_id(),
             Param::new(
                 "exit",
                 Kind::Table,
@@ -96,6 +120,11 @@ impl Program for CommandSolver {
             .ok_or_else(|| refuse("it has no command; add `command = \"...\"`".into()))?;
         let (template, solver_params) =
             (Template::parse(line).map_err(refuse)?, params.entries("params"));
+        let refuse_preparation = |message| Invalid::new("prepare", message);
+        let preparation =
+            params.text("prepare").map(Template::parse).transpose().map_err(refuse_preparation)?;
+        let is_used =
+            |name: &str| preparation.iter().chain([&template]).any(|line| line.uses(name));
         let calling = locator.calling();
         let (protocol, format) = match params.text("protocol") {
             // The first release read only the last line of a runner's output.
@@ -104,13 +133,14 @@ impl Program for CommandSolver {
             }
             Some("irace") => (Protocol::Irace(Irace::new(params)), ReplyFormat::Irace),
             Some("dimacs") => (Protocol::Plain, ReplyFormat::Dimacs),
+            Some("none") => (Protocol::Plain, ReplyFormat::None),
             Some("worker") => (Protocol::Worker, ReplyFormat::LastLine),
             _ => (Protocol::Plain, ReplyFormat::LastLine),
         };
         for (name, _) in &solver_params {
             if BUILT_IN.contains(&name.as_str()) || FIRST_RELEASE_KEYS.contains(&name.as_str()) {
                 return Err(reserved("command", name));
-            } else if matches!(protocol, Protocol::Plain) && !template.uses(name) {
+            } else if matches!(protocol, Protocol::Plain) && !is_used(name) {
                 return Err(refuse(format!(
                     "the command never uses `{name}`; add {{{name}}} to it"
                 )));
@@ -128,9 +158,30 @@ impl Program for CommandSolver {
         if !matches!(protocol, Protocol::Plain) {
             words.extend(solver_params.iter().map(|(_, value)| value.to_argument()));
         }
-        let tracked = Tracked::find(&words, params, locator).map_err(refuse)?;
-        let settings = ProgramSettings::new(params, locator)?;
-        Ok(Self { template, params: solver_params, protocol, reader, settings, tracked, calling })
+        let mut tracked = Tracked::find(&words, params, locator).map_err(refuse)?;
+        let preparation = preparation.map(|template| {
+            let words = line::sketch(&template, &solver_params, &[]);
+            let program = locator.program(&words[0]).map_err(refuse_preparation)?;
+            tracked.files.push(program.clone());
+            Ok(Preparation { template, program: program.path.clone() })
+        });
+        let solver = Self {
+            preparation: preparation.transpose()?,
+            template,
+            warmup: params.count("warmup").unwrap_or(0),
+            params: solver_params,
+            protocol,
+            reader,
+            settings: ProgramSettings::new(params, locator)?,
+            tracked,
+            calling,
+        };
+        if solver.reader.reads_file() && !solver.has_folder() {
+            let advice = "pass it {dir} as its place for output, or set `in_dir = true`";
+            let message = format!("the command does not know the trial's folder; {advice}");
+            return Err(Invalid::new("result", message));
+        }
+        Ok(solver)
     }
 
     /// Removes the parameter `name` from `switches`, `argument_order` and the command line.
@@ -143,19 +194,21 @@ impl Program for CommandSolver {
                 others => params.replace("argument_order", others.into()),
             }
         }
-        if let Some(line) = params.text("command").and_then(|line| omission::without(line, name)) {
-            params.replace("command", line.as_str().into());
+        for key in ["command", "prepare"] {
+            if let Some(line) = params.text(key).and_then(|line| omission::without(line, name)) {
+                params.replace(key, line.as_str().into());
+            }
         }
     }
 
     fn traits(&self, checks_solutions: bool) -> SolverTraits {
         let mode = match self.protocol {
             Protocol::Worker => ExecutionMode::Worker,
-            Protocol::Plain if !self.template.uses("seed") => ExecutionMode::UnseededCommand,
+            Protocol::Plain if !self.uses("seed") => ExecutionMode::UnseededCommand,
             _ => ExecutionMode::SeededCommand,
         };
         let budget_use = match mode {
-            _ if self.template.uses("evaluations") => BudgetUse::Evaluations,
+            _ if self.uses("evaluations") => BudgetUse::Evaluations,
             // Such a worker could go on asking the problem for costs for ever, so it needs a
             // budget.
             ExecutionMode::Worker if checks_solutions => BudgetUse::Evaluations,
@@ -194,7 +247,7 @@ impl Program for CommandSolver {
             Protocol::Irace(_) => self.calling == Calling::Exact,
             Protocol::Worker => true,
         };
-        let is_in_line = |(name, _): &&(String, Value)| self.template.uses(name);
+        let is_in_line = |(name, _): &&(String, Value)| self.uses(name);
         let passed_separately: Vec<_> =
             params.iter().filter(|param| gets_all_params && !is_in_line(param)).collect();
         if passed_separately.is_empty() && !params.iter().any(|param| is_in_line(&param)) {
@@ -225,7 +278,11 @@ impl Program for CommandSolver {
                     "a worker serves many trials, and gets `{name}` with each; remove {{{name}}}"
                 ),
             )),
-            _ => self.words(problem, &line::TrialArguments::example(problem, budget)).map(drop),
+            _ => {
+                let example = line::TrialArguments::example(problem, budget);
+                self.preparing_words(problem, &example)?;
+                self.words(problem, &example).map(drop)
+            }
         }
     }
 
@@ -251,6 +308,19 @@ impl Program for CommandSolver {
 }
 
 impl CommandSolver {
+    fn templates(&self) -> impl Iterator<Item = &Template> {
+        self.preparation.iter().map(|preparation| &preparation.template).chain([&self.template])
+    }
+
+    fn uses(&self, name: &str) -> bool {
+        self.templates().any(|template| template.uses(name))
+    }
+
+    /// Whether a trial gets a folder of its own.
+    fn has_folder(&self) -> bool {
+        self.runs_in_trial_folder() || self.templates().any(|template| template.needs("dir"))
+    }
+
     fn runs_in_trial_folder(&self) -> bool {
         self.settings.runs_in == WorkingDirectory::TrialFolder
     }
@@ -266,7 +336,18 @@ fn refuse_unused_keys(protocol: &Protocol, params: &Params) -> Result<(), Invali
             "is only for `protocol = \"irace\"`",
         ),
         Protocol::Worker => (
-            &["patterns", "exit", "in_dir", "switches", "capping", "bound", "argument_order"],
+            &[
+                "patterns",
+                "result",
+                "prepare",
+                "warmup",
+                "exit",
+                "in_dir",
+                "switches",
+                "capping",
+                "bound",
+                "argument_order",
+            ],
             "is not for a worker",
         ),
     };

@@ -3,7 +3,7 @@
 //! A parameter may have no value in some configurations, as when it applies only to one algorithm.
 //! `go --x {x} -y {y}` without `x` then becomes `go -y {y}`.
 
-use super::template::Template;
+use super::template::{Template, placeholders_of};
 use crate::text::shell_word;
 
 /// Returns `line` without the argument that holds `{name}`. Returns `None` if `line` does not use
@@ -24,17 +24,18 @@ pub fn without(line: &str, name: &str) -> Option<String> {
 /// option's value. A word that also has another placeholder or a shell operator loses only
 /// `{name}`. A word with spaces is a script, and is treated like a command line.
 fn keep_others<'a>(words: impl Iterator<Item = &'a str>, name: &str) -> Vec<String> {
-    let placeholder = format!("{{{name}}}");
     let mut kept: Vec<String> = Vec::new();
     for word in words {
-        let without_placeholder = word.replace(&placeholder, "");
-        if !Template::of_word(word).uses(name) {
+        let placeholders = placeholders_of(word, name);
+        let without_placeholder =
+            placeholders.iter().fold(word.to_owned(), |word, spelt| word.replace(spelt, ""));
+        if placeholders.is_empty() {
             kept.push(word.to_owned());
         } else if word.contains(' ') {
             kept.push(keep_others(word.split(' '), name).join(" "));
         } else if without_placeholder.contains(|c: char| "{};|&()<>\n".contains(c)) {
             kept.push(without_placeholder);
-        } else if without_placeholder.trim_matches(['"', '\'']).is_empty() {
+        } else if without_placeholder.trim_matches(['"', '\'']).is_empty() && !word.contains("{-") {
             kept.pop_if(|last| is_option(last));
         }
     }
@@ -58,6 +59,7 @@ mod tests {
             ("go --x {x} -y {y}", "go -y {y}"),
             ("go -v --x={x} 'a b' '|' ''", "go -v 'a b' '|' ''"),
             ("go -1 {x} -O{y} {x}", "go -1 -O{y}"),
+            ("go -v {--x} {y}", "go -v {y}"),
             ("go {y},{x}", "go {y},"),
             ("sh -c 'go -x {x} {y} | tail'", "sh -c 'go {y} | tail'"),
         ] {

@@ -16,9 +16,9 @@ use crate::programs::finish::{
 };
 use crate::programs::folder::{Folder, FolderAccess};
 use crate::programs::problem::ProgramProblem;
-use crate::programs::reply::{NumberLists, QuotedNumbers, ReplyContext};
+use crate::programs::reply::{CommandOutput, NumberLists, QuotedNumbers, ReplyContext};
 use crate::programs::supervisor::{
-    Finished, Launch, ProgramEnd, SupervisorTask, UNBUFFERED, Unfinished,
+    CommandTask, Finished, Launch, ProgramEnd, SupervisorTask, UNBUFFERED, Unfinished,
 };
 use crate::programs::worker::{WorkerJob, instance_for};
 use crate::programs::{WorkerPool, facts_of, json_of};
@@ -72,24 +72,33 @@ impl CommandSolver {
         assignment: &TrialAssignment<'_>,
         pool: &mut WorkerPool,
     ) -> Result<FinishedTrial, TrialAbort> {
-        let needs_folder = self.template.needs("dir") || self.runs_in_trial_folder();
-        let access = if needs_folder { FolderAccess::Given } else { FolderAccess::None };
+        let access = if self.has_folder() { FolderAccess::Given } else { FolderAccess::None };
         let folder = Folder::of(assignment, access, &self.settings);
-        let words = self
-            .words(problem, &TrialArguments::new(assignment, folder.given_path()))
-            .expect(CHECKED);
-        let (launch, limits) =
-            (self.launch(&words, folder.given_path()), self.settings.limits(assignment.budget));
-        let task = SupervisorTask::RunCommand {
-            launch,
+        let arguments = TrialArguments::new(assignment, folder.given_path());
+        let words = self.words(problem, &arguments).expect(CHECKED);
+        let preparing_words = self.preparing_words(problem, &arguments).expect(CHECKED);
+        let preparation =
+            preparing_words.zip(self.preparation.as_ref()).map(|(words, step)| Launch {
+                program: step.program.clone().into(),
+                ..self.launch(&words, folder.given_path())
+            });
+        let limits = self.settings.limits(assignment.budget);
+        let task = SupervisorTask::RunCommand(Box::new(CommandTask {
+            preparation,
+            launch: self.launch(&words, folder.given_path()),
             line_format: self.reader.line_format(),
+            is_searched: self.reader.searched_streams(),
             limits,
-            pruning: assignment.pruning.cloned().map(Box::new),
-        };
+            pruning: assignment.pruning.cloned(),
+        }));
+        let is_cold = self.warmup > 0 && pool.warmed_up.insert(pool.next.series);
+        let mut warmup_runs = 0..if is_cold { self.warmup } else { 0 };
         let mut restarts = 0..RESTARTS;
         let mut finished = loop {
             folder.prepare()?;
-            match pool.run_command(&task, assignment.control.interrupt) {
+            match pool.run_command(&task, &|lines| folder.show(lines), assignment.control.interrupt)
+            {
+                Ok(_) if warmup_runs.next().is_some() => {}
                 Ok(run) if finish::is_in_doubt(&run, limits) && restarts.next().is_some() => {}
                 Ok(finished) => break finished,
                 Err(Unfinished::Interrupted) => return Err(TrialAbort::Interrupted),
@@ -102,7 +111,7 @@ impl CommandSolver {
             }
         };
         pool.observations.push(std::mem::take(&mut finished.observation));
-        let reply = match self.reply(problem, assignment, &finished)? {
+        let reply = match self.reply(problem, assignment, &finished, &folder)? {
             Ok(reply) if reply.details.is_rejection => {
                 let why = "it rejects this configuration, by a cost of Inf".to_owned();
                 Err(Box::new(Outcome { details: reply.details, ..Outcome::failed(why) }))
@@ -121,6 +130,7 @@ impl CommandSolver {
         problem: &dyn ProgramProblem,
         assignment: &TrialAssignment<'_>,
         finished: &Finished,
+        folder: &Folder<'_>,
     ) -> Result<Result<Reply, String>, TrialAbort> {
         // This tells which reported values merely echo what the program was given.
         let given = |name: &str| match name {
@@ -137,7 +147,9 @@ impl CommandSolver {
             number_lists,
             quoted_numbers: QuotedNumbers::Numbers,
         };
-        let Finished { stdout, parsed, .. } = finished;
+        let Finished { stdout, stderr, parsed, .. } = finished;
+        let folder = &folder.given_path().unwrap_or_default();
+        let output = CommandOutput { stdout, stderr, parsed, folder };
         let status = match finished.ending {
             _ if parsed.progress.is_pruned() => return Ok(Ok(pruned(Reply::default()))),
             ProgramEnd::Exited(status) => status,
@@ -145,17 +157,18 @@ impl CommandSolver {
                 return Ok(Ok(best_so_far(
                     problem,
                     assignment.goal,
-                    self.reader.candidates(stdout, parsed, context),
+                    self.reader.candidates(output, context),
                 )));
             }
-            // Only `OutOfMemory` is left, since the other endings are those of workers.
+            ProgramEnd::Fault(ref why) => return Ok(Err(why.clone())),
+            // Only `OutOfMemory` is left, since only a worker can have answered.
             _ => return Ok(Err(OUT_OF_MEMORY.to_owned())),
         };
         let exit_code = ExitStatus::from_raw(status).code();
-        let Some(exit_code) = exit_code.filter(|&code| self.reader.expects(code)) else {
+        let Some(exit_code) = exit_code.filter(|&code| self.reader.expects(code, parsed)) else {
             return finish::crash(status, assignment.control.interrupt).map(Err);
         };
-        Ok(self.reader.read(stdout, parsed, exit_code, context).and_then(|mut reply| {
+        Ok(self.reader.read(output, exit_code, context).and_then(|mut reply| {
             match reply.status {
                 // An irace runner has rejected the configuration. `run_once` makes a failure of
                 // that.

@@ -57,12 +57,17 @@ pub struct Dimacs {
     expects_bare_model: bool,
 }
 
-/// Whether `code` is one of the exit codes by which solvers state their result.
-pub fn is_exit_code(code: i32) -> bool {
-    Claim::of_exit_code(code).is_some()
-}
-
 impl Dimacs {
+    /// Whether `code` is one by which solvers state their result. CryptoMiniSat gives up with 15,
+    /// and clasp with 1, or with 11 if it has a model by then. Programs also crash with those, so
+    /// they count only after the `s` line that goes with them.
+    pub fn explains_exit(&self, code: i32) -> bool {
+        match (code, self.status.as_deref().and_then(Claim::of_words)) {
+            (1 | 15, Some(Claim::Unknown)) | (11, Some(Claim::Satisfiable)) => true,
+            _ => Claim::of_exit_code(code).is_some(),
+        }
+    }
+
     /// Parses a line that arrived `seconds` into the trial. A cost is also added to `progress`.
     pub fn add_line(&mut self, line: &[u8], progress: &mut ReportedProgress, seconds: f64) {
         let line = String::from_utf8_lossy(line);

@@ -10,6 +10,25 @@ pub enum ReplyError {
     Invalid(String),
 }
 
+const PRINTED_NOTHING: &str = "it printed nothing";
+const NOT_JSON: &str = "its last line is not JSON";
+const NO_ANSWER: &str = "its last line is neither a number nor a JSON object";
+
 pub fn printed_nothing() -> ReplyError {
-    ReplyError::Missing("it printed nothing".into())
+    ReplyError::Missing(PRINTED_NOTHING.into())
+}
+
+pub fn no_answer_on_last_line() -> ReplyError {
+    ReplyError::Missing(NO_ANSWER.into())
+}
+
+pub fn not_json(cause: &serde_json::Error) -> ReplyError {
+    ReplyError::Invalid(format!("{NOT_JSON}, or holds NaN ({cause})"))
+}
+
+/// Whether a trial that failed for this `reason` ended well, but with no answer on its last line.
+/// Python prints a dict in a form that is no JSON, and fails at the first key.
+pub fn is_of_missing_answer(reason: &str) -> bool {
+    let is_python_dict = reason.starts_with(NOT_JSON) && reason.contains("key must be a string");
+    reason.starts_with(PRINTED_NOTHING) || reason.starts_with(NO_ANSWER) || is_python_dict
 }

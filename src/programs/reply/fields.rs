@@ -8,11 +8,11 @@
 
 use serde_json::Value;
 
-use crate::model::{OVER_BUDGET, RecordedCurve, Reply, Status, TracePoint};
+use crate::model::{
+    MOST_EXTRAS, OVER_BUDGET, RecordedCurve, Reply, Status, TracePoint, add_nested_numbers,
+};
 use crate::sorting::StableSort;
 
-/// The limit on the metrics of one trial.
-const MOST_EXTRAS: usize = 64;
 /// The limit on texts and curves together.
 const MOST_DETAILS: usize = 256;
 /// The names with fixed meanings.
@@ -86,6 +86,7 @@ impl ReplyContext<'_> {
         }
         reply.extras.stable_sort_by(|a, b| a.0.cmp(&b.0));
         reply.details.texts.stable_sort();
+        add_nested_numbers(&reply.details.texts, &mut reply.extras);
         Ok(reply)
     }
 

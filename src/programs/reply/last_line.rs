@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
-use super::error::ReplyError;
+use super::error::{ReplyError, no_answer_on_last_line, not_json};
 use super::fields::ReplyContext;
 use crate::model::Reply;
 
@@ -14,14 +14,13 @@ use crate::model::Reply;
 /// counts as a missing answer, and not as an invalid one.
 pub fn read_line(line: &str, context: ReplyContext<'_>) -> Result<Reply, ReplyError> {
     if line.starts_with('{') {
-        let fields = serde_json::from_str::<Map<String, Value>>(line).map_err(|error| {
-            ReplyError::Invalid(format!("its last line is not JSON, or holds NaN ({error})"))
-        })?;
+        let fields = serde_json::from_str::<Map<String, Value>>(line);
+        let fields = fields.map_err(|cause| not_json(&cause))?;
         return context.reply(fields).map_err(ReplyError::Invalid);
+    } else if line.parse::<f64>().is_err() {
+        return Err(no_answer_on_last_line());
     }
-    let error_kind =
-        if line.parse::<f64>().is_ok() { ReplyError::Invalid } else { ReplyError::Missing };
-    context.reply([("cost".to_owned(), line.into())]).map_err(error_kind)
+    context.reply([("cost".to_owned(), line.into())]).map_err(ReplyError::Invalid)
 }
 
 /// Returns the last non-empty line that is `wanted`, as a terminal would show it. A progress bar

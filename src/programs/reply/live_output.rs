@@ -20,13 +20,6 @@ use crate::model::{PruningRule, Reply};
 
 type Object = Map<String, Value>;
 
-/// The format of the lines that a command prints while it runs.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum LineFormat {
-    JsonLines,
-    Dimacs,
-}
-
 /// What has been parsed from the output of one trial.
 #[derive(Default, Serialize, Deserialize)]
 pub struct LiveOutput {
@@ -81,25 +74,17 @@ impl LiveOutput {
         Self { progress: ReportedProgress::pruned_by(rule), ..Self::default() }
     }
 
-    /// Parses a line that a command printed when it had run for the time `elapsed`.
-    pub fn add_command_line(&mut self, line_format: LineFormat, line: &[u8], elapsed: Duration) {
-        let line = as_shown(line);
-        match line_format {
-            LineFormat::Dimacs => {
-                self.dimacs.add_line(line, &mut self.progress, elapsed.as_secs_f64())
+    /// Parses a line that a command printed when it had run for `seconds`. A JSON object is a
+    /// progress report if it gives its position, such as an epoch or a count of evaluations.
+    pub(super) fn add_json_line(&mut self, line: &[u8], seconds: f64) {
+        let Some(fields) = line.starts_with(b"{").then(|| lenient_object(line)).flatten() else {
+            return;
+        };
+        if AXES.iter().any(|axis| fields.get(*axis).and_then(number_in).is_some()) {
+            let remarks = self.progress.add(&fields, seconds);
+            for earlier in std::mem::replace(&mut self.pending_remarks, remarks) {
+                self.progress.remark(earlier);
             }
-            LineFormat::JsonLines if line.starts_with(b"{") => {
-                let fields = lenient_object(line).unwrap_or_default();
-                // An object is a progress report only if it gives its position, such as an epoch or
-                // a count of evaluations.
-                if AXES.iter().any(|axis| fields.get(*axis).and_then(number_in).is_some()) {
-                    let remarks = self.progress.add(&fields, elapsed.as_secs_f64());
-                    for earlier in std::mem::replace(&mut self.pending_remarks, remarks) {
-                        self.progress.remark(earlier);
-                    }
-                }
-            }
-            LineFormat::JsonLines => {}
         }
     }
 
@@ -175,13 +160,13 @@ impl LiveOutput {
 
 /// Returns the trimmed text after the last `\r`, since a progress bar may have drawn on the line
 /// before.
-fn as_shown(line: &[u8]) -> &[u8] {
+pub(super) fn as_shown(line: &[u8]) -> &[u8] {
     let line = line.trim_ascii_end();
     line[memchr::memrchr(b'\r', line).unwrap_or(0)..].trim_ascii_start()
 }
 
 /// Parses a JSON object, and also accepts NaN and Infinity as Python writes them.
-fn lenient_object(line: &[u8]) -> Option<Object> {
+pub(super) fn lenient_object(line: &[u8]) -> Option<Object> {
     static UNQUOTED_NOT_FINITE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(&format!(r"([:,\[]\s*)({})", NOT_FINITE.join("|"))).expect("it is valid")
     });

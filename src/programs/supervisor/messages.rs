@@ -73,6 +73,8 @@ pub enum Observing {
     On(u32),
     /// It does not, for this reason.
     Off(String),
+    /// It does not, as the solver ignores all files.
+    Unwanted,
 }
 
 /// The limits of one trial.
@@ -102,14 +104,22 @@ impl Limits {
 #[derive(Serialize, Deserialize)]
 pub enum SupervisorTask {
     /// Start a command, and wait for its end.
-    RunCommand {
-        launch: Launch,
-        line_format: LineFormat,
-        limits: Limits,
-        pruning: Option<Box<PruningRule>>,
-    },
+    RunCommand(Box<CommandTask>),
     /// Have the worker run these trials in order. The supervisor may stop before the last one.
     RunOnWorker(Vec<Request>),
+}
+
+/// One trial of a command.
+#[derive(Serialize, Deserialize)]
+pub struct CommandTask {
+    /// A command that runs first, without being timed. If it fails, so does the trial.
+    pub preparation: Option<Launch>,
+    pub launch: Launch,
+    pub line_format: LineFormat,
+    /// Whether the answer is sought on standard output, and whether on standard error.
+    pub is_searched: [bool; 2],
+    pub limits: Limits,
+    pub pruning: Option<PruningRule>,
 }
 
 /// One trial for a worker.
@@ -138,6 +148,8 @@ pub enum SupervisorMessage {
     Hung(String),
     /// The program was killed because it cannot work while it is observed, for this reason.
     Unobservable(String),
+    /// The latest lines of a trial that is still running.
+    Printed(Vec<u8>),
     /// A warning for the user. The trial goes on.
     Warning(String),
     /// The supervisor received a stop signal, such as SIGTERM.
@@ -198,7 +210,7 @@ pub enum ProgramEnd {
     Answered,
     OutOfTime,
     OutOfMemory,
-    /// A worker violated the protocol, in this way.
+    /// A worker violated the protocol, or a command's preparation failed, in this way.
     Fault(String),
 }
 

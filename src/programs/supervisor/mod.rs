@@ -53,9 +53,9 @@ use rustix::process::{Pid, WaitOptions};
 use self::channel::Channel;
 use self::direct_socket::{DirectSocket, Lease};
 pub use self::messages::{
-    EvaluationAnswer, EvaluationRequest, Finished, Launch, Limits, Observing, ProcessObservation,
-    ProgramEnd, Request, SEARCH_ENDS, SEARCH_STARTS, SeenPaths, SupervisorSetup, SupervisorTask,
-    UNBUFFERED,
+    CommandTask, EvaluationAnswer, EvaluationRequest, Finished, Launch, Limits, Observing,
+    ProcessObservation, ProgramEnd, Request, SEARCH_ENDS, SEARCH_STARTS, SeenPaths,
+    SupervisorSetup, SupervisorTask, UNBUFFERED,
 };
 use self::messages::{SupervisorMessage, TaskReport};
 use crate::clock::{self, BEAT};
@@ -64,6 +64,13 @@ use crate::text::warn;
 
 /// A callback that evaluates a solution for a worker.
 pub type EvaluationHandler<'a> = &'a mut dyn FnMut(EvaluationRequest) -> EvaluationAnswer;
+
+/// What a thread does with the messages that come before a trial's report.
+pub struct TrialListener<'a> {
+    pub evaluate: EvaluationHandler<'a>,
+    /// Gets the latest lines of a long trial.
+    pub on_printed: &'a dyn Fn(&[u8]),
+}
 
 /// Why a trial has no [`Finished`].
 pub enum Unfinished {
@@ -129,12 +136,12 @@ impl Supervisor {
         rustix::event::poll(&mut polled, Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
     }
 
-    /// Sends `task`, if there is one, and waits for the next report. Meanwhile `evaluate` answers
-    /// the worker's requests. After an error the supervisor cannot be used again.
+    /// Sends `task`, if there is one, and waits for the next report. After an error the supervisor
+    /// cannot be used again.
     pub fn wait_for_report(
         &mut self,
         task: Option<&SupervisorTask>,
-        evaluate: EvaluationHandler<'_>,
+        TrialListener { evaluate, on_printed }: TrialListener<'_>,
         interrupt: &AtomicBool,
     ) -> Result<TaskReport, Unfinished> {
         let mut sent = task.map_or(Ok(()), |task| self.channel.send(task));
@@ -173,6 +180,7 @@ impl Supervisor {
                 Ok(Some(SupervisorMessage::Unobservable(why))) => {
                     return Err(Unfinished::Unobservable(why));
                 }
+                Ok(Some(SupervisorMessage::Printed(lines))) => on_printed(&lines),
                 Ok(Some(SupervisorMessage::Warning(warning))) => {
                     static ONCE: std::sync::Once = std::sync::Once::new();
                     ONCE.call_once(|| warn(&warning));

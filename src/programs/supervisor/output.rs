@@ -2,12 +2,21 @@
 //! lines. The supervisor (the helper process that runs the program) feeds it what arrives on the
 //! pipes.
 
+use std::time::Duration;
+
+use super::channel::Channel;
+use super::messages::SupervisorMessage;
 use super::pipes::Stream;
 
-/// How many bytes are kept from the end of standard output.
-const OUTPUT_KEPT: usize = 8 << 20;
-/// How many bytes are kept from the end of standard error.
-const ERRORS_KEPT: usize = 4 << 10;
+/// How many bytes are kept from the end of a stream in which the answer is sought.
+const KEPT_FOR_ANSWER: usize = 8 << 20;
+/// How many are kept of any other stream, for the error of a trial that fails.
+const KEPT_FOR_ERROR: usize = 4 << 10;
+/// What a trial prints is passed on this often while it runs. A shorter trial passes on nothing.
+const PASS_PERIOD: Duration = Duration::from_millis(400);
+/// The most bytes that are passed on at a time. They must fit into a socket that has room, since
+/// the supervisor must not wait for a thread that is suspended.
+const MOST_PASSED: usize = if cfg!(target_os = "linux") { 32 << 10 } else { 2_000 };
 /// A line that is longer than this many bytes is cut.
 const LONGEST_LINE: usize = 256 << 20;
 
@@ -19,16 +28,50 @@ pub struct Output {
     /// its limit.
     log_head: Vec<u8>,
     log_tail: Tail,
+    /// What has not been passed on to the thread yet, and when in the trial that was last done.
+    unpassed: Tail,
+    passed_at: Duration,
 }
 
 impl Output {
+    /// The answer is sought on standard output only.
     pub fn new(log_limit: usize) -> Self {
+        Self::searched_on([true, false], log_limit)
+    }
+
+    /// `is_searched` says for standard output and for standard error whether the answer is sought
+    /// there.
+    pub fn searched_on(is_searched: [bool; 2], log_limit: usize) -> Self {
+        let tail =
+            |is_searched| Tail::new(if is_searched { KEPT_FOR_ANSWER } else { KEPT_FOR_ERROR });
+        let [stdout, stderr] = is_searched.map(tail);
         Self {
-            stdout: Tail::new(OUTPUT_KEPT),
-            stderr: Tail::new(ERRORS_KEPT),
+            stdout,
+            stderr,
             log_head: Vec::new(),
             log_tail: Tail::new(log_limit / 2),
+            unpassed: Tail::new(MOST_PASSED.min(log_limit)),
+            passed_at: Duration::ZERO,
         }
+    }
+
+    /// Sends the new lines to the thread, if that is due after the trial has run for `running`. The
+    /// thread removes any secrets, and so gets only whole lines.
+    pub fn pass_on(&mut self, running: Duration, channel: &mut Channel) {
+        if running < self.passed_at + PASS_PERIOD || !channel.has_room() {
+            return;
+        }
+        self.passed_at = running;
+        let line_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
+        let (bytes, has_gap) = (self.unpassed.bytes(), self.unpassed.dropped() > 0);
+        let Some(last) = bytes.iter().rposition(line_end) else { return };
+        let start = bytes.iter().position(line_end).filter(|_| has_gap).unwrap_or(0);
+        let gap: &[u8] = if has_gap { b"[lines left out]" } else { b"" };
+        // If the thread is gone, the next wait finds that out.
+        let _ = channel.send(&SupervisorMessage::Printed([gap, &bytes[start..=last]].concat()));
+        let mut rest = Tail::new(self.unpassed.limit);
+        rest.add(&bytes[last + 1..]);
+        self.unpassed = rest;
     }
 
     pub fn add(&mut self, stream: Stream, bytes: &[u8]) {
@@ -36,6 +79,7 @@ impl Output {
             Stream::Output => self.stdout.add(bytes),
             Stream::Error => self.stderr.add(bytes),
         }
+        self.unpassed.add(bytes);
         // The head has the same limit as the tail, and is filled first.
         let room = self.log_tail.limit - self.log_head.len();
         let (head, tail) = bytes.split_at(room.min(bytes.len()));

@@ -72,7 +72,6 @@ impl Process {
         let (input, stdin) =
             (stdin_mode == StdinMode::Pipe).then(StdinPipe::new).transpose()?.unzip();
         let ((output, stdout), (error, stderr)) = (io::pipe()?, io::pipe()?);
-        observer::reset();
         let streams = [stdin.as_ref().map(AsFd::as_fd), Some(stdout.as_fd()), Some(stderr.as_fd())];
         let leader = spawn(launch, streams)?;
         let exit = exit_descriptor(leader);

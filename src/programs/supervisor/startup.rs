@@ -140,6 +140,7 @@ fn serve() -> io::Result<()> {
     match observing {
         Observing::On(writer) => observer::start(log.into(), writer, worker.is_some()),
         Observing::Off(why) => observer::disable(why),
+        Observing::Unwanted => {}
     }
     let Some(mut launch) = worker else { return command_loop::serve(&mut channel) };
     if launch.is_function_worker {

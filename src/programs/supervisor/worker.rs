@@ -77,6 +77,7 @@ pub fn start(
     check_not_aborted()?;
     let wall = limits.wall.or(limits.cpu).map(|limit| limit.max(START_LIMIT));
     let mut monitor = LimitMonitor::start(Limits { wall, cpu: None, ..limits }, Duration::ZERO);
+    observer::reset();
     let mut process = Process::start(launch, StdinMode::Pipe)
         .map_err(|why| SupervisorMessage::NotStarted(why.to_string()))?;
     let mut output = Output::new(0);
@@ -308,6 +309,10 @@ impl Worker {
                 return Ok(ending);
             }
             batch.break_off_if_slow(channel)?;
+            // The thread does not listen here while it talks to a problem's class.
+            if received.limits_of_search.is_none() {
+                received.output.pass_on(monitor.running, channel);
+            }
             // The Python worker always flushes.
             match (!*is_function_worker)
                 .then(|| detector.check(process, monitor.running, received.output_reads))

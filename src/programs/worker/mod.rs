@@ -20,7 +20,7 @@ use super::finish::{
 use super::folder::{Folder, FolderAccess};
 use super::reply::{NumberLists, QuotedNumbers, ReplyContext};
 use super::settings::ProgramSettings;
-use super::supervisor::{Finished, Launch, ProgramEnd, Request, Unfinished};
+use super::supervisor::{Finished, Launch, ProgramEnd, Request, TrialListener, Unfinished};
 use super::worker_pool::WorkerPool;
 use crate::error::Error;
 use crate::model::{FinishedTrial, Outcome, Reply, Status, TrialAbort, TrialAssignment};
@@ -115,12 +115,15 @@ impl WorkerJob<'_> {
         let (finished, evaluations) = loop {
             let mut evaluations = Evaluations::new(problem, assignment);
             let mut evaluate = |request| evaluations.answer(&request);
-            let finished = match pool.take_batched_result(assignment.id, &mut evaluate, interrupt) {
+            let on_printed = &|lines: &[u8]| folder.show(lines);
+            let listener = TrialListener { evaluate: &mut evaluate, on_printed };
+            let finished = match pool.take_batched_result(assignment.id, listener, interrupt) {
                 Some(finished) => finished,
                 None => {
                     folder.prepare()?;
                     let request = self.request(assignment, &folder, pool.next.is_isolated);
-                    pool.ask_worker(&self.launch, request, &mut evaluate, interrupt)
+                    let listener = TrialListener { evaluate: &mut evaluate, on_printed };
+                    pool.ask_worker(&self.launch, request, listener, interrupt)
                 }
             };
             let mut finished = match finished {

@@ -20,7 +20,7 @@ use crate::model::{
     remove_folder,
 };
 use crate::observed::{InputKind, ObservedInput, UnstableInput};
-use crate::programs::NextTrial;
+use crate::programs::{NextTrial, Tracked};
 
 /// A trial starts at most this often while a file keeps being written with the same content.
 const ATTEMPTS: usize = 3;
@@ -104,7 +104,8 @@ pub fn run_program(
                 BatchStart { stamps: stamps_before(series)?, started: Instant::now(), ended: None }
             }
         };
-        pool.next = NextTrial { program, is_isolated };
+        let ignores_all_files = series.solver.solver.tracked().is_some_and(Tracked::ignores_all);
+        pool.next = NextTrial { program, is_isolated, series: series.key(), ignores_all_files };
         let mut finished = execute(series, assignment, pool)?;
         let first_versions = lock(&shared.first_versions).clone();
         let this_attempt = Attempt {

@@ -16,6 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
 use crate::experiment::{Plan, ProblemCell, Series, SolverCell};
+use crate::model::checkout::COMMIT;
 use crate::model::{Impact, InputFile, Param, Params, Value};
 use crate::older_formats::Tracking;
 use crate::registry::Registry;
@@ -95,7 +96,10 @@ pub fn of_cell(
     if problems.old.key_of(solvers.old) != problems.new.key_of(solvers.new) {
         let mut of_solver =
             of_params(solvers.map(|solver| &solver.params), declared(cells.new, context.registry));
-        of_solver.extend(of_files(cells, plans.old.listing.tracking, context));
+        // Another commit has another checkout, in which every file has another name.
+        if solvers.old.params.get(COMMIT) == solvers.new.params.get(COMMIT) {
+            of_solver.extend(of_files(cells, plans.old.listing.tracking, context));
+        }
         let passed = cells.map(|(problem, solver)| problem.params_as_passed(solver));
         if passed.old != passed.new {
             let text = "how the problem's `params` reach the solver".to_owned();

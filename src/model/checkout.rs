@@ -1,0 +1,32 @@
+//! Where a solver with a `revision` runs. `experiment::revisions` makes the checkouts, and
+//! `programs` starts its trials there.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// The solver's keys for the git revision that it runs in, and for the commands that build it.
+pub const REVISION: &str = "revision";
+pub const BUILD: &str = "build";
+/// The parameter that planning adds to a cell with a revision. It is part of the trials' ids, while
+/// the revision's name is not, since a branch moves on.
+pub const COMMIT: &str = "commit";
+
+/// The folder beside the experiment file that holds the checkouts.
+pub const CHECKOUTS: &str = ".trialgrid/revisions";
+/// The folder, among the checkouts, with the module that makes Python import from one of them.
+pub const PYTHON_HOOK: &str = "python";
+
+/// One revision's copy of the user's repository, or the working tree itself. All paths are relative
+/// to the experiment's folder.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Checkout {
+    /// The working tree has none.
+    pub commit: Option<String>,
+    /// The top of the copy.
+    pub top: PathBuf,
+    /// The counterpart of the experiment's folder, in which trials run.
+    pub folder: PathBuf,
+    /// The top of the working tree.
+    pub working_tree: PathBuf,
+}
