@@ -36,6 +36,7 @@
 //! - `diff` compares two versions of the same results, and `best_trial` finds the best single
 //!   trial.
 //! - `adaptive`, `monitor` and `sequential` serve stopping rules and searches.
+//! - `provisional` keeps the means of a run that is going on.
 //! - `lists` has small helpers.
 
 pub mod across;
@@ -69,6 +70,7 @@ pub mod monitor;
 pub mod names;
 mod pairwise;
 mod problem;
+pub mod provisional;
 mod ranking;
 mod ratios;
 pub mod rivals;

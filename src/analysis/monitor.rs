@@ -9,16 +9,22 @@
 
 use std::ops::Range;
 
+use super::lists::finite;
 use super::times::drift_between;
 use super::unit::SamplingUnit;
 use super::verdict::Verdict;
 use crate::experiment::StopRule;
+use crate::math::ln;
 use crate::model::metric::Direction;
+use crate::stats::mean::average;
 use crate::stats::rare;
 use crate::stats::sequence::{Prior, Sequence};
 
 /// The units that each cell runs before the first look, by default.
 const FIRST_LOOK: usize = 10;
+/// The rule `faster` runs this many units before it gives up for lack of time, so that one
+/// disturbed turn does not hide a clear difference between slow commands.
+const LEAST_TURNS: usize = 20;
 /// The share of `alpha` that covers the risk of having met no bad run at all. The rest covers the
 /// risk of having met too few.
 const SHARE_FOR_UNSEEN: f64 = 0.7;
@@ -49,7 +55,8 @@ pub struct MonitorSetup {
 pub struct MonitoredPair {
     pub a: usize,
     pub b: usize,
-    /// The differences of a minus b. No more are added once the pair has a verdict.
+    /// The differences of a minus b, which under the rule `faster` are those of the logarithms. No
+    /// more are added once the pair has a verdict.
     pub differences: Sequence,
     /// The means of the two cells, up to the same look as the differences.
     pub means: [f64; 2],
@@ -91,7 +98,11 @@ impl Monitor {
         let pair = |&(a, b): &(usize, usize)| MonitoredPair {
             a,
             b,
-            differences: sequence(-1.0),
+            differences: if setup.rule.is_faster() {
+                Sequence::new(Prior::Median)
+            } else {
+                sequence(-1.0)
+            },
             means: [f64::NAN; 2],
             tested: 0.0,
             verdict: Verdict::Undecided,
@@ -116,7 +127,12 @@ impl Monitor {
     /// the cell with more such units cannot win. A rule is replayed on stored trials, so changing
     /// that would change stored results.
     pub fn charges_losses(&self) -> bool {
-        matches!(self.setup.rule, StopRule::Winner { .. })
+        self.setup.rule.seeks_winner()
+    }
+
+    /// The level of each pair's test: an equal share of `alpha` (Bonferroni's correction).
+    pub fn level(&self) -> f64 {
+        self.setup.alpha / self.pairs.len() as f64
     }
 
     pub fn has_looked(&self) -> bool {
@@ -125,17 +141,32 @@ impl Monitor {
 
     /// Returns the trials that each cell needs before the rule can decide, if the ceiling is lower.
     pub fn needs_more_than_ceiling(&self) -> Option<usize> {
-        let least = self.cells.iter().find_map(Sequence::waits_for)?;
+        let least = self.cells.iter().find_map(Sequence::waits_for);
+        let least = least.filter(|_| !self.setup.rule.is_faster())?;
         (least > self.setup.ceiling).then_some(least * self.setup.trials_in_unit)
     }
 
     /// Returns the units that the active cells run before the next look, or `None` if the rule has
-    /// ended. Each round adds a tenth to the units so far, and at least four.
+    /// ended. Each round adds a tenth to the units so far, and at least four. Under the rule
+    /// `faster` it adds a quarter, as the pause between two rounds can be as long as a trial.
     pub fn next_round(&self) -> Option<Range<usize>> {
-        let default_end = (self.units_run + (self.units_run / 10).max(4)).max(FIRST_LOOK);
-        let end = self.setup.first_look.filter(|_| self.units_run == 0).unwrap_or(default_end);
+        let growth = self.units_run / if self.setup.rule.is_faster() { 4 } else { 10 };
+        let default_end = (self.units_run + growth.max(4)).max(FIRST_LOOK);
+        let end = match self.setup.first_look {
+            Some(first_look) if self.units_run == 0 => first_look,
+            _ => default_end.min(self.units_within_time()),
+        };
         let end = end.min(self.setup.ceiling);
         (end > self.units_run && self.active.contains(&true)).then_some(self.units_run..end)
+    }
+
+    /// Returns how many units fit into the `seconds` of the rule `faster`, by the times so far.
+    fn units_within_time(&self) -> usize {
+        let StopRule::Faster { seconds } = self.setup.rule else { return usize::MAX };
+        let running = self.cells.iter().zip(&self.active).filter(|(_, is_active)| **is_active);
+        let means = finite(&Vec::from_iter(running.map(|(cell, _)| cell.mean())));
+        let units = (seconds / (average(&means) * self.setup.trials_in_unit as f64)) as usize;
+        units.max(if self.pairs.is_empty() { 0 } else { LEAST_TURNS })
     }
 
     /// Adds a round, updates the verdicts, and stops the cells that are no longer needed. The
@@ -147,11 +178,10 @@ impl Monitor {
             so_far.extend(values);
             values.iter().for_each(|&value| cell.add(value));
         }
-        // Each pair has an equal share of `alpha` (Bonferroni's correction).
-        let level = self.setup.alpha / self.pairs.len() as f64;
+        let (level, is_of_ratios) = (self.level(), self.setup.rule.is_faster());
         let margin = match self.setup.rule {
             StopRule::Decided { margin } | StopRule::Winner { margin } => margin,
-            StopRule::Precise { .. } => 0.0,
+            StopRule::Precise { .. } | StopRule::Faster { .. } => 0.0,
         };
         let charges_losses = self.charges_losses();
         let is_open = |pair: &&mut MonitoredPair| {
@@ -160,19 +190,24 @@ impl Monitor {
         };
         for pair in self.pairs.iter_mut().filter(is_open) {
             let differences = &mut pair.differences;
-            values[pair.a].iter().zip(&values[pair.b]).for_each(|(a, b)| differences.add(a - b));
+            for (a, b) in values[pair.a].iter().zip(&values[pair.b]) {
+                differences.add(if is_of_ratios { ln(a / b) } else { a - b });
+            }
             if charges_losses {
                 charge_losses(differences, [&values[pair.a], &values[pair.b]], self.direction);
             }
             let (mean, cells) =
-                (differences.mean(), [pair.a, pair.b].map(|cell| &self.cells[cell]));
+                (differences.centre(), [pair.a, pair.b].map(|cell| &self.cells[cell]));
             pair.means = cells.map(Sequence::mean);
             pair.tested = 0.0;
             if may_drift(pair.a, pair.b) {
                 let times = self.values[pair.a].iter().zip(&self.values[pair.b]);
                 // The instances of the units are not known here, so all count as one.
                 let times = times.map(|(&a, &b)| (0, [a, b]));
-                let drift = drift_between(times) * pair.means[0].min(pair.means[1]);
+                let drift = match drift_between(times) {
+                    share if is_of_ratios => ln(1.0 + share),
+                    share => share * pair.means[0].min(pair.means[1]),
+                };
                 // The null hypothesis is the difference within the drift that lies closest to the
                 // one seen.
                 pair.tested = drift.min(mean.abs()).copysign(mean);
@@ -183,9 +218,13 @@ impl Monitor {
             let [known_a, known_b] = cells.map(Sequence::size);
             let a_leads = (mean > 0.0) == (self.direction == Direction::Higher);
             let loses_no_more = if a_leads { known_a >= known_b } else { known_b >= known_a };
+            // A cell that is faster in most turns, but slower on average, does not win.
+            let is_split = is_of_ratios
+                && known_a == known_b
+                && (mean > 0.0) != (pair.means[0] > pair.means[1]);
             if mean.abs() < margin && known_a == known_b && refutes(margin) && refutes(-margin) {
                 pair.verdict = Verdict::Equivalent;
-            } else if refutes(pair.tested) && (charges_losses || loses_no_more) {
+            } else if refutes(pair.tested) && !is_split && (charges_losses || loses_no_more) {
                 pair.verdict = if a_leads { Verdict::A } else { Verdict::B };
             }
         }
@@ -201,6 +240,10 @@ impl Monitor {
                 interval.low.is_nan() || interval.high - interval.low > width
             };
             return self.cells.iter().map(is_wide).collect();
+        }
+        // A lone cell is timed for as long as the rule allows.
+        if self.setup.rule.is_faster() && self.cells.len() == 1 {
+            return vec![true];
         }
         // In the search for a winner, an undecided pair of two beaten cells no longer matters.
         let mut is_beaten = vec![false; self.cells.len()];

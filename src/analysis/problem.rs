@@ -173,6 +173,12 @@ impl ProblemAnalysis {
                 .is_some_and(|by_budget| !by_budget.has_cells_without_budget(&self.data))
     }
 
+    /// Whether the cells were timed under the stopping rule `faster`, as `trialgrid time` does.
+    pub fn is_timed_in_turns(&self) -> bool {
+        let has_rule = self.data.monitor.as_ref().is_some_and(|rule| rule.setup.rule.is_faster());
+        has_rule && !self.metrics.is_empty()
+    }
+
     pub fn result(&self, metric: MetricId) -> Option<&MetricResult> {
         self.family.results.get(*self.places.get(&metric)?)
     }

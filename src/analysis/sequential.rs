@@ -20,7 +20,8 @@ use super::summary::CellSummary;
 use super::unit::SamplingUnit;
 use super::verdict::Verdict;
 use crate::experiment::AnalysisSettings;
-use crate::stats::Interval;
+use crate::math::exp;
+use crate::stats::{Estimate, Interval};
 use crate::text::plural;
 
 /// Removes the intervals from `summaries`, and gives the `metric` that the rule followed those of
@@ -78,7 +79,11 @@ pub fn family(
     let Some(metric) = metric else { return family };
     let comparison = |pair: &MonitoredPair| {
         let has_lost = [pair.a, pair.b].iter().any(|&cell| monitor.has_lost(cell));
-        let mut contrast = Contrast { unit, has_lost, ..contrast(pair, metric, settings.alpha) };
+        let contrast = match monitor.setup.rule.is_faster() {
+            true => contrast_of_ratios(pair, metric, monitor.level()),
+            false => contrast(pair, metric, settings.alpha),
+        };
+        let mut contrast = Contrast { unit, has_lost, ..contrast };
         if has_lost {
             let note = match monitor.charges_losses() {
                 true => "a unit without a value counts as a defeat as large as any difference",
@@ -128,5 +133,22 @@ fn contrast(pair: &MonitoredPair, metric: MetricId, alpha: f64) -> Contrast {
         design: "paired, with a look after every round".to_owned(),
         notes: vec![format!("after {}", plural(sequence.size(), "unit"))],
         ..Contrast::new(test, sequence.p(pair.tested), sequence.mean(), interval, levels)
+    }
+}
+
+/// Makes the contrast of a pair under the rule `faster`. Its effect is the median ratio of a's time
+/// to b's, with an interval at the `level` of the pair's test.
+fn contrast_of_ratios(pair: &MonitoredPair, metric: MetricId, level: f64) -> Contrast {
+    let of_logarithms = contrast(pair, metric, level);
+    let Interval { low, high } = of_logarithms.difference.interval;
+    let centre = pair.differences.centre();
+    let ratio =
+        Estimate { value: exp(centre), interval: Interval { low: exp(low), high: exp(high) } };
+    Contrast {
+        test: StatisticalTest::SignSequence,
+        lean: centre,
+        difference: Estimate { value: pair.means[0] - pair.means[1], ..Estimate::NONE },
+        effect: Some(("median ratio", ratio)),
+        ..of_logarithms
     }
 }

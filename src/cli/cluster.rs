@@ -17,6 +17,7 @@ use crate::registry::Registry;
 use crate::runner::slurm::{SlurmBackend, SubmitMode};
 use crate::runner::{Backend, Threads};
 use crate::store::Shard;
+use crate::sweep::live::LiveViewer;
 use crate::sweep::{self, ClusterTask, Redo, RunOptions};
 
 pub fn parse_shard(text: &str) -> Result<Shard, &'static str> {
@@ -87,7 +88,7 @@ impl BackendFlags {
         interrupt: &'a AtomicBool,
     ) -> Result<Box<dyn Backend + 'a>> {
         if !self.slurm {
-            return Ok(Box::new(Threads::new(interrupt)));
+            return Ok(Box::new(Threads::new(interrupt).viewed_by(LiveViewer::default())));
         }
         let (settings, retries_failed) = (self.on_top_of(&plan.slurm)?, redo == Redo::Failed);
         Ok(Box::new(SlurmBackend { settings, mode, retries_failed, interrupt }))

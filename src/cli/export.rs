@@ -16,13 +16,13 @@ use crate::error::{Error, Result};
 use crate::registry::Registry;
 use crate::report::ioh::{self, Exported};
 use crate::report::{self, PointExport};
-use crate::store::{Index, Store};
-use crate::sweep::provenance;
-use crate::text::{FIRST_LINE_BYTES, plural, print, read_start, say, warn};
+use crate::store::{Index, Store, atomic, is_vacant};
+use crate::sweep::{provenance, snapshot};
+use crate::text::{FIRST_LINE_BYTES, plural, print, printable, read_start, say, warn};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("what").required(true).multiple(true)
-    .args(["ioh", "traces", "curves", "findings", "markdown", "latex", "paper"]))]
+    .args(["ioh", "traces", "curves", "findings", "markdown", "latex", "paper", "experiment", "snapshot"]))]
 pub struct Export {
     /// A results directory
     dir: PathBuf,
@@ -41,6 +41,12 @@ pub struct Export {
     /// Print the ranked tables and the findings, as `run` does
     #[arg(long)]
     findings: bool,
+    /// Print the experiment file that the directory holds
+    #[arg(long)]
+    experiment: bool,
+    /// Write all result files of the trials so far into this new directory, also during a run
+    #[arg(long, value_name = "OUT")]
+    snapshot: Option<PathBuf>,
     #[command(flatten)]
     tables: TableFlags,
     #[command(flatten)]
@@ -66,6 +72,15 @@ impl Export {
         files.iter().try_for_each(|(flag, path, _)| refuse_replacing(flag, path))?;
         let mut index = store.index(&plan)?;
         store.refuse_loss(&manifest, &index)?;
+        if self.experiment {
+            print(&printable(&manifest.experiment.text.replace("\r\n", "\n")))?;
+        }
+        if let Some(folder) = self.snapshot.as_ref().filter(|folder| !is_vacant(folder)) {
+            return Err(Error::Input(format!(
+                "{} is not empty; name a new directory",
+                folder.display()
+            )));
+        }
         // Stored trials that a stopping rule has no use for are not exported.
         Follower::restrict(&mut index)?;
         if let Some(folder) = &self.ioh {
@@ -79,6 +94,11 @@ impl Export {
             }
             self.tables.write(&analysis)?;
             self.paper.write(analysis, &provenance(&manifest, &plan))?;
+        }
+        if let Some(folder) = &self.snapshot {
+            atomic::create_folder(&folder.join("store"))?;
+            let published = snapshot::write(&store, index, &manifest, folder)?;
+            Store::at(folder).write_status(&published.status(store.status(), &plan));
         }
         Ok(Exit::Done)
     }

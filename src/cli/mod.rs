@@ -11,6 +11,8 @@
 //! |---|---|
 //! | `init`, `list`, `plan` | the commands that help to write an experiment file |
 //! | `run`, `tune`, `cluster` | the commands that run trials, here or on Slurm, and `merge` |
+//! | `one_line` | `sweep` and `time`, which run an experiment without a file |
+//! | `status` | how far a sweep has come |
 //! | `results` | `report`, `verify` and `replay`, which work on a results directory |
 //! | `removal` | `prune` and `restore` |
 //! | `compare`, `diff`, `power`, `export` | the commands that analyse or convert results |
@@ -29,6 +31,7 @@ mod import_flags;
 mod init;
 mod list;
 mod lizard;
+mod one_line;
 mod output;
 mod paper;
 mod plan;
@@ -37,6 +40,7 @@ mod removal;
 mod results;
 mod run;
 mod show;
+mod status;
 mod trial_details;
 mod tune;
 
@@ -52,6 +56,8 @@ use crate::signals::{INTERRUPTED, interrupt_flag};
 use crate::text::{print, set_quiet, tell};
 
 const EXAMPLES: &str = "Examples:
+  trialgrid time 'a' 'b'              find the faster of two commands
+  trialgrid sweep 'a {x}' x=1,2,3     find the value with which a command prints the least
   trialgrid init                      write experiment.toml
   trialgrid init --python             the same, with a Python function to sweep
   trialgrid run experiment.toml       run it; results go to results/experiment/
@@ -80,6 +86,12 @@ struct Cli {
 enum CliCommand {
     /// Run an experiment; trials that are already stored are not run again
     Run(Box<run::RunArgs>),
+    /// Run a command with each combination of some values, without an experiment file
+    Sweep(Box<one_line::SweepArgs>),
+    /// Find out which of some commands is the fastest
+    Time(Box<one_line::TimeArgs>),
+    /// Show a sweep's progress and leaders, or list the sweeps in results/
+    Status(status::StatusArgs),
     /// Show what an experiment would run, and how much of it is done; run nothing
     Plan(plan::PlanArgs),
     /// List the problems, the solvers, and their parameters
@@ -162,6 +174,9 @@ fn dispatch(cli: Cli, registry: &Registry) -> Result<Exit> {
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
     match cli.command {
         CliCommand::Run(command) => command.run(registry),
+        CliCommand::Sweep(command) => command.run(registry),
+        CliCommand::Time(command) => command.run(registry),
+        CliCommand::Status(command) => command.run(registry),
         CliCommand::Plan(command) => command.run(registry),
         CliCommand::List(command) => command.run(registry),
         CliCommand::Init(command) => command.run(),

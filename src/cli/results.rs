@@ -16,7 +16,9 @@ use super::flags::positive;
 use super::show::show;
 use super::trial_details::trial_details;
 use super::{Exit, interrupt_flag};
-use crate::analysis::{MetricLimit, REVISION, analyse, best_trial, gather_with, with_tuning};
+use crate::analysis::{
+    MetricLimit, REVISION, analyse, best_trial, gather, gather_with, with_tuning,
+};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Series};
 use crate::model::{TrialAbort, TrialId};
@@ -24,7 +26,7 @@ use crate::registry::Registry;
 use crate::report::{self, Author};
 use crate::runner::{verify, verify_table};
 use crate::store::{Index, Manifest, Record, Store};
-use crate::sweep::{publish, used_trials};
+use crate::sweep::{publish, snapshot, used_trials};
 use crate::text::{listed, plural, print, printable, say, warn};
 
 #[derive(Args)]
@@ -35,11 +37,29 @@ pub struct ReportArgs {
 
 impl ReportArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
+        if Store::at(&self.dir).is_in_use() {
+            return self.report_so_far(registry);
+        }
         let (store, manifest, plan) = Store::edit(&self.dir, registry)?;
         let index = store.index(&plan)?;
         store.refuse_loss(&manifest, &index)?;
         index.warn_of_damage();
         show(&publish(&store, index, manifest)?, &self.dir).map(|_| Exit::Done)
+    }
+
+    /// Reports on the trials that a running sweep has stored.
+    fn report_so_far(&self, registry: &Registry) -> Result<Exit> {
+        let store = Store::at(&self.dir);
+        let _lock = store.lock_result_files();
+        let (manifest, plan) = store.load(registry)?;
+        let index = store.index(&plan)?;
+        // The run has just ended, or has not begun, and the final files must stay.
+        if manifest.reported {
+            let dataset =
+                gather(&used_trials(&store, &manifest, &plan)?, &manifest, &mut |_, _| Ok(()))?;
+            return print(&report::text(&analyse(dataset))).map(|()| Exit::Done);
+        }
+        show(&snapshot::write(&store, index, &manifest, &self.dir)?, &self.dir).map(|_| Exit::Done)
     }
 }
 

@@ -14,13 +14,13 @@ use super::flags::positive;
 use super::output::refuse_replacing;
 use super::paper::PaperFlag;
 use super::removal::preview_fresh;
-use super::show::show;
+use super::show::{explain_failures, show};
 use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
 use crate::experiment::{self, ExperimentDraft, Plan};
 use crate::registry::Registry;
 use crate::runner::slurm::SubmitMode;
-use crate::sweep::{self, Edits, Published, Redo, RunOptions, tune, until_decided};
+use crate::sweep::{self, Edits, FatalFailures, Published, Redo, RunOptions, tune, until_decided};
 use crate::text::{print, say, tell, warn};
 
 #[derive(Args)]
@@ -75,7 +75,28 @@ impl RerunFlags {
     }
 }
 
+/// Where the text of an experiment comes from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ExperimentOrigin<'a> {
+    File(&'a Path),
+    /// The command line of `sweep`.
+    Line,
+}
+
+impl ExperimentOrigin<'_> {
+    /// Fails if the results in `folder`, or the `further` files there, would replace an input.
+    pub fn refuse_replacing(self, plan: &Plan, folder: &Path, further: &[&str]) -> Result<()> {
+        let file = if let Self::File(path) = self { Some(path) } else { None };
+        let inputs = plan.inputs.iter().map(|file| file.path.as_path()).chain(file);
+        refuse_replacing(inputs, folder, sweep::written_files().chain(further.iter().copied()))
+    }
+}
+
 impl ExperimentArgs {
+    pub fn origin(&self) -> ExperimentOrigin<'_> {
+        ExperimentOrigin::File(&self.file)
+    }
+
     /// Reads the experiment file. `folder` is the results directory.
     pub fn draft(&self, folder: &Path) -> Result<ExperimentDraft> {
         ExperimentDraft::read(&self.file, &self.set, sweep::earlier_listings(folder))
@@ -85,12 +106,6 @@ impl ExperimentArgs {
         let plan = self.draft(&self.folder())?.plan(registry)?;
         plan.warnings.iter().for_each(|warning| warn(warning));
         Ok(plan)
-    }
-
-    /// Fails if the results in `folder`, or the `further` files there, would replace an input.
-    pub fn refuse_replacing(&self, plan: &Plan, folder: &Path, further: &[&str]) -> Result<()> {
-        let inputs = plan.inputs.iter().map(|file| file.path.as_path()).chain([&*self.file]);
-        refuse_replacing(inputs, folder, sweep::written_files().chain(further.iter().copied()))
     }
 
     pub fn folder(&self) -> PathBuf {
@@ -112,6 +127,13 @@ pub struct RunArgs {
     #[command(flatten)]
     experiment: ExperimentArgs,
     #[command(flatten)]
+    flags: RunFlags,
+}
+
+/// The flags that `run` shares with `sweep`.
+#[derive(Args)]
+pub struct RunFlags {
+    #[command(flatten)]
     rerun: RerunFlags,
     /// Afterwards, run each solver's best configuration again on fresh seeds
     #[arg(long)]
@@ -130,7 +152,18 @@ pub struct RunArgs {
 impl RunArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let folder = self.experiment.folder();
-        let draft = self.experiment.draft(&folder)?;
+        self.flags.run(self.experiment.draft(&folder)?, self.experiment.origin(), &folder, registry)
+    }
+}
+
+impl RunFlags {
+    pub(super) fn run(
+        self,
+        draft: ExperimentDraft,
+        origin: ExperimentOrigin<'_>,
+        folder: &Path,
+        registry: &Registry,
+    ) -> Result<Exit> {
         let mut plan = draft.plan(registry)?;
         plan.warnings.iter().for_each(|warning| warn(warning));
         let (interrupt, mode) = (interrupt_flag()?, self.cluster.submit_mode());
@@ -138,34 +171,46 @@ impl RunArgs {
             self.rerun.options(&plan, &self.cluster.backend, mode, registry, &interrupt)?;
         let (shard, confirm) = (self.cluster.shard, self.confirm || plan.confirm);
         options.has_rounds = plan.stop.is_some() || confirm || self.until_decided.is_some();
+        if origin == ExperimentOrigin::Line {
+            options.fatal_failures = FatalFailures::First;
+        }
         let options = &options;
         self.refuse_conflicts(options.has_rounds)?;
         self.paper.check()?;
-        self.experiment.refuse_replacing(&plan, &folder, &[])?;
+        origin.refuse_replacing(&plan, folder, &[])?;
         let confirmation = folder.join(sweep::CONFIRMATION);
         if confirm {
             tune::check_tunable(&plan)?;
-            self.experiment.refuse_replacing(&plan, &confirmation, &[tune::CONFIRMED_FILE])?;
+            origin.refuse_replacing(&plan, &confirmation, &[tune::CONFIRMED_FILE])?;
         }
         if self.rerun.dry_run {
-            let folders = [Some(folder), confirm.then_some(confirmation)];
+            let folders = [Some(folder.to_owned()), confirm.then_some(confirmation)];
             return preview_fresh(&plan, &Vec::from_iter(folders.into_iter().flatten()));
         } else if !confirm && confirmation.exists() {
             warn("confirmation/ is from an earlier run; --confirm brings it up to date");
         }
         if let Some(most_trials) = self.until_decided {
-            let Some(metric) = until_decided::metric_to_follow(&plan, &folder, options)? else {
+            let Some(metric) = until_decided::metric_to_follow(&plan, folder, options)? else {
                 tell("interrupted; the same command goes on from here");
                 return Ok(Exit::Interrupted);
             };
             plan = draft.until_decided(&metric, most_trials)?.plan(registry)?;
         }
-        let exit = match sweep::run(&plan, &folder, shard, options)? {
+        let exit = match sweep::run(&plan, folder, shard, options)? {
             None if self.paper.is_wanted() => {
                 warn("there are no results for --paper yet; use `export --paper` once there are");
                 Exit::Done
             }
             None => Exit::Done,
+            Some(published) if options.has_given_up.get() => {
+                explain_failures(&published);
+                if published.missing > 0 {
+                    tell(
+                        "so the sweep has stopped; the same command, repeated, runs the other trials",
+                    );
+                }
+                return Ok(Exit::Failed);
+            }
             Some(published) if shard.is_some() => {
                 say(&format!(
                     "this shard is in {}; `trialgrid merge` joins the shards",
@@ -174,11 +219,11 @@ impl RunArgs {
                 if published.failed > 0 { Exit::Failed } else { Exit::Done }
             }
             Some(published) if published.missing > 0 => {
-                show(&published, &folder).map(|_| Exit::Failed)?
+                show(&published, folder).map(|_| Exit::Failed)?
             }
             Some(published) if confirm => {
-                let exit = show(&published, &folder)?;
-                let Some(confirmed) = tune::confirm(&plan, &published, &folder, options)? else {
+                let exit = show(&published, folder)?;
+                let Some(confirmed) = tune::confirm(&plan, &published, folder, options)? else {
                     return Ok(interrupted());
                 };
                 print(
@@ -188,7 +233,7 @@ impl RunArgs {
                 // The worse of the two exit statuses counts.
                 self.show_and_write_paper(confirmed, &confirmation)?.max(exit)
             }
-            Some(published) => self.show_and_write_paper(published, &folder)?,
+            Some(published) => self.show_and_write_paper(published, folder)?,
         };
         Ok(if options.is_interrupted() { interrupted() } else { exit })
     }

@@ -4,11 +4,13 @@
 
 use std::path::Path;
 
+use console::truncate_str;
+
 use super::Exit;
 use crate::error::Result;
 use crate::report;
-use crate::sweep::Published;
-use crate::text::{plural, print, say, tell};
+use crate::sweep::{Published, WithoutAnswer};
+use crate::text::{TERMINAL_WIDTH, plural, print, say, shell_word, tell, wrapped};
 
 /// Prints the findings, and says that the result files are in `folder`. Returns [`Exit::Failed`] if
 /// any trial has failed.
@@ -28,9 +30,53 @@ pub(super) fn show_with(
     if published.failed == 0 {
         return Ok(Exit::Done);
     }
+    explain_failures(published);
+    Ok(Exit::Failed)
+}
+
+/// Says how many trials have failed. For a command that gives no answer, it says how to get one.
+pub(super) fn explain_failures(published: &Published) {
     tell(&format!(
         "{} failed; the `error` column of trials.csv says why, and --retry-failed runs them again",
         plural(published.failed, "trial")
     ));
-    Ok(Exit::Failed)
+    let Some(WithoutAnswer { solver, output, is_of_line }) = &published.without_answer else {
+        return;
+    };
+    let is_of_line = *is_of_line;
+    if output.lines.is_empty() {
+        let remedy = match is_of_line {
+            true => {
+                "name a JSON file that it writes with --result, or compare by time with `trialgrid time`"
+            }
+            false => {
+                "name a JSON file that it writes with `result`, or set `protocol = \"none\"` to compare by time"
+            }
+        };
+        let message = format!("{solver} prints nothing. Have it print a number, {remedy}.");
+        return tell(&format!("\n{}", wrapped(&message, "").trim_end()));
+    }
+    let lines = output
+        .lines
+        .iter()
+        .map(|line| format!("\n  {}", truncate_str(line, TERMINAL_WIDTH - 2, "…")));
+    tell(&format!(
+        "\n{solver} has no answer on its last line. Its output ends with:{}",
+        String::from_iter(lines)
+    ));
+    let spelt = |(name, pattern): &(String, String)| match is_of_line {
+        true => format!("\n  --pattern {}", shell_word(&format!("{name}={pattern}"))),
+        false => format!(
+            "\n  patterns.{} = {}",
+            toml_edit::Key::new(name),
+            toml_edit::Value::from(pattern)
+        ),
+    };
+    let place = if is_of_line { "the command line" } else { "the solver" };
+    tell(&match String::from_iter(output.patterns.iter().map(spelt)) {
+        none if none.is_empty() => {
+            "No result is found there. Have it print a number or a JSON object last.".to_owned()
+        }
+        patterns => format!("To read the results there, add this to {place}:{patterns}"),
+    });
 }

@@ -89,7 +89,7 @@ impl TuneArgs {
         mut tune: impl FnMut(&RunOptions<'_>) -> Result<Option<Tuned>>,
     ) -> Result<Exit> {
         plan.warnings.iter().for_each(|warning| warn(warning));
-        self.experiment.refuse_replacing(plan, folder, &[tune::WINNERS_FILE])?;
+        self.experiment.origin().refuse_replacing(plan, folder, &[tune::WINNERS_FILE])?;
         if self.rerun.dry_run {
             return preview_fresh(plan, &[folder.join(RACE), folder.to_owned()]);
         }

@@ -37,6 +37,8 @@ pub struct ExperimentDraft {
     settings: Vec<String>,
     /// The flags that made those edits, for error messages.
     editing_flags: Vec<&'static str>,
+    /// Whether the text was made from a command line, so that the user has never seen it.
+    is_of_line: bool,
     secrets: Arc<Secrets>,
     /// The input files of the experiments that were run into the same results directory before. The
     /// digests of their Python files are taken over, so that stored trials keep their ids.
@@ -62,9 +64,28 @@ impl ExperimentDraft {
         let bytes =
             read_limited(readable, source::MAX_BYTES).map_err(|e| Error::reading(path, &e))?;
         let text = crate::text::decode(&name, &bytes).map_err(Error::Input)?.into_owned();
-        let mut source = ExperimentSource { name, text };
-        overrides::apply(&mut source, settings)?;
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        Self::new(ExperimentSource { name, text }, folder, settings, earlier)
+    }
+
+    /// Takes the `text` that the command line of the subcommand `command` stands for.
+    pub fn of_line(
+        command: &str,
+        text: String,
+        settings: &[String],
+        earlier: Vec<InputListing>,
+    ) -> Result<Self> {
+        let source = ExperimentSource { name: format!("{command}.toml"), text };
+        Ok(Self { is_of_line: true, ..Self::new(source, PathBuf::new(), settings, earlier)? })
+    }
+
+    fn new(
+        mut source: ExperimentSource,
+        folder: PathBuf,
+        settings: &[String],
+        earlier: Vec<InputListing>,
+    ) -> Result<Self> {
+        overrides::apply(&mut source, settings)?;
         let secrets = Arc::new(Secrets::take_from(&mut source.text));
         // A setting may also hold a secret that comes from the environment.
         let all_secrets = secrets.with_environment(&source.text);
@@ -73,7 +94,7 @@ impl ExperimentDraft {
         };
         let editing_flags = if settings.is_empty() { Vec::new() } else { vec!["--set"] };
         let settings = settings.iter().map(without_secrets).collect();
-        Ok(Self { source, folder, settings, editing_flags, secrets, earlier })
+        Ok(Self { source, folder, settings, editing_flags, is_of_line: false, secrets, earlier })
     }
 
     /// Sets a `[stop]` rule that adds trials until there is a winner on `metric`, up to `most`
@@ -92,12 +113,16 @@ impl ExperimentDraft {
         let inputs = Inputs::relative_to(&self.folder).continuing(&self.earlier);
         let mut inputs = inputs.with_secrets(self.secrets.clone());
         inputs.listing.settings.clone_from(&self.settings);
+        inputs.listing.is_of_line = self.is_of_line;
         inputs
     }
 
     /// Adds to an input error which flags have changed the text that it quotes, if any have.
     fn explain(&self, error: Error) -> Error {
         match error {
+            Error::Input(message) if self.is_of_line => Error::Input(format!(
+                "{message}\nThat is the experiment which your command line stands for; --print shows it."
+            )),
             Error::Input(message) if !self.editing_flags.is_empty() => {
                 let flags = self.editing_flags.join(" and ");
                 let verb = if self.editing_flags.len() == 1 { "has" } else { "have" };

@@ -41,6 +41,9 @@ pub struct InputListing {
     /// applied to the stored text.
     #[serde(default, rename = "set", skip_serializing_if = "Vec::is_empty")]
     pub settings: Vec<String>,
+    /// Whether the text was made from the command line of `sweep` or `time`, and is in no file.
+    #[serde(default, rename = "one_line", skip_serializing_if = "std::ops::Not::not")]
+    pub is_of_line: bool,
     /// The signature, files and packages of each Python function.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub functions: BTreeMap<String, Arc<FunctionInfo>>,

@@ -6,6 +6,7 @@
 //! the planning, and then `plan` and `cells`, which are its result.
 //!
 //! - `draft`, `overrides`, `source`: reading the file, `--set`, and errors that point into it.
+//! - `one_line`: the file that `trialgrid sweep` or `trialgrid time` stands for.
 //! - `section`, `grid`, `axis`, `open_range`: one problem or solver table, and its axes.
 //! - `exclusions`, `only`, `defaults`, `display`, `budget`: the special keys of such a table.
 //! - `expand`, `solver_table`, `problem_instances`, `limits`: making the cells.
@@ -36,6 +37,7 @@ mod inputs;
 pub mod irace;
 mod limits;
 mod listing;
+mod one_line;
 mod only;
 mod open_range;
 mod overrides;
@@ -65,6 +67,7 @@ pub use cells::{InstanceCell, ProblemCell, Series, SolverCell};
 pub use draft::{ExperimentDraft, STANDARD_INPUT, UNNAMED};
 pub use inputs::{Inputs, read_limited};
 pub use listing::InputListing;
+pub use one_line::OneLine;
 pub use plan::{HeldOut, Plan};
 pub use root_table::plan;
 pub use schema::schema;

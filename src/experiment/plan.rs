@@ -71,6 +71,11 @@ impl Plan {
             || solvers.any(|solver| solver.budget.seconds.or(solver.budget.cpu_seconds).is_some())
     }
 
+    /// Whether no trial may run beside another, since that would disturb its time.
+    pub fn runs_one_at_a_time(&self) -> bool {
+        self.stop.as_ref().is_some_and(|stop| stop.rule.is_faster())
+    }
+
     /// The git revisions of the solvers, in the order of the file.
     pub fn revisions(&self) -> Vec<&str> {
         let solvers = self.problems.iter().take(1).flat_map(|problem| problem.solvers.iter());

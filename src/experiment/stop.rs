@@ -11,7 +11,7 @@ use super::cells::ProblemCell;
 use super::limits::MAX_TRIALS;
 use super::source::{ExperimentSource, TomlItem};
 use crate::error::{Result, suggest};
-use crate::model::{Kind, Meter};
+use crate::model::{Clock, Kind, Meter};
 
 /// The most cells that a rule can follow. It tests every pair of them, which is no way to search a
 /// large grid.
@@ -34,7 +34,7 @@ pub(super) enum StopGrowth {
     /// The rule is `decided` or `precise`. It stays within the trials that the file asks for, and
     /// each trial of a generated problem gets a new instance.
     Within,
-    /// The rule is `winner`. It goes beyond the file's instances or repetitions, up to `most`
+    /// The rule is `winner` or `faster`. It goes beyond the file's instances or repetitions, up to `most`
     /// trials of each cell.
     Beyond { most: Option<u64> },
 }
@@ -44,7 +44,10 @@ impl StopGrowth {
     pub fn of(source: &ExperimentSource, item: Option<&TomlItem<'_>>) -> Result<Self> {
         let Some(item) = item else { return Ok(Self::None) };
         let table = source.table(item, "[stop]")?;
-        if table.get("when").and_then(|when| when.get_ref().as_str()) != Some("winner") {
+        if !matches!(
+            table.get("when").and_then(|when| when.get_ref().as_str()),
+            Some("winner" | "faster")
+        ) {
             return Ok(Self::Within);
         }
         let most = source.setting(table, "most", &MOST)?.and_then(|most| most.number());
@@ -111,10 +114,24 @@ pub enum StopRule {
     Winner { margin: f64 },
     /// When each cell's confidence interval is at most this wide.
     Precise { width: f64 },
+    /// Like `Winner`, on the ratio of two cells' times in the same turn. Trials run one at a time,
+    /// and the rule gives up once each cell has run for about `seconds`.
+    Faster { seconds: f64 },
+}
+
+impl StopRule {
+    /// Whether the rule asks only which cell is the best.
+    pub fn seeks_winner(self) -> bool {
+        matches!(self, Self::Winner { .. } | Self::Faster { .. })
+    }
+
+    pub fn is_faster(self) -> bool {
+        matches!(self, Self::Faster { .. })
+    }
 }
 
 impl Stop {
-    pub const RULES: &[&str] = &["winner", "decided", "precise"];
+    pub const RULES: &[&str] = &["winner", "decided", "precise", "faster"];
 
     /// Returns how many units run before the rule is first tested, if the file decides that.
     pub fn first_look(&self, problem: &ProblemCell) -> Option<usize> {
@@ -123,7 +140,7 @@ impl Stop {
         } else {
             self.repetitions as usize
         };
-        matches!(self.rule, StopRule::Winner { .. }).then_some(units)
+        self.rule.seeks_winner().then_some(units)
     }
 
     /// Whether a rule can follow `metric` on so many `cells`. No rule follows `evaluations`.
@@ -168,8 +185,13 @@ impl Stop {
         }
         let when = source.setting(table, "when", &Kind::Choice(Self::RULES))?;
         let is_rule = |name: &str| when.as_ref().is_some_and(|when| when.to_string() == name);
-        let (precise, seeks_winner) = (is_rule("precise"), is_rule("winner"));
-        let tolerance_key = if precise { "width" } else { "margin" };
+        let (precise, faster) = (is_rule("precise"), is_rule("faster"));
+        let seeks_winner = faster || is_rule("winner");
+        let tolerance_key = match (precise, faster) {
+            (true, _) => "width",
+            (_, true) => "seconds",
+            _ => "margin",
+        };
         let mut keys = vec!["when", "metric", tolerance_key];
         keys.extend(seeks_winner.then_some("most"));
         source.check_keys(table, "in this [stop]", &keys)?;
@@ -177,15 +199,22 @@ impl Stop {
             .setting(table, tolerance_key, &Kind::Float(0.0, 1e18))?
             .and_then(|tolerance| tolerance.number());
         let named = source.setting(table, "metric", &Kind::Text)?;
-        let metric =
-            named.map_or_else(|| problems[0].main_metric().to_owned(), |name| name.to_string());
+        let default_metric = if faster { Clock::Wall.name() } else { problems[0].main_metric() };
+        let metric = named.map_or_else(|| default_metric.to_owned(), |name| name.to_string());
+        if faster && Clock::named(&metric).is_none() {
+            let advice = "follow wall_seconds or cpu_seconds, or use \"winner\"";
+            return Err(refuse("metric", "the rule `faster` compares times", advice));
+        }
         let rule = match (when, precise, tolerance) {
             (None, ..) => {
                 return Err(refuse(
                     "when",
                     "[stop] has no rule",
-                    "add when = \"winner\", \"decided\" or \"precise\"",
+                    "add when = \"winner\", \"decided\", \"precise\" or \"faster\"",
                 ));
+            }
+            (_, _, seconds) if faster => {
+                StopRule::Faster { seconds: seconds.unwrap_or(f64::INFINITY) }
             }
             (_, true, None) => {
                 return Err(refuse("when", "no width is given", "add one, such as width = 0.05"));
@@ -211,7 +240,7 @@ impl Stop {
                 .collect();
             // The metrics of a command are not known before it has run.
             let may_be_reported = metric != "evaluations" && problem.has_commands();
-            if !known.contains(&metric.as_str()) && !may_be_reported {
+            if !known.contains(&metric.as_str()) && !may_be_reported && !faster {
                 let advice = match Meter::of_score(&metric) {
                     Some(_) => NEEDS_OF_ANYTIME.to_owned(),
                     None => suggest(&metric, &known),
@@ -230,7 +259,7 @@ impl Stop {
                     &format!("[stop] follows at most {MOST_FOLLOWED_CELLS} cells"),
                     "use `trialgrid tune` for a large grid",
                 ));
-            } else if problem.solvers.len() < 2 && !precise {
+            } else if problem.solvers.len() < 2 && !precise && !faster {
                 return Err(refuse(
                     "when",
                     "one solver has nothing to decide",

@@ -228,7 +228,7 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    /// Adds the trials of a results directory.
+    /// Adds the trials of a results directory, or those of one git `revision` in it.
     pub fn add_directory(
         &mut self,
         name: &str,

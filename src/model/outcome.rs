@@ -163,6 +163,20 @@ impl RecordedCurve {
 }
 
 impl Outcome {
+    /// Returns the reason why the trial has failed, and the last line that its program printed. For
+    /// a traceback of Python that line alone says it.
+    pub(crate) fn error_in_short(&self) -> String {
+        let mut lines = self.error.lines().map(str::trim).filter(|line| !line.is_empty());
+        match (lines.next().unwrap_or_default(), lines.next_back()) {
+            (first, Some(last)) if first.starts_with("Traceback") => last.to_owned(),
+            (first, Some(last)) => {
+                let last = last.trim_start_matches("standard output: ");
+                format!("{first}: {}", last.trim_start_matches("standard error: "))
+            }
+            (only, None) => only.to_owned(),
+        }
+    }
+
     pub(crate) fn failed(error: String) -> Self {
         Self {
             status: Status::Failed,

@@ -38,7 +38,7 @@ mod worker;
 mod worker_pool;
 
 pub use class::{JudgedByClass, PythonProblem, run_judged, run_search};
-pub use command::CommandSolver;
+pub use command::{CommandSolver, placeholders_of};
 pub use finish::judge_again;
 pub use mentions::Mentions;
 pub use problem::{ProblemAdapter, ProgramProblem};

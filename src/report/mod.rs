@@ -18,6 +18,7 @@
 //! These make one output each:
 //!
 //! - `terminal`, `html`, `csv_files` and `paper` present an analysis.
+//! - `live` presents a run that is going on.
 //! - `diff` presents the changes between two versions of some results.
 //! - `ioh` and `points` export stored trials, as IOHprofiler files and as CSV.
 //! - `check` writes nothing, but compares existing CSV files with the analysis for `verify`.
@@ -29,6 +30,7 @@ mod figures;
 mod findings;
 mod html;
 pub mod ioh;
+pub mod live;
 mod numbers;
 pub mod paper;
 mod plot;
@@ -45,7 +47,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 pub use check::{Author, check};
-pub use findings::against_default;
+pub use findings::{against_default, conclusion};
 pub use numbers::{duration, rounded};
 pub use points::PointExport;
 pub use table_layout::{LATEX_OPENING, ReportColumn, ReportTable, TableMarkup};
@@ -71,6 +73,8 @@ pub struct Provenance {
     pub experiment: Option<String>,
     /// How the trials were run. That is unknown for imported results.
     pub setting: Option<RunEnvironment>,
+    /// The view of the run, if that is still going on. The page then reloads itself.
+    pub live_view: Option<String>,
 }
 
 /// The seed, hardware and software with which trials were run, as a paper states them.
@@ -101,6 +105,11 @@ pub fn write(analysis: &Analysis, provenance: &Provenance, folder: &Path) -> Res
         }
     }
     atomic::write(&folder.join("report.html"), page.html)
+}
+
+/// Writes report.html alone.
+pub fn write_page(analysis: &Analysis, provenance: &Provenance, folder: &Path) -> Result<()> {
+    atomic::write(&folder.join("report.html"), html::page(analysis, provenance).html)
 }
 
 /// The text that `--markdown` or `--latex` writes: each problem's ranking, its tables by budget and

@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use super::findings;
-use super::table_layout::ReportTable;
+use super::table_layout::{ReportTable, TableMarkup};
 use super::{result_tables, sources};
 use crate::analysis::{Analysis, ProblemAnalysis, group_by};
 use crate::experiment::AnalysisSettings;
@@ -36,6 +36,10 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
     let shown = &analysis.problems[..analysis.problems.len().min(PROBLEMS_SHOWN)];
     let Remarks { of_each, shared } = Remarks::of(shown, &analysis.settings);
     let mut printed_notes = HashSet::new();
+    if !shown.is_empty() && shown.iter().all(ProblemAnalysis::is_timed_in_turns) {
+        blocks.extend(times_in_turns(analysis));
+        return paragraphs(&blocks);
+    }
     for (problem, remarks) in shown.iter().zip(of_each) {
         // Where each budget has its own winner, the ranking is left out, and with it the problem's
         // title.
@@ -56,6 +60,18 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
     blocks.push(bullets(rest));
     blocks.extend(analysis.searches().map(|_| searches(analysis)));
     paragraphs(&blocks)
+}
+
+/// The tables of commands that were timed in turns. The conclusion has said all the rest.
+fn times_in_turns(analysis: &Analysis) -> Vec<String> {
+    let tables = analysis.problems.iter().flat_map(|problem| {
+        problem.times.iter().filter_map(|time| result_tables::times(problem, time, usize::MAX))
+    });
+    let mut blocks = Vec::from_iter(tables.map(|table| table.render(TableMarkup::Text)));
+    if analysis.problems[0].data.cells.len() > 1 {
+        blocks.push(wrapped(&findings::speed::method(analysis.settings.alpha), ""));
+    }
+    blocks
 }
 
 /// The start of each search's leaderboard, and its important parameters. It is empty unless a

@@ -12,6 +12,7 @@
 //!   share with the `threads` back end.
 //! - `trial` runs one trial on the current thread. For a user's program, it also finds out which
 //!   files the trial has read, and whether trials disturb each other.
+//! - `progress` shows how far a run has come.
 //! - `verify` and `verify_table` check stored results, by running trials again and by comparing
 //!   trials.csv with the journal.
 
@@ -24,5 +25,6 @@ pub mod verify;
 pub mod verify_table;
 
 pub use backend::{Backend, Controller, EarlierJob, NoControl, RunEnd, Slots};
+pub use progress::{View, Viewer, count_in_words};
 pub use threads::Threads;
 pub use trial::show_only_the_first_panic;

@@ -4,7 +4,8 @@
 //! Each rests on a martingale that starts at 1 and is fair if the mean is the one tested. By
 //! Ville's (1939) inequality, the chance that it ever reaches 1/alpha is at most alpha. For bounded
 //! values the martingale is the wealth of gamblers who bet against that mean (Waudby-Smith and
-//! Ramdas, 2024). For normal values it is a mixture of likelihood ratios of t (Lai, 1976).
+//! Ramdas, 2024). For a median they bet on which side of it each value falls, which is a sign test.
+//! For normal values it is a mixture of likelihood ratios of t (Lai, 1976).
 
 use std::collections::BTreeMap;
 
@@ -30,6 +31,8 @@ pub enum Prior {
     /// decided on fewer than `least_values`, and the test must also hold with one more extreme
     /// value. With `needs_spread`, nothing is decided while all values are equal.
     Unbounded { least_values: usize, needs_spread: bool },
+    /// Nothing is known. The sequence is then for the median, and exact for any distribution.
+    Median,
 }
 
 /// The count, the mean and the sum of squared deviations of some values.
@@ -73,6 +76,8 @@ pub struct Sequence {
     prior: Prior,
     /// How often each value has occurred, keyed by its bits. It is kept only for bounded values.
     counts: BTreeMap<u64, f64>,
+    /// The values in ascending order. They are kept only for a median.
+    sorted: Vec<f64>,
     moments: RunningMoments,
     lowest: f64,
     highest: f64,
@@ -80,8 +85,8 @@ pub struct Sequence {
 
 impl Sequence {
     pub fn new(prior: Prior) -> Self {
-        let (counts, moments) = Default::default();
-        Self { prior, counts, moments, lowest: f64::INFINITY, highest: f64::NEG_INFINITY }
+        let (counts, sorted, moments) = Default::default();
+        Self { prior, counts, sorted, moments, lowest: f64::INFINITY, highest: f64::NEG_INFINITY }
     }
 
     /// Adds a value. NaN is ignored.
@@ -91,8 +96,10 @@ impl Sequence {
         }
         self.moments = self.moments.with(value);
         (self.lowest, self.highest) = (self.lowest.min(value), self.highest.max(value));
-        if let Prior::Bounded(..) = self.prior {
-            *self.counts.entry(value.to_bits()).or_default() += 1.0;
+        match self.prior {
+            Prior::Bounded(..) => *self.counts.entry(value.to_bits()).or_default() += 1.0,
+            Prior::Median => self.sorted.insert(self.sorted.partition_point(|&x| x < value), value),
+            Prior::Unbounded { .. } => {}
         }
     }
 
@@ -102,6 +109,14 @@ impl Sequence {
 
     pub fn mean(&self) -> f64 {
         if self.size() > 0 { self.moments.mean } else { f64::NAN }
+    }
+
+    /// Returns the estimate of what the sequence is for: the mean, or the median.
+    pub fn centre(&self) -> f64 {
+        match self.sorted.len() {
+            0 => self.mean(),
+            size => (self.sorted[(size - 1) / 2] + self.sorted[size / 2]) / 2.0,
+        }
     }
 
     /// Returns the lowest value and the highest.
@@ -124,6 +139,11 @@ impl Sequence {
             // Half of the starting wealth is bet on each side, and only the side of the observed
             // mean is counted.
             Prior::Bounded(low, high) => self.wealth(mean, if is_above { low } else { high }) / 2.0,
+            Prior::Median => {
+                let below = self.sorted.partition_point(|&value| value < mean);
+                let above = self.size() - self.sorted.partition_point(|&value| value <= mean);
+                self.wealth_by_signs(below.max(above)) / 2.0
+            }
             _ if self.waits_for().is_some() => 0.0,
             Prior::Unbounded { needs_spread: true, .. } if self.moments.is_flat() => 0.0,
             Prior::Unbounded { .. } => {
@@ -156,7 +176,14 @@ impl Sequence {
         BETS.into_iter().map(wealth).sum::<f64>() / BETS.len() as f64
     }
 
-    /// Finds by bisection the means that [`Sequence::p`] does not reject at `alpha`.
+    /// Returns the gamblers' average wealth after even bets on all values, `won` of which were won.
+    fn wealth_by_signs(&self, won: usize) -> f64 {
+        let (won, lost) = (won as f64, (self.size() - won) as f64);
+        let wealth = |bet: f64| exp(won * ln(1.0 + bet) + lost * ln(1.0 - bet));
+        BETS.into_iter().map(wealth).sum::<f64>() / BETS.len() as f64
+    }
+
+    /// Finds the means or medians that [`Sequence::p`] does not reject at `alpha`.
     pub fn interval(&self, alpha: f64) -> Interval {
         let RunningMoments { size, mean, squares } = self.moments;
         // Without bounds, the search starts a thousand standard deviations away. If even that is
@@ -164,6 +191,17 @@ impl Sequence {
         let reach = 1e3 * (squares / size).sqrt();
         let (low, high) = match self.prior {
             Prior::Bounded(low, high) => (low, high),
+            // A median is rejected if this many values lie on one side of it.
+            Prior::Median => {
+                let rejects = |&won: &usize| self.wealth_by_signs(won) * alpha >= 2.0;
+                let Some(won) = (self.size() / 2 + 1..=self.size()).find(rejects) else {
+                    return Interval::UNKNOWN;
+                };
+                return Interval {
+                    low: self.sorted[self.size() - won],
+                    high: self.sorted[won - 1],
+                };
+            }
             Prior::Unbounded { .. } if self.p(mean + reach) > alpha => return Interval::UNKNOWN,
             Prior::Unbounded { .. } => (mean - reach, mean + reach),
         };
@@ -182,6 +220,29 @@ impl Sequence {
 #[cfg(test)]
 mod tests {
     use super::{Prior, Sequence};
+
+    /// The chance that fair signs ever reject, by dynamic programming over all their paths.
+    #[test]
+    fn a_median_is_rejected_at_any_look_with_at_most_the_level() {
+        let (mut open_paths, mut rejected) = (vec![1.0], 0.0);
+        for size in 1..=300 {
+            open_paths.push(0.0);
+            for above in (0..=size).rev() {
+                let from_below = if above > 0 { open_paths[above - 1] } else { 0.0 };
+                open_paths[above] = (open_paths[above] + from_below) / 2.0;
+            }
+            for (above, chance) in open_paths.iter_mut().enumerate() {
+                let mut signs = Sequence::new(Prior::Median);
+                (0..size).for_each(|place| signs.add(if place < above { 1.0 } else { -1.0 }));
+                let interval = signs.interval(0.05);
+                assert_eq!(signs.p(0.0) <= 0.05, interval.low > 0.0 || interval.high < 0.0);
+                if signs.p(0.0) <= 0.05 {
+                    rejected += std::mem::take(chance);
+                }
+            }
+        }
+        assert!((0.01..0.05).contains(&rejected), "{rejected}");
+    }
 
     #[test]
     fn equal_values_without_bounds_prove_nothing() {

@@ -8,7 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::model::{LOG_FILE, TrialId, remove_folder};
+use crate::model::{LOG_FILE, TrialId, remove_folder, running_log};
 
 pub const FOLDERS: &str = "trials";
 
@@ -75,6 +75,18 @@ impl Folders {
         }
         self.drop_if_empty();
         Ok(())
+    }
+
+    /// Removes the logs of trials that were running when their run was killed.
+    pub(super) fn remove_running_logs(&self) {
+        for path in
+            fs::read_dir(&self.path).into_iter().flatten().flatten().map(|entry| entry.path())
+        {
+            let trial = path.file_stem().and_then(|stem| TrialId::parse(stem.to_str()?));
+            if trial.is_some_and(|trial| running_log(&self.path, trial) == path) {
+                let _ = fs::remove_file(path);
+            }
+        }
     }
 
     pub fn drop_if_empty(&self) {

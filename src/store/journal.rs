@@ -129,6 +129,10 @@ pub(super) struct BatchedRecord {
 }
 
 impl RecordBatch {
+    pub fn slots_with_inputs(&self) -> impl Iterator<Item = usize> {
+        self.trials.iter().filter(|trial| trial.inputs.is_some()).map(|trial| trial.slot)
+    }
+
     pub fn push(&mut self, slot: usize, record: Record) {
         let start = self.bytes.len() as u64;
         self.trials.push(BatchedRecord {

@@ -13,6 +13,7 @@
 //!   changed.
 //! - `manifest` and `history` keep the current experiment and the earlier ones. A manifest may
 //!   have a `tuning_summary`.
+//! - `status` keeps what `trialgrid status` shows.
 //! - `tasks` and `shard` divide the trials between machines.
 //! - `removal`, `restoration` and `loss` make sure that no trial is lost unnoticed.
 //! - `columns` and `row_file` write trials.csv and timings.csv, and `folders` looks after the
@@ -44,6 +45,7 @@ mod restoration;
 mod row_file;
 mod shard;
 mod slots;
+mod status;
 mod tasks;
 mod tuning_summary;
 
@@ -65,6 +67,7 @@ pub use record::Record;
 pub use removal::{Amount, Cause};
 pub use row_file::RowFile;
 pub use shard::{Shard, ShardAssignment};
+pub use status::{CellSoFar, LiveState, RunStatus, RunningTrial, Standing, TrialCount};
 pub use tasks::TaskJournal;
 pub use tuning_summary::{
     CandidateMerit, Leader, SearchGoal, SearchSummary, TrialCounts, TuningStage, TuningSummary,
@@ -157,6 +160,11 @@ impl Store {
         atomic::create_folder(path.parent().unwrap_or(&self.folder))?;
         let file = File::options().create(true).append(true).open(&path);
         let file = file.map_err(|error| Error::writing(&path, &error))?;
+        // `Store::is_in_use` holds the lock for a moment.
+        let mut retries = 0..5;
+        while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && retries.next().is_some() {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
         match file.try_lock() {
             Ok(()) => self.lock = Some(file),
             Err(TryLockError::WouldBlock) => {
@@ -289,6 +297,9 @@ impl Store {
         let previous = Manifest::read(&self.folder)?;
         if let Some(previous) = &previous {
             self.remember(&previous.experiment, &index.plan.fingerprint())?;
+        }
+        if intent == Intent::AddTrials {
+            self.note_start(index.plan);
         }
         self.write_experiment(index, shard, previous, intent)
     }

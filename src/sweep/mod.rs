@@ -12,8 +12,11 @@
 //! - `publish` writes the result files from the stored trials.
 //! - `tune` chooses the best parameter values, and `until_decided` serves `run --until-decided`.
 //! - `task` is one task of a cluster job, and `merge` joins the directories of shards.
-//! - `metric_names`, `upgrades` and `removal` have checks and messages around a run.
+//! - `live` and `snapshot` show a run while it is going on.
+//! - `failures`, `metric_names`, `upgrades` and `removal` have checks and messages around a run.
 
+mod failures;
+pub mod live;
 mod merge;
 mod metric_names;
 mod options;
@@ -22,6 +25,7 @@ mod publish;
 pub mod removal;
 pub mod reuse;
 mod run;
+pub mod snapshot;
 mod task;
 pub mod tune;
 pub mod until_decided;
@@ -29,6 +33,7 @@ pub mod upgrades;
 
 use std::path::Path;
 
+pub use failures::{FatalFailures, WithoutAnswer};
 pub use merge::merge;
 pub use metric_names::MetricNameCheck;
 pub use options::{Redo, RunOptions};

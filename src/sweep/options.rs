@@ -1,11 +1,12 @@
 //! The settings that hold for one whole command, such as `run` or `tune`: where its trials run, and
 //! which stored trials run again.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::failures::FatalFailures;
 use super::reuse::Edits;
 use crate::error::{Error, Result};
 use crate::registry::Registry;
@@ -39,6 +40,9 @@ pub struct RunOptions<'a> {
     pub edits: Edits,
     /// Whether results decide what runs next, so that a cluster gets one job after another.
     pub has_rounds: bool,
+    pub fatal_failures: FatalFailures,
+    /// Whether such failures have ended the run.
+    pub has_given_up: Cell<bool>,
     interrupt: &'a AtomicBool,
     /// The results directories that have had their fresh start.
     freshly_started: RefCell<HashSet<PathBuf>>,
@@ -58,6 +62,8 @@ impl<'a> RunOptions<'a> {
             redo,
             edits,
             has_rounds: false,
+            fatal_failures: FatalFailures::None,
+            has_given_up: Cell::new(false),
             interrupt,
             freshly_started: RefCell::default(),
         }

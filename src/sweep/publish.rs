@@ -7,13 +7,17 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use serde_json::{Map, Value};
+
+use super::failures::WithoutAnswer;
 use crate::analysis::adaptive::Follower;
-use crate::analysis::{self, Analysis};
+use crate::analysis::{self, Analysis, Declaration, ask_direction};
 use crate::error::Result;
 use crate::experiment::Plan;
+use crate::model::ParamKey;
 use crate::report::{self, Provenance, RunEnvironment};
 use crate::store::{
-    AdoptionReason, Index, Manifest, RowFile, Store, TIMINGS_COLUMNS, TrialColumns,
+    AdoptionReason, Index, Manifest, RowFile, RunStatus, Store, TIMINGS_COLUMNS, TrialColumns,
 };
 use crate::text::{CsvLine, plural, shell_word, warn};
 
@@ -27,6 +31,7 @@ pub struct Published {
     pub missing: usize,
     /// The further metrics that commands have reported.
     pub reported: BTreeSet<String>,
+    pub without_answer: Option<WithoutAnswer>,
 }
 
 /// The names of the files that [`publish`] replaces.
@@ -42,19 +47,38 @@ pub fn used_trials<'a>(store: &Store, manifest: &Manifest, plan: &'a Plan) -> Re
     Ok(index)
 }
 
-pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> Result<Published> {
+pub fn publish(store: &Store, index: Index<'_>, mut manifest: Manifest) -> Result<Published> {
     manifest.stored = Some(index.done() as u64);
     manifest.outdated_inputs = index.input_sets.outdated();
+    index.folders.drop_if_empty();
+    let (_lock, plan) = (store.lock_result_files(), index.plan);
+    let published =
+        write_result_files(index, &manifest, provenance(&manifest, plan), &store.folder)?;
+    store.write_status(&published.status(store.status(), plan));
+    store.remove_live_state();
+    (manifest.partial, manifest.reported) = (published.missing > 0, true);
+    manifest.analysis_revision = analysis::REVISION;
+    manifest.write(&store.folder)?;
+    Ok(published)
+}
+
+/// Writes the CSV files and the report of the trials in `index` into `folder`.
+pub(super) fn write_result_files(
+    mut index: Index<'_>,
+    manifest: &Manifest,
+    provenance: Provenance,
+    folder: &Path,
+) -> Result<Published> {
     // The stored trials that a stopping rule does not use are left out of the files.
     Follower::restrict(&mut index)?;
     let columns = TrialColumns::of(&index);
-    let create = |name, header| RowFile::create(&store.folder.join(name), header);
+    let create = |name, header| RowFile::create(&folder.join(name), header);
     let mut trials = create("trials.csv", CsvLine::header(columns.names()))?;
     let mut timings = create("timings.csv", CsvLine::header(TIMINGS_COLUMNS))?;
     // The records come series by series (one solver configuration on one instance), so what the
     // rows of a series share is prepared once.
     let mut rows_of_series = None;
-    let dataset = analysis::gather(&index, &manifest, &mut |series, record| {
+    let dataset = analysis::gather(&index, manifest, &mut |series, record| {
         rows_of_series.take_if(|rows: &mut crate::store::SeriesRows<'_>| !rows.are_of(series));
         let rows = rows_of_series.get_or_insert_with(|| columns.rows(series));
         trials.add(|line| rows.trial(record, line))?;
@@ -65,18 +89,51 @@ pub fn publish(store: &Store, mut index: Index<'_>, mut manifest: Manifest) -> R
     let (stored, failed) = (index.done(), index.failed());
     let missing = if manifest.is_finished_search() { 0 } else { index.missing() };
     let reported = std::mem::take(&mut index.extras);
-    let plan = index.plan;
-    index.folders.drop_if_empty();
+    let without_answer = WithoutAnswer::among(&index);
     drop(index);
 
     dataset.warnings.iter().take(10).for_each(|warning| warn(warning));
     let analysis = analysis::analyse(dataset);
-    let provenance = provenance(&manifest, plan);
-    report::write(&analysis, &provenance, &store.folder)?;
-    (manifest.partial, manifest.reported) = (missing > 0, true);
-    manifest.analysis_revision = analysis::REVISION;
-    manifest.write(&store.folder)?;
-    Ok(Published { analysis, provenance, stored, failed, missing, reported })
+    report::write(&analysis, &provenance, folder)?;
+    Ok(Published { analysis, provenance, stored, failed, missing, reported, without_answer })
+}
+
+impl Published {
+    /// Adds the conclusion and the best parameters to the `earlier` status of the run of `plan`.
+    pub fn status(&self, earlier: RunStatus, plan: &Plan) -> RunStatus {
+        let best = best_parameters(&self.analysis, plan);
+        RunStatus {
+            failed: self.failed,
+            conclusion: report::conclusion(&self.analysis),
+            why_no_best: best.clone().err().unwrap_or_default(),
+            best: best.ok(),
+            ..earlier
+        }
+    }
+}
+
+/// Returns the `params` and the other swept values of the cell that stands first, on the only
+/// problem or over all of them, or else why there is none.
+fn best_parameters(analysis: &Analysis, plan: &Plan) -> Result<Map<String, Value>, String> {
+    let no_results = || "no solver has results that can be ranked".to_owned();
+    let problem = analysis.problems.first().ok_or_else(no_results)?;
+    let metric = *problem.metrics.first().ok_or_else(no_results)?;
+    if !problem.data.has_direction(metric) {
+        return Err(ask_direction(
+            &[problem.data.metric_name(metric)],
+            Declaration::ExperimentFile,
+        ));
+    }
+    let overall = analysis.rankings.first().and_then(|ranking| ranking.solvers.first());
+    let label = overall.map_or(&problem.data.cells[problem.order[0]].label, |solver| &solver.label);
+    let mut solvers = plan.problems.iter().flat_map(|problem| problem.solvers.iter());
+    let solver = solvers.find(|solver| solver.label == *label).ok_or_else(no_results)?;
+    let parameters = solver.params.iter().map(|(key, value)| (ParamKey::of(key), value));
+    let is_wanted = |key: ParamKey<'_>| {
+        key.is_of_program() || solver.axes.iter().any(|(name, _)| name == key.name())
+    };
+    let wanted = parameters.filter(|(key, _)| is_wanted(*key));
+    Ok(wanted.map(|(key, value)| (key.name().to_owned(), value.to_json())).collect())
 }
 
 /// What a report says about where its results come from, and how to reproduce them.
@@ -114,6 +171,9 @@ pub fn provenance(manifest: &Manifest, plan: &Plan) -> Provenance {
             Some(tuning) => {
                 format!("trialgrid tune {file}{flags}    # with a budget of {}", tuning.budget)
             }
+            None if manifest.experiment.listing.is_of_line => {
+                format!("trialgrid run {file}    # with the experiment below saved under that name")
+            }
             None => format!("trialgrid run {file}{flags}"),
         },
         format!(
@@ -132,5 +192,5 @@ pub fn provenance(manifest: &Manifest, plan: &Plan) -> Provenance {
             .collect(),
     };
     let experiment = Some(manifest.experiment.text.clone());
-    Provenance { facts, commands, experiment, setting: Some(environment) }
+    Provenance { facts, commands, experiment, setting: Some(environment), live_view: None }
 }

@@ -7,10 +7,12 @@
 use std::path::Path;
 use std::time::Instant;
 
+use super::failures::{FailureCheck, FatalFailures};
 use super::metric_names::{self, MetricNameCheck};
 use super::options::{Redo, RunOptions};
 use super::prepare::{reusable_trials, wait_for_earlier_job};
 use super::publish::{Published, publish};
+use super::snapshot::refreshing_report;
 use crate::analysis::adaptive::Follower;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
@@ -63,11 +65,17 @@ pub(super) fn run_checking(
             manifest.write(folder)?;
         }
         let (has_work, earlier_length) = (wanted.contains(&true), index.journal_length());
-        let end = match Follower::new(&index) {
-            Some(rule) => run_in_rounds(&store, &mut index, rule, wanted, name_check, options),
-            None => run_at_once(&store, &mut index, &wanted, name_check, options),
-        };
+        // Failures that are stored already have ended a run before, so this one goes on.
+        let has_old_failure = (0..index.slots()).any(|slot| index.has_failed(slot));
+        let fatal = if has_old_failure { FatalFailures::None } else { options.fatal_failures };
+        let mut checks =
+            FailureCheck { inner: name_check, fatal, has_given_up: &options.has_given_up };
+        let end = refreshing_report(&store, plan, &manifest, || match Follower::new(&index) {
+            Some(rule) => run_in_rounds(&store, &mut index, rule, wanted, &mut checks, options),
+            None => run_at_once(&store, &mut index, &wanted, &mut checks, options),
+        });
         match end {
+            _ if options.has_given_up.get() => publish(&store, index, manifest).map(Some),
             Ok(RunEnd::LeftToJob) => Ok(None),
             Err(error @ Error::Failed(_)) => Err(error),
             // Nothing has run, as when a cluster refuses the job, so the earlier files stay.
@@ -104,6 +112,10 @@ fn begin(
     let intent = if count > 0 { Intent::AddTrials } else { Intent::Reuse };
     let manifest = store.begin(index, shard, intent)?;
     let bound = if index.plan.stop.is_some() { "at most " } else { "" };
+    // The ceiling of trials that are timed in turns says little, and their findings count them.
+    if index.plan.runs_one_at_a_time() {
+        return Ok((wanted, manifest));
+    }
     say(&format!(
         "{}: {} reused, {bound}{} to run",
         plural(planned, "trial"),
@@ -117,11 +129,11 @@ fn run_at_once(
     store: &Store,
     index: &mut Index<'_>,
     wanted: &[bool],
-    name_check: &mut MetricNameCheck,
+    checks: &mut FailureCheck<'_, MetricNameCheck>,
     options: &RunOptions<'_>,
 ) -> Result<RunEnd> {
     let started = Instant::now();
-    let end = options.backend.run(store, index, Slots::Sweep(wanted), name_check)?;
+    let end = options.backend.run(store, index, Slots::Sweep(wanted), checks)?;
     if let RunEnd::Ran(count) = end
         && wanted.contains(&true)
     {
@@ -138,7 +150,7 @@ fn run_in_rounds(
     index: &mut Index<'_>,
     mut rule: Follower<'_>,
     mut lacking: Vec<bool>,
-    name_check: &mut MetricNameCheck,
+    checks: &mut FailureCheck<'_, MetricNameCheck>,
     options: &RunOptions<'_>,
 ) -> Result<RunEnd> {
     let mut ran = 0;
@@ -148,13 +160,15 @@ fn run_in_rounds(
             break;
         } else if rule.has_nothing_to_follow() && index.failed() < index.done() {
             // No trial has the rule's metric, so it would run all trials without ever deciding.
-            name_check.check_at_end(&index.extras)?;
+            checks.inner.check_at_end(&index.extras)?;
             return Err(metric_names::no_value_to_stop_on(index));
         }
         // This keeps the slots that have yet to run, and clears their flags.
         round.retain(|&slot| std::mem::take(&mut lacking[slot]));
-        ran += options.backend.run(store, index, Slots::Round(&round), name_check)?.trials();
+        ran += options.backend.run(store, index, Slots::Round(&round), checks)?.trials();
     }
-    say(&format!("ran {}", plural(ran, "trial")));
+    if !index.plan.runs_one_at_a_time() {
+        say(&format!("ran {}", plural(ran, "trial")));
+    }
     Ok(RunEnd::Ran(ran))
 }

@@ -40,6 +40,28 @@ pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
+/// Writes a span of time to the second, as in `8 s`, `2 min 5 s` or `3 h 20 min`.
+pub fn time_span(seconds: f64) -> String {
+    match seconds.round() as u64 {
+        seconds @ ..60 => format!("{seconds} s"),
+        seconds @ ..600 => format!("{} min {} s", seconds / 60, seconds % 60),
+        seconds @ ..3_600 => format!("{} min", seconds / 60),
+        seconds => format!("{} h {} min", grouped(seconds / 3_600), seconds % 3_600 / 60),
+    }
+}
+
+/// Writes a moment, given in seconds since 1970, in local time, as in `2026-03-14 15:09:26`.
+pub fn local_time(seconds: u64) -> String {
+    // SAFETY: all zeros is a valid `tm`, and the call writes only to that one.
+    let time = unsafe {
+        let mut time: libc::tm = std::mem::zeroed();
+        libc::localtime_r(&(seconds as libc::time_t), &raw mut time);
+        time
+    };
+    let (year, month, day) = (time.tm_year + 1900, time.tm_mon + 1, time.tm_mday);
+    format!("{year}-{month:02}-{day:02} {:02}:{:02}:{:02}", time.tm_hour, time.tm_min, time.tm_sec)
+}
+
 /// Joins names as in `a, b and c`, with `last_link` in the place of `and`.
 pub fn listed<S: AsRef<str>>(names: &[S], last_link: &str) -> String {
     let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();

@@ -17,7 +17,7 @@ use crate::analysis::rivals::{Rivals, Scheme};
 use crate::analysis::times::TrialTimes;
 use crate::analysis::unit::SamplingUnit;
 use crate::error::Result;
-use crate::experiment::{AnalysisSettings, Plan, ProblemCell, Series, SolverCell, Stop, StopRule};
+use crate::experiment::{AnalysisSettings, Plan, ProblemCell, Series, SolverCell, Stop};
 use crate::model::metric::{Direction, OutcomeField};
 use crate::model::metric_name::names_time;
 use crate::model::{Metric, Outcome};
@@ -175,7 +175,7 @@ fn setup(plan: &Plan, stop: &Stop, problem: &ProblemCell) -> MonitorSetup {
     let (solvers, repetitions) = (&problem.solvers, plan.repetitions as usize);
     let is_baseline = |solver: &SolverCell| Some(&solver.label) == plan.analysis.baseline.as_ref();
     let baseline = solvers.iter().position(is_baseline);
-    let seeks_winner = matches!(stop.rule, StopRule::Winner { .. });
+    let seeks_winner = stop.rule.seeks_winner();
     // With a count of zero cells the scheme is all pairs, or each against the baseline. It is never
     // the best against the rest, as no best is known yet.
     let mut pairs = Scheme::new(0, baseline).pairs(solvers.len(), 0);

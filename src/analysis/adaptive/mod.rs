@@ -8,7 +8,7 @@
 //! - `metric_reader` reads one metric from a stored trial.
 
 mod follow;
-mod metric_reader;
+pub(super) mod metric_reader;
 mod objective;
 mod race;
 mod race_results;

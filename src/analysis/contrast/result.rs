@@ -46,6 +46,7 @@ pub enum StatisticalTest {
     RestrictedMeans,
     BettingSequence,
     TSequence,
+    SignSequence,
 }
 
 /// What bounds a test's p-value from below, however large the difference.
@@ -81,6 +82,7 @@ impl StatisticalTest {
             Self::RestrictedMeans => "paired t on restricted means",
             Self::BettingSequence => "betting confidence sequence",
             Self::TSequence => "t confidence sequence",
+            Self::SignSequence => "sign confidence sequence",
         }
     }
 

@@ -182,7 +182,7 @@ impl ProblemData {
 /// Orders the metrics that a program reports, where nothing declares their order. The lowest key
 /// becomes the primary metric: a result goes before a training score, that before a number of
 /// unknown meaning, and that before a time.
-fn precedence(metric: &Metric) -> u8 {
+pub fn precedence(metric: &Metric) -> u8 {
     match metric.direction_source {
         DirectionSource::Declared | DirectionSource::Sole => 0,
         DirectionSource::Name if names_time(&metric.name) => 3,

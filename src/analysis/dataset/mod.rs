@@ -14,7 +14,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use cell::{Cell, DiffSide, Example, NO_SEED, PlotTrace};
-pub use metrics::MetricId;
+pub use metrics::{MetricId, precedence};
 
 use super::machines::Machines;
 use super::monitor::Monitor;

@@ -14,6 +14,7 @@ use crate::analysis::contrast::{
 use crate::analysis::dataset::{Cell, MetricId, ProblemData};
 use crate::analysis::lists::finite;
 use crate::analysis::scale::{DifferenceScale, ScaleChoice};
+use crate::analysis::times::LEAST_DRIFT;
 use crate::analysis::unit::SamplingUnit;
 use crate::analysis::values::{CellValues, badness};
 use crate::experiment::AnalysisSettings;
@@ -87,8 +88,13 @@ impl<'a> VersionPair<'a> {
     /// `Undecided` until the correction.
     pub fn test(&self, metric: MetricId, margins: &Margins) -> MetricChange {
         let is_time = self.problem.is_running_time(metric);
-        let drift = is_time.then(|| drift(self.problem, metric, self.cells()));
-        let margin = margins.of(self.problem, metric, self.settings, drift);
+        // Revisions that took turns have met the same machine. Their default margin is the least
+        // drift, since two builds of the same code can differ a little too.
+        let [old, new] = self.cells();
+        let may_drift = is_time && !old.times.took_turns_with(&new.times);
+        let drift = may_drift.then(|| drift(self.problem, metric, self.cells()));
+        let default_margin = is_time.then(|| drift.unwrap_or(LEAST_DRIFT));
+        let margin = margins.of(self.problem, metric, self.settings, default_margin);
         let mut contrast = self.contrast(self.spec(metric), drift.zip(margin));
         // A single pair shows nothing, unless both values are known exactly.
         let has_too_few = contrast.units < 2 && contrast.test != StatisticalTest::Constants;

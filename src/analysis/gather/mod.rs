@@ -77,7 +77,9 @@ pub fn gather_with<'a>(
         follower.advance(index, |slot| index.has(slot))?;
         monitors = follower.monitors;
         dataset.settings.metrics = vec![stop.metric.clone()];
-        dataset.notes.push(stopping_note(stop, &monitors, index));
+        // The findings of the rule `faster` explain it themselves.
+        let needs_note = !stop.rule.is_faster() || index.missing() > 0;
+        dataset.notes.extend(needs_note.then(|| stopping_note(stop, &monitors, index)));
     }
     // The order in which trials ended shows whether two cells were interleaved, so that their times
     // are comparable.
@@ -209,7 +211,9 @@ fn stopping_note(stop: &Stop, monitors: &[Monitor], index: &Index<'_>) -> String
         0 => format!("The stopping rule used {spent}, and saved {}.", grouped(ceiling - done)),
         _ => format!("Partial results: the stopping rule has looked at {spent}."),
     };
-    if let Some(least) = monitors.iter().find_map(Monitor::needs_more_than_ceiling) {
+    if stop.rule.is_faster() {
+        return state;
+    } else if let Some(least) = monitors.iter().find_map(Monitor::needs_more_than_ceiling) {
         return format!(
             "{state} It cannot stop before {} of each cell, so that a bad run which comes once in \
              twenty has shown up. With a lower ceiling, the tests are those of a run without a \

@@ -6,7 +6,7 @@ use crate::math::ln;
 
 /// All times of one run share the state of its machine, which no test of its trials can see. Those
 /// of different runs may differ by this share, or more, for that reason alone.
-const DRIFT: f64 = 0.05;
+pub const LEAST_DRIFT: f64 = 0.05;
 
 /// Beyond this, a scatter of times says more about the solvers than about the machine.
 const MOST_DRIFT: f64 = 0.5;
@@ -18,7 +18,7 @@ pub fn drift_between(pairs: impl Iterator<Item = (u32, [f64; 2])>) -> f64 {
     let ratios = pairs.map(|(instance, [a, b])| (instance, ln(a / b)));
     let ratios: Vec<(u32, f64)> = ratios.filter(|(_, ratio)| ratio.is_finite()).collect();
     if ratios.len() < 2 {
-        return DRIFT;
+        return LEAST_DRIFT;
     }
     // A solver can be much slower on one instance alone, which says nothing about the machine. So
     // where instances come at least twice on average, only the scatter within each of them counts.
@@ -32,5 +32,5 @@ pub fn drift_between(pairs: impl Iterator<Item = (u32, [f64; 2])>) -> f64 {
     };
     let variance = groups.iter().map(squares).sum::<f64>() / (ratios.len() - groups.len()) as f64;
     // The logarithm of a ratio near 1 is about a share, so this is two standard deviations of it.
-    (2.0 * variance.sqrt()).clamp(DRIFT, MOST_DRIFT)
+    (2.0 * variance.sqrt()).clamp(LEAST_DRIFT, MOST_DRIFT)
 }

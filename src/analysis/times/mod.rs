@@ -9,7 +9,7 @@ mod drift;
 mod measured;
 mod summary;
 
-pub use drift::drift_between;
+pub use drift::{LEAST_DRIFT, drift_between};
 pub use measured::TrialTimes;
 pub use summary::{TimeAnalysis, TimeSummary};
 

@@ -15,6 +15,7 @@ use std::path::PathBuf;
 
 use self::irace::Irace;
 use self::template::Template;
+pub use self::template::placeholders_of;
 use super::reply::{ReplyFormat, ReplyReader};
 use super::settings::{ProgramSettings, WorkingDirectory};
 use super::worker::WorkerJob;

@@ -5,7 +5,7 @@
 use super::claims::claims;
 use super::metric::{estimate_in_words, relevant_metrics};
 use super::rivals::{MetricOutcome, RivalCells};
-use super::{evaluation_cost, front, win_counts};
+use super::{evaluation_cost, front, speed, win_counts};
 use crate::analysis::dataset::MetricId;
 use crate::analysis::{Analysis, ByBudget, ProblemAnalysis, Scheme, Scope, Verdict, group_by};
 use crate::experiment::AnalysisSettings;
@@ -19,6 +19,9 @@ const MOST_METRICS: usize = 4;
 pub fn conclusion(analysis: &Analysis) -> Vec<String> {
     let mut paragraphs = match &analysis.problems[..] {
         [] => Vec::new(),
+        problems if problems.iter().all(ProblemAnalysis::is_timed_in_turns) => {
+            problems.iter().flat_map(speed::conclusion).collect()
+        }
         [only] => of_problem(only, &analysis.settings),
         _ => win_counts::of_several(analysis),
     };
@@ -34,7 +37,9 @@ pub fn of_problem(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec
     let Some(&primary) = problem.metrics.first() else {
         return vec!["There is no metric to compare.".to_owned()];
     };
-    if let [only] = &problem.data.cells[..] {
+    if problem.is_timed_in_turns() {
+        return speed::conclusion(problem);
+    } else if let [only] = &problem.data.cells[..] {
         let (metric, result) =
             (problem.data.metric_name(primary), estimate_in_words(problem, 0, primary));
         return vec![format!("On {metric}, {} {result}. There is no other solver.", only.name)];

@@ -4,6 +4,7 @@
 //!
 //! - `conclusion` has the opening sentences on who wins. It uses `rivals` for one problem,
 //!   `win_counts` for several, and `difference` for the size of a lead.
+//! - `speed` takes its place for commands that were timed in turns.
 //! - `claims` and `evaluation_cost` add warnings to the conclusion.
 //! - `metric`, `importance`, `caveats`, `advice` and `methods` write the notes on one problem.
 //! - `across` describes mean ranks, and `tuning` the outcome of `trialgrid tune`.
@@ -23,6 +24,7 @@ mod metric;
 mod phrases;
 mod rivals;
 mod search;
+pub mod speed;
 mod tuning;
 mod win_counts;
 

@@ -27,6 +27,10 @@ const PROBLEMS_SHOWN: usize = 24;
 /// The content security policy, which lets the page run no script and load nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
+const STILL_RUNNING: &str = "The sweep is still running, and this page reloads itself. All of it \
+    is provisional: the tests hold for the finished sweep, and not for one that is stopped because \
+    they look good. To stop early, use --until-decided.";
+
 pub struct Page {
     pub html: String,
     pub plots: Vec<PlotFile>,
@@ -56,11 +60,16 @@ pub fn page(analysis: &Analysis, provenance: &Provenance) -> Page {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
+                @if provenance.live_view.is_some() { meta http-equiv="refresh" content="5"; }
                 title { (analysis.title) }
                 style { (PreEscaped(include_str!("style.css"))) }
             }
             body {
                 header { h1 { (analysis.title) } p { (extent(analysis)) } }
+                @if let Some(view) = &provenance.live_view {
+                    p.warning { (STILL_RUNNING) }
+                    pre { (view) }
+                }
                 @for note in &analysis.contradictions { p.warning { (note) } }
                 (conclusion(analysis))
                 @for note in &analysis.notes { p.warning { (note) } }

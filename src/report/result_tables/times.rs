@@ -5,12 +5,15 @@
 //! limit. The virtual best is an imagined solver that takes the best cell's result on each
 //! instance.
 
+use crate::analysis::dataset::Cell;
 use crate::analysis::times::{TimeAnalysis, TimeSummary};
 use crate::analysis::{ProblemAnalysis, distinct};
-use crate::model::PeakMemory;
-use crate::report::numbers::{rounded, seconds};
+use crate::model::{Clock, PeakMemory};
+use crate::report::findings::speed;
+use crate::report::numbers::{duration, rounded, seconds};
 use crate::report::statistic::best_places;
 use crate::report::table_layout::{ReportColumn, ReportTable};
+use crate::stats::mean::average;
 use crate::text::grouped;
 
 const MEBIBYTE: f64 = (1 << 20) as f64;
@@ -19,6 +22,10 @@ const MEBIBYTE: f64 = (1 << 20) as f64;
 pub fn times(problem: &ProblemAnalysis, time: &TimeAnalysis, limit: usize) -> Option<ReportTable> {
     let (data, order) = (&problem.data, &problem.result(time.metric?)?.ranking.order);
     let cells = &order[..limit.min(order.len())];
+    let has_limit = data.cells.iter().any(|cell| cell.times.limit(time.clock).is_finite());
+    if problem.is_timed_in_turns() || !has_limit && !data.has_success {
+        return Some(plain_times(problem, time, cells));
+    }
     let has_virtual_best = data.cells.len() > 1 && problem.instances > 1;
     let row = |label: &str, summary: &TimeSummary| {
         let counts = [summary.trials, summary.solved].map(|count| grouped(count as u64));
@@ -28,10 +35,7 @@ pub fn times(problem: &ProblemAnalysis, time: &TimeAnalysis, limit: usize) -> Op
     let of_cell = |&cell: &usize| {
         let (summary, cell) = (&time.cells[cell], &data.cells[cell]);
         let unique = has_virtual_best.then(|| grouped(summary.unique as u64));
-        let memory = cell.times.peak_memory.map(|peak| {
-            let sign = if matches!(peak, PeakMemory::AtMost(_)) { "≤" } else { "" };
-            format!("{sign}{}", rounded(peak.bytes() as f64 / MEBIBYTE, 2))
-        });
+        let memory = peak_memory(cell);
         [row(&cell.name, summary), [unique, memory].map(Option::unwrap_or_default).into()].concat()
     };
     let mut rows: Vec<Vec<String>> = cells.iter().map(of_cell).collect();
@@ -81,4 +85,42 @@ pub fn times(problem: &ProblemAnalysis, time: &TimeAnalysis, limit: usize) -> Op
         ..ReportTable::default()
     };
     Some(table.without_empty_columns())
+}
+
+/// The table for times that need no penalty, as there is no limit and nothing to solve.
+fn plain_times(problem: &ProblemAnalysis, time: &TimeAnalysis, cells: &[usize]) -> ReportTable {
+    let data = &problem.data;
+    let row = |&cell: &usize| {
+        let cell = &data.cells[cell];
+        let mut times = time.solved_times(data, cell);
+        times.sort_unstable_by(f64::total_cmp);
+        let at = |place: usize| times.get(place).copied().unwrap_or(f64::NAN);
+        let last = times.len().saturating_sub(1);
+        let median = (at(last / 2) + at(times.len() / 2)) / 2.0;
+        let cpu = if time.clock == Clock::Wall {
+            cell.times.mean(Clock::Cpu, 0..cell.trials())
+        } else {
+            f64::NAN
+        };
+        let shown = |seconds: f64| if seconds.is_nan() { String::new() } else { duration(seconds) };
+        let name = if problem.is_timed_in_turns() { speed::name(cell) } else { &cell.name };
+        [name.to_owned(), grouped(times.len() as u64)]
+            .into_iter()
+            .chain([average(&times), median, at(0), at(last), cpu].map(shown))
+            .chain(peak_memory(cell).map(|mebibytes| mebibytes + " MiB").or(Some(String::new())))
+            .collect()
+    };
+    let headers = ["trials", "mean", "median", "fastest", "slowest", "CPU", "peak memory"];
+    let columns =
+        [ReportColumn::text("solver")].into_iter().chain(headers.map(ReportColumn::number));
+    let title = format!("{} by {}", data.label, data.clock_name(time.clock));
+    ReportTable::new(title, columns.collect(), cells.iter().map(row).collect())
+        .without_empty_columns()
+}
+
+/// The highest peak of a cell's trials in MiB, with `≤` before a mere upper bound.
+fn peak_memory(cell: &Cell) -> Option<String> {
+    let peak = cell.times.peak_memory?;
+    let sign = if matches!(peak, PeakMemory::AtMost(_)) { "≤" } else { "" };
+    Some(format!("{sign}{}", rounded(peak.bytes() as f64 / MEBIBYTE, 2)))
 }

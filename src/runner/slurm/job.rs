@@ -17,7 +17,7 @@ use crate::store::{Store, TaskJournal, atomic};
 use crate::text::{shell_word, tell, warn};
 
 /// This file holds `ID TRIALS` or `ID;CLUSTER TRIALS` of the job that may still be running.
-const JOB_FILE: &str = "store/slurm-job";
+pub const JOB_FILE: &str = "store/slurm-job";
 /// Every `squeue` burdens a controller that all users share. The journals show a job's regular
 /// end, so Slurm is asked only to learn of an irregular one, after ever longer pauses.
 const FIRST_PAUSE: Duration = Duration::from_secs(4);

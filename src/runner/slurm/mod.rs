@@ -161,6 +161,11 @@ pub fn refuse_running_job(store: &Store) -> Result<()> {
     )))
 }
 
+/// Whether a job was submitted for `store` and has not been seen to end. Slurm is not asked.
+pub fn has_recorded_job(store: &Store) -> bool {
+    store.folder.join(job::JOB_FILE).exists()
+}
+
 /// Runs one of Slurm's programs. Returns what it has printed, or why it has failed.
 fn output_of(command: &mut Command) -> Result<String, String> {
     let output = command.output().map_err(|error| format!("{error} (is Slurm installed here?)"))?;

@@ -9,15 +9,16 @@ mod queue;
 mod trial_loop;
 mod writer;
 
+use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, mpsc};
 
 use self::outbox::Outbox;
 use self::queue::TrialQueue;
 use self::trial_loop::TrialLoop;
-use self::writer::JournalWriter;
+use self::writer::{JournalWriter, ThreadActivity};
 use super::backend::{Backend, Capacity, Controller, EarlierJob, RunEnd, Slots};
-use super::progress::Progress;
+use super::progress::{Progress, Viewer};
 use super::slurm::refuse_running_job;
 use super::trial::SharedState;
 use crate::error::{Error, Result};
@@ -28,12 +29,24 @@ use crate::store::{Index, Machine, Store};
 pub struct Threads<'a> {
     shared: SharedState,
     interrupt: &'a AtomicBool,
+    /// It is kept from one call to the next, so that short rounds are shown too.
+    progress: RefCell<Option<Progress>>,
+    viewer: Option<Box<dyn Viewer>>,
 }
 
 impl<'a> Threads<'a> {
     /// Setting `interrupt` stops a run. The back end sets it too, to stop its threads on an error.
     pub fn new(interrupt: &'a AtomicBool) -> Self {
-        Self { shared: SharedState::default(), interrupt }
+        Self {
+            shared: SharedState::default(),
+            interrupt,
+            progress: RefCell::default(),
+            viewer: None,
+        }
+    }
+
+    pub fn viewed_by(self, viewer: impl Viewer + 'static) -> Self {
+        Self { viewer: Some(Box::new(viewer)), ..self }
     }
 }
 
@@ -52,7 +65,7 @@ impl Backend for Threads<'_> {
 
     fn run<'a>(
         &self,
-        _: &Store,
+        store: &Store,
         index: &mut Index<'a>,
         slots: Slots<'_>,
         controller: &mut dyn Controller<'a>,
@@ -62,8 +75,9 @@ impl Backend for Threads<'_> {
         // A controller that may add trials later needs all threads, however few trials there are
         // now.
         let threads = match added {
-            Some(_) => shared.thread_count(),
             None if count == 0 => return Ok(RunEnd::Ran(0)),
+            _ if index.plan.runs_one_at_a_time() => 1,
+            Some(_) => shared.thread_count(),
             None => shared.thread_count().min(count),
         };
         let queue = TrialQueue::new(index, slots);
@@ -79,13 +93,25 @@ impl Backend for Threads<'_> {
             interrupt,
         };
         let outboxes: Vec<_> = (0..threads).map(|_| Mutex::new(Outbox::new(slots))).collect();
+        let mut progress = self.progress.borrow_mut();
+        let progress = progress.get_or_insert_with(|| Progress::new(0));
+        // A stored trial that runs again is not done.
+        let (done, has_total) = match slots {
+            Slots::Sweep(flags) => {
+                ((0..flags.len()).filter(|&slot| index.has(slot) && !flags[slot]).count(), true)
+            }
+            Slots::Round(_) => (index.done(), producer.is_some()),
+        };
+        progress.begin(done as u64, has_total.then_some(done as u64 + expected), threads);
         let writer = JournalWriter {
+            activities: outboxes.iter().map(|_| ThreadActivity::default()).collect(),
+            viewer: self.viewer.as_deref().map(|viewer| (viewer, store)),
             appender: index.appender()?,
             index,
             controller,
             producer,
             outboxes: &outboxes,
-            progress: Progress::new(expected),
+            progress,
             shared,
             interrupt,
         };
@@ -102,7 +128,9 @@ impl Backend for Threads<'_> {
             drop(sender);
             // Trials that cannot be stored would be lost, so the threads stop.
             writer.run(&events).inspect_err(|_| interrupt.store(true, Ordering::Relaxed))
-        })?;
+        });
+        progress.erase();
+        let ran = ran?;
         if shared.programs.must_restart() {
             let message = "some stored trials must run again; repeat the command";
             return Err(Error::Failed(message.into()));

@@ -20,6 +20,8 @@ const SHORTEST_DELAY: Duration = Duration::from_millis(10);
 pub struct Outbox {
     /// The records that the writer may store.
     pub ready: RecordBatch,
+    /// The slot of the trial that the thread is running.
+    pub running: Option<usize>,
     delayed: VecDeque<DelayedRecord>,
     delay: Duration,
     /// The wall time of the longest delayed trial so far.
@@ -45,6 +47,7 @@ impl Outbox {
         };
         Self {
             ready: RecordBatch::default(),
+            running: None,
             delayed: VecDeque::new(),
             delay: signals::DELIVERY_TIME,
             longest_trial: Duration::ZERO,

@@ -49,7 +49,10 @@ pub struct TrialLoop<'r, 'a> {
 
 /// A message to the thread that writes the journal.
 pub enum ThreadEvent {
-    FailedTrial(String),
+    FailedTrial {
+        message: String,
+        kind: String,
+    },
     Warning(String),
     /// The result of the trial in this slot, for the controller. A search need not wait until the
     /// record leaves the outbox: if the record is dropped there, the run is ending anyway.
@@ -101,6 +104,7 @@ impl<'a> TrialLoop<'_, 'a> {
             let next = from_batch.or_else(|| Some((self.queue.take()?, None)));
             let Some((trial, batch_start)) = next else { break };
             let QueuedTrial { slot, series, repetition } = trial;
+            lock(outbox).running = Some(slot);
             let assignment = self.assignment(trial);
             let is_program = series.solver.traits.is_external();
             let (finished, findings) = if is_program {
@@ -147,11 +151,12 @@ impl<'a> TrialLoop<'_, 'a> {
                 let _ = events.send(ThreadEvent::Finished(slot, result));
             }
             batch_size = 0;
+            let mut locked = lock(outbox);
+            locked.running = None;
             if !is_program {
-                lock(outbox).ready.push(slot, record);
+                locked.ready.push(slot, record);
                 continue;
             }
-            let mut locked = lock(outbox);
             locked.push_delayed(slot, record, inputs);
             locked.release_due(self.interrupt);
             drop(locked);
@@ -242,7 +247,13 @@ impl<'a> TrialLoop<'_, 'a> {
     ) {
         if finished.outcome.status == Status::Failed {
             let (trial, error) = (trial.series.describe(trial.repetition), &finished.outcome.error);
-            let _ = events.send(ThreadEvent::FailedTrial(format!("failed: {trial}: {error}")));
+            let message = format!(
+                "failed: {trial}: {}",
+                console::strip_ansi_codes(error).replace('\r', "\n")
+            );
+            // Errors that differ only in their numbers are of one kind.
+            let kind = finished.outcome.error_in_short().replace(|c: char| c.is_ascii_digit(), "");
+            let _ = events.send(ThreadEvent::FailedTrial { message, kind });
         }
         let solver = &trial.series.solver.name;
         let warnings = finished.remarks.iter().map(|remark| format!("{solver} {remark}"));

@@ -4,6 +4,7 @@
 //! and this thread empties those ten times a second. It also prints their warnings, and passes
 //! results to the run's controller, which may add further trials to the queue.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
@@ -15,16 +16,17 @@ use super::trial_loop::ThreadEvent;
 use crate::error::Result;
 use crate::locking::lock;
 use crate::runner::backend::Controller;
-use crate::runner::progress::Progress;
+use crate::runner::progress::{Progress, Viewer};
 use crate::runner::trial::SharedState;
-use crate::store::{Appender, Index, RecordBatch};
+use crate::store::{Appender, Index, RecordBatch, Store};
 
 /// The outboxes are emptied into the journal at least this often.
 const WRITE_PERIOD: Duration = Duration::from_millis(100);
 /// The journal is synced to the disk this often.
 const SYNC_PERIOD: Duration = Duration::from_secs(1);
-/// Later failures are not printed; trials.csv has them all.
-const FAILURES_SHOWN: usize = 50;
+/// This many failures of each kind are printed, of this many kinds. trials.csv has them all.
+const FAILURES_SHOWN: usize = 2;
+const KINDS_SHOWN: usize = 25;
 /// A flood of events must not keep the journal from being written.
 const MOST_EVENTS_AT_ONCE: usize = 10_000;
 
@@ -35,9 +37,21 @@ pub struct JournalWriter<'w, 'a> {
     /// It is there while the controller may add trials, and makes idle threads wait for them.
     pub producer: Option<Producer<'w, 'a>>,
     pub outboxes: &'w [Mutex<Outbox>],
-    pub progress: Progress,
+    /// One for each outbox.
+    pub activities: Vec<ThreadActivity<'a>>,
+    pub progress: &'w mut Progress,
+    pub viewer: Option<(&'w dyn Viewer, &'w Store)>,
     pub shared: &'w SharedState,
     pub interrupt: &'w AtomicBool,
+}
+
+/// What the writer has seen of one thread.
+#[derive(Default)]
+pub struct ThreadActivity<'a> {
+    /// The slot of its current trial, and when that was first seen.
+    running: Option<(usize, Instant)>,
+    /// The names of the solvers of which it has finished a trial, if they run the user's code.
+    started_solvers: HashSet<&'a str>,
 }
 
 impl JournalWriter<'_, '_> {
@@ -45,7 +59,9 @@ impl JournalWriter<'_, '_> {
     /// a thread or of the controller stops the threads, and is returned once their finished trials
     /// are stored.
     pub fn run(mut self, events: &Receiver<ThreadEvent>) -> Result<u64> {
-        let (mut buffer, mut failures, mut first_error) = (RecordBatch::default(), 0, None);
+        let (mut buffer, mut failures, mut first_error) =
+            (RecordBatch::default(), HashMap::new(), None);
+        let done_before = self.progress.done();
         let mut last_sync = Instant::now();
         loop {
             let first_event = events.recv_timeout(WRITE_PERIOD);
@@ -54,11 +70,12 @@ impl JournalWriter<'_, '_> {
             {
                 match event {
                     ThreadEvent::Error(error) => first_error = first_error.or(Some(error)),
-                    ThreadEvent::FailedTrial(failure) if failures < FAILURES_SHOWN => {
-                        failures += 1;
-                        self.progress.say(&failure);
+                    ThreadEvent::FailedTrial { message, kind } => {
+                        if failures.len() < KINDS_SHOWN {
+                            let shown = failures.entry(kind).or_insert(0..FAILURES_SHOWN).next();
+                            shown.into_iter().for_each(|_| self.progress.say(&message));
+                        }
                     }
-                    ThreadEvent::FailedTrial(_) => {}
                     ThreadEvent::Finished(slot, record) => self.controller.receive(slot, *record),
                     ThreadEvent::Warning(text) => self.progress.say(&format!("warning: {text}")),
                 }
@@ -67,6 +84,7 @@ impl JournalWriter<'_, '_> {
                 self.outboxes.iter().for_each(|outbox| lock(outbox).shorten_delay());
             }
             let last_due = self.empty_outboxes(&mut buffer)?;
+            self.draw();
             if last_sync.elapsed() >= SYNC_PERIOD {
                 self.appender.sync()?;
                 last_sync = Instant::now();
@@ -82,7 +100,7 @@ impl JournalWriter<'_, '_> {
                 Some(due) => std::thread::sleep(due.saturating_duration_since(Instant::now())),
                 None => {
                     self.appender.sync()?;
-                    return first_error.map_or(Ok(self.progress.done()), Err);
+                    return first_error.map_or(Ok(self.progress.done() - done_before), Err);
                 }
             }
         }
@@ -91,17 +109,41 @@ impl JournalWriter<'_, '_> {
     /// Stores the records that are ready. Returns when the last delayed record will be ready.
     fn empty_outboxes(&mut self, buffer: &mut RecordBatch) -> Result<Option<Instant>> {
         let mut last_due = None;
-        for outbox in self.outboxes {
+        for (thread, (outbox, activity)) in
+            self.outboxes.iter().zip(&mut self.activities).enumerate()
+        {
             buffer.clear();
             let mut outbox = lock(outbox);
             outbox.release_due(self.interrupt);
             last_due = last_due.max(outbox.last_due());
             std::mem::swap(&mut outbox.ready, buffer);
+            let earlier = activity.running.filter(|&(slot, _)| Some(slot) == outbox.running);
+            activity.running = earlier.or(outbox.running.map(|slot| (slot, Instant::now())));
             drop(outbox);
             let trials = self.index.append(buffer, &mut self.appender)?;
-            self.progress.advance(trials as u64);
+            let solvers_before = activity.started_solvers.len();
+            // Only the trials of users' code have inputs.
+            let of_programs =
+                buffer.slots_with_inputs().map(|slot| self.index.trial(slot).0.solver);
+            activity.started_solvers.extend(of_programs.map(|solver| solver.name.as_str()));
+            self.progress.count(
+                thread,
+                trials as u64,
+                activity.started_solvers.len() > solvers_before,
+            );
         }
         Ok(last_due)
+    }
+
+    fn draw(&mut self) {
+        self.progress.draw_if_due(|count, size| {
+            let running = self.activities.iter().filter_map(|activity| activity.running);
+            let running = Vec::from_iter(running.map(|(slot, since)| (slot, since.elapsed())));
+            let view = |(viewer, store): (&dyn Viewer, _)| {
+                viewer.view(store, self.index, count, &running, size)
+            };
+            self.viewer.map(view).unwrap_or_default()
+        });
     }
 
     fn poll_controller(&mut self) -> Result<()> {
