@@ -1,4 +1,4 @@
-"""The package's public functions: `run`, `tune`, `compare`, `diff` and `load`.
+"""The package's public functions: `sweep`, `run`, `tune`, `compare`, `diff` and `load`.
 
 Each turns its arguments into a command line, calls the `trialgrid` program, and wraps the findings
 that it prints and the files that it writes. `load` only opens an existing directory.
@@ -9,13 +9,14 @@ from __future__ import annotations
 import csv
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
 from ._diff import Diff
-from ._directory_state import FINDINGS, stamp_of
+from ._directory_state import FINDINGS, stamp_of, state_of
 from ._functions import refuse_changes
+from ._one_line import experiment_of, name_of
 from ._program import Error, call
 from ._results import Results
 from ._toml import Writer
@@ -45,6 +46,18 @@ def flags(options: Mapping[str, Any], writer: Writer) -> list[str]:
         elif value is not None and value is not False:
             words.append(f"{flag}={value}")
     return words
+
+
+def sweep(function: Callable[..., Any], /, out: PathLike | None = None, **axes: Any) -> Results:
+    """Calls `function` with each combination of values, as in `sweep(fit, lr=[0.1, 0.01]).best`.
+
+    A list holds the values to try, and anything else is one value. They may be any objects. The
+    lowest result is the best, unless `maximize` is `True` or names a key of the dict that the
+    function returns. `trials`, `seed`, `minimize`, `deterministic` and the keywords of `run` can be
+    given too. `out` is `results/<function>-sweep` unless given.
+    """
+    experiment, options = experiment_of(function, axes)
+    return _run_or_tune("run", experiment, out or f"results/{name_of(function)}-sweep", options)
 
 
 def run(
@@ -85,7 +98,7 @@ def run(
 
 
 def tune(
-    experiment: PathLike | Mapping[str, Any],
+    experiment: PathLike | Mapping[str, Any] | Callable[..., Any],
     out: PathLike | None = None,
     *,
     budget: int | str | None = None,
@@ -95,7 +108,13 @@ def tune(
 
     `budget` is a number of trials, or a CPU time such as `"10m"`. `options` are the command's other
     flags. `out` is as for `run`, with `-tuned` after the name.
+
+    With a function in place of the experiment, the keywords are those of `sweep`, and may have
+    ranges: `tune(fit, lr={"from": 1e-4, "to": 1, "log": True}, budget=100).best`.
     """
+    if callable(experiment):
+        out = out or f"results/{name_of(experiment)}-tuned"
+        experiment, options = experiment_of(experiment, options)
     return _run_or_tune("tune", experiment, out, {"budget": budget, **options})
 
 
@@ -120,7 +139,8 @@ def _run_or_tune(
     ending = "-tuned" if command == "tune" else ""
     folder = Path("results", name + ending) if out is None else Path(out)
     words = flags({"out": folder, **options}, writer)
-    return Results(folder, call([command, *words, "--", file], text, writer.variables))
+    findings = call([command, *words, "--", file], text, writer.variables)
+    return Results(folder, findings, objects=writer.objects)
 
 
 def compare(
@@ -148,13 +168,13 @@ def compare(
 
 def diff(
     old: pandas.DataFrame | Results | PathLike,
-    new: pandas.DataFrame | Results | PathLike,
+    new: pandas.DataFrame | Results | PathLike | None = None,
     **options: Any,
 ) -> Diff:
     """Compares the results of each solver in `new` with those of the same solver in `old`.
 
     `options` are the flags of `trialgrid diff`, as in `margin={"accuracy": 0.01}`. A regression
-    raises no error: it makes `passed` false.
+    raises no error: it makes `passed` false. Without `new`, two revisions in `old` are compared.
     """
     with tempfile.TemporaryDirectory(prefix="trialgrid-") as scratch:
         sources = []
@@ -163,7 +183,7 @@ def diff(
                 sources.append(os.fspath(side.current_directory()))
             elif isinstance(side, (str, os.PathLike)):
                 sources.append(os.fspath(side))
-            else:
+            elif side is not None:
                 sources.append(_saved(side, Path(scratch, f"{name}.csv")))
         table = Path(options.pop("csv", None) or Path(scratch, "changes.csv"))
         findings = call(["diff", *flags({"csv": table, **options}, Writer()), "--", *sources])
@@ -183,12 +203,14 @@ def _saved(frame: pandas.DataFrame, path: Path) -> str:
 def load(directory: PathLike) -> Results:
     """Opens a directory that `run` or `compare` has written. This changes nothing in it.
 
-    Until a run ends, the findings are those of its trials so far, and the frames raise `Error`.
+    Until a run ends, the findings and all frames are those of the trials that it has stored so far.
     """
     folder = Path(directory)
     for _ in range(ATTEMPTS):
         stamp = stamp_of(folder)
         try:
+            if not state_of(folder).has_ended:
+                return _snapshot(folder)
             results = Results(folder, _findings(folder))
         except Error:
             if stamp_of(folder) == stamp:
@@ -197,6 +219,14 @@ def load(directory: PathLike) -> Results:
             if stamp_of(folder) == stamp:
                 return results
     raise Error(f"{folder} keeps changing while it is read; load it when its run has ended")
+
+
+def _snapshot(folder: Path) -> Results:
+    """Has the program write all result files of the trials so far into a temporary folder."""
+    scratch = tempfile.TemporaryDirectory(prefix="trialgrid-")
+    files = Path(scratch.name)
+    findings = call(["export", f"--snapshot={files}", "--findings", "--", os.fspath(folder)])
+    return Results(folder, findings, scratch, snapshot=files)
 
 
 def _findings(folder: Path) -> str:

@@ -11,7 +11,7 @@ import json
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # The file in which `compare --out` saves the findings that it prints.
 FINDINGS = ".trialgrid-findings"
@@ -62,3 +62,11 @@ def state_of(directory: Path) -> State:
         return State(True, False, (experiment, versions(directory.glob("store/*"))))
     # A trial that has run again has other times, even if its result is the same.
     return State(True, True, (experiment, checksum(directory / "timings.csv")))
+
+
+def status_of(directory: Path) -> dict[str, Any]:
+    """Returns what the program has noted about its last run, which includes the best parameters."""
+    try:
+        return dict(json.loads((directory / "store" / "status.json").read_bytes()))
+    except (OSError, ValueError):
+        return {}

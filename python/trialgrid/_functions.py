@@ -21,37 +21,53 @@ import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import _generated_files
 from ._changes import Changes, shown
 from ._dependencies import Dependencies, is_user_module
 from ._literals import named_texts
-from ._module_writer import ModuleWriter, is_importable
+from ._module_writer import GeneratedModule, ModuleWriter, is_importable
 from ._program import Error
 from ._secrets import Secrets
 from ._source import definition_of, main_trees
 
 
-def reference(given: Any, listed: Iterable[str], variables: dict[str, str]) -> str:
-    """Returns the value of the key `function`, for a function or for a text that names one.
+class Reference(NamedTuple):
+    # Such as `train.py:fit`.
+    spec: str
+    # The module that was generated for it, if any was.
+    module: GeneratedModule | None = None
+
+
+def reference(
+    given: Any,
+    listed: Iterable[str],
+    variables: dict[str, str],
+    base: GeneratedModule | None = None,
+) -> Reference:
+    """Returns the name for a function, for a text that names one, or for a parameter's value.
 
     `listed` holds the names in the solver's key `secrets`. The secrets that the function needs are
-    added to `variables`, the environment variables for the workers.
+    added to `variables`, the environment variables for the workers. For a value, `base` is the
+    module of the function that gets it. What that defines is not defined a second time, or an enum
+    of the script would not equal itself.
     """
     function = imported(given) if isinstance(given, str) else given
     if function is None:
-        return str(given)
+        return Reference(str(given))
+    if base is not None and (name_in_base := base.name_of(function)):
+        return Reference(f"{base.path}:{name_in_base}")
     _generated_files.remove_drafts()
     dependencies = Dependencies(function)
     changes = Changes(dependencies)
     if not changes.imports and not changes.settings:
         if isinstance(given, str):
-            return given
+            return Reference(given)
         if is_importable(function):
-            return f"{function.__module__}:{function.__qualname__}"
+            return Reference(f"{function.__module__}:{function.__qualname__}")
     secrets = collect_secrets(dependencies, listed, variables)
-    module = ModuleWriter(secrets, reads_docstrings=dependencies.reads_docstrings())
+    module = ModuleWriter(secrets, base, reads_docstrings=dependencies.reads_docstrings())
     if type(vars(sys.modules["__main__"]).get("annotations")).__module__ == "__future__":
         module.add("from __future__ import annotations")
     for name in changes.imports:
@@ -62,12 +78,12 @@ def reference(given: Any, listed: Iterable[str], variables: dict[str, str]) -> s
         module.apply(change)
     module.shared = changes.shared()
     name = getattr(getattr(function, "func", function), "__name__", "")
-    name = name if name.isidentifier() else "function"
+    name = name if name.isidentifier() else "function" if callable(function) else "value"
     defined = name if definition_of(function) else f"{name}_"
     module.define(defined, function)
     source = module.text().encode()
     path = _generated_files.store_module(name, source, reads_docstrings=module.reads_docstrings)
-    return f"{path}:{defined}"
+    return Reference(f"{path}:{defined}", GeneratedModule(path, module.values))
 
 
 def collect_secrets(

@@ -18,7 +18,7 @@ import re
 import sys
 import types
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import _generated_files
 from ._changes import Change, shown
@@ -61,10 +61,23 @@ def is_importable(value: Any) -> bool:
     return found is value
 
 
+class GeneratedModule(NamedTuple):
+    path: Path
+    # Its globals, as the script has them.
+    values: dict[str, Any]
+
+    def name_of(self, value: Any) -> str | None:
+        return next((name for name, defined in self.values.items() if defined is value), None)
+
+
 class ModuleWriter:
     """Builds the source of one module. Each name is defined after the names that it needs."""
 
-    def __init__(self, secrets: Secrets, *, reads_docstrings: bool) -> None:
+    def __init__(
+        self, secrets: Secrets, base: GeneratedModule | None, *, reads_docstrings: bool
+    ) -> None:
+        # A module that the worker has imported already, and whose definitions this one shares.
+        self.base = base
         self.secrets, self.reads_docstrings = secrets, reads_docstrings
         # The objects that must not be copied: their places in the user's modules, by their ids.
         self.shared: dict[int, Place] = {}
@@ -96,6 +109,8 @@ class ModuleWriter:
         if isinstance(value, types.ModuleType):
             module = value.__name__
             self.add(f"import {module}" + ("" if module == name else f" as {name}"))
+        elif definition is not None and self.base and (shared := self.base.name_of(value)):
+            self.add(f"from {self.base.path.stem} import {shared} as {name}")
         elif definition is not None and definition.name == name:
             self.add_definition(definition)
             self.finished.add(name)

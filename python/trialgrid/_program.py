@@ -6,7 +6,6 @@ and turns its final error message into the exception `Error`.
 
 from __future__ import annotations
 
-import codecs
 import functools
 import importlib.metadata
 import os
@@ -19,10 +18,14 @@ import tempfile
 from collections.abc import Sequence
 from typing import IO
 
+from ._view import NotebookView, TerminalView, view_here
+
 # The program's exit status after Ctrl-C.
 INTERRUPTED = 130
 # How the program starts the message with which it gives up.
 ERROR = "error: "
+# A message that starts with this is the view of the run, with this before each of its lines.
+VIEW_LINE = "\x1f"
 
 
 class Error(Exception):
@@ -58,33 +61,30 @@ def environment() -> dict[str, str]:
     return variables
 
 
-def can_redraw() -> bool:
-    """Whether a progress line can be redrawn in place, as in a terminal or a notebook."""
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-
-
 class Messages:
     """Copies the program's messages to `sys.stderr`, which a notebook shows.
 
     An error message is held back, so that it can become the text of an exception.
     """
 
-    def __init__(self, stream: IO[bytes]) -> None:
-        self.stream = stream
-        self.decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+    def __init__(self, stream: IO[bytes], view: TerminalView | NotebookView | None) -> None:
+        self.stream, self.view = stream, view
         # The text since a line that starts like an error. A failed trial may print such a line too.
         self.held = ""
 
     def pass_on(self) -> None:
         """Copies messages until the program has ended."""
-        while chunk := os.read(self.stream.fileno(), 1 << 16):
-            for line in self.decoder.decode(chunk).splitlines(keepends=True):
-                if line.startswith((ERROR, "failed: ", "\r")):
-                    self.release()
-                if self.held or line.startswith(ERROR):
-                    self.held += line
-                else:
-                    self.write(line)
+        for line in (raw.decode(errors="replace") for raw in self.stream):
+            if line.startswith((ERROR, "failed: ", VIEW_LINE)):
+                self.release()
+            if self.view and line.startswith(VIEW_LINE):
+                self.view.draw(list(filter(None, line.rstrip("\n").split(VIEW_LINE))))
+            elif self.held or line.startswith(ERROR):
+                self.held += line
+            else:
+                self.write(line)
+        if self.view:
+            self.view.close()
 
     def release(self) -> None:
         """Writes the text that was held back, which has turned out not to be the final error."""
@@ -93,6 +93,8 @@ class Messages:
 
     def write(self, text: str) -> None:
         if text and sys.stderr is not None:
+            if self.view:
+                self.view.make_way()
             sys.stderr.write(text)
             sys.stderr.flush()
 
@@ -102,9 +104,9 @@ def call(arguments: Sequence[str], given: str = "", secrets: dict[str, str] | No
 
     `secrets` holds further environment variables.
     """
-    variables = (
-        environment() | (secrets or {}) | ({"TRIALGRID_REDRAW": "1"} if can_redraw() else {})
-    )
+    view, variables = view_here(), environment() | (secrets or {})
+    if view:
+        variables["TRIALGRID_REDRAW"] = str(view.columns)
     # Input and output go through files, so only one pipe must be read while the program runs.
     with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout:
         stdin.write(given.encode())
@@ -113,7 +115,7 @@ def call(arguments: Sequence[str], given: str = "", secrets: dict[str, str] | No
             [path(), *arguments], stdin=stdin, stdout=stdout, stderr=subprocess.PIPE, env=variables
         ) as process:
             assert process.stderr is not None
-            messages = Messages(process.stderr)
+            messages = Messages(process.stderr, view)
             try:
                 messages.pass_on()
             except BaseException:

@@ -10,12 +10,12 @@ import contextlib
 import html
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from ._directory_state import stamp_of, state_of
+from ._directory_state import stamp_of, state_of, status_of
 from ._program import Error, call
 
 if TYPE_CHECKING:
@@ -51,26 +51,40 @@ def read(source: Path | io.StringIO | io.BytesIO) -> pandas.DataFrame:
 
 
 class Results:
-    """What `run`, `compare` and `load` return. Each frame is read when it is first used.
+    """What `sweep`, `run`, `compare` and `load` return. Each frame is read when it is first used.
 
     docs/results.md has the columns. Printed, or shown in a notebook, it gives the findings.
     """
 
-    def __init__(self, directory: Path, findings: str, scratch: object = None) -> None:
+    def __init__(
+        self,
+        directory: Path,
+        findings: str,
+        scratch: object = None,
+        *,
+        snapshot: Path | None = None,
+        objects: Mapping[tuple[str, str], Any] | None = None,
+    ) -> None:
         self.directory = directory.absolute()
         self.findings = findings
         """The ranked tables and the verdicts, as the program prints them."""
         # A temporary folder lasts as long as something refers to it.
         self._scratch = scratch
+        # For a run that has not ended, this folder has all files of its trials so far.
+        self._snapshot = snapshot
+        # The values of parameters that TOML cannot hold, by their names and labels.
+        self._objects = objects or {}
         stamp = stamp_of(directory)
         self._state = state_of(directory)
+        self._status = status_of(snapshot or directory)
         self._copies: dict[str, bytes] = {}
-        # Until a run has ended, the files are those of the run before it.
-        for path in directory.glob("*.csv") if self._state.has_ended else ():
+        if snapshot:
+            return
+        for path in directory.glob("*.csv"):
             with contextlib.suppress(FileNotFoundError):
                 if path.stem in vars(Results) and path.stat().st_size <= LARGEST_COPY:
                     self._copies[path.name] = path.read_bytes()
-        if stamp_of(directory) != stamp:
+        if stamp_of(directory) != stamp or not self._state.has_ended:
             raise Error(f"another run is writing to {directory}; give each run its own `out`")
 
     def current_directory(self) -> Path:
@@ -112,24 +126,42 @@ class Results:
         """Reads the CSV file `name`. `why_absent` ends the error message if it is missing."""
         if name in self._copies:
             return read(io.BytesIO(self._copies[name]))
-        if not self._state.has_ended:
-            raise Error(
-                f"{self.directory} has no {name} for these findings, as its run has not ended; "
-                "load it again when it has, or after `trialgrid report` if the run was killed"
-            )
-        with self._unchanged():
-            if (self.directory / name).is_file():
-                return read(self.directory / name)
+        folder = self._snapshot or self.directory
+        with contextlib.nullcontext() if self._snapshot else self._unchanged():
+            if (folder / name).is_file():
+                return read(folder / name)
         if not self._state.has_manifest:
             why = "`compare` writes none"
         else:
             why = why_absent or "an earlier release wrote it; `trialgrid report` adds the file"
         raise Error(f"{self.directory} has no {name}, as {why}")
 
-    def _exported(self, *flags: str) -> pandas.DataFrame:
-        """Reads the table that `trialgrid export` prints with `flags`."""
+    def _exported(self, name: str, *flags: str) -> pandas.DataFrame:
+        """Reads the table that `trialgrid export` prints with the flag `name`."""
+        if self._snapshot:
+            return self._frame(f"{name}.csv")
         with self._unchanged():
-            return read(io.StringIO(call(["export", *flags, "--", os.fspath(self.directory)])))
+            words = ["export", f"--{name}=-", *flags, "--", os.fspath(self.directory)]
+            return read(io.StringIO(call(words)))
+
+    @property
+    def best(self) -> dict[str, Any]:
+        """The parameters of the cell that stands first. The findings say whether it has won."""
+        if not self._state.has_manifest:
+            raise Error("`compare` knows no parameters; take the first row of `summary`")
+        if self._status.get("best") is None:
+            lack = f"`trialgrid report {self.directory}` has to bring these results up to date"
+            raise Error(f"there is no best cell: {self._status.get('why_no_best') or lack}")
+
+        def value_of(name: str, value: Any) -> Any:
+            if not (isinstance(value, dict) and "$object" in value):
+                return value
+            # After `load`, only its label is known of any object but None.
+            label = str(value.get("label", value["$object"]))
+            is_none = value["$object"] == "builtins:None"
+            return None if is_none else self._objects.get((name, label), label)
+
+        return {name: value_of(name, value) for name, value in self._status["best"].items()}
 
     @cached_property
     def trials(self) -> pandas.DataFrame:
@@ -209,17 +241,17 @@ class Results:
     @cached_property
     def traces(self) -> pandas.DataFrame:
         """The `trial`, `evaluations`, `cost` and `seconds` of each point of each trace."""
-        return self._exported("--traces=-", "--times")
+        return self._exported("traces", "--times")
 
     @cached_property
     def curves(self) -> pandas.DataFrame:
         """The `trial`, `curve`, `axis`, `x` and `value` of each point of each named curve."""
-        return self._exported("--curves=-")
+        return self._exported("curves")
 
     @property
     def report(self) -> Path:
         """The page with all plots."""
-        return self.directory / "report.html"
+        return (self._snapshot or self.directory) / "report.html"
 
     def __repr__(self) -> str:
         return self.findings.rstrip()

@@ -12,7 +12,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ._functions import reference
+from ._functions import Reference, reference
+from ._objects import AsItIs, can_be_written, label_of
 from ._program import Error
 
 
@@ -32,6 +33,10 @@ class Writer:
         self.variables: dict[str, str] = {}
         # The `secrets` of the table that is being written.
         self.listed: list[str] = []
+        # What is known of that table's function, which its parameters may share definitions with.
+        self.function: Reference | None = None
+        # The values that were written as `$object`, by their parameter's name and their label.
+        self.objects: dict[tuple[str, str], Any] = {}
 
     def document(self, experiment: Mapping[str, Any]) -> str:
         """Writes the whole file. Each key gets a line, for error messages to point at."""
@@ -53,17 +58,48 @@ class Writer:
         """Writes the keys of the table at the path `place`. Keys with None are left out."""
         listed = table.get("secrets")
         self.listed = list(map(str, listed)) if isinstance(listed, (list, tuple)) else []
-        return "".join(
-            f"{key(name)} = {self.value(value, f'{place}.{name}'.lstrip('.'))}\n"
-            for name, value in table.items()
-            if value is not None
-        )
+        self.function = None
+        names = [name for name, value in table.items() if value is not None]
+        # The function is written first, although it keeps its place.
+        values = {
+            name: self.value(table[name], f"{place}.{name}".lstrip("."))
+            for name in sorted(names, key=lambda name: name != "function")
+        }
+        return "".join(f"{key(name)} = {values[name]}\n" for name in names)
+
+    def parameter(self, values: Any, place: str) -> str:
+        """Writes the value, or the list of values, of one of a function's `params`."""
+        labels: list[str] = []
+
+        def written(value: Any) -> str:
+            if not isinstance(value, AsItIs) and can_be_written(value):
+                return self.value(value, f"{place}.value")
+            value = value.value if isinstance(value, AsItIs) else value
+            label = label_of(value)
+            labels.append(label)
+            label += f" #{labels.count(label)}" if labels.count(label) > 1 else ""
+            self.objects[place.partition(".params.")[2], label] = value
+            base = self.function.module if self.function else None
+            spec = "builtins:None"
+            if value is not None:
+                spec = reference(value, self.listed, self.variables, base).spec
+            return f'{{ "$object" = {quoted(spec)}, label = {quoted(label)} }}'
+
+        if isinstance(values, (list, tuple)):
+            return f"[{', '.join(map(written, values))}]"
+        return written(values)
 
     def value(self, value: Any, place: str) -> str:
         """Writes one value. `place` is the dotted path of its key."""
+        if self.function and re.fullmatch(r"solver\.params\.[^.]+", place):
+            return self.parameter(value, place)
         is_code = place.endswith((".function", "problem.class")) and ".params." not in place
         if is_code and (callable(value) or isinstance(value, str)):
-            return quoted(reference(value, self.listed, self.variables))
+            # Of several functions, the values can share definitions with none.
+            is_first = self.function is None
+            found = reference(value, self.listed, self.variables)
+            self.function = found if is_first else Reference(found.spec)
+            return quoted(found.spec)
         if is_code and not isinstance(value, (list, tuple)) and place.endswith("class"):
             kind = type(value).__name__
             raise Error(f"`class` is an object of {kind}; give the class itself, and its `params`")

@@ -97,6 +97,8 @@ impl Export {
         }
         if let Some(folder) = &self.snapshot {
             atomic::create_folder(&folder.join("store"))?;
+            PointExport::TimedTraces.write_file(&index, &folder.join("traces.csv"))?;
+            PointExport::Curves.write_file(&index, &folder.join("curves.csv"))?;
             let published = snapshot::write(&store, index, &manifest, folder)?;
             Store::at(folder).write_status(&published.status(store.status(), &plan));
         }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use clap::Args;
-use toml_edit::{Array, DocumentMut, Table, value};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, Table, value};
 
 use super::flags::{number, positive};
 use super::run::{ExperimentOrigin, RunFlags};
@@ -16,7 +16,6 @@ use crate::experiment::{ExperimentDraft, OneLine};
 use crate::model::Kind;
 use crate::registry::Registry;
 use crate::runner::Threads;
-use crate::store::{Manifest, Store};
 use crate::sweep::live::LiveViewer;
 use crate::sweep::{self, FatalFailures, Redo, RunOptions};
 use crate::text::{print, tell, warn};
@@ -92,8 +91,11 @@ pub struct SweepArgs {
     /// Run each trial in a folder of its own
     #[arg(long)]
     in_dir: bool,
+    /// Compare only these results, and rank by the first
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    metrics: Vec<String>,
     /// Higher is better for these results [default: for the number on the last line]
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', require_equals = true)]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     #[arg(num_args = 0..=1, default_missing_value = "cost")]
     maximize: Vec<String>,
     /// Lower is better for these results
@@ -121,10 +123,20 @@ impl SweepArgs {
         let keys = result.chain(self.in_dir.then(|| ("in_dir", true.into())));
         let mut file = line.sweep(keys.collect(), &self.pattern)?;
         file.extend(self.trials.map(|trials| ("trials", i64::from(trials))));
-        let directions = [("maximize", &self.maximize), ("minimize", &self.minimize)].into_iter();
-        let directions = directions.filter(|(_, names)| !names.is_empty());
-        let analysis =
-            Table::from_iter(directions.map(|(key, names)| (key, Array::from_iter(names))));
+        // The direction of the cost is the problem's.
+        let (cost, higher): (Vec<&String>, Vec<&String>) =
+            self.maximize.iter().partition(|&name| name == "cost");
+        if !cost.is_empty() {
+            let problem =
+                Table::from_iter([("kind", value("external")), ("maximize", value(true))]);
+            file["problem"] = ArrayOfTables::from_iter([problem]).into();
+        }
+        let lists = [
+            ("metrics", Array::from_iter(&self.metrics)),
+            ("maximize", Array::from_iter(higher)),
+            ("minimize", Array::from_iter(self.minimize.iter().filter(|&name| name != "cost"))),
+        ];
+        let analysis = Table::from_iter(lists.into_iter().filter(|(_, names)| !names.is_empty()));
         file.extend((!analysis.is_empty()).then_some(("analysis", analysis)));
 
         let name = format!("{}-sweep", line.program_name());
@@ -179,15 +191,7 @@ impl TimeArgs {
         let threads = Threads::new(interrupt).viewed_by(LiveViewer::default());
         let mut options = RunOptions::new(registry, Box::new(threads), interrupt);
         options.fatal_failures = FatalFailures::All;
-        // An earlier measurement is set aside without a word. Other results get the usual message.
-        match Manifest::read(&self.out)? {
-            Some(Manifest { experiment, .. })
-                if experiment.listing.is_of_line && experiment.file == plan.file_name() =>
-            {
-                Store::create(&self.out)?.remove_all()?;
-            }
-            _ => options.redo = Redo::Everything,
-        }
+        options.redo = Redo::Everything;
         let published =
             sweep::run(&plan, &self.out, None, &options)?.expect("threads leave no job running");
         if options.has_given_up.get() {

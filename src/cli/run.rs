@@ -203,12 +203,10 @@ impl RunFlags {
             }
             None => Exit::Done,
             Some(published) if options.has_given_up.get() => {
-                explain_failures(&published);
                 if published.missing > 0 {
-                    tell(
-                        "so the sweep has stopped; the same command, repeated, runs the other trials",
-                    );
+                    tell("no trial has a result, so the sweep stops; repeating it runs the others");
                 }
+                explain_failures(&published);
                 return Ok(Exit::Failed);
             }
             Some(published) if shard.is_some() => {

@@ -158,7 +158,10 @@ impl GridAxis {
         };
         let ((values, len), varies) = match item.get_ref() {
             DeValue::Array(items) => (listed(items)?, true),
-            DeValue::Table(range) => (parse_range(source, range, &item.span())?, true),
+            // The table `{ "$object" = ... }` is one value for a Python function.
+            DeValue::Table(range) if !range.contains_key("$object") => {
+                (parse_range(source, range, &item.span())?, true)
+            }
             _ => (listed(std::slice::from_ref(item))?, false),
         };
         if len == 0 {

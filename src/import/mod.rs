@@ -262,9 +262,13 @@ impl<'a> Importer<'a> {
         {
             self.pool.add_problem(origin, problem, planned);
         }
+        let is_read = |&slot: &usize| {
+            index.has(slot)
+                && revision.is_none_or(|_| index.trial(slot).0.solver.revision() == revision)
+        };
         self.record_reading(
             name,
-            plural(index.done(), "trial"),
+            plural((0..index.slots()).filter(is_read).count(), "trial"),
             "results of `trialgrid run`",
             Vec::new(),
         );

@@ -101,11 +101,21 @@ impl fmt::Display for Value {
             Self::WholeFloat(value, PointDisplay::Hidden) => Self::Float(*value).fmt(out),
             Self::WholeFloat(value, PointDisplay::Shown) => write!(out, "{value:.1}"),
             Self::PerSize(factor) => write!(out, "{factor}*size"),
+            Self::Compound(json) if let Some(label) = label_of_object(json) => label.fmt(out),
             Self::Text(value) | Self::Compound(value) => value.fmt(out),
             Self::File(file) => file.name.fmt(out),
             Self::Files(list) => list.patterns.replace('\n', " ").fmt(out),
         }
     }
+}
+
+/// Returns the label of `{ "$object" = "models.py:forest", label = "forest" }`, a table for which a
+/// Python function gets that object.
+fn label_of_object(json: &str) -> Option<String> {
+    let table: serde_json::Value =
+        json.contains("\"$object\"").then(|| serde_json::from_str(json).ok())??;
+    let reference = table.get("$object")?;
+    table.get("label").unwrap_or(reference).as_str().map(str::to_owned)
 }
 
 impl From<bool> for Value {

@@ -51,7 +51,7 @@ pub fn reusable_trials<'a>(
     let index = store.current_index(plan)?;
     check_replaced_experiment(store, &index)?;
     let index = if options.take_fresh_start(&store.folder) {
-        removal::start_afresh(store)?;
+        removal::start_afresh(store, plan)?;
         store.current_index(plan)?
     } else {
         with_adopted_trials(store, index, options)?

@@ -7,8 +7,9 @@ use std::path::Path;
 use indicatif::HumanBytes;
 
 use crate::error::Result;
+use crate::experiment::Plan;
 use crate::report::duration;
-use crate::store::{Amount, Store};
+use crate::store::{Amount, Manifest, Store};
 use crate::text::{plural, shell_word, tell};
 
 /// Describes some records, as in `98 trials (12 s of CPU time)`.
@@ -34,10 +35,16 @@ pub fn how_to_undo(store: &Store, home: &Path, amount: Amount) -> String {
     )
 }
 
-/// Sets all stored trials aside.
-pub fn start_afresh(store: &Store) -> Result<()> {
+/// Sets all stored trials aside, before `plan` runs.
+pub fn start_afresh(store: &Store, plan: &Plan) -> Result<()> {
+    // `trialgrid time` always measures afresh, so replacing its last measurement is no news.
+    let is_same_command = |Manifest { experiment, .. }| {
+        experiment.listing.is_of_line && experiment.file == plan.file_name()
+    };
+    let is_expected =
+        plan.runs_one_at_a_time() && Manifest::read(&store.folder)?.is_some_and(is_same_command);
     let amount = store.remove_all()?;
-    if amount.records() > 0 {
+    if amount.records() > 0 && !is_expected {
         tell(&format!(
             "--fresh removed {} from {}\n  {}",
             describe(amount),

@@ -98,7 +98,7 @@ const SENTENCES: [(&str, Check); 30] = [
                 && shows(&c[1], present.parse::<f64>().unwrap() + number(pair, "more_needed"))
         },
     ),
-    (r"^To decide (\S+) against (\S+) on (\w+), give `trialgrid run` the flag", |e, c| {
+    (r"^To decide (\S+) against (\S+) on (\w+), run again with the flag", |e, c| {
         e.metric = c[3].to_owned();
         e.pair(&c[1], &c[2])["verdict"] == "undecided"
     }),

@@ -52,7 +52,8 @@ impl Inputs {
             Invalid::new(REVISION, "the manifest does not describe it; run the experiment again")
         })?;
         if checkout.commit.is_some() && !self.is_stored() {
-            let untracked = Untracked::named_by(params, &self.listing.folder);
+            let untracked =
+                Untracked::named_by(params, &self.listing.folder, &checkout.working_tree);
             let linked = untracked.link_data(&self.listing.folder.join(&checkout.folder));
             linked.map_err(|error| cannot_check_out(revision, &error.to_string()))?;
         }
@@ -86,7 +87,8 @@ impl Inputs {
             let advice = suggest(revision, &[repository.names(), vec!["HEAD".into()]].concat());
             Invalid::new(REVISION, format!("git knows no revision `{revision}`; {advice}"))
         })?;
-        let scripts = Untracked::named_by(params, &home).scripts(&repository, &commit);
+        let scripts =
+            Untracked::named_by(params, &home, &working_tree).scripts(&repository, &commit);
         let scripts = scripts.map_err(failed)?;
         // A checkout never changes, so its name covers all that goes into it.
         let digests = scripts.iter().flat_map(|script| [&*script.name, &*script.digest]);

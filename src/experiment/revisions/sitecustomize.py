@@ -8,8 +8,10 @@ starts runs it first.
 
 import os
 import sys
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec, spec_from_file_location
+from types import ModuleType
 
 HERE = os.path.dirname(__file__)
 # Each of these paths ends with a slash.
@@ -43,9 +45,13 @@ class RevisionFinder:
     """Lets the other finders find a module, and then takes its counterpart in the checkout."""
 
     @classmethod
-    def find_spec(cls, name: str, path: "list[str] | None" = None, target: None = None) -> "ModuleSpec | None":
+    def find_spec(
+        cls, name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
+    ) -> "ModuleSpec | None":
         others = sys.meta_path[sys.meta_path.index(cls) + 1 :]
-        specs = (other.find_spec(name, path, target) for other in others if hasattr(other, "find_spec"))
+        specs = (
+            other.find_spec(name, path, target) for other in others if hasattr(other, "find_spec")
+        )
         spec = next(filter(None, specs), None)
         if spec is None or not spec.has_location or spec.origin is None:
             return spec

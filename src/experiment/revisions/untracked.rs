@@ -25,6 +25,8 @@ const MOST_ENTRIES: usize = 2_000;
 pub struct Untracked<'a> {
     /// The experiment's folder, to which the names are relative.
     home: &'a Path,
+    /// How many levels that folder lies below the top of the working tree.
+    depth: usize,
     names: BTreeSet<String>,
     /// The names under `files`, which the user wants in every revision whatever they are.
     listed: &'a [std::sync::Arc<InputFile>],
@@ -33,7 +35,8 @@ pub struct Untracked<'a> {
 }
 
 impl<'a> Untracked<'a> {
-    pub fn named_by(params: &'a Params, home: &'a Path) -> Self {
+    /// `working_tree` is the path from `home` up to the top of the working tree.
+    pub fn named_by(params: &'a Params, home: &'a Path, working_tree: &Path) -> Self {
         let lines = ["command", "prepare", BUILD].into_iter().filter_map(|key| params.text(key));
         // As a script for a shell, a line also has its program among the names.
         let mentions = |line: &str| Mentions::of(&["sh", "-c", line].map(str::to_owned)).inputs;
@@ -45,16 +48,26 @@ impl<'a> Untracked<'a> {
             .chain(others)
             .chain(listed.iter().map(|file| file.name.clone()));
         let values = params.table("params").into_iter().map(|(_, value)| value).collect();
-        Self { home, names: names.collect(), listed, values }
+        Self {
+            home,
+            depth: working_tree.components().count(),
+            names: names.collect(),
+            listed,
+            values,
+        }
     }
 
-    /// Whether `name` leads to something within the experiment's folder.
+    /// Whether `name` leads to something within the working tree.
     fn exists(&self, name: &str) -> bool {
-        let is_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        let step = |depth: usize, part| match part {
+            Component::Normal(_) => Some(depth + 1),
+            Component::CurDir => Some(depth),
+            Component::ParentDir => depth.checked_sub(1),
+            _ => None,
+        };
         let path = Path::new(name);
-        path.file_name().is_some()
-            && path.components().all(is_inside)
-            && self.home.join(path).exists()
+        let is_inside = path.components().try_fold(self.depth, step).is_some();
+        is_inside && path.file_name().is_some() && self.home.join(path).exists()
     }
 
     /// Returns the scripts and sources to copy into a checkout of `commit` before it is built. They

@@ -68,7 +68,8 @@ impl PlaceholderValues<'_> {
             )),
             (_, Some((_, value))) => Ok(value.to_owned()),
             (PlaceholderForm::Plain, None) => Err(format!(
-                "nothing fills {{{spelling}}} (write {{{{{spelling}}}}} for the literal text); {}",
+                "nothing fills {{{spelling}}}: give `{spelling}` a value, or write {{{{{spelling}}}}} for \
+                 the literal text; {}",
                 suggest(spelling, &Vec::from_iter(all.map(|(name, _)| name)))
             )),
             // Any `$` is at the end of the text before this piece.

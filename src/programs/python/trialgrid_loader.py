@@ -90,6 +90,12 @@ class Target:
             self.module = ".".join(parts)
         sys.path[:0] = dict.fromkeys(roots)
 
+    def loaded_module(self) -> ModuleType | None:
+        """Returns the module of a file that has been loaded already, under any name."""
+        modules = list(sys.modules.values()) if self.file else []
+        loaded = (module for module in modules if isinstance(module, ModuleType))
+        return next((one for one in loaded if vars(one).get("__file__") == self.file), None)
+
     def load_module(self) -> ModuleType:
         if self.file is None or self.is_in_package:
             return importlib.import_module(self.module)

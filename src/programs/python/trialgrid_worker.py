@@ -7,6 +7,7 @@ helper process that enforces the limits. interpreter.rs starts this script and c
 
 from __future__ import annotations
 
+import copy
 import faulthandler
 import json
 import math
@@ -194,6 +195,8 @@ class Worker:
         self.required: list[str] = configuration["required"]
         self.changes_folder: bool = configuration["in_dir"]
         self.is_terminated = False
+        # The module and the value of each `$object` that a parameter has named so far.
+        self.objects: dict[str, tuple[object, object]] = {}
         faulthandler.enable()
         loader.read_local_source_afresh()
         checkout.prefer_own(loader.FOLDER, names_python=configuration["names_python"])
@@ -202,7 +205,8 @@ class Worker:
         self.seeder.install()
         self.seeder.begin_import()
         try:
-            self.function = target.find_in(target.load_module())
+            self.module = target.load_module()
+            self.function = target.find_in(self.module)
         except BaseException as error:
             sys.exit(loader.traceback_of(error))
         self.seeder.end_import()
@@ -219,6 +223,26 @@ class Worker:
         self.is_terminated = True
         raise Stop
 
+    def object_for(self, spec: str) -> object:
+        """Returns the value of a parameter that is written as `{"$object": "models.py:forest"}`.
+
+        Each trial gets a copy, which it may fit or change. A global of the function's own module is
+        passed as it is, since the function may compare it with that global.
+        """
+        if spec not in self.objects:
+            os.fchdir(self.folder)
+            target = loader.Target(spec)
+            # The import must not depend on the trial that happens to be the first to need it.
+            self.seeder.seed(0)
+            self.seeder.begin_import()
+            try:
+                module = target.loaded_module() or target.load_module()
+            finally:
+                self.seeder.end_import()
+            self.objects[spec] = (module, target.find_in(module))
+        module_of_value, value = self.objects[spec]
+        return value if module_of_value is self.module else copy.deepcopy(value)
+
     def answer(self, request: Message) -> bytes:
         """Runs one trial, and returns the line of its reply."""
         arguments, trial = request["params"], None
@@ -227,10 +251,13 @@ class Worker:
                 arguments[name] = trial = Trial(self.channel, request)
             elif name not in arguments and (name in request or name in self.required):
                 arguments[name] = request.get(name)
-        if self.changes_folder:
-            os.chdir(request["dir"])
-        self.seeder.seed(request["seed"])
         try:
+            for name, value in arguments.items():
+                if type(value) is dict and "$object" in value:
+                    arguments[name] = self.object_for(value["$object"])
+            if self.changes_folder:
+                os.chdir(request["dir"])
+            self.seeder.seed(request["seed"])
             result = self.function(**arguments)
             # A plain number bypasses the JSON encoder, as some trials last only microseconds.
             is_plain = type(result) is int or (type(result) is float and math.isfinite(result))

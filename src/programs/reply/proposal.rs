@@ -14,6 +14,7 @@ use crate::model::metric_name::{NameMeaning, words};
 /// How many of the last lines of each stream are searched.
 const LINES_SEARCHED: usize = 12;
 const MOST_PATTERNS: usize = 4;
+const HELD_OUT: [&str; 6] = ["val", "valid", "validation", "test", "eval", "dev"];
 /// These words before a label are no part of it.
 const LOG_LEVELS: [&str; 3] = ["DEBUG ", "INFO ", "WARNING "];
 /// Matches a number, and also `nan` and `inf`, so that a diverged trial does not get the value of
@@ -69,7 +70,13 @@ impl MissingAnswer {
             let is_new = chosen.iter().all(|other| other.name != number.name);
             chosen.extend((is_new && chosen.len() < MOST_PATTERNS).then_some(number));
         }
-        if chosen.is_empty() {
+        // Beside a result on held-out data, a plain `loss` is that of the training.
+        let is_held_out = |number: &&LabelledNumber<'_>| {
+            number.name.split('_').any(|word| HELD_OUT.contains(&word))
+        };
+        if chosen.iter().any(is_held_out) {
+            chosen.retain(is_held_out);
+        } else if chosen.is_empty() {
             chosen.extend(numbers.iter().rfind(|number| !is_position(number)));
         }
         let pattern = |result: &&LabelledNumber<'_>| {
@@ -143,8 +150,8 @@ mod tests {
     fn the_proposed_patterns_find_the_last_results() {
         let cases: [(&str, &[(&str, &str)]); 7] = [
             ("epoch 2 val_acc=0.8\nepoch 3 val_acc=0.91\nsaved", &[("val_acc", "0.91")]),
-            ("loss: 0.5 - val_loss: 0.7", &[("loss", "0.5"), ("val_loss", "0.7")]),
-            ("loss 0.5 | val loss   0.7", &[("loss", "0.5"), ("val_loss", "0.7")]),
+            ("loss: 0.5 - val_loss: 0.7", &[("val_loss", "0.7")]),
+            ("loss 0.5 | best loss   0.7", &[("loss", "0.5"), ("best_loss", "0.7")]),
             (
                 "Test set: Average loss: 0.03, Accuracy: 9912/10000 (99%)",
                 &[("average_loss", "0.03"), ("accuracy", "9912")],

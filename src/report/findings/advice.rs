@@ -51,7 +51,7 @@ fn next_step(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<S
         return Some(format!("A higher ceiling may decide {a} against {b} on {metric}."));
     } else if !data.is_imported && Stop::can_follow(metric, data.cells.len(), settings) {
         return Some(format!(
-            "To decide {a} against {b} on {metric}, give `trialgrid run` the flag --until-decided, \
+            "To decide {a} against {b} on {metric}, run again with the flag --until-decided, \
              which goes on from these trials. Adding trials by hand until a verdict appears makes \
              a false one likelier."
         ));

@@ -11,8 +11,11 @@ use crate::stats::{Estimate, Interval};
 use crate::text::{listed, plural};
 
 /// The name of a timed cell. That of `trialgrid time` is its command with the values filled in.
-pub fn name(cell: &Cell) -> &str {
-    cell.display.as_deref().unwrap_or(&cell.name)
+pub fn name(problem: &ProblemAnalysis, cell: &Cell) -> String {
+    let name = cell.display.as_deref().unwrap_or(&cell.name).to_owned();
+    let fill =
+        |name: String, (key, value): &(String, String)| name.replace(&format!("{{{key}}}"), value);
+    problem.data.axes.iter().fold(name, fill)
 }
 
 /// A sentence for each rival of the first cell, or of the baseline.
@@ -29,7 +32,7 @@ pub fn conclusion(problem: &ProblemAnalysis) -> Vec<String> {
         Vec::from_iter(rivals.filter_map(|&rival| against(problem, subject, rival)));
     if sentences.is_empty() {
         let mean = duration(problem.summaries[subject].estimate(metric).value);
-        sentences.push(format!("{} takes {mean} on average", name(&data.cells[subject])));
+        sentences.push(format!("{} takes {mean} on average", name(problem, &data.cells[subject])));
     }
     sentences.iter().map(|sentence| format!("{opening}{sentence}.")).collect()
 }
@@ -43,7 +46,7 @@ fn against(problem: &ProblemAnalysis, subject: usize, rival: usize) -> Option<St
         false => ([comparison.a, comparison.b], inverse(a_to_b)),
     };
     let cells = cells.map(|cell| &problem.data.cells[cell]);
-    let [faster, slower] = cells.map(name);
+    let [faster, slower] = cells.map(|cell| name(problem, cell));
     let lacks_times = |cell: &&&Cell| cell.count(Status::Failed) + cell.count(Status::Timeout) > 0;
     let [factor, low, high] = factors(speed);
     let turns = plural(comparison.contrast.units, "turn");
@@ -58,7 +61,7 @@ fn against(problem: &ProblemAnalysis, subject: usize, rival: usize) -> Option<St
                 Verdict::Undecided => format!("{faster} and {slower} are not shown to differ"),
                 _ => format!("{faster} beats {slower}"),
             };
-            format!("{finding}. There is no ratio, as {} has {has} in {runs}", name(cell))
+            format!("{finding}. There is no ratio, as {} has {has} in {runs}", name(problem, cell))
         }
         (Verdict::A | Verdict::B, _) => {
             format!("{faster} is {factor} times as fast [{low}, {high}] as {slower}")
@@ -87,10 +90,10 @@ fn inverse(Estimate { value, interval }: Estimate) -> Estimate {
     Estimate { value: 1.0 / value, interval }
 }
 
-/// Writes a ratio and the ends of its interval, with enough decimals to show how far the ratio and
-/// the ends lie from 1 and from each other. The ends are rounded outwards.
+/// Writes a ratio and the ends of its interval, with enough decimals to show how far the ends lie
+/// from 1 and from each other. The ends are rounded outwards.
 fn factors(Estimate { value, interval: Interval { low, high } }: Estimate) -> [String; 3] {
-    let detail = ((high - low) / 2.0).min((value - 1.0).abs().max(0.01));
+    let detail = ((high - low) / 2.0).min((low - 1.0).abs().max(0.01));
     let least_decimals = if value < 100.0 { 1.0 } else { 0.0 };
     let decimals = (-log10(detail).floor()).clamp(least_decimals, 3.0) as i32;
     let unit = 10f64.powi(decimals);

@@ -103,14 +103,21 @@ fn plain_times(problem: &ProblemAnalysis, time: &TimeAnalysis, cells: &[usize]) 
             f64::NAN
         };
         let shown = |seconds: f64| if seconds.is_nan() { String::new() } else { duration(seconds) };
-        let name = if problem.is_timed_in_turns() { speed::name(cell) } else { &cell.name };
-        [name.to_owned(), grouped(times.len() as u64)]
+        let without_time = Some(cell.trials() - times.len()).filter(|&count| count > 0);
+        let without_time = without_time.map(|count| grouped(count as u64)).unwrap_or_default();
+        let name = if problem.is_timed_in_turns() {
+            speed::name(problem, cell)
+        } else {
+            cell.name.to_string()
+        };
+        [name, grouped(cell.trials() as u64), without_time]
             .into_iter()
             .chain([average(&times), median, at(0), at(last), cpu].map(shown))
             .chain(peak_memory(cell).map(|mebibytes| mebibytes + " MiB").or(Some(String::new())))
             .collect()
     };
-    let headers = ["trials", "mean", "median", "fastest", "slowest", "CPU", "peak memory"];
+    let headers =
+        ["trials", "unfinished", "mean", "median", "fastest", "slowest", "CPU", "peak memory"];
     let columns =
         [ReportColumn::text("solver")].into_iter().chain(headers.map(ReportColumn::number));
     let title = format!("{} by {}", data.label, data.clock_name(time.clock));
