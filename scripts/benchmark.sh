@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the peers under target/, runs each beside trialgrid, and prints the ratios.
-# Needs Linux, Python 3.11 and GNU time; for the part `sat`, cadical and minisat; and for `tuning`,
+# Needs Linux, Python 3.11 and GNU time; for the part `sat`, cadical and minisat; for `timing` and
+# `false_verdicts`, hyperfine and a C compiler; and for `tuning`,
 # an Rscript with irace (conda-forge has r-irace).
 # Arguments name the parts to run and a folder of instances; see scripts/bench/__main__.py.
 set -euo pipefail

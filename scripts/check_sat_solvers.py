@@ -1,4 +1,4 @@
-"""Runs CaDiCaL, MiniSat and PicoSAT without a wrapper, and checks their answers by brute force.
+"""Runs real SAT solvers without a wrapper, and checks their answers by brute force.
 
 Usage: check_sat_solvers.py TRIALGRID
 """
@@ -12,7 +12,9 @@ import tempfile
 from pathlib import Path
 
 VARIABLES = 10
-SOLVERS = ["cadical", "minisat", "picosat"]
+SOLVERS = ["cadical", "minisat", "picosat", "cryptominisat5", "clasp"]
+# These reach a limit of their own, and exit with 15 and with 1.
+GIVING_UP = ["cryptominisat5 --maxconfl 100", "clasp --time-limit=1"]
 Formula = list[list[int]]
 
 
@@ -61,7 +63,24 @@ def main(binary: str, scratch: Path, kind: str) -> None:
     print(f"{kind}: {len(rows)} answers of SAT solvers agree with brute force")
 
 
+def check_giving_up(binary: str, scratch: Path) -> None:
+    """No such solver shows in time that 14 pigeons do not fit into 13 holes."""
+    holes = [[13 * pigeon + hole + 1 for hole in range(13)] for pigeon in range(14)]
+    pairs = itertools.combinations(holes, 2)
+    formula = holes + [[-a, -b] for first, second in pairs for a, b in zip(first, second)]
+    lines = "".join(f"{' '.join(map(str, clause))} 0\n" for clause in formula)
+    (scratch / "pigeons.cnf").write_text(f"p cnf {13 * 14} {len(formula)}\n{lines}")
+    for solver in GIVING_UP:
+        command = [binary, "sweep", f"{solver} pigeons.cnf", "--set=solver.protocol=dimacs"]
+        flags = ["--trials=1", "--out=out", "-q"]
+        subprocess.run([*command, *flags], cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+        with (scratch / "out/trials.csv").open() as file:
+            assert [row["status"] for row in csv.DictReader(file)] == ["exhausted"], solver
+
+
 if __name__ == "__main__":
     for kind in ["external", "sat"]:
         with tempfile.TemporaryDirectory() as folder:
             main(sys.argv[1], Path(folder), kind)
+    with tempfile.TemporaryDirectory() as folder:
+        check_giving_up(str(Path(sys.argv[1]).absolute()), Path(folder))

@@ -35,16 +35,15 @@ def second_run(project):
             Path("go").touch()
 
 
-def test_a_run_that_has_not_ended_gives_no_frames_of_the_one_before(project):
+def test_a_run_that_has_not_ended_gives_its_own_trials_so_far(project):
     first = project.run("def f(): return 1")
     with second_run(project):
         during = trialgrid.load("out")
-        with pytest.raises(trialgrid.Error, match="its run has not ended"):
-            _ = during.trials
         with pytest.raises(trialgrid.Error, match="a later run in .* has not ended"):
             _ = first.traces
-    with pytest.raises(trialgrid.Error, match="load it again"):
-        _ = during.traces
+    # The frames are read only now, when the run has stored all its trials.
+    assert "Partial results: 0 of" in during.findings
+    assert during.trials.empty and during.curves.empty and during.report.is_file()
     assert set(first.trials.cost) == {1} and set(trialgrid.load("out").trials.cost) == {2}
 
 

@@ -15,6 +15,7 @@ from . import (
     jobshop,
     lizard,
     runner,
+    timing,
 )
 from .harness import Lines
 from .instances import Instances
@@ -30,6 +31,7 @@ PARTS = [
     runner.overhead,
     runner.threads,
     runner.commands,
+    timing.timing,
     functions.python,
     growth.growth,
     anytime.targets,
@@ -40,6 +42,8 @@ PARTS = [
     contest.tuning_cost,
     threads.tuning_threads,
 ]
+# These take long, and run only when they are named.
+SLOW_PARTS = [timing.false_verdicts]
 PARTS_ON_FILES = [
     discrete.tsp,
     discrete.qap,
@@ -58,7 +62,7 @@ def show(lines: Lines) -> None:
 
 def main(arguments: list[str]) -> None:
     on_files = [part.__name__ for part in PARTS_ON_FILES]
-    names = [part.__name__ for part in PARTS] + on_files
+    names = [part.__name__ for part in PARTS + SLOW_PARTS] + on_files
     chosen = [argument for argument in arguments if argument in names]
     folders = [Path(argument) for argument in arguments if argument not in names]
     if len(folders) > 1 or not all(folder.is_dir() for folder in folders):
@@ -66,7 +70,7 @@ def main(arguments: list[str]) -> None:
     if not folders and set(chosen) & set(on_files):
         sys.exit(f"give a folder of instances for {', '.join(on_files)}")
     print("| work | trialgrid | peer | ratio |\n|---|--:|--:|--:|")
-    for part in PARTS:
+    for part in PARTS + SLOW_PARTS if chosen else PARTS:
         if part.__name__ in (chosen or names):
             show(part())
     for instances in map(Instances, folders):

@@ -62,7 +62,7 @@ impl Tally {
             let slot = (self.next_slot + STRIDE) % index.slots();
             self.next_slot = slot;
             let now = if index.has_failed(slot) { Counted::Failure } else { Counted::Result };
-            let is_new = index.has(slot) && self.counted[slot] != now;
+            let is_new = index.has(slot) && index.is_planned(slot) && self.counted[slot] != now;
             if let Some(record) = is_new.then(|| reader.get(slot).ok().flatten()).flatten() {
                 let was_failure =
                     std::mem::replace(&mut self.counted[slot], now) == Counted::Failure;
@@ -118,7 +118,8 @@ impl Tally {
                 cells,
             })
         };
-        let failed = index.failed();
+        let has_failed = |&slot: &usize| index.has_failed(slot) && index.is_planned(slot);
+        let failed = (0..index.slots()).filter(has_failed).count();
         LiveState {
             standings: self.problems.iter().filter_map(standing).take(MOST_SHOWN).collect(),
             failed,

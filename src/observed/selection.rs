@@ -115,6 +115,8 @@ impl<'a> InputSelection<'a> {
                 }
             } else if is_of_results(folder) && !is_of_results(&self.current.folder) {
                 // The run itself changes results directories, so listing one is not an input.
+            } else if folder.ends_with(".trialgrid") {
+                // The Python package adds a module there for each function and each object.
             } else if !is_changed_by_trials(folder) && self.holds_only_data(access) {
                 self.add_whole_listing(folder, name, stamp);
             } else {

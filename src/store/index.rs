@@ -275,6 +275,11 @@ impl<'a> Index<'a> {
         self.slot_table.trial(slot)
     }
 
+    /// Whether the plan has the trial in `slot`. A search has only those that it has asked for.
+    pub fn is_planned(&self, slot: usize) -> bool {
+        self.slot_table.is_known(slot)
+    }
+
     /// The series in the order of their slots. It is empty for a growing index.
     pub fn planned_series(&self) -> Arc<[Series<'a>]> {
         self.slot_table.planned_series()

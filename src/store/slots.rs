@@ -82,6 +82,14 @@ impl<'a> SlotTable<'a> {
         slot
     }
 
+    /// Whether [`SlotTable::trial`] knows the trial in `slot`.
+    pub fn is_known(&self, slot: usize) -> bool {
+        match self {
+            Self::Planned { .. } => true,
+            Self::Growing { trials, .. } => trials[slot].is_some(),
+        }
+    }
+
     /// The series and the repetition, from 1, of the trial in `slot`.
     pub fn trial(&self, slot: usize) -> (Series<'a>, u32) {
         match self {

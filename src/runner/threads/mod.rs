@@ -100,7 +100,10 @@ impl Backend for Threads<'_> {
             Slots::Sweep(flags) => {
                 ((0..flags.len()).filter(|&slot| index.has(slot) && !flags[slot]).count(), true)
             }
-            Slots::Round(_) => (index.done(), producer.is_some()),
+            Slots::Round(_) => {
+                let is_done = |&slot: &usize| index.has(slot) && index.is_planned(slot);
+                ((0..index.slots()).filter(is_done).count(), producer.is_some())
+            }
         };
         progress.begin(done as u64, has_total.then_some(done as u64 + expected), threads);
         let writer = JournalWriter {

@@ -1,0 +1,141 @@
+//! `sweep` and `time`, which run an experiment without a file.
+
+use crate::support::{Sandbox, assert_has, distinct, number, row_with};
+
+#[test]
+fn a_sweep_is_the_experiment_that_it_prints_and_so_resumes_and_verifies() {
+    let sandbox = Sandbox::new();
+    sandbox.write_script("f.sh", "echo $(($1 * 100 + $2 % 7))");
+    let line = "sweep './f.sh {x} {seed}' --trials 6";
+    assert_has(&sandbox.ok(&format!("{line} x=1,2")).stdout, &["f[x=1] has the lowest cost"]);
+    assert_has(&sandbox.ok(&format!("{line} x=1..3")).stderr, &["12 reused, 6 to run"]);
+    sandbox.ok("verify results/f-sweep --run-commands");
+
+    let printed = sandbox.ok(&format!("{line} x=1..3 --print")).stdout;
+    assert_eq!(printed, sandbox.ok("export results/f-sweep --experiment").stdout);
+    sandbox.run(&printed, "from-file");
+    sandbox.assert_same_results("results/f-sweep", "from-file");
+    assert_has(
+        &sandbox.ok(&format!("{line} x=1..3 --maximize")).stdout,
+        &["f[x=3] has the highest"],
+    );
+}
+
+#[test]
+fn a_value_stays_text_in_a_command_that_needs_a_shell() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("sweep 'printf %s {x} | wc -c' 'x=a  b,$(touch made);*' --trials 1 --out out");
+    let trials = sandbox.rows("out/trials.csv");
+    assert_eq!(distinct(&trials, "cost"), ["4", "15"]);
+    assert!(!sandbox.path("made").exists());
+}
+
+#[test]
+fn a_sweep_without_an_answer_stops_and_proposes_a_pattern_that_works() {
+    let sandbox = Sandbox::new();
+    sandbox.write_script(
+        "t.sh",
+        r#"for e in 1 2; do echo "epoch $e val_acc=0.$1$e" >&2; done; echo ok"#,
+    );
+    let line = "sweep './t.sh {x}' x=1,2 --out out";
+    let advice = sandbox.exits(1, &format!("{line} --trials 100000")).stderr;
+    assert_has(&advice, &["the sweep stops", "epoch 2 val_acc=0."]);
+    assert_eq!(advice.matches("failed: ").count(), 2, "{advice}");
+    let flag = advice.lines().find(|line| line.starts_with("  --pattern")).unwrap();
+    sandbox.ok(&format!("{line} --trials 1 {flag}"));
+    assert_eq!(distinct(&sandbox.rows("out/trials.csv"), "val_acc"), ["0.12", "0.22"]);
+    assert_eq!(sandbox.ok("export out --curves -").stdout.matches("val_acc,epoch,").count(), 4);
+}
+
+#[test]
+fn a_sweep_goes_on_past_a_cell_that_fails() {
+    let sandbox = Sandbox::new();
+    sandbox.exits(1, "sweep 'expr 6 / {x}' x=0,2,3 --trials 4 --out out");
+    let summary = sandbox.rows("out/summary.csv");
+    assert_eq!(number(row_with(&summary, &[("solver", "expr[x=0]")]), "failed"), 4.0);
+    assert_eq!(sandbox.rows("out/trials.csv").len(), 12);
+}
+
+#[test]
+fn mistakes_in_a_line_name_their_fix() {
+    let sandbox = Sandbox::new();
+    for (line, advice) in [
+        ("sweep echo {x} x=1", "put the whole command in quotes"),
+        ("sweep 'echo {x}' x=1 y=2", "no command uses `y`"),
+        ("sweep 'echo {x}'", "give `x` a value"),
+        ("sweep 'echo {x}' x=1, 2", "has an empty value"),
+        ("sweep 'echo {x}' x=1 x=2", "`x` comes twice"),
+        ("sweep 'echo {--x}' x=1,2", "make it true or false"),
+        ("time true no-such-program", "is not found on PATH"),
+    ] {
+        assert_has(&sandbox.exits(2, line).stderr, &[advice]);
+    }
+    assert!(!sandbox.path("results").exists());
+}
+
+/// The script notes each run, and fails if another is running.
+const NOTING: &str = "mkdir busy || exit 1; printf $1 >> runs; sleep $2; rmdir busy";
+
+#[test]
+fn time_warms_up_takes_turns_and_measures_afresh() {
+    let sandbox = Sandbox::new();
+    sandbox.write_script("n.sh", NOTING);
+    let line = "time './n.sh a 0.1' './n.sh b 0' --prepare 'printf . >> prepared' --out out";
+    for _ in 0..2 {
+        sandbox.write("runs", "");
+        sandbox.write("prepared", "");
+        let output = sandbox.ok(line);
+        assert_has(&output.stdout, &["./n.sh b 0 is", "times as fast [", "as ./n.sh a 0.1."]);
+        assert!(!output.stdout.contains("PAR2") && !output.stderr.contains("loss"));
+        let (runs, trials) = (sandbox.read("runs"), sandbox.rows("out/trials.csv").len());
+        // The first turn has each command twice.
+        assert_eq!((runs.len(), sandbox.read("prepared").len()), (trials + 2, trials + 2));
+        assert!(["aabb", "bbaa"].contains(&&runs[..4]), "{runs}");
+        assert!(runs.as_bytes()[4..].chunks(2).all(|turn| turn[0] != turn[1]), "{runs}");
+        assert!(trials < 100, "the rule has not stopped");
+    }
+    assert!(!sandbox.read("out/report.html").contains("PAR2"));
+    sandbox.ok("verify out --run-commands --sample 2 --threads 1");
+}
+
+#[test]
+fn the_ratio_of_time_is_the_median_over_its_turns() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("time 'sleep 0.01' true --trials 11 --out out");
+    let timings = sandbox.rows("out/timings.csv");
+    let (slow, quick) = timings.split_at(11);
+    let ratio = |(a, b)| number(a, "wall_seconds") / number(b, "wall_seconds");
+    let mut ratios = Vec::from_iter(slow.iter().zip(quick).map(ratio));
+    ratios.sort_by(f64::total_cmp);
+    let comparison = &sandbox.rows("out/time_comparisons.csv")[0];
+    let is_inverted = comparison["a"] == "true";
+    let found = number(comparison, "effect").powi(if is_inverted { -1 } else { 1 });
+    assert!((found / ratios[5] - 1.0).abs() < 1e-6, "{found} against {ratios:?}");
+}
+
+#[test]
+fn time_compares_commands_at_each_value_that_they_share() {
+    let sandbox = Sandbox::new();
+    let output = sandbox.ok("time 'echo {n}' 'echo {n} {m}' n=1,2 m=3,4 --trials 2 --out out");
+    assert_has(&output.stdout, &["With n=1,", "With n=2,", "echo 2 4", "takes more than 2 turns"]);
+    let summary = sandbox.rows("out/summary.csv");
+    assert_eq!((distinct(&summary, "problem").len(), summary.len()), (2, 6));
+}
+
+#[test]
+fn time_takes_one_command_twice_and_files_that_change() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log", "");
+    sandbox.ok("time 'date | tee -a log' 'date | tee -a log' --trials 3 --warmup 0");
+    assert_eq!(sandbox.read("log").lines().count(), 6);
+}
+
+#[test]
+fn time_compares_nothing_that_fails() {
+    let sandbox = Sandbox::new();
+    let output = sandbox.exits(1, "time true false");
+    assert_has(&output.stderr, &["exit status: 1", "--exit-codes"]);
+    assert_eq!(output.stdout, "");
+    sandbox.ok("time true false --exit-codes 1 --trials 2");
+    assert_has(&sandbox.exits(1, "time true --prepare false").stderr, &["`prepare` ended with"]);
+}
