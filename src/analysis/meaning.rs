@@ -109,7 +109,16 @@ fn cost_mirrors(problem: &ProblemData, index: usize) -> bool {
 #[derive(Clone, Copy)]
 pub enum Declaration {
     ExperimentFile,
+    /// The flags of `sweep`.
+    SweepFlags,
+    /// The flags of `compare` and `diff`.
     Flags,
+}
+
+impl Declaration {
+    pub fn of(plan: &Plan) -> Self {
+        if plan.listing.is_of_line { Self::SweepFlags } else { Self::ExperimentFile }
+    }
 }
 
 /// Tells the user how to give the metric `name` a direction.
@@ -119,6 +128,7 @@ fn advice(name: &str, declared_in: Declaration) -> String {
         Declaration::ExperimentFile => {
             format!("add `maximize = [{name:?}]` or `minimize = [{name:?}]` to [analysis]")
         }
+        Declaration::SweepFlags => format!("give --maximize {word} or --minimize {word}"),
         Declaration::Flags => format!("give --higher {word} or --lower {word}"),
     }
 }
@@ -154,6 +164,6 @@ pub fn direction_note(
 
 /// Returns the error of a command that must choose the best by a metric without a direction.
 pub fn refuse_to_choose(plan: &Plan, metric: &str) -> Error {
-    let question = ask_direction(&[metric], Declaration::ExperimentFile);
+    let question = ask_direction(&[metric], Declaration::of(plan));
     Error::Input(format!("{}: {question}. The trials are kept.", plan.source.name))
 }

@@ -72,6 +72,7 @@ pub(super) fn explain_failures(published: &Published) {
             toml_edit::Value::from(pattern)
         ),
     };
+    let result = if is_of_line { "--result FILE" } else { "`result`" };
     let place = if is_of_line { "the command line" } else { "the solver" };
     tell(&match String::from_iter(output.patterns.iter().map(spelt)) {
         none if none.is_empty() => {
@@ -79,4 +80,5 @@ pub(super) fn explain_failures(published: &Published) {
         }
         patterns => format!("To read the results there, add this to {place}:{patterns}"),
     });
+    tell(&format!("If it writes its results to a JSON file in {{dir}}, name that with {result}."));
 }

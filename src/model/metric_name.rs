@@ -8,11 +8,14 @@ use super::direction::Direction;
 
 /// Words for metrics of which more is better.
 const HIGHER: &str = "accuracy acc balacc auc auroc auprc f1 recall r2 mcc kappa iou miou dice \
-     bleu rouge ndcg mrr psnr ssim hv hypervolume reward return quality profit throughput \
+     bleu rouge ndcg mrr psnr ssim hv hypervolume reward rew return quality profit throughput \
      speedup coverage";
 /// Words for metrics of which less is better.
 const LOWER: &str = "cost loss logloss error err rmse mse mae mape nll perplexity regret gap \
-     makespan tardiness violations igd gd ep epsilon nhv sp spread";
+     makespan tardiness violations igd epsilon nhv spread";
+/// Indicators for several objectives, of which less is better. As part of a longer name these
+/// letters mean something else: `ep_len` is the length of an episode.
+const SHORT_INDICATORS: &str = "gd ep sp";
 /// Words for running times.
 const TIMES: &str =
     "seconds secs time runtime cputime walltime duration elapsed latency par2 par10";
@@ -83,7 +86,7 @@ impl NameMeaning {
         // `neg_log_loss` reverses a loss. A negative log likelihood is itself a loss, so a word
         // such as `loss` beside it keeps its direction.
         let is_negated = has("neg negative") && !has("likelihood");
-        match (has(HIGHER), has(LOWER)) {
+        match (has(HIGHER), has(LOWER) || is_listed(SHORT_INDICATORS, &joined)) {
             (higher, lower) if has(CHANGES) && (higher || lower || has(TIMES)) => {
                 Some(Self::Neutral)
             }
@@ -139,6 +142,8 @@ mod tests {
             ("Success rate", Some(HigherIsBetter)),
             ("error_rate", Some(LowerIsBetter)),
             ("IGD+", Some(LowerIsBetter)),
+            ("EP", Some(LowerIsBetter)),
+            ("ep_rew_mean", Some(HigherIsBetter)),
             ("IndicatorValue", Some(Neutral)),
             ("accuracy_loss", Some(Neutral)),
             ("Time (s)", Some(Time)),

@@ -10,7 +10,7 @@ use super::metric_name::setting;
 use crate::sorting::StableSort;
 
 /// The limit on the further metrics of one trial.
-pub const MOST_EXTRAS: usize = 64;
+pub const MOST_EXTRAS: usize = 1024;
 
 /// Returns the numbers in `text`, if that is a JSON object that a program has reported as `name`.
 /// An object such as `params` or `config` repeats the program's settings, and gives none.

@@ -119,10 +119,7 @@ fn best_parameters(analysis: &Analysis, plan: &Plan) -> Result<Map<String, Value
     let problem = analysis.problems.first().ok_or_else(no_results)?;
     let metric = *problem.metrics.first().ok_or_else(no_results)?;
     if !problem.data.has_direction(metric) {
-        return Err(ask_direction(
-            &[problem.data.metric_name(metric)],
-            Declaration::ExperimentFile,
-        ));
+        return Err(ask_direction(&[problem.data.metric_name(metric)], Declaration::of(plan)));
     }
     let overall = analysis.rankings.first().and_then(|ranking| ranking.solvers.first());
     let label = overall.map_or(&problem.data.cells[problem.order[0]].label, |solver| &solver.label);

@@ -36,6 +36,6 @@ pub use strings::{
     end_of, escape_formula, grouped, listed, local_time, plural, replaced, shell_word, time_span,
     unescape_formula,
 };
-pub use terminal::{is_quiet, print, printable, say, set_quiet, tell, warn};
+pub use terminal::{is_quiet, print, printable, say, set_quiet, shown_lines, tell, warn};
 pub use unpack::{unpack, unpacked_name};
 pub use wrap::{TERMINAL_WIDTH, break_lines, lines_within, wrapped};

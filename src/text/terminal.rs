@@ -51,3 +51,10 @@ pub fn printable(text: &str) -> String {
     let is_unsafe = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
     text.chars().map(|c| if is_unsafe(c) { '\u{fffd}' } else { c }).collect()
 }
+
+/// Returns the lines of a program's output that are not empty, as a terminal would show them. A
+/// progress bar draws each state over the one before.
+pub fn shown_lines(text: &str) -> impl Iterator<Item = &str> {
+    let shown = text.lines().filter_map(|line| line.trim_end().rsplit('\r').next());
+    shown.filter(|line| !line.trim().is_empty())
+}

@@ -38,7 +38,7 @@ pub fn gather<'a>(
     let mut dataset = with_tuning(gather_with(MetricLimit::Limited, index, visit)?, manifest);
     dataset.machines.add_manifest(manifest);
     dataset.warnings.splice(0..0, conditions::warnings(&dataset));
-    let declared_in = Declaration::ExperimentFile;
+    let declared_in = Declaration::of(index.plan);
     let note = meaning::direction_note(&dataset.problems, &dataset.settings, declared_in);
     dataset.warnings.splice(0..0, note);
     dataset.title = manifest.experiment.file.trim_end_matches(".toml").to_owned();

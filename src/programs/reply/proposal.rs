@@ -3,6 +3,7 @@
 //! It works on the error of a failed trial, which ends with the last lines that the command
 //! printed. So it also serves for trials that an earlier run has stored.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use console::strip_ansi_codes;
@@ -10,9 +11,8 @@ use regex::Regex;
 
 use super::patterns::POSITIONS;
 use crate::model::metric_name::{NameMeaning, words};
+use crate::text::shown_lines;
 
-/// How many of the last lines of each stream are searched.
-const LINES_SEARCHED: usize = 12;
 const MOST_PATTERNS: usize = 4;
 const HELD_OUT: [&str; 6] = ["val", "valid", "validation", "test", "eval", "dev"];
 /// These words before a label are no part of it.
@@ -21,11 +21,12 @@ const LOG_LEVELS: [&str; 3] = ["DEBUG ", "INFO ", "WARNING "];
 /// an earlier line.
 const NUMBER: &str = r"([-+]?(?:[\d.]+(?:[eE][-+]?\d+)?|(?i:nan|inf)))";
 
-/// Matches up to three words, what separates them from a number, and that number.
+/// Matches up to three words, what separates them from a number, and that number. A `|` separates
+/// the columns of a table.
 static LABELLED_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     let word = r"\b[A-Za-z][\w/@-]*";
     let pattern = format!(
-        r#"((?:{word} ){{0,2}}{word})(["']?\s*[:=]\s*|\s+)([-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)"#
+        r#"((?:{word} ){{0,2}}{word})(["']?\s*[:=|]\s*|\s+)([-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)"#
     );
     Regex::new(&pattern).expect("the pattern is valid")
 });
@@ -58,18 +59,16 @@ impl MissingAnswer {
         let printed = strip_ansi_codes(printed);
         let (stdout, stderr) = printed.split_once("standard error: ").unwrap_or((&printed, ""));
         let stdout = stdout.trim_start_matches("standard output: ");
-        let lines = Vec::from_iter([stderr, stdout].into_iter().flat_map(last_lines));
+        let lines = Vec::from_iter([stderr, stdout].into_iter().flat_map(shown_lines));
         let numbers = Vec::from_iter(lines.iter().flat_map(|line| labelled_numbers(line)));
 
+        let is_position = |number: &LabelledNumber<'_>| POSITIONS.contains(&number.name.as_str());
         let is_result = |number: &&LabelledNumber<'_>| {
             NameMeaning::of(&number.name).is_some_and(|meaning| meaning != NameMeaning::Time)
         };
-        let is_position = |number: &LabelledNumber<'_>| POSITIONS.contains(&number.name.as_str());
-        let mut chosen: Vec<&LabelledNumber<'_>> = Vec::new();
-        for number in numbers.iter().rev().filter(is_result) {
-            let is_new = chosen.iter().all(|other| other.name != number.name);
-            chosen.extend((is_new && chosen.len() < MOST_PATTERNS).then_some(number));
-        }
+        let mut names = HashSet::new();
+        let results = numbers.iter().rev().filter(is_result);
+        let mut chosen = Vec::from_iter(results.filter(|number| names.insert(&number.name)));
         // Beside a result on held-out data, a plain `loss` is that of the training.
         let is_held_out = |number: &&LabelledNumber<'_>| {
             number.name.split('_').any(|word| HELD_OUT.contains(&word))
@@ -79,6 +78,11 @@ impl MissingAnswer {
         } else if chosen.is_empty() {
             chosen.extend(numbers.iter().rfind(|number| !is_position(number)));
         }
+        // Scripts print many losses, so an accuracy or a reward is kept before those.
+        let mut kept = chosen.clone();
+        kept.sort_by_key(|number| NameMeaning::of(&number.name));
+        kept.truncate(MOST_PATTERNS);
+        chosen.retain(|number| kept.iter().any(|other| other.name == number.name));
         let pattern = |result: &&LabelledNumber<'_>| {
             // `loss` must not match the end of `val loss`.
             let is_longer = |other: &LabelledNumber<'_>| {
@@ -106,13 +110,6 @@ impl MissingAnswer {
     }
 }
 
-/// Returns the last lines of `text` that are not empty, as a terminal would show them.
-fn last_lines(text: &str) -> Vec<&str> {
-    let shown = text.lines().filter_map(|line| line.trim_end().rsplit('\r').next());
-    let mut lines = Vec::from_iter(shown.filter(|line| !line.trim().is_empty()));
-    lines.split_off(lines.len().saturating_sub(LINES_SEARCHED))
-}
-
 fn labelled_numbers(line: &str) -> Vec<LabelledNumber<'_>> {
     let labelled = |found: regex::Captures<'_>| {
         // Columns are often padded to a width, so the number of spaces may vary.
@@ -138,7 +135,11 @@ fn labelled_numbers(line: &str) -> Vec<LabelledNumber<'_>> {
             ends_word: rest.is_empty() || rest.starts_with(char::is_whitespace),
         }
     };
-    LABELLED_NUMBER.captures_iter(line).map(labelled).collect()
+    // A warning names its place in a file, as in `utils.py:212`.
+    let is_extension = |found: &regex::Captures<'_>| {
+        line[..found.get_match().start()].ends_with('.') && &found[2] == ":"
+    };
+    LABELLED_NUMBER.captures_iter(line).filter(|found| !is_extension(found)).map(labelled).collect()
 }
 
 #[cfg(test)]
@@ -148,7 +149,7 @@ mod tests {
 
     #[test]
     fn the_proposed_patterns_find_the_last_results() {
-        let cases: [(&str, &[(&str, &str)]); 7] = [
+        let cases: [(&str, &[(&str, &str)]); 9] = [
             ("epoch 2 val_acc=0.8\nepoch 3 val_acc=0.91\nsaved", &[("val_acc", "0.91")]),
             ("loss: 0.5 - val_loss: 0.7", &[("val_loss", "0.7")]),
             ("loss 0.5 | best loss   0.7", &[("loss", "0.5"), ("best_loss", "0.7")]),
@@ -158,6 +159,8 @@ mod tests {
             ),
             ("12:00:01 INFO \x1b[32mAUC\x1b[0m = 1e-3 in 4 seconds", &[("auc", "1e-3")]),
             ("{'eval_f1': 0.25, 'epoch': 3.0}", &[("eval_f1", "0.25")]),
+            ("| ep_rew_mean | 25.3 |\n| fps    | 8355 |", &[("ep_rew_mean", "25.3")]),
+            ("moves 17\nlib/utils.py:212: UserWarning: slow", &[("moves", "17")]),
             ("Tour length is 7542.", &[("tour_length_is", "7542.")]),
         ];
         for (output, expected) in cases {

@@ -91,6 +91,7 @@ impl Progress {
             return;
         }
         let remaining = self.total.map(|total| total.saturating_sub(self.done));
+        let remaining = remaining.filter(|&count| count > 0);
         let seconds_left =
             remaining.and_then(|count| self.pace.seconds_for(count, self.started.elapsed()));
         let count = TrialCount { done: self.done, total: self.total, seconds_left };

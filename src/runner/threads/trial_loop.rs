@@ -28,6 +28,7 @@ use crate::runner::trial::{
     run_program, stamps_before,
 };
 use crate::store::{Machine, Record};
+use crate::text::shown_lines;
 
 /// A batch has about as many trials as fit into this time.
 const BATCH_TIME: Duration = Duration::from_millis(2);
@@ -246,11 +247,8 @@ impl<'a> TrialLoop<'_, 'a> {
         events: &Sender<ThreadEvent>,
     ) {
         if finished.outcome.status == Status::Failed {
-            let (trial, error) = (trial.series.describe(trial.repetition), &finished.outcome.error);
-            let message = format!(
-                "failed: {trial}: {}",
-                console::strip_ansi_codes(error).replace('\r', "\n")
-            );
+            let trial = trial.series.describe(trial.repetition);
+            let message = format!("failed: {trial}: {}", for_terminal(&finished.outcome.error));
             // Errors that differ only in their numbers are of one kind.
             let kind = finished.outcome.error_in_short().replace(|c: char| c.is_ascii_digit(), "");
             let _ = events.send(ThreadEvent::FailedTrial { message, kind });
@@ -261,6 +259,19 @@ impl<'a> TrialLoop<'_, 'a> {
             let _ = events.send(ThreadEvent::Warning(warning));
         }
     }
+}
+
+/// Shortens a trial's error to its first line and the last lines of each stream that it quotes.
+fn for_terminal(error: &str) -> String {
+    const LAST_LINES: usize = 6;
+    let error = console::strip_ansi_codes(error);
+    let lines = Vec::from_iter(shown_lines(&error));
+    let streams = lines.chunk_by(|_, line| !line.starts_with("standard "));
+    let shortened = streams.map(|lines| match lines.len().checked_sub(LAST_LINES) {
+        Some(cut @ 3..) => format!("{}\n...\n{}", lines[0], lines[cut..].join("\n")),
+        _ => lines.join("\n"),
+    });
+    Vec::from_iter(shortened).join("\n")
 }
 
 /// The size of a batch of trials that each take about `wall`.
