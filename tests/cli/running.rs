@@ -43,6 +43,7 @@ fn status_shows_leaders_failures_and_running_trials_without_a_verdict() {
     sandbox.write("go", "");
     run.wait().unwrap();
     assert!(follower.wait().unwrap().success());
+    assert_eq!(log.count(), 1, "the answer, which is printed just before the end, is shown too");
 
     assert_has(&sandbox.ok("status").stdout, &["finished: 9 trials, 3 failed", "s[x=1]"]);
     let left = std::fs::read_dir(sandbox.path("results/e/trials")).unwrap().flatten();

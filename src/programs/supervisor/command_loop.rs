@@ -102,6 +102,7 @@ fn run(
         on_output(stream, bytes, &mut monitor);
     });
     check_not_aborted()?;
+    output.pass_rest(channel);
     let mut texts = [output.stdout.text(), output.stderr.text()];
     for (number, text) in texts.iter_mut().enumerate() {
         if is_output_complete {

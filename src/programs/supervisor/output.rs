@@ -58,10 +58,20 @@ impl Output {
     /// Sends the new lines to the thread, if that is due after the trial has run for `running`. The
     /// thread removes any secrets, and so gets only whole lines.
     pub fn pass_on(&mut self, running: Duration, channel: &mut Channel) {
-        if running < self.passed_at + PASS_PERIOD || !channel.has_room() {
-            return;
+        if running >= self.passed_at + PASS_PERIOD && channel.has_room() {
+            self.passed_at = running;
+            self.pass_whole_lines(channel);
         }
-        self.passed_at = running;
+    }
+
+    /// Sends the last lines of a trial that has ended, unless it was too short to be followed.
+    pub fn pass_rest(&mut self, channel: &mut Channel) {
+        if !self.passed_at.is_zero() && channel.has_room() {
+            self.pass_whole_lines(channel);
+        }
+    }
+
+    fn pass_whole_lines(&mut self, channel: &mut Channel) {
         let line_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
         let (bytes, has_gap) = (self.unpassed.bytes(), self.unpassed.dropped() > 0);
         let Some(last) = bytes.iter().rposition(line_end) else { return };

@@ -220,7 +220,8 @@ impl Worker {
         let has_strays = has_answered && !self.can_fork && self.has_strays();
         let is_alive = self.process.tree.leader_status.is_none();
         self.is_reusable = has_answered && is_alive && !has_strays && received.pending.is_empty();
-        let TrialOutput { output, parsed, .. } = received;
+        let TrialOutput { mut output, parsed, .. } = received;
+        output.pass_rest(channel);
         Ok(Finished {
             ending,
             parsed,
