@@ -6,7 +6,7 @@ command. There, the page's blocks are taken in order:
 - A block whose first line is a comment with a file's name is written to that file.
 - A `toml` block is planned, and checked against the JSON Schema.
 - A `python` block without a name is run, and so are the lines of an `sh` block that need nothing
-  but trialgrid and the shell.
+  but trialgrid, git and the shell.
 - A block marked `text output` shows what the block before it prints on standard output, and one
   marked `text terminal` has the messages too. `text output 1,3` keeps only those paragraphs.
 
@@ -30,7 +30,12 @@ import jsonschema
 ROOT = Path(__file__).resolve().parent.parent
 BLOCK = re.compile(r"^```(?P<marks>\w[^\n]*)\n(?P<text>.*?)^```", re.MULTILINE | re.DOTALL)
 # Other lines install or build something, or take long.
-RUNNABLE = ("trialgrid ", "printf ", "mkdir ", "cut ", "head ", "python make_")
+RUNNABLE = ("trialgrid ", "printf ", "mkdir ", "cut ", "head ", "git ", "python make_")
+GIT_IDENTITY = {
+    f"GIT_{role}_{field}": "manual"
+    for role in ("AUTHOR", "COMMITTER")
+    for field in ("NAME", "EMAIL")
+}
 # Completes a block that shows only one table.
 REST = """
 [[problem]]
@@ -69,11 +74,12 @@ class Shell:
 
     def run(self, line: str, *, with_messages: bool = False) -> str:
         print(line, flush=True)
+        path = f"{self.binary.parent}{os.pathsep}{os.environ['PATH']}"
         done = subprocess.run(
             line,
             shell=True,
             cwd=self.folder,
-            env=os.environ | {"PATH": f"{self.binary.parent}{os.pathsep}{os.environ['PATH']}"},
+            env=os.environ | GIT_IDENTITY | {"PATH": path},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT if with_messages else subprocess.PIPE,
             text=True,
@@ -103,7 +109,7 @@ def commands_of(block: Block, shell: Shell, schema: jsonschema.Draft7Validator) 
     name = named[1] if named else f"shown.{block.language}"
     (shell.folder / name).write_text(block.text)
     if block.language == "toml" and not block.text.startswith(("# Cargo.toml", "[dependencies]")):
-        experiment = block.text + ("" if "[[problem]]" in block.text else REST)
+        experiment = block.text + ("" if named or "[[problem]]" in block.text else REST)
         (shell.folder / name).write_text(experiment)
         check_schema(experiment, schema)
         return [f"trialgrid plan {name}"]
