@@ -136,3 +136,12 @@ def test_a_function_that_is_installed_in_the_home_directory_does_not_name_it(pro
     subprocess.run(verify, env=variables, check=True)
     files = [path for path in Path("out").rglob("*") if path.is_file()]
     assert [path for path in files if b"ada/" in path.read_bytes()] == []
+
+
+def test_installing_another_script_beside_a_console_script_reruns_nothing(project):
+    project.write("env/bin/train", f"#!{sys.executable}\nimport json\nprint(json.dumps(1))")
+    Path("env/bin/train").chmod(0o755)
+    line = "sweep env/bin/train --trials 2"
+    project.program(line)
+    project.write("env/bin/other", "")
+    assert "2 reused" in project.program(line)

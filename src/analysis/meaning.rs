@@ -145,6 +145,7 @@ pub fn direction_note(
     settings: &AnalysisSettings,
     declared_in: Declaration,
 ) -> Option<String> {
+    const NAMES_LISTED: usize = 4;
     let mut names = Vec::new();
     for problem in problems {
         let metrics = problem.metrics(&settings.metrics).into_iter();
@@ -153,7 +154,11 @@ pub fn direction_note(
         });
         names.extend(unknown.map(|metric| problem.metric_name(metric)));
     }
-    let names = distinct(names);
+    let mut names = distinct(names);
+    let others = format!("{} other metrics", names.len().saturating_sub(NAMES_LISTED));
+    if names.len() > NAMES_LISTED + 1 {
+        names.splice(NAMES_LISTED.., [&*others]);
+    }
     Some(format!(
         "Nothing says whether higher or lower is better for {}, so no solver is called better \
          there. To say which, {}.",

@@ -117,7 +117,7 @@ impl<'a> InputSelection<'a> {
                 // The run itself changes results directories, so listing one is not an input.
             } else if folder.ends_with(".trialgrid") {
                 // The Python package adds a module there for each function and each object.
-            } else if !is_changed_by_trials(folder) && self.holds_only_data(access) {
+            } else if !is_changed_by_trials(folder) && self.holds_only_data(access, accesses) {
                 self.add_whole_listing(folder, name, stamp);
             } else {
                 self.add_missing_modules(&name, &imported);
@@ -217,9 +217,10 @@ impl<'a> InputSelection<'a> {
 
     /// Whether every name in the listed folder may matter to the trial. That is not assumed for the
     /// project's folder and those above it, for `/tmp` and the like, or for a folder with Python
-    /// modules, since those hold much that no trial uses. Python's imports list folders by absolute
-    /// paths, so a folder with modules does count if the trial listed it by a relative one.
-    fn holds_only_data(&self, listing: &PathAccess) -> bool {
+    /// modules or with a program that the trial runs, since those hold much that no trial uses.
+    /// Python's imports list such folders by absolute paths, so one does count if the trial listed
+    /// it by a relative path.
+    fn holds_only_data(&self, listing: &PathAccess, accesses: &[&PathAccess]) -> bool {
         let folder = listing.path();
         let is_module = |entry: std::fs::DirEntry| {
             let path = entry.path();
@@ -230,9 +231,11 @@ impl<'a> InputSelection<'a> {
         let is_temporary_root = is_temporary(folder) && !folder.parent().is_some_and(is_temporary);
         let has_modules =
             || std::fs::read_dir(folder).into_iter().flatten().flatten().any(is_module);
+        let has_program =
+            || accesses.iter().any(|access| access.is_run && access.path().parent() == Some(folder));
         !is_above_project
             && !is_temporary_root
-            && (listing.is_listed_by_relative_path || !has_modules())
+            && (listing.is_listed_by_relative_path || !has_program() && !has_modules())
     }
 
     /// Adds all names in `folder` as one input. `before` is the folder's stamp at its first use.

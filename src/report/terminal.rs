@@ -14,6 +14,8 @@ use crate::text::{listed, printable, wrapped};
 /// The terminal shows this many problems, and this many cells of each.
 const PROBLEMS_SHOWN: usize = 12;
 const CELLS_SHOWN: usize = 24;
+/// A problem with more metrics than this gets no table, but the advice to choose some.
+const METRICS_SHOWN: usize = 24;
 /// After a confirmation, it shows this many candidates of each search.
 const CANDIDATES_SHOWN: usize = 5;
 
@@ -41,6 +43,10 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
         return paragraphs(&blocks);
     }
     for (problem, remarks) in shown.iter().zip(of_each) {
+        if problem.metrics.len() > METRICS_SHOWN {
+            blocks.push(wrapped(&too_many_metrics(problem), "") + &bullets(remarks));
+            continue;
+        }
         // Where each budget has its own winner, the ranking is left out, and with it the problem's
         // title.
         if problem.is_read_by_budget() && !problem.metrics.is_empty() {
@@ -60,6 +66,16 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
     blocks.push(bullets(rest));
     blocks.extend(analysis.searches().map(|_| searches(analysis)));
     paragraphs(&blocks)
+}
+
+fn too_many_metrics(problem: &ProblemAnalysis) -> String {
+    format!(
+        "{}, with {} metrics. That is too many to show here; summary.csv has them all. Choose \
+         some with `metrics` in [analysis], or with --metrics for `sweep` and `compare`. No trial \
+         has to run again for that.",
+        findings::title(problem),
+        problem.metrics.len()
+    )
 }
 
 /// The tables of commands that were timed in turns. The conclusion has said all the rest.

@@ -128,3 +128,14 @@ fn what_the_preparation_reads_is_an_input_and_what_it_writes_is_none() {
         std::fs::remove_file(sandbox.path("work.txt")).ok();
     }
 }
+
+#[test]
+fn a_result_with_hundreds_of_numbers_keeps_them_all_and_asks_for_a_choice() {
+    let sandbox = Sandbox::new();
+    let numbers = Vec::from_iter((0..200).map(|k| format!(r#"\"at_{k}\": $1"#))).join(", ");
+    sandbox.write_script("s.sh", &format!(r#"echo "{{\"hits\": {{{numbers}}}}}""#));
+    let all = sandbox.ok("sweep './s.sh {x}' x=1,2 --trials 2 --out out").stdout;
+    assert_has(&all, &["with 200 metrics", "196 other metrics", "give --maximize hits_at_0"]);
+    assert!(all.lines().count() < 40, "{all}");
+    assert_eq!(sandbox.rows("out/trials.csv")[3]["hits_at_199"], "2.0");
+}

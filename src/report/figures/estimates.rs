@@ -48,7 +48,9 @@ pub fn cumulative_counts(values: &[f64]) -> impl Iterator<Item = (f64, f64)> {
 impl FigureBuilder<'_> {
     /// Each cell's estimate of the primary metric, with its confidence interval.
     pub(super) fn intervals(&self, problem: &ProblemAnalysis) -> Option<TitledChart> {
-        let statistic = SummaryStatistic::new(problem, *problem.metrics.first()?);
+        // Commands that were timed in turns have intervals only for their ratios.
+        let primary = problem.metrics.first().filter(|_| !problem.is_timed_in_turns())?;
+        let statistic = SummaryStatistic::new(problem, *primary);
         let ShownCells { cells, note } = shown_cells(problem);
         let is_partial = |&cell: &usize| statistic.partial(cell).is_some();
         let star = match cells.iter().any(is_partial) {

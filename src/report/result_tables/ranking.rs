@@ -113,7 +113,11 @@ pub fn ranking(
         );
         row
     };
-    let mut interval_note = format!("Intervals are at {}.", level(settings.alpha));
+    // Commands that were timed in turns have intervals only for their ratios.
+    let mut interval_note = match problem.is_timed_in_turns() {
+        true => "The figures are means.".to_owned(),
+        false => format!("Intervals are at {}.", level(settings.alpha)),
+    };
     // `monitor` is set if a stopping rule ran, which has intervals of its own.
     if data.monitor.is_none() && data.cells.iter().any(Cell::has_several_instances) {
         interval_note += " Each instance counts once in them.";
