@@ -107,3 +107,12 @@ def test_a_terminal_draws_each_view_over_the_last(capsys):
     view.draw(["c"])
     view.close()
     assert capsys.readouterr().err == "a\nb\n\x1b[2A\x1b[Jc\n\x1b[1A\x1b[J"
+
+
+def test_best_goes_by_the_metric_that_the_call_names(project):
+    def scores(k):
+        return {"0": {"recall": -k}, "acc": k, "loss": k}
+
+    assert trialgrid.sweep(scores, k=[1, 2], trials=2).best == {"k": 2}
+    assert trialgrid.sweep(scores, k=[1, 2], trials=2, minimize="loss").best == {"k": 1}
+    assert trialgrid.sweep(scores, k=[1, 2], trials=2, metrics="0_recall").best == {"k": 1}

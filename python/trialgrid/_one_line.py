@@ -5,9 +5,11 @@ from __future__ import annotations
 import inspect
 import re
 from collections.abc import Callable, Iterator, KeysView, Mapping, ValuesView
+from numbers import Integral
 from typing import Any
 
 from ._objects import AsItIs, is_plain
+from ._program import Error
 
 # The keywords that are flags of the program, and those that are keys at the top of the experiment.
 FLAGS = {
@@ -22,7 +24,7 @@ FLAGS = {
     "method",
 }
 KEYS = {"trials", "seed"}
-DIRECTIONS = {"maximize", "minimize"}
+ANALYSIS_KEYS = {"maximize", "minimize", "metrics"}
 
 
 def name_of(function: Callable[..., Any]) -> str:
@@ -39,10 +41,12 @@ def experiment_of(
     solver = {"name": name_of(function), "kind": "python", "function": function}
     flags, params = {}, {}
     for name, value in keywords.items():
-        if name in arguments or name not in {*FLAGS, *KEYS, *DIRECTIONS, "deterministic"}:
+        if name in arguments or name not in {*FLAGS, *KEYS, *ANALYSIS_KEYS, "deterministic"}:
             params[name] = axis_of(value)
         elif name in FLAGS:
             flags[name] = value
+        elif name == "seed" and not isinstance(value, Integral):
+            raise Error("`seed` is one number, from which each trial gets its own; use `trials=N`")
         elif name in KEYS:
             experiment[name] = value
         elif name == "deterministic":
@@ -52,7 +56,7 @@ def experiment_of(
             # The direction of the cost is the problem's.
             if "cost" in metrics and name == "maximize":
                 experiment["problem"] = [{"kind": "external", "maximize": True}]
-            if others := [metric for metric in metrics if metric != "cost"]:
+            if others := [metric for metric in metrics if metric != "cost" or name == "metrics"]:
                 experiment.setdefault("analysis", {})[name] = others
     return {**experiment, "solver": [{**solver, "params": params or None}]}, flags
 

@@ -18,7 +18,7 @@ use crate::registry::Registry;
 use crate::runner::Threads;
 use crate::sweep::live::LiveViewer;
 use crate::sweep::{self, FatalFailures, Redo, RunOptions};
-use crate::text::{print, tell, warn};
+use crate::text::{print, say, shell_word, tell, warn};
 
 /// The flags that both commands have.
 #[derive(Args)]
@@ -142,9 +142,14 @@ impl SweepArgs {
         let name = format!("{}-sweep", line.program_name());
         let folder = self.out.unwrap_or_else(|| Path::new("results").join(name));
         match self.line.draft("sweep", file, &folder)? {
-            Some(draft) => self.run.run(draft, ExperimentOrigin::Line, &folder, registry),
-            None => Ok(Exit::Done),
+            Some(draft) => return self.run.run(draft, ExperimentOrigin::Line, &folder, registry),
+            None if folder.exists() => say(&format!(
+                "to reuse the stored trials, run this file with --out {}",
+                shell_word(&folder.to_string_lossy())
+            )),
+            None => {}
         }
+        Ok(Exit::Done)
     }
 }
 
@@ -175,8 +180,12 @@ pub struct TimeArgs {
 
 impl TimeArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let mut file =
-            self.line.line(&self.words)?.time(self.trials, self.warmup, &self.exit_codes);
+        let mut file = self.line.line(&self.words)?.time(
+            self.trials,
+            self.warmup,
+            &self.exit_codes,
+            self.line.print,
+        );
         // The seed draws the order within each turn. With a fixed one, a lopsided order would favour
         // the same command in every measurement.
         if !self.line.print {
@@ -195,9 +204,9 @@ impl TimeArgs {
         let published =
             sweep::run(&plan, &self.out, None, &options)?.expect("threads leave no job running");
         if options.has_given_up.get() {
-            tell(
-                "error: a command has failed, so nothing is compared. If its exit code is no failure, list it under --exit-codes",
-            );
+            let advice =
+                "If the exit code of a timed command is no failure, list it under --exit-codes.";
+            tell(&format!("error: a trial has failed, so nothing is compared.\n{advice}"));
             return Ok(Exit::Failed);
         }
         let exit = show(&published, &self.out)?;

@@ -266,6 +266,6 @@ impl RunFlags {
 
 /// Tells the user how to go on after an interrupt.
 pub(super) fn interrupted() -> Exit {
-    tell("interrupted; the same command, without --fresh, goes on from here");
+    tell("interrupted; the same command goes on from here (leave out any --fresh)");
     Exit::Interrupted
 }

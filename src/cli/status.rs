@@ -47,7 +47,8 @@ impl StatusArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let is_sweep = Store::at(&self.dir).is_ours()?;
         match self.follow {
-            Some(trial) => follow(&current_part(&self.dir), trial.as_deref())?,
+            Some(trial) if is_sweep => follow(&current_part(&self.dir), trial.as_deref())?,
+            Some(trial) => follow(&only_running_sweep(&self.dir)?, trial.as_deref())?,
             None if is_sweep => print(&printable(&Sweep::at(&self.dir, registry)?.in_full()))?,
             None => list(&self.dir, registry)?,
         }
@@ -197,6 +198,19 @@ fn list(folder: &Path, registry: &Registry) -> Result<()> {
         }
     }
     print(&printable(&text))
+}
+
+fn only_running_sweep(folder: &Path) -> Result<Store> {
+    let found = results_directories(folder, MOST_DEPTH);
+    let stores = found.iter().map(|folder| current_part(folder));
+    let mut running = Vec::from_iter(stores.filter(Store::is_in_use));
+    let count = match running.len() {
+        1 => return Ok(running.remove(0)),
+        0 => "no sweep is",
+        _ => "several sweeps are",
+    };
+    let advice = "`trialgrid status` lists them, and `trialgrid status DIR --follow` follows one";
+    Err(Error::Input(format!("{count} running in {}; {advice}", folder.display())))
 }
 
 fn results_directories(folder: &Path, depth: usize) -> Vec<PathBuf> {

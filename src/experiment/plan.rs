@@ -76,6 +76,16 @@ impl Plan {
         self.stop.as_ref().is_some_and(|stop| stop.rule.is_faster())
     }
 
+    /// Whether cells are timed in turns whose number does not depend on the times.
+    pub fn has_fixed_turns(&self) -> bool {
+        let looks_once = |stop: &Stop| {
+            let ceiling = Some(self.repetitions as usize);
+            !stop.adds_instances
+                && self.problems.iter().all(|problem| stop.first_look(problem) == ceiling)
+        };
+        self.runs_one_at_a_time() && self.stop.as_ref().is_some_and(looks_once)
+    }
+
     /// The git revisions of the solvers, in the order of the file.
     pub fn revisions(&self) -> Vec<&str> {
         let solvers = self.problems.iter().take(1).flat_map(|problem| problem.solvers.iter());

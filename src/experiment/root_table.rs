@@ -21,7 +21,7 @@ use super::{
     budget_params,
 };
 use crate::error::{Error, Result};
-use crate::model::{FirstParamMistake, Kind, Problem, Value};
+use crate::model::{Clock, FirstParamMistake, Kind, Problem, Value};
 use crate::problems::external::External;
 use crate::registry::{ProblemKind, Registry};
 
@@ -105,12 +105,20 @@ fn build_plan<'a>(
     let growth = StopGrowth::of(source, root.get("stop"))?;
     let problems = expansion.problems(problems, repetitions, growth)?;
     let origin = if searched.is_some() { CellOrigin::Searched } else { CellOrigin::Planned };
-    let analysis = match root.get("analysis") {
+    let mut analysis = match root.get("analysis") {
         Some(item) => {
             AnalysisSettings::parse(source, source.table(item, "[analysis]")?, &problems, origin)?
         }
         None => AnalysisSettings::default(),
     };
+    // Commands whose answers are not read have nothing else to be compared by.
+    let mut solvers = problems.iter().flat_map(|problem| problem.solvers.iter());
+    if analysis.metrics.is_empty()
+        && solvers.all(|solver| solver.params.text("protocol") == Some("none"))
+        && !root.contains_key("stop")
+    {
+        analysis.metrics.push(Clock::Wall.name().to_owned());
+    }
     if let Some(item) = root.get("stop").filter(|_| !analysis.front.is_empty()) {
         let title = "a stopping rule follows one metric, and so cannot give a `front`";
         return Err(source.error(&item.span(), title, "remove one of the two"));

@@ -237,8 +237,13 @@ impl<'a> Importer<'a> {
         revision: Option<&str>,
     ) -> Result<()> {
         // A sweep that stops as soon as its results look decided would bias the ordinary tests.
-        if index.plan.stop.is_some() {
-            let advice = "fixed-sample tests do not hold for it, so use `trialgrid report`";
+        if index.plan.stop.is_some() && !index.plan.has_fixed_turns() {
+            let advice = match index.plan.runs_one_at_a_time() {
+                true => {
+                    "fixed-sample tests do not hold for it, so give `trialgrid time` a number of --trials"
+                }
+                false => "fixed-sample tests do not hold for it, so use `trialgrid report`",
+            };
             return Err(Error::Input(format!("{name} stopped by a rule; {advice}")));
         }
         let dataset = gather_with(MetricLimit::Limited, index, &mut |_, _| Ok(()))?;

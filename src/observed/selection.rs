@@ -231,8 +231,9 @@ impl<'a> InputSelection<'a> {
         let is_temporary_root = is_temporary(folder) && !folder.parent().is_some_and(is_temporary);
         let has_modules =
             || std::fs::read_dir(folder).into_iter().flatten().flatten().any(is_module);
-        let has_program =
-            || accesses.iter().any(|access| access.is_run && access.path().parent() == Some(folder));
+        let has_program = || {
+            accesses.iter().any(|access| access.is_run && access.path().parent() == Some(folder))
+        };
         !is_above_project
             && !is_temporary_root
             && (listing.is_listed_by_relative_path || !has_program() && !has_modules())

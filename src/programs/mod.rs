@@ -171,5 +171,9 @@ fn json_of<'a>(
 
 /// Returns the error for a parameter whose `name` is reserved. It is reported at `key`.
 fn reserved(key: &'static str, name: &str) -> Invalid {
-    Invalid::new(key, format!("`{name}` in `params` is a name that trialgrid uses; rename it"))
+    let advice = match name {
+        "seed" => "rename it, or leave it out: each trial gets a seed, and `trials` says how many",
+        _ => "rename it",
+    };
+    Invalid::new(key, format!("`{name}` in `params` is a name that trialgrid uses; {advice}"))
 }

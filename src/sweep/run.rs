@@ -114,6 +114,9 @@ fn begin(
     let bound = if index.plan.stop.is_some() { "at most " } else { "" };
     // The ceiling of trials that are timed in turns says little, and their findings count them.
     if index.plan.runs_one_at_a_time() {
+        if planned > count {
+            say(&format!("{} reused", plural(planned - count, "stored trial")));
+        }
         return Ok((wanted, manifest));
     }
     say(&format!(

@@ -117,7 +117,7 @@ fn the_ratio_of_time_is_the_median_over_its_turns() {
 fn time_compares_commands_at_each_value_that_they_share() {
     let sandbox = Sandbox::new();
     let output = sandbox.ok("time 'echo {n}' 'echo {n} {m}' n=1,2 m=3,4 --trials 2 --out out");
-    assert_has(&output.stdout, &["With n=1,", "With n=2,", "echo 2 4", "takes more than 2 turns"]);
+    assert_has(&output.stdout, &["With n=1,", "With n=2,", "echo 2 4", "they had 2"]);
     let summary = sandbox.rows("out/summary.csv");
     assert_eq!((distinct(&summary, "problem").len(), summary.len()), (2, 6));
 }
@@ -138,4 +138,37 @@ fn time_compares_nothing_that_fails() {
     assert_eq!(output.stdout, "");
     sandbox.ok("time true false --exit-codes 1 --trials 2");
     assert_has(&sandbox.exits(1, "time true --prepare false").stderr, &["`prepare` ended with"]);
+}
+
+#[test]
+fn a_crash_inside_a_pipe_is_a_failure_but_a_reader_that_has_enough_is_none() {
+    let sandbox = Sandbox::new();
+    sandbox.write_script("f.sh", "echo $1; [ $1 = 2 ]");
+    sandbox.exits(1, "sweep './f.sh {x} | cat' x=1,2 --trials 1 --out out");
+    let rows = sandbox.rows("out/trials.csv");
+    assert_eq!([&rows[0]["status"], &rows[1]["status"]], ["failed", "finished"]);
+    sandbox.exits(1, "time 'no-such-program | cat' true");
+    sandbox.ok("time 'yes | head -n 1' --trials 2");
+    sandbox.ok("sweep 'yes 7 | head -n 1' --trials 1 --out enough");
+    assert_eq!(number(&sandbox.rows("enough/trials.csv")[0], "cost"), 7.0);
+    sandbox.exits(2, "time true --build 'false | cat'");
+}
+
+#[test]
+fn the_file_that_time_prints_resumes_only_until_a_script_is_edited() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.sh", ":");
+    sandbox.write("e.toml", sandbox.ok("time 'sh a.sh' --trials 3 --print").stdout);
+    sandbox.ok("run e.toml");
+    assert_has(&sandbox.ok("run e.toml").stderr, &["3 stored trials reused"]);
+    sandbox.write("a.sh", ": edited");
+    assert_has(&sandbox.ok("run e.toml").stderr, &["changed since the last run: a.sh"]);
+}
+
+#[test]
+fn a_metric_with_a_declared_direction_decides_the_order() {
+    let sandbox = Sandbox::new();
+    sandbox.write_script("f.sh", r#"echo "{\"acc\": $1, \"loss\": $1}""#);
+    let output = sandbox.ok("sweep './f.sh {x}' x=1,2 --trials 8 --minimize loss");
+    assert!(output.stdout.starts_with("f[x=1] has the lowest loss"), "{}", output.stdout);
 }

@@ -144,3 +144,29 @@ fn a_build_that_fails_or_an_unknown_revision_stops_all_and_is_tried_again() {
         &["needs a git repository"],
     );
 }
+
+#[test]
+fn a_whole_path_to_a_program_of_the_working_tree_is_refused() {
+    let sandbox = repository("");
+    sandbox.ok("run e.toml");
+    let line = format!("time {} --revision main,work", sandbox.path("program").display());
+    assert_has(&sandbox.exits(2, &line).stderr, &["all revisions would run that one file"]);
+}
+
+#[test]
+fn diff_takes_the_times_of_revisions_unless_a_rule_has_stopped_them() {
+    let sandbox = repository("protocol = 'none'\nrevision = ['main', 'work']");
+    let compares = |directory: &str| {
+        sandbox.call(&format!("diff {directory} --csv changes.csv"));
+        let rows = sandbox.rows("changes.csv");
+        std::fs::remove_file(sandbox.path("changes.csv")).unwrap();
+        assert_eq!(distinct(&rows, "metric").len(), 1);
+        assert_eq!(rows[0]["metric"], "wall_seconds");
+    };
+    sandbox.ok("run e.toml --out out");
+    compares("out");
+    sandbox.ok("time 'sh source' --revision main,work --trials 8");
+    compares("results/time");
+    sandbox.ok("time 'sh source' --revision main,work --set stop.most=12");
+    assert_has(&sandbox.exits(2, "diff results/time").stderr, &["a number of --trials"]);
+}

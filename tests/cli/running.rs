@@ -36,7 +36,7 @@ fn status_shows_leaders_failures_and_running_trials_without_a_verdict() {
     );
     assert_has(&sandbox.ok("status").stdout, &["results/e", "running: 6/9", "leader: s[x=1]"]);
 
-    let mut follow = sandbox.command("status results/e --follow -q");
+    let mut follow = sandbox.command("status --follow -q");
     let mut follower = follow.stdout(Stdio::piped()).spawn().unwrap();
     let mut log = BufReader::new(follower.stdout.take().unwrap()).lines();
     assert_eq!(log.next().unwrap().unwrap(), "waiting with [secret:API_KEY]");

@@ -180,13 +180,16 @@ impl ProblemData {
 }
 
 /// Orders the metrics that a program reports, where nothing declares their order. The lowest key
-/// becomes the primary metric: a result goes before a training score, that before a number of
+/// becomes the primary metric. One whose direction the user has declared comes first. Then a result
+/// goes before a training score or that of one class, such as `0_recall`, that before a number of
 /// unknown meaning, and that before a time.
 pub fn precedence(metric: &Metric) -> u8 {
+    let is_of_class = metric.name.starts_with(|first: char| first.is_ascii_digit());
     match metric.direction_source {
         DirectionSource::Declared | DirectionSource::Sole => 0,
-        DirectionSource::Name if names_time(&metric.name) => 3,
-        DirectionSource::Name => u8::from(names_training(&metric.name)),
-        DirectionSource::Unknown => 2,
+        DirectionSource::Name if names_time(&metric.name) => 4,
+        DirectionSource::Name if names_training(&metric.name) || is_of_class => 2,
+        DirectionSource::Name => 1,
+        DirectionSource::Unknown => 3,
     }
 }

@@ -8,10 +8,10 @@ mod shell;
 
 use std::path::Path;
 
-use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, Value, value};
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, Value, value};
 
 use self::parameter::{Parameter, one_or_several};
-use self::shell::{in_shell, needs_shell};
+use self::shell::{has_pipe, in_shell, needs_shell};
 use crate::error::{Error, Result};
 use crate::model::checkout::{BUILD, REVISION};
 use crate::model::has_ending_of_code;
@@ -21,6 +21,11 @@ use crate::programs::placeholders_of;
 const FIRST_TURNS: i64 = 10;
 /// `time` gives up when each command has run for this many seconds.
 const TIME_FOR_EACH: f64 = 2.5;
+
+/// The comment beside `ignore` in the experiment that `time` stores.
+const UNWATCHED: &str = " # Remove this line before you resume, or edits will go unnoticed.";
+/// The exit code of a pipeline whose last program has read enough, as in `sort | head`.
+const BROKEN_PIPE: u8 = 141;
 
 /// What both forms have.
 pub struct OneLine {
@@ -99,6 +104,7 @@ impl OneLine {
         let mut solver =
             self.solver(&self.program_name(), command, needs_shell(command), &parameters);
         solver.extend(solver_keys);
+        allow_exit_codes(&mut solver, command, &[]);
         if !patterns.is_empty() {
             solver["patterns"] =
                 dotted(patterns.iter().map(|(name, pattern)| (&**name, pattern.into())));
@@ -109,7 +115,16 @@ impl OneLine {
     }
 
     /// Returns the experiment of `time`. It has exactly `turns` if those are given.
-    pub fn time(&self, turns: Option<u32>, warmup: u32, exit_codes: &[u8]) -> DocumentMut {
+    ///
+    /// `time` reuses no trial, so it need not slow the commands by observing their inputs. A file
+    /// for `run` must observe them, and `is_for_file` asks for that.
+    pub fn time(
+        &self,
+        turns: Option<u32>,
+        warmup: u32,
+        exit_codes: &[u8],
+        is_for_file: bool,
+    ) -> DocumentMut {
         let mut file = DocumentMut::new();
         file["trials"] = value(turns.map_or(FIRST_TURNS, i64::from));
         let limit = turns
@@ -151,12 +166,11 @@ impl OneLine {
                 solver["display"] = value(name);
             }
             solver["protocol"] = value("none");
-            solver["ignore"] = value(Array::from_iter(["*"]));
-            solver["warmup"] = value(i64::from(warmup));
-            if !exit_codes.is_empty() {
-                let codes = Vec::from_iter(exit_codes.iter().map(u8::to_string));
-                solver["exit"] = dotted(codes.iter().map(|code| (&**code, "finished".into())));
+            if !is_for_file {
+                solver["ignore"] = Item::Value(Value::from_iter(["*"]).decorated(" ", UNWATCHED));
             }
+            solver["warmup"] = value(i64::from(warmup));
+            allow_exit_codes(&mut solver, command, exit_codes);
             solvers.push(solver);
         }
         file["solver"] = solvers.into();
@@ -188,6 +202,14 @@ impl OneLine {
                 value(one_or_several(self.revisions.iter().map(Value::from).collect()));
         }
         solver
+    }
+}
+
+fn allow_exit_codes(solver: &mut Table, command: &str, given: &[u8]) {
+    let codes = given.iter().copied().chain(has_pipe(command).then_some(BROKEN_PIPE));
+    let codes = Vec::from_iter(codes.map(|code| code.to_string()));
+    if !codes.is_empty() {
+        solver["exit"] = dotted(codes.iter().map(|code| (&**code, "finished".into())));
     }
 }
 

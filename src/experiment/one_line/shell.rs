@@ -1,4 +1,4 @@
-//! Puts a command that needs a shell, such as `sort big.txt | uniq`, into `sh -c`.
+//! Puts a command that needs a shell, such as `sort big.txt | uniq`, into `bash -c`.
 //!
 //! A value must stay one word and must not be read as code. So its placeholder gives way to a
 //! positional parameter of the script, and is passed as an argument after it.
@@ -48,8 +48,17 @@ pub fn needs_shell(line: &str) -> bool {
     sets_variable || quoted_characters(line).any(is_special)
 }
 
+/// Whether `line` has a pipe, or an `||`.
+pub fn has_pipe(line: &str) -> bool {
+    quoted_characters(line)
+        .any(|(_, character, quoting)| character == '|' && quoting == Quoting::None)
+}
+
 /// Returns the command that runs `line` in a shell. `names` are those of the placeholders whose
 /// values may hold any text.
+///
+/// The shell is bash, since `sh` may lack `pipefail`. Without that, `train | tee log` would hide
+/// that the training has crashed.
 pub fn in_shell(line: &str, names: &[&str]) -> String {
     let used = names.iter().map(|name| (format!("{{{name}}}"), name));
     let used = used.filter(|(plain, name)| placeholders_of(line, name).contains(plain));
@@ -74,8 +83,9 @@ pub fn in_shell(line: &str, names: &[&str]) -> String {
         copied = end;
     }
     script += &line[copied..];
-    let name_of_script = (!arguments.is_empty()).then(|| "sh".to_owned());
-    let words = ["sh -c".to_owned(), shell_word(&script)].into_iter().chain(name_of_script);
+    let name_of_script = (!arguments.is_empty()).then(|| "bash".to_owned());
+    let words =
+        ["bash -o pipefail -c".to_owned(), shell_word(&script)].into_iter().chain(name_of_script);
     Vec::from_iter(words.chain(arguments)).join(" ")
 }
 
@@ -100,6 +110,6 @@ mod tests {
         let line =
             in_shell("go {x} \"a {y}\" 'b {x}' {{x}} {--fast} {seed} | tail", &["x", "y", "fast"]);
         let script = r#"go "${1}" "a ${2}" 'b '"${1}"'' {{x}} {--fast} {seed} | tail"#;
-        assert_eq!(shlex::split(&line).unwrap(), ["sh", "-c", script, "sh", "{x}", "{y}"]);
+        assert_eq!(shlex::split(&line).unwrap()[4..], [script, "bash", "{x}", "{y}"]);
     }
 }

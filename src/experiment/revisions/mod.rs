@@ -84,12 +84,22 @@ impl Inputs {
             return Ok(Checkout { commit: None, top, folder, working_tree });
         }
         let commit = repository.commit_of(revision).ok_or_else(|| {
-            let advice = suggest(revision, &[repository.names(), vec!["HEAD".into()]].concat());
+            let advice = match revision.split_once("..") {
+                Some((old, new)) => format!("list the two, as in {old},{}", new.trim_matches('.')),
+                None => suggest(revision, &[repository.names(), vec!["HEAD".into()]].concat()),
+            };
             Invalid::new(REVISION, format!("git knows no revision `{revision}`; {advice}"))
         })?;
-        let scripts =
-            Untracked::named_by(params, &home, &working_tree).scripts(&repository, &commit);
-        let scripts = scripts.map_err(failed)?;
+        let untracked = Untracked::named_by(params, &home, &working_tree);
+        if let Some(name) = untracked.absolute_code(&home.join(&working_tree)) {
+            let why = format!(
+                "`{name}` lies in the working tree, so all revisions would run that one file"
+            );
+            let advice =
+                "name it by a relative path, or list it under `files` if they are to share it";
+            return Err(Invalid::new(REVISION, format!("{why}; {advice}")));
+        }
+        let scripts = untracked.scripts(&repository, &commit).map_err(failed)?;
         // A checkout never changes, so its name covers all that goes into it.
         let digests = scripts.iter().flat_map(|script| [&*script.name, &*script.digest]);
         let contents = key(params.text(BUILD).into_iter().chain(digests)) as u32;
@@ -145,8 +155,8 @@ impl Inputs {
             // The output goes to a file, since a server that the build starts would keep a pipe
             // open.
             let mut log = tempfile::tempfile()?;
-            let mut shell = Command::new("sh");
-            shell.args(["-ec", &self.secrets.reveal(build)]).current_dir(folder);
+            let mut shell = Command::new("bash");
+            shell.args(["-eo", "pipefail", "-c", &self.secrets.reveal(build)]).current_dir(folder);
             for name in REDIRECTING_VARIABLES {
                 shell.env_remove(name);
             }

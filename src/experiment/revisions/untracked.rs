@@ -57,6 +57,22 @@ impl<'a> Untracked<'a> {
         }
     }
 
+    /// Returns a program or a script of the working tree, whose top is `top`, that the solver names
+    /// by its whole path. That path leads past the checkout.
+    pub fn absolute_code(&self, top: &Path) -> Option<&String> {
+        let top = top.canonicalize().ok()?;
+        self.names.iter().find(|&name| {
+            let path = Path::new(name);
+            let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+            path.is_absolute()
+                && folder.is_some_and(|folder| folder.starts_with(&top))
+                && path.is_file()
+                && is_code(path)
+                && environment_of(self.home, name).is_none()
+                && self.listed.iter().all(|file| file.name != *name)
+        })
+    }
+
     /// Whether `name` leads to something within the working tree.
     fn exists(&self, name: &str) -> bool {
         let step = |depth: usize, part| match part {
@@ -115,10 +131,11 @@ pub fn copy(script: &InputFile, folder: &Path) -> io::Result<()> {
     fs::copy(&script.path, copy).map(drop)
 }
 
-/// Returns the virtual environment within `home` in which `name` lies.
+/// Returns the virtual or conda environment within `home` in which `name` lies.
 fn environment_of<'n>(home: &Path, name: &'n str) -> Option<&'n Path> {
     let mut folders = Path::new(name).ancestors().filter(|folder| folder.file_name().is_some());
-    folders.find(|folder| home.join(folder).join("pyvenv.cfg").exists())
+    let markers = ["pyvenv.cfg", "conda-meta"];
+    folders.find(|folder| markers.iter().any(|marker| home.join(folder).join(marker).exists()))
 }
 
 fn has_ending(path: &Path, endings: &[&str]) -> bool {

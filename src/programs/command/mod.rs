@@ -178,7 +178,7 @@ impl Program for CommandSolver {
             calling,
         };
         if solver.reader.reads_file() && !solver.has_folder() {
-            let advice = "pass it {dir} as its place for output, or set `in_dir = true`";
+            let advice = "pass it {dir} as its place for output, or run it there with `in_dir = true` (--in-dir)";
             let message = format!("the command does not know the trial's folder; {advice}");
             return Err(Invalid::new("result", message));
         }

@@ -60,8 +60,8 @@ impl PlaceholderValues<'_> {
         let all = self.original.iter().chain(added_later);
         let found = all.clone().find(|(name, _)| form.names(spelling, name));
         match (form, found.map(|(name, value)| (name, value.as_str()))) {
-            (PlaceholderForm::Flag, Some((_, "true"))) => Ok(spelling.to_owned()),
-            (PlaceholderForm::Flag, Some((_, "false"))) => Ok(String::new()),
+            (PlaceholderForm::Flag, Some((_, "true" | "True"))) => Ok(spelling.to_owned()),
+            (PlaceholderForm::Flag, Some((_, "false" | "False"))) => Ok(String::new()),
             (PlaceholderForm::Flag, Some((name, value))) => Err(format!(
                 "{{{spelling}}} is a flag that is there or not, but `{name}` is `{value}`; make it \
                  true or false, or write {spelling} {{{name}}} to pass the value"

@@ -15,6 +15,7 @@ use super::result_file::{self, ResultFile};
 use crate::error::suggest;
 use crate::model::{Invalid, Params, Reply, Status};
 use crate::sorting::StableSort;
+use crate::text::end_of;
 
 /// How many of a stopped program's last readable lines are tried as its answer.
 const MOST_CANDIDATES: usize = 16;
@@ -216,7 +217,11 @@ impl ReplyReader {
         };
         match reply.is_empty() {
             true if !self.patterns.is_empty() => {
-                Err(ReplyError::Missing("its patterns match no number or status".into()))
+                let found = reply.details.texts.first().map(|(name, text)| {
+                    format!(": `{name}` has matched `{}`, which is no number", end_of(text, 80))
+                });
+                let found = found.unwrap_or_default();
+                Err(ReplyError::Missing(format!("its patterns match no number or status{found}")))
             }
             true => Err(ReplyError::Missing("it reported no status, cost or metric".into())),
             false => Ok(reply),

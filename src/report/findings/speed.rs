@@ -67,7 +67,11 @@ fn against(problem: &ProblemAnalysis, subject: usize, rival: usize) -> Option<St
             format!("{faster} is {factor} times as fast [{low}, {high}] as {slower}")
         }
         _ if speed.interval.low.is_nan() => {
-            format!("{faster} and {slower} are not shown to differ, which takes more than {turns}")
+            format!(
+                "{faster} and {slower} are not shown to differ, as even a clear difference takes \
+                 about ten turns or more, and they had {}",
+                comparison.contrast.units
+            )
         }
         _ => {
             let has_slower_mean =
@@ -95,8 +99,8 @@ fn inverse(Estimate { value, interval }: Estimate) -> Estimate {
 fn factors(Estimate { value, interval: Interval { low, high } }: Estimate) -> [String; 3] {
     let detail = ((high - low) / 2.0).min((low - 1.0).abs().max(0.01));
     let least_decimals = if value < 100.0 { 1.0 } else { 0.0 };
-    let decimals = (-log10(detail).floor()).clamp(least_decimals, 3.0) as i32;
-    let unit = 10f64.powi(decimals);
+    let decimals = (-log10(detail).floor()).clamp(least_decimals, 3.0) as u32;
+    let unit = f64::from(10_u32.pow(decimals));
     [value, (low * unit).floor() / unit, (high * unit).ceil() / unit].map(|number| match decimals {
         0 => rounded(number.round(), 1),
         _ => format!("{number:.*}", decimals as usize),
@@ -107,7 +111,7 @@ fn factors(Estimate { value, interval: Interval { low, high } }: Estimate) -> [S
 pub fn method(alpha: f64) -> String {
     format!(
         "The commands ran one at a time, in turns of a random order. A ratio is the median over \
-         those turns, and its {} interval holds although they stopped once it was clear.",
+         those turns, and its {} interval holds after any number of them.",
         level(alpha)
     )
 }

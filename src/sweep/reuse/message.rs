@@ -109,13 +109,17 @@ pub fn of_dropped(old: &Index<'_>, new: &Index<'_>) -> Option<String> {
 pub fn warn_of_other_experiment(store: &Store, manifest: &Manifest, index: &Index<'_>) {
     let previous = &manifest.experiment;
     let OldAndNew { old, new } = experiment_paths(previous, index.plan);
+    let describe = |file: &Path, is_of_line: bool| match is_of_line {
+        true => format!("a line of `trialgrid {}`", file.file_stem().unwrap_or_default().display()),
+        false => file.display().to_string(),
+    };
     if old != new && index.spare_records > 0 && previous.fingerprint != index.plan.fingerprint() {
         warn(&format!(
             "{} holds the results of another experiment, {}, and passes to {}. The other's CSV \
              files are replaced, and `prune` would remove its trials; --out keeps the two apart",
             store.folder.display(),
-            old.display(),
-            new.display()
+            describe(&old, previous.listing.is_of_line),
+            describe(&new, index.plan.listing.is_of_line)
         ));
     }
 }
