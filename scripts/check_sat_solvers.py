@@ -67,7 +67,9 @@ def check_giving_up(binary: str, scratch: Path) -> None:
     """No such solver shows in time that 14 pigeons do not fit into 13 holes."""
     holes = [[13 * pigeon + hole + 1 for hole in range(13)] for pigeon in range(14)]
     pairs = itertools.combinations(holes, 2)
-    formula = holes + [[-a, -b] for first, second in pairs for a, b in zip(first, second)]
+    formula = holes + [
+        [-a, -b] for first, second in pairs for a, b in zip(first, second, strict=True)
+    ]
     lines = "".join(f"{' '.join(map(str, clause))} 0\n" for clause in formula)
     (scratch / "pigeons.cnf").write_text(f"p cnf {13 * 14} {len(formula)}\n{lines}")
     for solver in GIVING_UP:

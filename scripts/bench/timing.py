@@ -19,7 +19,7 @@ PROGRAM = """
 #include <stdlib.h>
 int main(int count, char **arguments) {
     volatile unsigned long state = 1;
-    for (long step = atol(arguments[1]); step > 0; step--) state = state * 6364136223846793005UL + 1;
+    for (long step = atol(arguments[1]); step > 0; step--) state = state * 6364136223846793005 + 1;
 }
 """
 TRIES_WITHOUT_DIFFERENCE = 200
@@ -110,7 +110,7 @@ def timing() -> Lines:
                     seconds[side] += (time.perf_counter() - started) / TRIES_WITH_DIFFERENCE
             texts = [
                 f"{count}/{TRIES_WITH_DIFFERENCE} in {mean:.1f} s"
-                for count, mean in zip(found, seconds)
+                for count, mean in zip(found, seconds, strict=True)
             ]
             work = f"5% of 20 ms is found, {machine} machine"
             yield work, texts[0], f"hyperfine: {texts[1]}", f"{seconds[1] / seconds[0]:.1f}"

@@ -186,8 +186,8 @@ impl TimeArgs {
             &self.exit_codes,
             self.line.print,
         );
-        // The seed draws the order within each turn. With a fixed one, a lopsided order would favour
-        // the same command in every measurement.
+        // The seed draws the order within each turn. With a fixed one, a lopsided order would
+        // favour the same command in every measurement.
         if !self.line.print {
             let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
             file["seed"] = value(i64::from(now.subsec_nanos()));

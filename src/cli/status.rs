@@ -1,5 +1,5 @@
-//! The `status` command. It shows how far a sweep has come, follows the log of one of its trials, or
-//! lists the sweeps in a folder. It changes nothing, and needs no lock.
+//! The `status` command. It shows how far a sweep has come, follows the log of one of its trials,
+//! or lists the sweeps in a folder. It changes nothing, and needs no lock.
 
 use std::fs::{self, File};
 use std::io::{Read, Seek};

@@ -34,8 +34,8 @@ pub(super) enum StopGrowth {
     /// The rule is `decided` or `precise`. It stays within the trials that the file asks for, and
     /// each trial of a generated problem gets a new instance.
     Within,
-    /// The rule is `winner` or `faster`. It goes beyond the file's instances or repetitions, up to `most`
-    /// trials of each cell.
+    /// The rule is `winner` or `faster`. It goes beyond the file's instances or repetitions, up to
+    /// `most` trials of each cell.
     Beyond { most: Option<u64> },
 }
 

@@ -146,8 +146,8 @@ impl Store {
         File::open(self.folder.join(LOCK)).is_ok_and(is_locked)
     }
 
-    /// Waits until nobody else is writing the result files, and keeps others from doing so while the
-    /// returned file is open. A report of a running sweep then cannot replace the final one.
+    /// Waits until nobody else is writing the result files, and keeps others from doing so while
+    /// the returned file is open. A report of a running sweep then cannot replace the final one.
     pub fn lock_result_files(&self) -> Option<File> {
         File::open(self.folder.join("store")).ok().filter(|folder| folder.lock().is_ok())
     }

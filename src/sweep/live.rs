@@ -1,5 +1,5 @@
-//! Works out the state of a run that is going on. The run shows it on its terminal, and saves it for
-//! `trialgrid status` and for the report.
+//! Works out the state of a run that is going on. The run shows it on its terminal, and saves it
+//! for `trialgrid status` and for the report.
 
 use std::cell::RefCell;
 use std::fs::File;

@@ -1,8 +1,8 @@
 //! Reports on a sweep while it is running.
 //!
-//! The journal is only ever appended to, so an index of it is one consistent state, whatever the run
-//! adds meanwhile. All files of a snapshot are made from one such index. The manifest is left as it
-//! is, and so goes on saying that the result files are not final.
+//! The journal is only ever appended to, so an index of it is one consistent state, whatever the
+//! run adds meanwhile. All files of a snapshot are made from one such index. The manifest is left
+//! as it is, and so goes on saying that the result files are not final.
 
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};

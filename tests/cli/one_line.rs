@@ -109,7 +109,8 @@ fn the_ratio_of_time_is_the_median_over_its_turns() {
     ratios.sort_by(f64::total_cmp);
     let comparison = &sandbox.rows("out/time_comparisons.csv")[0];
     let is_inverted = comparison["a"] == "true";
-    let found = number(comparison, "effect").powi(if is_inverted { -1 } else { 1 });
+    let effect = number(comparison, "effect");
+    let found = if is_inverted { 1.0 / effect } else { effect };
     assert!((found / ratios[5] - 1.0).abs() < 1e-6, "{found} against {ratios:?}");
 }
 

@@ -5,8 +5,8 @@ use std::process::{Child, Stdio};
 
 use crate::support::{Sandbox, assert_has, wait_until};
 
-/// Starts a sweep whose first two rounds end at once, one cell with a failure. The next trial prints
-/// a secret, and then waits for the file `go`.
+/// Starts a sweep whose first two rounds end at once, one cell with a failure. The next trial
+/// prints a secret, and then waits for the file `go`.
 fn waiting_sweep(sandbox: &Sandbox) -> Child {
     let body = r#"[ $2 -le 2 ] || { echo "waiting with $API_KEY"; until [ -e go ]; do sleep 0.02; done; }
         [ $1 != 3 ] || { echo 'out of range' >&2; exit 1; }

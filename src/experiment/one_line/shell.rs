@@ -6,7 +6,8 @@
 use crate::programs::placeholders_of;
 use crate::text::shell_word;
 
-/// These characters mean something to a shell outside quotes. The first two do in double quotes too.
+/// These characters mean something to a shell outside quotes. The first two do in double quotes
+/// too.
 const SPECIAL: [char; 14] = ['$', '`', '|', '&', ';', '<', '>', '(', ')', '*', '?', '[', '~', '\n'];
 
 /// The kind of quotes in which a character stands.

@@ -159,7 +159,8 @@ fn is_code(path: &Path) -> bool {
         || has_ending(path, &SOURCES)
 }
 
-/// Whether `path` is code, or a folder with code. Each entry that is looked at takes one of `steps`.
+/// Whether `path` is code, or a folder with code. Each entry that is looked at takes one of
+/// `steps`.
 fn holds_code(path: &Path, steps: &mut std::ops::Range<usize>) -> bool {
     let Ok(entries) = fs::read_dir(path) else { return is_code(path) };
     for entry in entries.flatten() {

@@ -27,7 +27,8 @@ pub struct SourceDirectory<'a> {
     pub settings: &'a AnalysisSettings,
     /// The names of the parameters that the directory's cells have.
     pub parameters: &'a [String],
-    /// If this is set, only the cells of that git revision are added, and their labels leave it out.
+    /// If this is set, only the cells of that git revision are added, and their labels leave it
+    /// out.
     pub revision: Option<&'a str>,
 }
 

@@ -170,7 +170,8 @@ pub fn placeholders_of(word: &str, name: &str) -> Vec<String> {
     pieces(word).into_iter().filter_map(spelt).collect()
 }
 
-/// Returns the form of the placeholder that has `spelling` in its braces, or `None` if that is text.
+/// Returns the form of the placeholder that has `spelling` in its braces, or `None` if that is
+/// text.
 fn form_of(spelling: &str, follows_dollar: bool) -> Option<PlaceholderForm> {
     let name = spelling.trim_start_matches('-');
     if !name.starts_with(|c: char| c.is_alphabetic() || c == '_') {

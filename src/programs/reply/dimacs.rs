@@ -140,6 +140,10 @@ impl Dimacs {
         let claim = match (printed.transpose()?, Claim::of_exit_code(exit_code)) {
             // An optimum is satisfiable too, so these two do not contradict each other.
             (Some(Claim::Optimum), Some(Claim::Satisfiable)) => Some(Claim::Optimum),
+            // clasp exits with 30 if it has a model and nothing is left to search.
+            (Some(Claim::Satisfiable), Some(Claim::Optimum)) if reply.cost.is_none() => {
+                Some(Claim::Satisfiable)
+            }
             (Some(printed), Some(by_exit_code)) if printed != by_exit_code => {
                 let words = words.unwrap_or_default();
                 return Err(format!("it printed `{words}`, but its exit code {exit_code} differs"));

@@ -34,7 +34,8 @@ pub struct CommandOutput<'a> {
 /// The form in which a command prints its result.
 #[derive(Clone, Copy, PartialEq)]
 pub enum ReplyFormat {
-    /// A number or a JSON object on the last line, unless there are patterns or a file with the result.
+    /// A number or a JSON object on the last line, unless there are patterns or a file with the
+    /// result.
     LastLine,
     /// `cost [time]`, and nothing else.
     Irace,

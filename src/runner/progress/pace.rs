@@ -30,8 +30,8 @@ impl Pace {
         Self { last_ends: vec![Duration::ZERO; threads], ..Self::default() }
     }
 
-    /// Notes that `thread` has finished some `trials` since its last ones. `has_start` says that one
-    /// of them was the first of its program there.
+    /// Notes that `thread` has finished some `trials` since its last ones. `has_start` says that
+    /// one of them was the first of its program there.
     pub fn add(&mut self, thread: usize, trials: u64, has_start: bool, now: Duration) {
         let since = std::mem::replace(&mut self.last_ends[thread], now);
         let sample =
