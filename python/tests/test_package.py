@@ -246,8 +246,8 @@ def test_values_of_a_dict_arrive_as_they_are(project):
     assert trialgrid.load("results/experiment").findings == results.findings
 
     params["a"] = [1, None]
-    with pytest.raises(trialgrid.Error, match="`solver.params.a` cannot be None"):
-        trialgrid.run(experiment)
+    got = trialgrid.run(experiment, set={"trials": 1}).trials.got
+    assert list(got) == [repr([("a", value), *expected[1:]]) for value in (1, None)]
 
 
 def test_compare_takes_a_frame_and_agrees_with_scipy(project):
