@@ -214,7 +214,7 @@ def test_a_notebook_shows_findings_and_reuses_trials_after_a_restart(project):
         notebook = nbformat.v4.new_notebook()
         notebook.cells = [nbformat.v4.new_code_cell(textwrap.dedent(cell)) for cell in cells]
         nbclient.execute(notebook)
-        printed = "".join(output.text for output in notebook.cells[1].outputs)
+        printed = "".join(output.get("text", "") for output in notebook.cells[1].outputs)
         assert "[11, 12] []" in printed and reused in printed
         assert "python[x=1]" in notebook.cells[2].outputs[0].data["text/html"]
 

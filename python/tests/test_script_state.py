@@ -201,6 +201,6 @@ def test_a_notebook_sends_a_change_and_follows_a_reload(project):
     notebook.cells = [nbformat.v4.new_code_cell(cell) for cell in cells]
     nbclient.execute(notebook)
     for cell, cost in [(2, 7), (4, 22)]:
-        assert f"costs [{cost}] []" in "".join(
-            output.text for output in notebook.cells[cell].outputs
-        )
+        # A slow run also shows its live view, which is an output without text.
+        printed = "".join(output.get("text", "") for output in notebook.cells[cell].outputs)
+        assert f"costs [{cost}] []" in printed
