@@ -116,3 +116,22 @@ def test_best_goes_by_the_metric_that_the_call_names(project):
     assert trialgrid.sweep(scores, k=[1, 2], trials=2).best == {"k": 2}
     assert trialgrid.sweep(scores, k=[1, 2], trials=2, minimize="loss").best == {"k": 1}
     assert trialgrid.sweep(scores, k=[1, 2], trials=2, metrics="0_recall").best == {"k": 1}
+
+
+def test_a_function_that_often_diverges_in_a_nested_result_does_not_win(project):
+    project.write(
+        "sweep.py",
+        """
+        import trialgrid
+
+        def fit(lr, seed):
+            has_diverged = lr == 2 and seed % 4 > 0
+            loss = float("nan") if has_diverged else 10 - 4 * lr + seed % 3
+            return {"val": {"loss": loss, "acc": 1}}
+
+        print("swept", trialgrid.sweep(fit, lr=[1, 2], metrics="val_loss").best)
+        print("tuned", trialgrid.tune(fit, lr=[1, 2], metrics="val_loss", budget=60).best)
+        """,
+    )
+    printed = project.python("sweep.py")
+    assert "swept {'lr': 1}" in printed and "tuned {'lr': 1}" in printed

@@ -9,7 +9,7 @@ use super::adaptive::metric_reader::MetricReader;
 use super::dataset::precedence;
 use super::meaning;
 use crate::experiment::{Plan, ProblemCell, Series};
-use crate::model::metric::{Direction, OutcomeField};
+use crate::model::metric::{Direction, OutcomeField, is_written_nan};
 use crate::model::{Clock, Outcome, Status};
 use crate::sorting::StableSort;
 use crate::store::{CellSoFar, Index, LiveState, Record, Standing};
@@ -148,7 +148,10 @@ fn primary_metric(
     outcome: &Outcome,
 ) -> Option<(String, Option<Direction>)> {
     let mut metrics = meaning::metrics_of(problem, outcome.extras.iter().map(|(name, _)| name));
-    let has_value = |name: &str| !OutcomeField::of(name, &problem.metrics).read(outcome).is_nan();
+    let has_value = |name: &str| {
+        let value = OutcomeField::of(name, &problem.metrics).read(outcome);
+        !value.is_nan() || is_written_nan(value)
+    };
     let is_reported = Vec::from_iter(metrics.iter().map(|metric| has_value(&metric.name)));
     meaning::declare(&mut metrics, &plan.analysis);
     meaning::orient_sole_metric(&mut metrics, |place| is_reported[place]);

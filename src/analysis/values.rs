@@ -7,6 +7,7 @@
 
 use super::dataset::{Cell, MetricId, ProblemData};
 use crate::model::Status;
+use crate::model::metric::is_written_nan;
 use crate::stats::dominance::{Dominance, Strata};
 use crate::stats::rank::dominance;
 use crate::stats::rounding::{Rounded, tied};
@@ -14,14 +15,6 @@ use crate::stats::{Estimate, Interval};
 
 /// The badness of a *lost* result: a trial that crashed or gave up without a value.
 pub const LOST: f64 = f64::INFINITY;
-
-/// The value that the importer stores where a file of results says NaN. It is a NaN like that of a
-/// missing value, so that means leave it out, but its bits mark it as a lost result.
-pub const WRITTEN_NAN: f64 = f64::from_bits(0x7ff8_0000_0000_0001);
-
-pub fn is_written_nan(value: f64) -> bool {
-    value.to_bits() == WRITTEN_NAN.to_bits()
-}
 
 /// Returns a trial's value of a metric, turned so that lower is better. It is [`LOST`] for a lost
 /// result, and NaN if the value is simply not known.

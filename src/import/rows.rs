@@ -12,7 +12,7 @@ use super::pool::{ImportedTrial, Seed, TrialPool};
 use super::status::ending_in_place_of_time;
 use super::summary_rows::{Summaries, is_total};
 use super::timing::time_in;
-use crate::analysis::values::WRITTEN_NAN;
+use crate::model::metric::WRITTEN_NAN;
 use crate::model::{Status, TrialId};
 use crate::text::{CellNumber, Sheet, SheetRow, is_nan, parse_bool, plural};
 

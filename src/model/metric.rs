@@ -331,3 +331,11 @@ impl OutcomeField {
         value.unwrap_or(f64::NAN)
     }
 }
+
+/// The value of a metric for which a file of results or a program has written NaN. It is a NaN like
+/// that of a missing value, so that means leave it out, but its bits mark it as a lost result.
+pub(crate) const WRITTEN_NAN: f64 = f64::from_bits(0x7ff8_0000_0000_0001);
+
+pub(crate) fn is_written_nan(value: f64) -> bool {
+    value.to_bits() == WRITTEN_NAN.to_bits()
+}

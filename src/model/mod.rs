@@ -71,7 +71,7 @@ pub use instance_file::InstanceFile;
 pub use limits::{Alarm, Budget, Control, ReplayClock};
 pub use meter::{Clock, Meter};
 pub use metric::Metric;
-pub(crate) use nested_numbers::{MOST_EXTRAS, add_nested_numbers};
+pub(crate) use nested_numbers::{MOST_EXTRAS, NOT_FINITE, add_nested_numbers};
 pub use outcome::{DRAWING, Details, OVER_BUDGET, Outcome, RecordedCurve, Status, Successes};
 pub use param_check::{DeclaredParams, FirstParamMistake, SharedKeys};
 pub(crate) use param_declaration::Impact;

@@ -6,11 +6,14 @@
 
 use serde_json::Value;
 
+use super::metric::WRITTEN_NAN;
 use super::metric_name::setting;
 use crate::sorting::StableSort;
 
 /// The limit on the further metrics of one trial.
 pub const MOST_EXTRAS: usize = 1024;
+/// JSON has no such numbers, so they arrive as these words.
+pub const NOT_FINITE: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
 
 /// Returns the numbers in `text`, if that is a JSON object that a program has reported as `name`.
 /// An object such as `params` or `config` repeats the program's settings, and gives none.
@@ -27,7 +30,11 @@ fn collect(path: &str, value: &Value, numbers: &mut Vec<(String, f64)>) {
         // In the results, a dot marks the columns of parameters.
         collect(&format!("{path}_{}", key.replace('.', "_")), inner, numbers);
     }
-    numbers.extend(value.as_f64().map(|number| (path.to_owned(), number)));
+    // If such a value were merely missing, a solver would be judged by the trials in which it has
+    // not diverged.
+    let is_lost = value.as_str().is_some_and(|word| NOT_FINITE.contains(&word));
+    let number = if is_lost { Some(WRITTEN_NAN) } else { value.as_f64() };
+    numbers.extend(number.map(|number| (path.to_owned(), number)));
 }
 
 /// Adds the numbers in `texts` to `extras`, unless their names are taken. An object whose numbers

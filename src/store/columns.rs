@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use super::{Index, Record};
 use crate::experiment::{InstanceCell, ProblemCell, Series, SolverCell};
-use crate::model::metric::OutcomeField;
+use crate::model::metric::{OutcomeField, is_written_nan};
 use crate::model::{DRAWING, ParamKey, PeakMemory, Samples, TrialId, Value};
 use crate::sorting::StableSort;
 use crate::text::CsvLine;
@@ -230,9 +230,10 @@ impl SeriesRows<'_> {
         };
         // Where others have a number, one trial may have a word such as `n/a`.
         let number_or_text = |line: &mut CsvLine, (name, field): (&String, &OutcomeField)| {
-            match text_of(name) {
-                Some(text) => line.text(text),
-                None => line.number(Some(field.read(outcome))),
+            match (text_of(name), field.read(outcome)) {
+                (Some(text), _) => line.text(text),
+                (None, value) if is_written_nan(value) => line.plain(b"NaN"),
+                (None, value) => line.number(Some(value)),
             };
         };
         for metric in self.columns.metrics.iter().zip(&self.metrics) {

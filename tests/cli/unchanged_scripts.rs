@@ -85,6 +85,9 @@ fn a_result_may_be_a_nested_object_in_a_file() {
 
     let wrong = run_script(&sandbox, "echo [1] > $1/m.json", "{dir}", "result = 'm.json'");
     assert_has(&wrong.stderr, &["its m.json is not one JSON object"]);
+    let quoted = r#"echo '{"acc": "0.9"}' > $1/m.json"#;
+    let quoted = run_script(&sandbox, quoted, "{dir}", "result = 'm.json'");
+    assert_has(&quoted.stderr, &["`acc` is text, so write it without quotes"]);
     let outside = run_script(&sandbox, "true", "{dir}", "result = '../m.json'");
     assert_has(&outside.stderr, &["no path within the trial's folder"]);
 }

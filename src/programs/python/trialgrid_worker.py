@@ -79,7 +79,7 @@ def encode(message: Message) -> bytes:
     try:
         text = ENCODER.encode(message)
     except (TypeError, ValueError):
-        # JSON has no NaN or infinity. They are sent as strings, and trialgrid reports the error.
+        # JSON has no NaN or infinity. They are sent as strings.
         lenient = json.dumps(with_text_keys(message), default=plain)
         text = json.dumps(json.loads(lenient, parse_constant=str))
     return f"{text}\n".encode()

@@ -1,6 +1,8 @@
 //! Why the output of a command gives no result. The parser of each format returns this error, and
 //! `reader.rs` decides whether the trial has failed.
 
+use crate::model::Reply;
+
 /// Each variant holds the message for the user.
 pub enum ReplyError {
     /// The output has no answer. That is acceptable if the exit code or another line gives the
@@ -24,6 +26,13 @@ pub fn no_answer_on_last_line() -> ReplyError {
 
 pub fn not_json(cause: &serde_json::Error) -> ReplyError {
     ReplyError::Invalid(format!("{NOT_JSON}, or holds NaN ({cause})"))
+}
+
+/// Says why a `reply` that has nothing but texts is no result.
+pub fn why_empty(reply: &Reply) -> String {
+    let quoted = reply.details.texts.iter().find(|(_, text)| text.parse::<f64>().is_ok());
+    let cause = quoted.map(|(name, _)| format!("; `{name}` is text, so write it without quotes"));
+    format!("it reported no status, cost or metric{}", cause.unwrap_or_default())
 }
 
 /// Whether a trial that failed for this `reason` ended well, but with no answer on its last line.

@@ -9,7 +9,8 @@
 use serde_json::Value;
 
 use crate::model::{
-    MOST_EXTRAS, OVER_BUDGET, RecordedCurve, Reply, Status, TracePoint, add_nested_numbers,
+    MOST_EXTRAS, NOT_FINITE, OVER_BUDGET, RecordedCurve, Reply, Status, TracePoint,
+    add_nested_numbers,
 };
 use crate::sorting::StableSort;
 
@@ -17,8 +18,6 @@ use crate::sorting::StableSort;
 const MOST_DETAILS: usize = 256;
 /// The names with fixed meanings.
 pub const STANDARD: [&str; 4] = ["status", "solution", "cost", "evaluations"];
-/// JSON has no such numbers, so they arrive as these words.
-pub const NOT_FINITE: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
 /// Columns of the results that a program may well echo. An echo is dropped, and a differing value
 /// is kept as text.
 pub const ECHOES: [&str; 6] = ["trial", "problem", "instance", "solver", "repetition", "seed"];

@@ -14,8 +14,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::dimacs::Dimacs;
-use super::fields::{NOT_FINITE, as_count, number_in, words_of};
+use super::fields::{as_count, number_in, words_of};
 use super::progress::{AXES, ReportedProgress};
+use crate::model::NOT_FINITE;
 use crate::model::{PruningRule, Reply};
 
 type Object = Map<String, Value>;

@@ -25,6 +25,7 @@ mod result_file;
 
 pub use budget::{cut_again, cut_to_budget};
 pub use command_lines::{CommandLines, LineFormat};
+pub use error::why_empty;
 pub use fields::{NumberLists, QuotedNumbers, ReplyContext, metric_name};
 pub use live_output::{LiveOutput, WorkerLine};
 pub use progress::ReportedProgress;

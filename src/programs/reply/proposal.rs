@@ -11,6 +11,7 @@ use regex::Regex;
 
 use super::patterns::POSITIONS;
 use crate::model::metric_name::{NameMeaning, words};
+use crate::sorting::StableSort;
 use crate::text::shown_lines;
 
 const MOST_PATTERNS: usize = 4;
@@ -80,7 +81,7 @@ impl MissingAnswer {
         }
         // Scripts print many losses, so an accuracy or a reward is kept before those.
         let mut kept = chosen.clone();
-        kept.sort_by_key(|number| NameMeaning::of(&number.name));
+        kept.stable_sort_by_key(|number| NameMeaning::of(&number.name));
         kept.truncate(MOST_PATTERNS);
         chosen.retain(|number| kept.iter().any(|other| other.name == number.name));
         let pattern = |result: &&LabelledNumber<'_>| {

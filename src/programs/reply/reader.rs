@@ -5,7 +5,7 @@
 //! [`ReplyReader::candidates`] for one that was stopped at its time limit.
 
 use super::command_lines::LineFormat;
-use super::error::{ReplyError, printed_nothing};
+use super::error::{ReplyError, printed_nothing, why_empty};
 use super::fields::{ECHOES, ReplyContext, STANDARD, metric_name};
 use super::irace::irace_reply;
 use super::last_line::{last_line, read_line};
@@ -224,7 +224,7 @@ impl ReplyReader {
                 let found = found.unwrap_or_default();
                 Err(ReplyError::Missing(format!("its patterns match no number or status{found}")))
             }
-            true => Err(ReplyError::Missing("it reported no status, cost or metric".into())),
+            true => Err(ReplyError::Missing(why_empty(&reply))),
             false => Ok(reply),
         }
     }

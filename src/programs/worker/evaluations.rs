@@ -10,6 +10,7 @@ use serde_json::json;
 use crate::model::{Reply, Status, TracePoint, TrialAssignment};
 use crate::programs::evaluator::{EvaluatedCost, EvaluationCount, SolutionEvaluator};
 use crate::programs::problem::ProgramProblem;
+use crate::programs::reply::why_empty;
 use crate::programs::supervisor::{EvaluationAnswer, EvaluationRequest};
 use crate::sorting::StableSort;
 use crate::text::{grouped, plural};
@@ -68,7 +69,7 @@ impl<'a> Evaluations<'a> {
         let Self { problem, assignment, evaluator, .. } = self;
         let Some((mut evaluator, count)) = if_used(evaluator) else {
             if reply.is_empty() {
-                return Err("it reported no status, cost or metric".into());
+                return Err(why_empty(&reply));
             }
             return problem.judge(assignment.goal, &mut reply).map(|()| reply);
         };
