@@ -4,6 +4,10 @@
 //! A word may be a whole script for `sh -c`, so each word is tokenised roughly as a shell would do
 //! it. The search is generous: the caller checks on disk which of the names are files.
 
+/// The words of a shell, and the programs, that only start the program which follows them.
+const PREFIXES: [&str; 10] =
+    ["do", "else", "env", "exec", "nice", "nohup", "taskset", "then", "time", "timeout"];
+
 /// The names in a command line. Each list is in the order of first mention.
 #[derive(Debug, Default, PartialEq)]
 pub struct Mentions {
@@ -15,6 +19,10 @@ pub struct Mentions {
     pub modules: Vec<String>,
     /// The folders that follow `cd`, or are listed in `PYTHONPATH=`.
     pub folders: Vec<String>,
+    /// The first word of each simple command, after any variables and words such as `exec`.
+    pub programs: Vec<String>,
+    /// The one-letter switches that a Python is given, such as the `u` of `python -u`.
+    pub python_switches: String,
 }
 
 /// How quotes inside a word are read. The command line is read once in each way.
@@ -53,6 +61,10 @@ impl Mentions {
                 }
             }
             mentions.add_names(&line);
+            if quotes == Quotes::Join {
+                let commands = line.split(|token| matches!(token, ShellToken::Break));
+                commands.for_each(|command| mentions.add_program(command));
+            }
         }
         // A whole word may be a name too, even if it holds spaces or quotes.
         words.iter().for_each(|word| mentions.add_input(word));
@@ -94,8 +106,28 @@ impl Mentions {
             for folder in word.strip_prefix("PYTHONPATH=").into_iter().flat_map(|v| v.split(':')) {
                 push_new(&mut self.folders, folder);
             }
-            let program = file_name_of(word);
-            is_in_python_command |= program.starts_with("python") || program.starts_with("pypy");
+            is_in_python_command |= is_python(word);
+        }
+    }
+
+    fn add_program(&mut self, command: &[ShellToken]) {
+        let words = command.iter().filter_map(|token| match token {
+            ShellToken::Word(word) => Some(word),
+            _ => None,
+        });
+        let is_before_program = |word: &&String| {
+            let is_option_or_number = word.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+            word.contains('=') || is_option_or_number || PREFIXES.contains(&file_name_of(word))
+        };
+        if let Some(program) = words.clone().find(|word| !is_before_program(word)) {
+            push_new(&mut self.programs, program);
+        }
+        let after_python = words.skip_while(|word| !is_python(word)).skip(1);
+        for switches in after_python.map_while(|word| word.strip_prefix('-')) {
+            // What follows one of these letters is its value.
+            let (plain, _) =
+                switches.split_once(['-', 'c', 'm', 'W', 'X']).unwrap_or((switches, ""));
+            self.python_switches += plain;
         }
     }
 
@@ -115,6 +147,10 @@ impl Mentions {
             push_new(&mut self.outputs, name);
         }
     }
+}
+
+fn is_python(program: &str) -> bool {
+    ["python", "pypy"].iter().any(|start| file_name_of(program).starts_with(start))
 }
 
 fn file_name_of(path: &str) -> &str {
@@ -252,6 +288,13 @@ mod tests {
             assert!(mentions.outputs.contains(&"log".to_owned()), "{script}");
             assert!(!mentions.inputs.iter().any(|name| ["log", "./log"].contains(&&**name)));
         }
+    }
+
+    #[test]
+    fn programs_are_told_from_their_arguments() {
+        let mentions = of("sh -c 'X=1 taskset -c 0 a b | c > d; python3 -uE -Wignore::I e -S'");
+        assert_eq!(mentions.programs, ["sh", "a", "c", "python3"]);
+        assert_eq!(mentions.python_switches, "uE");
     }
 
     #[test]

@@ -170,3 +170,45 @@ fn diff_takes_the_times_of_revisions_unless_a_rule_has_stopped_them() {
     sandbox.ok("time 'sh source' --revision main,work --set stop.most=12");
     assert_has(&sandbox.exits(2, "diff results/time").stderr, &["a number of --trials"]);
 }
+
+#[test]
+fn a_command_that_would_run_one_installed_copy_in_all_revisions_is_refused() {
+    let (sandbox, elsewhere) = (repository(""), Sandbox::new());
+    elsewhere.write_script("program", "echo 5");
+    let installed = elsewhere.path("program").display().to_string();
+    let search_path =
+        format!("{}:{}", elsewhere.path("").display(), std::env::var("PATH").unwrap());
+    let sweep = |rest: &str| {
+        let line = format!("sweep {rest} --trials 1 --revision main,work --out out");
+        Output::of(sandbox.command(&line).env("PATH", &search_path))
+    };
+    let beside = "--build 'install -D source target/program'";
+    for (rest, advice) in [
+        (format!("program --build 'install source {installed}'"), "put it into the checkout"),
+        (format!("program {beside}"), "such as `./target/program`"),
+        (format!("'true | env X=1 program' {beside}"), "such as `./target/program`"),
+        (format!("{installed} {beside}"), "such as `./target/program`"),
+        (format!("'cd {} && sh source'", sandbox.path("").display()), "by a relative path"),
+        ("'python3 -uI source'".to_owned(), "starts Python with -I"),
+        ("'PYTHONPATH=src python3 source'".to_owned(), "as in PYTHONPATH=src:$PYTHONPATH"),
+    ] {
+        // A refused build must not count as done.
+        for _ in 0..2 {
+            let output = sweep(&rest);
+            assert_eq!(output.code, Some(2), "{rest}");
+            assert_has(&output.stderr, &[advice]);
+        }
+    }
+    for rest in [
+        format!("target/program {beside}"),
+        format!("'PATH=target:$PATH program' {beside}"),
+        "program --build 'install source program'".to_owned(),
+        "'PYTHONPATH=src:$PYTHONPATH sh source'".to_owned(),
+    ] {
+        let output = sweep(&format!("{rest} --fresh"));
+        assert_eq!(output.code, Some(0), "{}", output.stderr);
+        assert_eq!(distinct(&sandbox.rows("out/trials.csv"), "cost"), ["10", "20"]);
+    }
+    let shared = sweep(&format!("program {beside} --fresh --set solver.files={installed}"));
+    assert_eq!(shared.code, Some(0), "{}", shared.stderr);
+}

@@ -6,9 +6,11 @@
 //!
 //! - `untracked` gives a checkout the scripts and data that git does not hold.
 //! - `locator` finds a solver's files in its checkout.
+//! - `shared_code` refuses a command that would run the same code in every revision.
 //! - `sitecustomize.py` makes Python import from the checkout, whatever is installed.
 
 mod locator;
+mod shared_code;
 mod untracked;
 
 use std::fs::{self, File};
@@ -17,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 pub use self::locator::InCheckout;
+use self::shared_code::SharedCode;
 use self::untracked::Untracked;
 use super::identity::key;
 use super::inputs::Inputs;
@@ -105,6 +108,9 @@ impl Inputs {
         let contents = key(params.text(BUILD).into_iter().chain(digests)) as u32;
         let top = Path::new(CHECKOUTS).join(format!("{}-{contents:08x}", &commit[..12]));
         let folder: PathBuf = top.join(&repository.path_down).components().collect();
+        let shared_code = SharedCode::of(params);
+        shared_code.refuse_isolated_python(&home)?;
+        shared_code.refuse_whole_folder(&home.join(&working_tree))?;
         if !home.join(&top).join(BUILT).exists() {
             let empty = |()| fs::create_dir(home.join(&top));
             remove_folder(&home.join(&top)).and_then(empty).map_err(failed)?;
@@ -122,10 +128,15 @@ impl Inputs {
                 let action = format!("building {revision} ({})", abbreviated(&commit));
                 self.run_build(build, &home.join(&folder), &action)?;
             }
-            fs::write(home.join(&top).join(BUILT), "").map_err(failed)?;
         }
         let commit = Some(self.distinct_commit(revision, commit));
-        Ok(Checkout { commit, top, folder, working_tree })
+        let checkout = Checkout { commit, top, folder, working_tree };
+        let [top, working_tree] =
+            [&checkout.top, &checkout.working_tree].map(|path| home.join(path));
+        let mut locator = InCheckout::new(self, checkout.clone());
+        shared_code.refuse_installed_copy([&top, &working_tree], &mut locator)?;
+        fs::write(top.join(BUILT), "").map_err(failed)?;
+        Ok(checkout)
     }
 
     /// Returns what stands for `commit` in the ids of trials. Two revisions with one commit must

@@ -134,8 +134,11 @@ pub fn copy(script: &InputFile, folder: &Path) -> io::Result<()> {
 /// Returns the virtual or conda environment within `home` in which `name` lies.
 fn environment_of<'n>(home: &Path, name: &'n str) -> Option<&'n Path> {
     let mut folders = Path::new(name).ancestors().filter(|folder| folder.file_name().is_some());
-    let markers = ["pyvenv.cfg", "conda-meta"];
-    folders.find(|folder| markers.iter().any(|marker| home.join(folder).join(marker).exists()))
+    folders.find(|folder| is_environment(&home.join(folder)))
+}
+
+pub fn is_environment(folder: &Path) -> bool {
+    ["pyvenv.cfg", "conda-meta"].iter().any(|marker| folder.join(marker).exists())
 }
 
 fn has_ending(path: &Path, endings: &[&str]) -> bool {
