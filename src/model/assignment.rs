@@ -114,8 +114,7 @@ pub struct Usage {
 /// A trial's peak memory in bytes. Any `Measured` value is ordered above any `AtMost` value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum PeakMemory {
-    /// An upper bound. The program ended too soon to be sampled, and used too little to stand out
-    /// from the process that started it.
+    /// An upper bound. The program used too little to stand out from the process that started it.
     AtMost(u64),
     Measured(u64),
 }

@@ -115,9 +115,12 @@ fn run(
     let [stdout, stderr] = texts;
     let tree = &process.tree;
     let mut usage = monitor.usage(tree.cpu);
-    usage.peak_memory = usage.peak_memory.max(tree.peak_memory());
+    // A sample may have missed the peak. It says more than the kernel's figure for the largest
+    // process only where several processes together have held more.
+    let peak = tree.peak_memory();
+    usage.peak_memory = usage.peak_memory.into_iter().chain(peak).max_by_key(|peak| peak.bytes());
     Ok(Finished {
-        ending: monitor.corrected_ending(ending, tree.cpu, || match tree.peak_memory() {
+        ending: monitor.corrected_ending(ending, tree.cpu, || match peak {
             Some(PeakMemory::Measured(bytes)) => bytes,
             _ => 0,
         }),

@@ -5,6 +5,7 @@
 //! are the other processes in its session. The leader is the process that the supervisor started.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -133,19 +134,38 @@ impl ProcessTree {
 
     /// Returns the highest peak memory of any reaped member. Only Linux provides it.
     pub fn peak_memory(&self) -> Option<PeakMemory> {
-        // SAFETY: all zeros is a valid rusage, and the call writes only to that one.
-        let usage = unsafe {
-            let mut usage: libc::rusage = std::mem::zeroed();
-            libc::getrusage(libc::RUSAGE_SELF, &raw mut usage);
-            usage
-        };
-        // A child inherits the supervisor's peak, so only a higher peak is really the child's. The
-        // kernel counts both only roughly.
-        const ROUGHNESS_KIB: libc::c_long = 1024;
         let bytes = self.peak_kib as u64 * 1024;
-        cfg!(target_os = "linux").then_some(match self.peak_kib > usage.ru_maxrss + ROUGHNESS_KIB {
+        cfg!(target_os = "linux").then(|| match is_above_own_peak(bytes) {
             true => PeakMemory::Measured(bytes),
             false => PeakMemory::AtMost(bytes),
         })
+    }
+}
+
+/// Whether `bytes` is more than the supervisor has ever held. A child inherits that peak, so only a
+/// higher one is really the child's.
+fn is_above_own_peak(bytes: u64) -> bool {
+    /// The kernel counts both only roughly.
+    const ROUGHNESS: u64 = 1 << 20;
+    /// A peak never falls, so most small commands need no new reading.
+    static LAST_READING: AtomicU64 = AtomicU64::new(0);
+    let is_above = || bytes > LAST_READING.load(Ordering::Relaxed) + ROUGHNESS;
+    if is_above() {
+        LAST_READING.store(own_peak(), Ordering::Relaxed);
+    }
+    is_above()
+}
+
+fn own_peak() -> u64 {
+    if *HAS_PROC {
+        return process_list::peak_memory_of(rustix::process::getpid().as_raw_pid());
+    }
+    // This figure may be far too high, as it includes the peak of the trialgrid that has started
+    // the supervisor.
+    // SAFETY: all zeros is a valid rusage, and the call writes only to that one.
+    unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &raw mut usage);
+        usage.ru_maxrss as u64 * 1024
     }
 }

@@ -24,7 +24,7 @@ use super::observer;
 use super::output::{LineSplitter, Output};
 use super::pipes::{StdinPipe, Stream};
 use super::process::{Aborted, Process, StdinMode, check_not_aborted};
-use super::process_list::ProcessInfo;
+use super::process_list::peak_memory_of;
 use super::tree::TreeSnapshot;
 use crate::clock::BEAT;
 use crate::programs::reply::{LiveOutput, WorkerLine};
@@ -347,7 +347,8 @@ impl Worker {
             self.cpu = self.latest_snapshot.cpu;
         }
         let members = &self.latest_snapshot.members;
-        let peak = || members.iter().filter(|_| !is_quick).map(ProcessInfo::peak_memory).max();
+        let peak =
+            || members.iter().filter(|_| !is_quick).map(|member| peak_memory_of(member.pid)).max();
         monitor.corrected_ending(ending, self.cpu, || peak().unwrap_or(0))
     }
 

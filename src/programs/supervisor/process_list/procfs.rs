@@ -23,12 +23,6 @@ impl ProcessInfo {
         Some(Self { pid, parent, session, is_alive, resident, children_cpu })
     }
 
-    /// Returns the peak resident memory of the process, in bytes.
-    pub fn peak_memory(&self) -> u64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid));
-        bytes_under("VmHWM:", &status.unwrap_or_default())
-    }
-
     /// Returns the proportional set size (PSS) in bytes, which divides each shared page among the
     /// processes that map it.
     pub fn share_of_memory(&self) -> u64 {
@@ -38,6 +32,12 @@ impl ProcessInfo {
             Err(_) => Self::read(self.pid).map_or(0, |now| now.resident),
         }
     }
+}
+
+/// Returns the peak resident memory of a process, in bytes.
+pub fn peak_memory_of(pid: i32) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status"));
+    bytes_under("VmHWM:", &status.unwrap_or_default())
 }
 
 /// Returns the value of a line such as `Pss: 12 kB` in `table`, in bytes, or else zero.
