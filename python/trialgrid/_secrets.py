@@ -25,6 +25,8 @@ PREFIX = "TRIALGRID_SECRET_"
 ALWAYS = {"password", "passwd", "passphrase", "secret", "credentials", "apikey", "authorization"}
 BEFORE_KEY = {"api", "access", "secret", "private", "auth", "license", "licence", "bearer"}
 BEFORE_KEY |= {"hf", "hub"}
+BEFORE_TOKEN = {"anthropic", "comet", "github", "gitlab", "huggingface", "mlflow", "neptune"}
+BEFORE_TOKEN |= {"openai", "slack", "wandb"}
 BEFORE_PASS = {"admin", "database", "db", "github", "gitlab", "mysql", "redis", "smtp", "user"}
 # After one of these words, a key or a token names a column or a piece of text.
 DATA_WORDS = {
@@ -75,6 +77,8 @@ def is_secret_name(name: str) -> bool | None:
     """Whether a text under this name is a secret. None means that it depends on the text."""
     *_, earlier, before, last = ["", "", "", *words_of(name)]
     if last in ("key", "keys", "token") and before in BEFORE_KEY:
+        return True
+    if last == "token" and before in BEFORE_TOKEN:
         return True
     if last in ("key", "token") and before not in DATA_WORDS:
         return None

@@ -13,6 +13,19 @@ const ALWAYS_SECRET: [&str; 7] =
 /// After one of these words, `key` and `token` are secrets.
 const ACCESS_WORDS: [&str; 10] =
     ["access", "api", "auth", "bearer", "hf", "hub", "licence", "license", "private", "secret"];
+/// After one of these words, `token` is a secret. A `wandb_key` may just name a logged value.
+const SERVICES: [&str; 10] = [
+    "anthropic",
+    "comet",
+    "github",
+    "gitlab",
+    "huggingface",
+    "mlflow",
+    "neptune",
+    "openai",
+    "slack",
+    "wandb",
+];
 /// After one of these words, `pass`, `pwd` and `pat` are secrets.
 const LOGIN_WORDS: [&str; 9] =
     ["admin", "database", "db", "github", "gitlab", "mysql", "redis", "smtp", "user"];
@@ -85,6 +98,7 @@ fn is_secret(name: &str, value: Option<&str>) -> bool {
         _ if value.is_some_and(is_yes_or_no) => false,
         _ if ALWAYS_SECRET.contains(&last) || last.ends_with("password") => true,
         "key" | "keys" | "token" if ACCESS_WORDS.contains(&second_last) => true,
+        "token" if SERVICES.contains(&second_last) => true,
         "pass" | "pwd" | "pat" if LOGIN_WORDS.contains(&second_last) => true,
         // `SECRET_KEY_BASE` is the secret of a Rails application.
         "base" => words.ends_with(&["secret", "key", "base"].map(str::to_owned)),
@@ -144,6 +158,7 @@ mod tests {
             ("PGPASSWORD", "abc"),
             ("DB_PASS", "abc"),
             ("GITHUB_TOKEN", "abc1"),
+            ("wandb.token", "plain"),
             ("KEY", "sk-abc"),
             ("token", "ghp_16C7e42F292c"),
             ("openai_key", "sk-proj-4fa9c1d2e3b4"),
@@ -164,6 +179,7 @@ mod tests {
             ("RANKING_KEY", "size"),
             ("eos_token", "<|endoftext|>"),
             ("token", "the"),
+            ("wandb_key", "val/acc"),
             ("KEY_FILE", "id_rsa2048"),
             ("monkey", "Bonobo123"),
             ("tokenizer", "GPT2Tokenizer"),
