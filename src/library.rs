@@ -8,9 +8,8 @@ use std::time::Duration;
 use crate::error::Error;
 use crate::experiment::{self, ExperimentSource, Inputs};
 use crate::registry::Registry;
-use crate::runner::Threads;
 use crate::secrets::Secrets;
-use crate::sweep::live::LiveViewer;
+use crate::sweep::live::viewed_threads;
 use crate::sweep::{self, Published, RunOptions};
 use crate::{report, text};
 
@@ -95,11 +94,7 @@ fn plan_and_run(
     if plan.confirm {
         text::warn("only `trialgrid run` follows `confirm`; this runs the sweep alone");
     }
-    let options = RunOptions::new(
-        registry,
-        Box::new(Threads::new(interrupt).viewed_by(LiveViewer::default())),
-        interrupt,
-    );
+    let options = RunOptions::new(registry, viewed_threads(interrupt), interrupt);
     let Published { analysis, failed, missing, .. } =
         sweep::run(&plan, out, None, &options)?.expect("threads leave no job running");
     Ok(Results { text: report::text(&analysis), failed, missing })

@@ -95,7 +95,7 @@ pub use comparison::Comparison;
 pub use contrast::{PValueFloor, Scope, SharedNoise, StatisticalTest, drift};
 pub use effects::Effect;
 pub use front::{Front, FrontPlace};
-pub use gather::{gather, gather_with, with_tuning};
+pub use gather::{gather, gather_visiting, gather_with, with_tuning};
 pub use importance::{Class, Importance, SweptParameter};
 pub use lists::{distinct, group_by};
 pub use meaning::{Declaration, ask_direction, metrics_of, refuse_to_choose};

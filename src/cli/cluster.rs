@@ -14,10 +14,11 @@ use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Slurm};
 use crate::registry::Registry;
+use crate::runner::Backend;
+use crate::runner::Threads;
 use crate::runner::slurm::{SlurmBackend, SubmitMode};
-use crate::runner::{Backend, Threads};
 use crate::store::Shard;
-use crate::sweep::live::LiveViewer;
+use crate::sweep::live::viewed_threads;
 use crate::sweep::{self, ClusterTask, Redo, RunOptions};
 
 pub fn parse_shard(text: &str) -> Result<Shard, &'static str> {
@@ -88,7 +89,7 @@ impl BackendFlags {
         interrupt: &'a AtomicBool,
     ) -> Result<Box<dyn Backend + 'a>> {
         if !self.slurm {
-            return Ok(Box::new(Threads::new(interrupt).viewed_by(LiveViewer::default())));
+            return Ok(viewed_threads(interrupt));
         }
         let (settings, retries_failed) = (self.on_top_of(&plan.slurm)?, redo == Redo::Failed);
         Ok(Box::new(SlurmBackend { settings, mode, retries_failed, interrupt }))

@@ -13,6 +13,7 @@ use super::paper::PaperFlag;
 use crate::analysis::adaptive::Follower;
 use crate::analysis::{analyse, gather};
 use crate::error::{Error, Result};
+use crate::experiment::OneLine;
 use crate::registry::Registry;
 use crate::report::ioh::{self, Exported};
 use crate::report::{self, PointExport};
@@ -73,7 +74,7 @@ impl Export {
         let mut index = store.index(&plan)?;
         store.refuse_loss(&manifest, &index)?;
         if self.experiment {
-            print(&printable(&manifest.experiment.text.replace("\r\n", "\n")))?;
+            print(&printable(&OneLine::as_file(&manifest.experiment.text).replace("\r\n", "\n")))?;
         }
         if let Some(folder) = self.snapshot.as_ref().filter(|folder| !is_vacant(folder)) {
             return Err(Error::Input(format!(
@@ -88,7 +89,7 @@ impl Export {
         }
         files.iter().try_for_each(|(_, path, points)| write_points(*points, &index, path))?;
         if self.findings || self.paper.is_wanted() || self.tables.wanted().next().is_some() {
-            let analysis = analyse(gather(&index, &manifest, &mut |_, _| Ok(()))?);
+            let analysis = analyse(gather(&index, &manifest)?);
             if self.findings {
                 print(&report::text(&analysis))?;
             }

@@ -15,8 +15,7 @@ use crate::error::Result;
 use crate::experiment::{ExperimentDraft, OneLine};
 use crate::model::Kind;
 use crate::registry::Registry;
-use crate::runner::Threads;
-use crate::sweep::live::LiveViewer;
+use crate::sweep::live::viewed_threads;
 use crate::sweep::{self, FatalFailures, Redo, RunOptions};
 use crate::text::{print, say, shell_word, tell, warn};
 
@@ -197,8 +196,7 @@ impl TimeArgs {
         plan.warnings.iter().for_each(|warning| warn(warning));
 
         let interrupt = &*interrupt_flag()?;
-        let threads = Threads::new(interrupt).viewed_by(LiveViewer::default());
-        let mut options = RunOptions::new(registry, Box::new(threads), interrupt);
+        let mut options = RunOptions::new(registry, viewed_threads(interrupt), interrupt);
         options.fatal_failures = FatalFailures::All;
         options.redo = Redo::Everything;
         let published =

@@ -78,7 +78,7 @@ impl PowerArgs {
         let (manifest, plan) = store.load(registry)?;
         let index = used_trials(&store, &manifest, &plan)?;
         let mut rows = Vec::new();
-        for problem in analyse(gather(&index, &manifest, &mut |_, _| Ok(()))?).problems {
+        for problem in analyse(gather(&index, &manifest)?).problems {
             for comparison in &problem.family.comparisons {
                 let metric = problem.data.metric_name(comparison.metric);
                 if self.metric.as_ref().is_some_and(|wanted| wanted != metric) {

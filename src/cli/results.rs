@@ -55,8 +55,7 @@ impl ReportArgs {
         let index = store.index(&plan)?;
         // The run has just ended, or has not begun, and the final files must stay.
         if manifest.reported {
-            let dataset =
-                gather(&used_trials(&store, &manifest, &plan)?, &manifest, &mut |_, _| Ok(()))?;
+            let dataset = gather(&used_trials(&store, &manifest, &plan)?, &manifest)?;
             return print(&report::text(&analyse(dataset))).map(|()| Exit::Done);
         }
         show(&snapshot::write(&store, index, &manifest, &self.dir)?, &self.dir).map(|_| Exit::Done)
@@ -174,7 +173,7 @@ fn check_result_files(index: &Index<'_>, manifest: &Manifest, dir: &Path) -> Res
             "the manifest says that all trials are done, but the store lacks {missing}"
         )));
     }
-    let dataset = gather_with(metric_limit, index, &mut |_, _| Ok(()))?;
+    let dataset = gather_with(metric_limit, index)?;
     let analysis = analyse(with_tuning(dataset, manifest));
     let remarks = report::check(&analysis, dir, author)?;
     Ok(table_remark.into_iter().chain(remarks).collect())

@@ -85,10 +85,7 @@ impl Sweep {
                 // An earlier release has saved no conclusion.
                 if status.conclusion.is_empty() {
                     let (_, plan) = store.load(registry)?;
-                    let dataset =
-                        gather(&used_trials(&store, manifest, &plan)?, manifest, &mut |_, _| {
-                            Ok(())
-                        })?;
+                    let dataset = gather(&used_trials(&store, manifest, &plan)?, manifest)?;
                     status.conclusion = report::conclusion(&analyse(dataset));
                 }
                 let trials = manifest.stored.map(|count| format!(": {}", plural(count, "trial")));

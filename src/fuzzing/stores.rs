@@ -37,7 +37,7 @@ pub fn store(input: &[u8]) -> Result<()> {
     store.last_removal();
     let (manifest, plan) = store.load(&REGISTRY)?;
     let trial_index = used_trials(&store, &manifest, &plan)?;
-    let dataset = gather(&trial_index, &manifest, &mut |_, _| Ok(()))?;
+    let dataset = gather(&trial_index, &manifest)?;
     check_table(&trial_index, &folder.join("trials.csv"))?;
     // The analysis is slow, and is only needed to check summary.csv and the other statistics.
     if folder.join("summary.csv").exists() {

@@ -42,7 +42,7 @@ pub fn export(index: &Index<'_>, folder: &Path) -> Result<Exported> {
         exported: Exported::default(),
         written: HashMap::new(),
     };
-    let dataset = gather_with(MetricLimit::Limited, index, &mut |_, _| Ok(()))?;
+    let dataset = gather_with(MetricLimit::Limited, index)?;
     let mut solver_numbers = HashMap::new();
     for function in functions(index.plan) {
         let name = format!("f{}_{}", function.number, slug(&function.name));

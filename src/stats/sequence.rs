@@ -10,6 +10,7 @@
 use std::collections::BTreeMap;
 
 use super::Interval;
+use super::mean::quantile;
 use crate::math::{exp, ln};
 
 /// For each of several gamblers, the share of its wealth that it stakes on every value. A gambler
@@ -113,10 +114,7 @@ impl Sequence {
 
     /// Returns the estimate of what the sequence is for: the mean, or the median.
     pub fn centre(&self) -> f64 {
-        match self.sorted.len() {
-            0 => self.mean(),
-            size => (self.sorted[(size - 1) / 2] + self.sorted[size / 2]) / 2.0,
-        }
+        if self.sorted.is_empty() { self.mean() } else { quantile(&self.sorted, 0.5) }
     }
 
     /// Returns the lowest value and the highest.

@@ -5,13 +5,15 @@ use std::cell::RefCell;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use crate::analysis::provisional::Tally;
 use crate::model::running_log;
 use crate::report::live;
-use crate::runner::{View, Viewer};
+use crate::runner::{Backend, Threads, View, Viewer};
 use crate::store::{Index, LiveState, RunningTrial, Store, TrialCount};
+use crate::text::shown_lines;
 
 /// The time for reading new trials, each time that a run draws its view.
 const READING_TIME: Duration = Duration::from_millis(2);
@@ -20,8 +22,13 @@ const READING_TIME_OF_STORED: Duration = Duration::from_secs(1);
 /// A log's last line is sought in this many bytes.
 const END_OF_LOG: i64 = 2_000;
 
+/// The backend that runs trials on this machine, and shows the view meanwhile.
+pub fn viewed_threads(interrupt: &AtomicBool) -> Box<dyn Backend + '_> {
+    Box::new(Threads::new(interrupt).viewed_by(LiveViewer::default()))
+}
+
 #[derive(Default)]
-pub struct LiveViewer {
+struct LiveViewer {
     /// The results directory that is being run, which changes as a tuning goes on, and its trials.
     tally: RefCell<(PathBuf, Tally)>,
 }
@@ -68,8 +75,7 @@ fn last_line(log: &Path) -> Option<String> {
     let _ = file.seek(SeekFrom::End(-END_OF_LOG));
     file.read_to_end(&mut end).ok()?;
     let end = String::from_utf8_lossy(&end);
-    let line = end.rsplit(['\n', '\r']).map(str::trim).find(|line| !line.is_empty())?;
-    Some(console::strip_ansi_codes(line).into_owned())
+    shown_lines(&console::strip_ansi_codes(&end)).last().map(|line| line.trim().to_owned())
 }
 
 /// Works out the state from the stored trials alone, as for a run on a cluster or one that has

@@ -78,7 +78,7 @@ pub(super) fn write_result_files(
     // The records come series by series (one solver configuration on one instance), so what the
     // rows of a series share is prepared once.
     let mut rows_of_series = None;
-    let dataset = analysis::gather(&index, manifest, &mut |series, record| {
+    let dataset = analysis::gather_visiting(&index, manifest, &mut |series, record| {
         rows_of_series.take_if(|rows: &mut crate::store::SeriesRows<'_>| !rows.are_of(series));
         let rows = rows_of_series.get_or_insert_with(|| columns.rows(series));
         trials.add(|line| rows.trial(record, line))?;

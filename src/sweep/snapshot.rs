@@ -83,6 +83,6 @@ fn write_page(store: &Store, plan: &Plan, manifest: &Manifest) -> Result<()> {
     let mut index = store.index(plan)?;
     let provenance = with_view(store, &index, manifest);
     Follower::restrict(&mut index)?;
-    let analysis = analyse(gather(&index, manifest, &mut |_, _| Ok(()))?);
+    let analysis = analyse(gather(&index, manifest)?);
     report::write_page(&analysis, &provenance, &store.folder)
 }

@@ -28,7 +28,7 @@ pub fn metric_to_follow(
     }
     let index = Store::at(folder).current_index(plan)?;
     let analysis = match index.missing() {
-        0 => analyse(gather_with(MetricLimit::Limited, &index, &mut |_, _| Ok(()))?),
+        0 => analyse(gather_with(MetricLimit::Limited, &index)?),
         _ => match run(plan, folder, None, options)? {
             Some(published) => published.analysis,
             None => return Ok(None),

@@ -156,6 +156,68 @@ fn a_crash_inside_a_pipe_is_a_failure_but_a_reader_that_has_enough_is_none() {
 }
 
 #[test]
+fn a_script_stops_at_a_crash_and_skips_nothing_after_an_allowed_exit_code() {
+    let sandbox = Sandbox::new();
+    for command in ["false; echo 1", "true | false; echo 1", "(false; true); echo 1 | cat"] {
+        sandbox.exits(1, &format!("sweep '{command}' --trials 1 --fresh --out out"));
+        assert_has(&sandbox.rows("out/trials.csv")[0]["error"], &["exit status: 1"]);
+    }
+    for command in ["yes | head -n 1; echo 7", "false || true; echo 7"] {
+        sandbox.ok(&format!("sweep '{command}' --trials 1 --fresh --out out"));
+        assert_eq!(number(&sandbox.rows("out/trials.csv")[0], "cost"), 7.0);
+    }
+    sandbox.ok("time 'false; touch reached' --exit-codes 1 --trials 1");
+    assert!(sandbox.path("reached").exists());
+    sandbox.exits(1, "time 'yes | head -n 1 && touch skipped' --trials 1");
+    sandbox.ok("time 'cat lines' --prepare 'yes | head -n 2 > lines' --trials 1");
+    sandbox.exits(1, "time true --prepare 'false; true | cat'");
+}
+
+#[test]
+fn the_experiment_that_time_has_stored_notices_edits_once_it_is_exported() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.sh", ". ./b.sh");
+    sandbox.write("b.sh", ":");
+    sandbox.ok("time 'sh a.sh' --trials 3");
+    sandbox.write("time.toml", sandbox.ok("export results/time --experiment").stdout);
+    for edit in ["printf x >> runs", "printf y >> runs"] {
+        sandbox.write("b.sh", edit);
+        sandbox.ok("run time.toml --out results/time --fresh");
+    }
+    sandbox.write("b.sh", "printf z >> runs");
+    sandbox.ok("run time.toml --out results/time");
+    assert!(sandbox.read("runs").ends_with("zzz"));
+}
+
+#[test]
+fn a_nan_in_a_nested_result_is_lost_for_that_metric_alone() {
+    let sandbox = Sandbox::new();
+    // With x=2 the loss is lower, but most trials diverge.
+    let script = r#"loss=$((10 - 4 * $1 + $2 % 3)); [ $1 = 2 ] && [ $2 -gt 12 ] && loss=NaN
+        echo "{\"val\": {\"loss\": $loss, \"acc\": $(($1 * 10 + $2 % 3))}}" > $3/m.json"#;
+    sandbox.write_script("f.sh", script);
+    let line = "sweep './f.sh {x} {repetition} {dir}' x=1,2 --result m.json --out out --metrics";
+    let winner = |folder: &str| {
+        let summary = sandbox.rows(&format!("{folder}/summary.csv"));
+        row_with(&summary, &[("rank", "1")])["solver"].clone()
+    };
+    let output = sandbox.ok(&format!("{line} val_loss"));
+    assert!(!output.stdout.contains("f[x=2] has the lowest"), "{}", output.stdout);
+    assert_eq!(winner("out"), "f[x=1]");
+    sandbox.ok("verify out --run-commands");
+    sandbox.ok("compare out/trials.csv --metrics val_loss --out compared");
+    assert_eq!(winner("compared"), "f[x=1]");
+    sandbox.ok(&format!("{line} val_acc"));
+    assert_eq!(winner("out"), "f[x=2]");
+}
+
+#[test]
+fn a_small_peak_of_memory_is_shown_as_a_bound_and_not_as_a_sample() {
+    let output = Sandbox::new().ok("time 'sleep 0.1' --trials 2");
+    assert_has(&output.stdout, &["≤"]);
+}
+
+#[test]
 fn the_file_that_time_prints_resumes_only_until_a_script_is_edited() {
     let sandbox = Sandbox::new();
     sandbox.write("a.sh", ":");

@@ -28,14 +28,19 @@ use crate::text::{grouped, listed, plural};
 /// about times.
 const MOST_POSITIONS: usize = 100_000;
 
-/// Reads the stored trials in plan order. `visit` sees each one; the dataset gets only complete
-/// rounds of repetitions, because in a broken-off round the quick successes are overrepresented.
-pub fn gather<'a>(
+/// Reads the stored trials in plan order. The dataset gets only complete rounds of repetitions,
+/// because in a broken-off round the quick successes are overrepresented.
+pub fn gather(index: &Index<'_>, manifest: &Manifest) -> Result<Dataset> {
+    gather_visiting(index, manifest, &mut |_, _| Ok(()))
+}
+
+/// Like [`gather`], and `visit` sees each trial, also those of a broken-off round.
+pub fn gather_visiting<'a>(
     index: &Index<'a>,
     manifest: &Manifest,
     visit: &mut dyn FnMut(Series<'a>, &Record) -> Result<()>,
 ) -> Result<Dataset> {
-    let mut dataset = with_tuning(gather_with(MetricLimit::Limited, index, visit)?, manifest);
+    let mut dataset = with_tuning(read_trials(MetricLimit::Limited, index, visit)?, manifest);
     dataset.machines.add_manifest(manifest);
     dataset.warnings.splice(0..0, conditions::warnings(&dataset));
     let declared_in = Declaration::of(index.plan);
@@ -57,7 +62,11 @@ pub fn with_tuning(dataset: Dataset, manifest: &Manifest) -> Dataset {
 
 /// Like [`gather`], but needs no manifest, and so adds no title and no warnings about times or
 /// directions. `limit` says whether the number of metrics is limited.
-pub fn gather_with<'a>(
+pub fn gather_with(limit: MetricLimit, index: &Index<'_>) -> Result<Dataset> {
+    read_trials(limit, index, &mut |_, _| Ok(()))
+}
+
+fn read_trials<'a>(
     limit: MetricLimit,
     index: &Index<'a>,
     visit: &mut dyn FnMut(Series<'a>, &Record) -> Result<()>,

@@ -11,7 +11,9 @@ use std::path::Path;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, Value, value};
 
 use self::parameter::{Parameter, one_or_several};
-use self::shell::{has_pipe, in_shell, needs_shell};
+use self::shell::{
+    BROKEN_PIPE, ignoring_broken_pipe, in_shell, may_end_with_broken_pipe, needs_shell,
+};
 use crate::error::{Error, Result};
 use crate::model::checkout::{BUILD, REVISION};
 use crate::model::has_ending_of_code;
@@ -22,10 +24,8 @@ const FIRST_TURNS: i64 = 10;
 /// `time` gives up when each command has run for this many seconds.
 const TIME_FOR_EACH: f64 = 2.5;
 
-/// The comment beside `ignore` in the experiment that `time` stores.
-const UNWATCHED: &str = " # Remove this line before you resume, or edits will go unnoticed.";
-/// The exit code of a pipeline whose last program has read enough, as in `sort | head`.
-const BROKEN_PIPE: u8 = 141;
+/// The comment that marks `ignore` in the experiment that `time` stores.
+const UNWATCHED: &str = " # `time` reuses no trial.";
 
 /// What both forms have.
 pub struct OneLine {
@@ -57,8 +57,8 @@ impl OneLine {
                         "`{name}` comes twice; write {name}=A,B once"
                     )));
                 }
-                Some((name, _)) if is_used(name) => {
-                    line.parameters.push(Parameter::parse(word).map_err(Error::Input)?);
+                Some((name, values)) if is_used(name) => {
+                    line.parameters.push(Parameter::parse(name, values).map_err(Error::Input)?);
                 }
                 Some((REVISION, names)) => {
                     line.revisions.extend(names.split(',').map(str::to_owned))
@@ -77,14 +77,22 @@ impl OneLine {
         Ok(line)
     }
 
+    /// Returns the stored experiment `text` as a file for `run`. That reuses trials, so it must
+    /// notice edits even where `time` did not have to.
+    pub fn as_file(text: &str) -> String {
+        String::from_iter(
+            text.split_inclusive('\n').filter(|line| !line.trim_end().ends_with(UNWATCHED)),
+        )
+    }
+
     /// The name of the script or the program that the first command runs, such as `train`.
     pub fn program_name(&self) -> String {
         let words = shlex::split(&self.commands[0]).unwrap_or_default();
         let words = Vec::from_iter(words.iter().filter(|word| !word.contains(['=', '{', ' '])));
         let script =
             words.iter().find(|word| has_ending_of_code(Path::new(word))).or(words.first());
-        let module = words.windows(2).find(|pair| pair[0].contains("python") && pair[1] == "-m");
-        let module = module.and_then(|_| words.get(2)?.rsplit('.').next());
+        let module = words.windows(3).find(|words| words[0].contains("python") && words[1] == "-m");
+        let module = module.and_then(|words| words[2].rsplit('.').next());
         let name = module.or_else(|| Path::new(script?).file_stem()?.to_str());
         let is_plain = |name: &&str| name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
         name.filter(is_plain).unwrap_or("command").to_owned()
@@ -102,9 +110,8 @@ impl OneLine {
         };
         let parameters = Vec::from_iter(&self.parameters);
         let mut solver =
-            self.solver(&self.program_name(), command, needs_shell(command), &parameters);
+            self.solver(&self.program_name(), command, needs_shell(command), &parameters, &[]);
         solver.extend(solver_keys);
-        allow_exit_codes(&mut solver, command, &[]);
         if !patterns.is_empty() {
             solver["patterns"] =
                 dotted(patterns.iter().map(|(name, pattern)| (&**name, pattern.into())));
@@ -161,6 +168,7 @@ impl OneLine {
                 &(command.clone() + &" ".repeat(copies)),
                 has_shell,
                 &parameters,
+                exit_codes,
             );
             if !parameters.is_empty() {
                 solver["display"] = value(name);
@@ -170,7 +178,6 @@ impl OneLine {
                 solver["ignore"] = Item::Value(Value::from_iter(["*"]).decorated(" ", UNWATCHED));
             }
             solver["warmup"] = value(i64::from(warmup));
-            allow_exit_codes(&mut solver, command, exit_codes);
             solvers.push(solver);
         }
         file["solver"] = solvers.into();
@@ -183,19 +190,22 @@ impl OneLine {
         command: &str,
         has_shell: bool,
         parameters: &[&Parameter],
+        exit_codes: &[u8],
     ) -> Table {
         let names = self.parameters.iter().map(|parameter| parameter.name.as_str());
         let names = Vec::from_iter(names.chain(["dir", "folder", "instance"]));
-        let as_run = |line: &str, has_shell| {
-            if has_shell { in_shell(line, &names) } else { line.to_owned() }
-        };
-        let mut solver = Table::from_iter([
-            ("name", name),
-            ("kind", "command"),
-            ("command", &as_run(command, has_shell)),
-        ]);
+        let as_run =
+            if has_shell { in_shell(command, &names, exit_codes) } else { command.to_owned() };
+        let mut solver =
+            Table::from_iter([("name", name), ("kind", "command"), ("command", &as_run)]);
         set_params(&mut solver, parameters);
-        solver.extend(self.prepare.iter().map(|line| ("prepare", as_run(line, needs_shell(line)))));
+        allow_exit_codes(&mut solver, command, exit_codes);
+        if let Some(line) = &self.prepare {
+            solver["prepare"] = value(match needs_shell(line) {
+                true => in_shell(&ignoring_broken_pipe(line), &names, &[]),
+                false => line.clone(),
+            });
+        }
         solver.extend(self.build.iter().map(|build| (BUILD, build)));
         if !self.revisions.is_empty() {
             solver[REVISION] =
@@ -206,7 +216,8 @@ impl OneLine {
 }
 
 fn allow_exit_codes(solver: &mut Table, command: &str, given: &[u8]) {
-    let codes = given.iter().copied().chain(has_pipe(command).then_some(BROKEN_PIPE));
+    let codes =
+        given.iter().copied().chain(may_end_with_broken_pipe(command).then_some(BROKEN_PIPE));
     let codes = Vec::from_iter(codes.map(|code| code.to_string()));
     if !codes.is_empty() {
         solver["exit"] = dotted(codes.iter().map(|code| (&**code, "finished".into())));

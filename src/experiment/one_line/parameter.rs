@@ -17,10 +17,9 @@ impl Parameter {
         is_name.then_some((name, values))
     }
 
-    pub fn parse(word: &str) -> Result<Self, String> {
-        let (name, text) = Self::split(word).ok_or_else(|| {
-            format!("`{word}` is no parameter; write NAME=A,B, and put the whole command in quotes")
-        })?;
+    /// `text` is what follows the `=`.
+    pub fn parse(name: &str, text: &str) -> Result<Self, String> {
+        let word = format!("{name}={text}");
         let whole_numbers = text.split_once("..").and_then(|(from, to)| {
             Some([("from", from.parse::<i64>().ok()?), ("to", to.parse().ok()?), ("step", 1)])
         });
@@ -81,8 +80,9 @@ mod tests {
             ("x=nan,2024-01-01", r#"["nan", "2024-01-01"]"#),
         ];
         for (word, expected) in cases {
-            assert_eq!(Parameter::parse(word).unwrap().values.to_string(), expected);
+            let (name, text) = Parameter::split(word).unwrap();
+            assert_eq!(Parameter::parse(name, text).unwrap().values.to_string(), expected);
         }
-        assert!(Parameter::parse("lr=0.1,").is_err() && Parameter::parse("train.py").is_err());
+        assert!(Parameter::parse("lr", "0.1,").is_err());
     }
 }

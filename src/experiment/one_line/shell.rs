@@ -10,6 +10,9 @@ use crate::text::shell_word;
 /// too.
 const SPECIAL: [char; 14] = ['$', '`', '|', '&', ';', '<', '>', '(', ')', '*', '?', '[', '~', '\n'];
 
+/// The exit code of a pipeline whose last program has read enough, as in `sort | head`.
+pub const BROKEN_PIPE: u8 = 141;
+
 /// The kind of quotes in which a character stands.
 #[derive(Clone, Copy, PartialEq)]
 enum Quoting {
@@ -49,22 +52,52 @@ pub fn needs_shell(line: &str) -> bool {
     sets_variable || quoted_characters(line).any(is_special)
 }
 
-/// Whether `line` has a pipe, or an `||`.
-pub fn has_pipe(line: &str) -> bool {
+/// Whether `line` has one of `wanted` outside quotes.
+fn has_operator(line: &str, wanted: &[char]) -> bool {
     quoted_characters(line)
-        .any(|(_, character, quoting)| character == '|' && quoting == Quoting::None)
+        .any(|(_, character, quoting)| wanted.contains(&character) && quoting == Quoting::None)
+}
+
+/// Whether `line` may end with [`BROKEN_PIPE`] although it has done all its work. That is not so
+/// where a pipe comes before `&&`, as the shell then skips what follows.
+pub fn may_end_with_broken_pipe(line: &str) -> bool {
+    let unquoted = quoted_characters(line).filter(|&(.., quoting)| quoting == Quoting::None);
+    let unquoted = String::from_iter(unquoted.map(|(_, character, _)| character));
+    unquoted.split_once('|').is_some_and(|(_, rest)| !rest.contains("&&"))
+}
+
+/// Returns `line`, changed so that it ends with 0 in place of a harmless [`BROKEN_PIPE`].
+pub fn ignoring_broken_pipe(line: &str) -> String {
+    match may_end_with_broken_pipe(line) {
+        true => format!(r#"trap "((\$? != {BROKEN_PIPE})) || exit 0" EXIT; {line}"#),
+        false => line.to_owned(),
+    }
+}
+
+/// Returns the code that ends the script `line` at its first command that fails. Bash's own `-e`
+/// would also end it at one of the `allowed` exit codes, and the rest would silently be skipped.
+fn stopping_at_failure(line: &str, allowed: &[u8]) -> String {
+    let codes = allowed.iter().copied().chain(has_operator(line, &['|']).then_some(BROKEN_PIPE));
+    let tests = Vec::from_iter(codes.map(|code| format!("_code == {code}"))).join(" || ");
+    if !has_operator(line, &[';', '\n']) {
+        String::new()
+    } else if tests.is_empty() {
+        "set -e; ".to_owned()
+    } else {
+        format!(r#"set -E; trap "_code=\$?; (({tests})) || exit \$_code" ERR; "#)
+    }
 }
 
 /// Returns the command that runs `line` in a shell. `names` are those of the placeholders whose
-/// values may hold any text.
+/// values may hold any text, and `allowed` are the exit codes other than 0 that mean no failure.
 ///
 /// The shell is bash, since `sh` may lack `pipefail`. Without that, `train | tee log` would hide
 /// that the training has crashed.
-pub fn in_shell(line: &str, names: &[&str]) -> String {
+pub fn in_shell(line: &str, names: &[&str], allowed: &[u8]) -> String {
     let used = names.iter().map(|name| (format!("{{{name}}}"), name));
     let used = used.filter(|(plain, name)| placeholders_of(line, name).contains(plain));
     let arguments = Vec::from_iter(used.map(|(plain, _)| plain));
-    let (mut script, mut copied) = (String::new(), 0);
+    let (mut script, mut copied) = (stopping_at_failure(line, allowed), 0);
     for (position, _, quoting) in quoted_characters(line) {
         let (before, rest) = line.split_at(position);
         let Some(number) = arguments.iter().position(|argument| rest.starts_with(argument)) else {
@@ -108,8 +141,11 @@ mod tests {
 
     #[test]
     fn values_become_arguments_of_the_script() {
-        let line =
-            in_shell("go {x} \"a {y}\" 'b {x}' {{x}} {--fast} {seed} | tail", &["x", "y", "fast"]);
+        let line = in_shell(
+            "go {x} \"a {y}\" 'b {x}' {{x}} {--fast} {seed} | tail",
+            &["x", "y", "fast"],
+            &[],
+        );
         let script = r#"go "${1}" "a ${2}" 'b '"${1}"'' {{x}} {--fast} {seed} | tail"#;
         assert_eq!(shlex::split(&line).unwrap()[4..], [script, "bash", "{x}", "{y}"]);
     }

@@ -13,7 +13,7 @@ use crate::report::findings::speed;
 use crate::report::numbers::{duration, rounded, seconds};
 use crate::report::statistic::best_places;
 use crate::report::table_layout::{ReportColumn, ReportTable};
-use crate::stats::mean::average;
+use crate::stats::mean::{average, quantile};
 use crate::text::grouped;
 
 const MEBIBYTE: f64 = (1 << 20) as f64;
@@ -94,9 +94,7 @@ fn plain_times(problem: &ProblemAnalysis, time: &TimeAnalysis, cells: &[usize]) 
         let cell = &data.cells[cell];
         let mut times = time.solved_times(data, cell);
         times.sort_unstable_by(f64::total_cmp);
-        let at = |place: usize| times.get(place).copied().unwrap_or(f64::NAN);
-        let last = times.len().saturating_sub(1);
-        let median = (at(last / 2) + at(times.len() / 2)) / 2.0;
+        let [fastest, median, slowest] = [0.0, 0.5, 1.0].map(|share| quantile(&times, share));
         let cpu = if time.clock == Clock::Wall {
             cell.times.mean(Clock::Cpu, 0..cell.trials())
         } else {
@@ -112,7 +110,7 @@ fn plain_times(problem: &ProblemAnalysis, time: &TimeAnalysis, cells: &[usize]) 
         };
         [name, grouped(cell.trials() as u64), without_time]
             .into_iter()
-            .chain([average(&times), median, at(0), at(last), cpu].map(shown))
+            .chain([average(&times), median, fastest, slowest, cpu].map(shown))
             .chain(peak_memory(cell).map(|mebibytes| mebibytes + " MiB").or(Some(String::new())))
             .collect()
     };
