@@ -158,17 +158,27 @@ fn a_crash_inside_a_pipe_is_a_failure_but_a_reader_that_has_enough_is_none() {
 #[test]
 fn a_script_stops_at_a_crash_and_skips_nothing_after_an_allowed_exit_code() {
     let sandbox = Sandbox::new();
-    for command in ["false; echo 1", "true | false; echo 1", "(false; true); echo 1 | cat"] {
+    for command in [
+        "false; echo 1",
+        "false | cat && echo 1",
+        "false && true | cat && echo 1",
+        "true | false; echo 1",
+        "(false; true); echo 1 | cat",
+    ] {
         sandbox.exits(1, &format!("sweep '{command}' --trials 1 --fresh --out out"));
         assert_has(&sandbox.rows("out/trials.csv")[0]["error"], &["exit status: 1"]);
     }
-    for command in ["yes | head -n 1; echo 7", "false || true; echo 7"] {
+    for command in [
+        "yes | head -n 1; echo 7",
+        "false || true; echo 7",
+        "yes|head -n 1&&echo 7",
+        "[[ a || b && c ]] && echo 7",
+    ] {
         sandbox.ok(&format!("sweep '{command}' --trials 1 --fresh --out out"));
         assert_eq!(number(&sandbox.rows("out/trials.csv")[0], "cost"), 7.0);
     }
     sandbox.ok("time 'false; touch reached' --exit-codes 1 --trials 1");
     assert!(sandbox.path("reached").exists());
-    sandbox.exits(1, "time 'yes | head -n 1 && touch skipped' --trials 1");
     sandbox.ok("time 'cat lines' --prepare 'yes | head -n 2 > lines' --trials 1");
     sandbox.exits(1, "time true --prepare 'false; true | cat'");
 }

@@ -11,9 +11,7 @@ use std::path::Path;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, Value, value};
 
 use self::parameter::{Parameter, one_or_several};
-use self::shell::{
-    BROKEN_PIPE, ignoring_broken_pipe, in_shell, may_end_with_broken_pipe, needs_shell,
-};
+use self::shell::{BROKEN_PIPE, ending_well_on_broken_pipe, has_pipe, in_shell, needs_shell};
 use crate::error::{Error, Result};
 use crate::model::checkout::{BUILD, REVISION};
 use crate::model::has_ending_of_code;
@@ -202,7 +200,7 @@ impl OneLine {
         allow_exit_codes(&mut solver, command, exit_codes);
         if let Some(line) = &self.prepare {
             solver["prepare"] = value(match needs_shell(line) {
-                true => in_shell(&ignoring_broken_pipe(line), &names, &[]),
+                true => in_shell(&ending_well_on_broken_pipe(line), &names, &[]),
                 false => line.clone(),
             });
         }
@@ -216,8 +214,7 @@ impl OneLine {
 }
 
 fn allow_exit_codes(solver: &mut Table, command: &str, given: &[u8]) {
-    let codes =
-        given.iter().copied().chain(may_end_with_broken_pipe(command).then_some(BROKEN_PIPE));
+    let codes = given.iter().copied().chain(has_pipe(command).then_some(BROKEN_PIPE));
     let codes = Vec::from_iter(codes.map(|code| code.to_string()));
     if !codes.is_empty() {
         solver["exit"] = dotted(codes.iter().map(|code| (&**code, "finished".into())));

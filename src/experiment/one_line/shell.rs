@@ -58,26 +58,42 @@ fn has_operator(line: &str, wanted: &[char]) -> bool {
         .any(|(_, character, quoting)| wanted.contains(&character) && quoting == Quoting::None)
 }
 
-/// Whether `line` may end with [`BROKEN_PIPE`] although it has done all its work. That is not so
-/// where a pipe comes before `&&`, as the shell then skips what follows.
-pub fn may_end_with_broken_pipe(line: &str) -> bool {
-    let unquoted = quoted_characters(line).filter(|&(.., quoting)| quoting == Quoting::None);
-    let unquoted = String::from_iter(unquoted.map(|(_, character, _)| character));
-    unquoted.split_once('|').is_some_and(|(_, rest)| !rest.contains("&&"))
+/// Whether `line` has a pipe, or an `||`.
+pub fn has_pipe(line: &str) -> bool {
+    has_operator(line, &['|'])
 }
 
-/// Returns `line`, changed so that it ends with 0 in place of a harmless [`BROKEN_PIPE`].
-pub fn ignoring_broken_pipe(line: &str) -> String {
-    match may_end_with_broken_pipe(line) {
+/// Returns `line`, changed so that it ends with 0 in place of [`BROKEN_PIPE`].
+pub fn ending_well_on_broken_pipe(line: &str) -> String {
+    match has_pipe(line) {
         true => format!(r#"trap "((\$? != {BROKEN_PIPE})) || exit 0" EXIT; {line}"#),
         false => line.to_owned(),
     }
 }
 
+/// Returns `line`, changed so that [`BROKEN_PIPE`] does not skip what follows an `&&`.
+fn going_on_after_broken_pipe(line: &str) -> String {
+    let (mut changed, mut follows_pipe) = (String::new(), false);
+    for (position, character, quoting) in quoted_characters(line) {
+        let (before, rest) = line.split_at(position);
+        match character {
+            _ if quoting != Quoting::None => {}
+            '|' => follows_pipe = !rest.starts_with("||") && !before.ends_with('|'),
+            ';' | '\n' => follows_pipe = false,
+            '&' if rest.starts_with("&&") && std::mem::take(&mut follows_pipe) => {
+                changed += &format!("|| (exit $(($? == {BROKEN_PIPE} ? 0 : $?))) ");
+            }
+            _ => {}
+        }
+        changed.push(character);
+    }
+    changed
+}
+
 /// Returns the code that ends the script `line` at its first command that fails. Bash's own `-e`
 /// would also end it at one of the `allowed` exit codes, and the rest would silently be skipped.
 fn stopping_at_failure(line: &str, allowed: &[u8]) -> String {
-    let codes = allowed.iter().copied().chain(has_operator(line, &['|']).then_some(BROKEN_PIPE));
+    let codes = allowed.iter().copied().chain(has_pipe(line).then_some(BROKEN_PIPE));
     let tests = Vec::from_iter(codes.map(|code| format!("_code == {code}"))).join(" || ");
     if !has_operator(line, &[';', '\n']) {
         String::new()
@@ -94,6 +110,7 @@ fn stopping_at_failure(line: &str, allowed: &[u8]) -> String {
 /// The shell is bash, since `sh` may lack `pipefail`. Without that, `train | tee log` would hide
 /// that the training has crashed.
 pub fn in_shell(line: &str, names: &[&str], allowed: &[u8]) -> String {
+    let line = &going_on_after_broken_pipe(line);
     let used = names.iter().map(|name| (format!("{{{name}}}"), name));
     let used = used.filter(|(plain, name)| placeholders_of(line, name).contains(plain));
     let arguments = Vec::from_iter(used.map(|(plain, _)| plain));
