@@ -7,9 +7,10 @@
 //! arrive differs from run to run, and no result may depend on it.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use console::strip_ansi_codes;
-use regex::{Captures, Regex};
+use regex::{Captures, Match, Regex};
 use serde_json::{Map, Value};
 
 use super::fields::number_in;
@@ -18,6 +19,8 @@ use crate::model::{Invalid, PruningRule};
 
 /// A pattern or a group with one of these names gives the position on a curve.
 pub const POSITIONS: [&str; 2] = ["epoch", "step"];
+/// A line is tried with a number in place of this many words such as `nan`.
+const MOST_WORDS_IN_A_LINE: usize = 32;
 
 /// The name and the regular expression of each value.
 #[derive(Clone, Default)]
@@ -66,18 +69,54 @@ impl Patterns {
         }
         let texts = [strip_ansi_codes(stdout), Cow::from(stdout), strip_ansi_codes(stderr)];
         let last_value = |(name, pattern): &(String, Regex)| {
-            let found = texts.iter().find_map(|text| pattern.captures_iter(text).last())?;
-            Some((name.clone(), value_of(pattern, &found)))
+            let value = texts.iter().find_map(|text| last_value_in(text, pattern))?;
+            Some((name.clone(), value.into()))
         };
         self.0.iter().filter_map(last_value).collect()
     }
 }
 
+/// Returns the value of the last match of `pattern`. A pattern such as `loss=([\d.]+)` does not
+/// match a later `loss=nan`, but a trial that has diverged must not get its earlier value.
+fn last_value_in<'t>(text: &'t str, pattern: &Regex) -> Option<&'t str> {
+    static NOT_FINITE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i-u)-?\b(?:nan|inf(?:inity)?)\b").expect("it is valid"));
+    let last = pattern.captures_iter(text).last();
+    let value = last.as_ref().map(|found| value_in(text, pattern, found));
+    if value.is_some_and(|value| value.parse::<f64>().is_err()) {
+        return value;
+    }
+    let lines = text[last.map_or(0, |found| found.get_match().end())..].lines();
+    let in_place_of_number = |line: &'t str| {
+        // An infinity before any number is how solvers say that they have no result yet.
+        let words = NOT_FINITE.find_iter(line).take(MOST_WORDS_IN_A_LINE);
+        let mut words = words.filter(|word| value.is_some() || word.as_str().ends_with(['n', 'N']));
+        words.find_map(|word| {
+            let changed = [&line[..word.start()], "0.000000", &line[word.end()..]].concat();
+            let mut starts =
+                pattern.captures_iter(&changed).map(|found| group_of(pattern, &found).start());
+            starts.any(|start| start == word.start()).then_some(word.as_str())
+        })
+    };
+    lines.rev().find_map(in_place_of_number).or(value)
+}
+
 /// Returns the first group that is no position, or else the first group, or else the whole match.
-fn value_of(pattern: &Regex, found: &Captures<'_>) -> Value {
+fn group_of<'t>(pattern: &Regex, found: &Captures<'t>) -> Match<'t> {
     let is_value = |name: Option<&str>| name.is_none_or(|name| !POSITIONS.contains(&name));
     let group = 1 + pattern.capture_names().skip(1).position(is_value).unwrap_or(0);
-    found.get(group).unwrap_or(found.get_match()).as_str().trim().into()
+    found.get(group).unwrap_or(found.get_match())
+}
+
+/// Returns the value of a match in `text`. If the pattern ends within a number, as `([\d.]+)` does
+/// in `2.1e-05`, the value gets its exponent.
+fn value_in<'t>(text: &'t str, pattern: &Regex, found: &Captures<'t>) -> &'t str {
+    static EXPONENT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)\A[eE][-+]?\d+\b").expect("it is valid"));
+    let group = group_of(pattern, found);
+    let is_open = group.end() == found.get_match().end() && group.as_str().parse::<f64>().is_ok();
+    let exponent = is_open.then(|| EXPONENT.find(&text[group.end()..])).flatten();
+    text[group.start()..group.end() + exponent.map_or(0, |exponent| exponent.len())].trim()
 }
 
 /// The curves that the patterns have found on one stream so far.
@@ -104,7 +143,7 @@ impl PatternCurves {
             }
             let is_position = POSITIONS.contains(&name.as_str());
             let fields = if is_position { &mut self.position } else { &mut values };
-            fields.insert(name.clone(), value_of(pattern, &found));
+            fields.insert(name.clone(), value_in(&line, pattern, &found).into());
         }
         // A pattern may also find words. And `evaluations` would make a trace, which decides what
         // counts under a budget.
@@ -130,5 +169,27 @@ impl PatternCurves {
         first.curves.extend(second.curves);
         first.remarks.extend(second.remarks);
         first
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_for_plain_digits_misses_no_exponent_and_no_divergence() {
+        let digits = r"loss=([\d.]+)";
+        for (pattern, text, expected) in [
+            (digits, "loss=0.5\nloss=2.1e-05 s", Some("2.1e-05")),
+            (digits, "loss=3epochs", Some("3")),
+            (r"loss=(\d+)e", "loss=3e5", Some("3")),
+            (digits, "loss=0.5\nacc=nan loss=nan\ndone", Some("nan")),
+            (r"loss=(\d\.\d{4})", "loss=0.5000\nloss=-inf", Some("-inf")),
+            (digits, "loss=NaN", Some("NaN")),
+            (digits, "loss=nan\nloss=0.5 acc=nan\nloss=information", Some("0.5")),
+            (digits, "loss=inf", None),
+        ] {
+            assert_eq!(last_value_in(text, &Regex::new(pattern).unwrap()), expected, "{text}");
+        }
     }
 }
