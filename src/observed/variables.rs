@@ -56,9 +56,11 @@ const SESSION_PREFIXES: [&str; 10] =
 
 /// Matches an explicit use of a variable, as in `$NAME`, `${NAME}`, `$ENV{NAME}`, `${oc.env:NAME}`,
 /// `process.env.NAME`, `getenv("name")` and `environ.get("name")`.
-const EXPLICIT: &str = r#"(?:\$(?:ENV\{|\{(?:oc\.env:|env:)?)?['"]?|process\.env\.|(?i:getenv|environ|environ\.get|\benv|env::var)\s*[\[(]\s*['"])([A-Za-z_]\w*)"#;
+const EXPLICIT: &str = r#"(?:\$(?:ENV\{|\{(?:oc\.env:|env:)?)?['"]?|process\.env\.|(?i:getenv|environ|environ\.get|\benv|env::var)\s*[\[(]\s*\\?['"])([A-Za-z_]\w*)"#;
 /// Matches a quoted name in capitals, which code may pass to `getenv` through a variable.
-const QUOTED: &str = r#"['"]([A-Z][A-Z0-9_]*)['"]"#;
+const QUOTED: &str = r#"['"]([A-Z][A-Z0-9_]*)\\?['"]"#;
+/// Matches a shell's arithmetic, where a variable needs no `$`.
+const ARITHMETIC: &str = r"(?:\$|^|[\s;&|])\(\((?:[^()\n]|\([^()\n]*\))*\)\)";
 /// Matches a name in capitals in a binary file. In a compiled program a string follows a NUL. In
 /// the pickle that holds a script's lambda, it follows a marker byte and its length.
 const COMPILED: &str = r"(?s:\x00|\x8c.)([A-Z][A-Z0-9_]{2,63})\b";
@@ -84,7 +86,10 @@ fn pattern(text: &str) -> Regex {
 /// Returns the variables that source code or a command line may use.
 pub fn in_code(text: &[u8]) -> BTreeSet<String> {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{EXPLICIT}|{QUOTED}")));
-    names_matching(&PATTERN, text)
+    static SUMS: LazyLock<Regex> = LazyLock::new(|| pattern(ARITHMETIC));
+    static CAPITALS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b([A-Z][A-Z0-9_]*)\b"));
+    let in_sums = SUMS.find_iter(text).flat_map(|sum| names_matching(&CAPITALS, sum.as_bytes()));
+    names_matching(&PATTERN, text).into_iter().chain(in_sums).collect()
 }
 
 /// Returns the variables that a script, a compiled program or a file of settings names. `is_run`
@@ -124,8 +129,9 @@ mod tests {
     #[test]
     fn a_variable_is_found_in_each_language() {
         let code = r#"echo $A "${B:-1}" $HOME; $ENV{C} os.environ["d"] os.getenv('E')
-            "F" in os.environ; process.env.G; ${oc.env:H}; os.environ.get( "i"); PLAIN = 'word'"#;
+            "F" in os.environ; process.env.G; ${oc.env:H}; os.environ.get( "i"); PLAIN = 'word'
+            echo $(( (J + 1) * K )); ((L > 1)); python -c "os.environ[\"m\"]"; f((TUPLE, 1))"#;
         let names = Vec::from_iter(super::in_code(code.as_bytes()));
-        assert_eq!(names, ["A", "B", "C", "E", "F", "G", "H", "d", "i"]);
+        assert_eq!(names, ["A", "B", "C", "E", "F", "G", "H", "J", "K", "L", "d", "i", "m"]);
     }
 }
