@@ -245,3 +245,17 @@ fn a_metric_with_a_declared_direction_decides_the_order() {
     let output = sandbox.ok("sweep './f.sh {x}' x=1,2 --trials 8 --minimize loss");
     assert!(output.stdout.starts_with("f[x=1] has the lowest loss"), "{}", output.stdout);
 }
+
+#[test]
+fn a_command_with_a_pipe_finds_its_inputs_from_the_folder_of_a_trial() {
+    let sandbox = Sandbox::new();
+    sandbox.write("f.sh", "echo $(($(cat ${1#*=}) * $2)) > result.txt");
+    sandbox.write("data.txt", "7");
+    for stale in ["log", "result.txt"] {
+        sandbox.write(stale, "1");
+    }
+    let command = "sh f.sh --in=data.txt {x} | tee log; cat result.txt";
+    sandbox.ok(&format!("sweep '{command}' x=2,3 --in-dir --trials 1 --out out"));
+    assert_eq!(distinct(&sandbox.rows("out/trials.csv"), "cost"), ["14", "21"]);
+    assert_eq!(sandbox.read("log"), "1");
+}

@@ -11,7 +11,9 @@ use std::path::Path;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, Value, value};
 
 use self::parameter::{Parameter, one_or_several};
-use self::shell::{BROKEN_PIPE, ending_well_on_broken_pipe, has_pipe, in_shell, needs_shell};
+use self::shell::{
+    BROKEN_PIPE, ending_well_on_broken_pipe, has_pipe, in_shell, needs_shell, with_whole_paths,
+};
 use crate::error::{Error, Result};
 use crate::model::checkout::{BUILD, REVISION};
 use crate::model::has_ending_of_code;
@@ -107,6 +109,12 @@ impl OneLine {
             return Err(Error::Input(format!("`{}` is no parameter; {advice}", self.commands[1])));
         };
         let parameters = Vec::from_iter(&self.parameters);
+        // Without a shell, the solver itself finds the files among its words.
+        let is_in_dir = solver_keys.iter().any(|(key, _)| *key == "in_dir");
+        let command = &match is_in_dir && needs_shell(command) {
+            true => with_whole_paths(command),
+            false => command.clone(),
+        };
         let mut solver =
             self.solver(&self.program_name(), command, needs_shell(command), &parameters, &[]);
         solver.extend(solver_keys);

@@ -3,7 +3,10 @@
 //! A value must stay one word and must not be read as code. So its placeholder gives way to a
 //! positional parameter of the script, and is passed as an argument after it.
 
-use crate::programs::placeholders_of;
+use std::path::Path;
+
+use crate::model::has_ending_of_code;
+use crate::programs::{Mentions, placeholders_of};
 use crate::text::shell_word;
 
 /// These characters mean something to a shell outside quotes. The first two do in double quotes
@@ -88,6 +91,28 @@ fn going_on_after_broken_pipe(line: &str) -> String {
         changed.push(character);
     }
     changed
+}
+
+/// Returns `line` with `{folder}/` before its input files, so that it works in a trial's own
+/// folder. A data file after the first command may be that command's output, and stays as it is.
+pub fn with_whole_paths(line: &str) -> String {
+    let outputs = Mentions::of(&["sh", "-c", line].map(str::to_owned)).outputs;
+    let (mut changed, mut word, mut is_first_command) = (String::new(), String::new(), true);
+    for (_, character, quoting) in quoted_characters(line).chain([(0, ' ', Quoting::None)]) {
+        if quoting != Quoting::None || !" \t\n=|&;<>()".contains(character) {
+            word.push(character);
+            continue;
+        }
+        let path = Path::new(&word);
+        let is_input = is_first_command || has_ending_of_code(path) || word.starts_with("./");
+        if is_input && path.is_relative() && path.is_file() && !outputs.contains(&word) {
+            changed += "{folder}/";
+        }
+        changed += &std::mem::take(&mut word);
+        changed.push(character);
+        is_first_command &= !"\n|&;".contains(character);
+    }
+    changed.trim_end().to_owned()
 }
 
 /// Returns the code that ends the script `line` at its first command that fails. Bash's own `-e`
