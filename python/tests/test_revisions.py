@@ -71,3 +71,20 @@ def test_each_revision_imports_its_own_package(project, monkeypatch, install):
     results = trialgrid.run("bench/e.toml")
     assert list(results.trials.cost) == [1, 2, 3, 1, 2, 3]
     assert len(trialgrid.diff(results, revisions=["HEAD~1", "HEAD"]).regressions) == 2
+
+
+@pytest.mark.parametrize("install", ["path", "copy"])
+@pytest.mark.parametrize("start", ["PYTHONPATH=lib .venv/bin/python", ".venv/bin/python -I"])
+def test_a_python_that_imports_the_installed_package_stops_the_run(project, install, start):
+    commit(project, 1)
+    commit(project, 2)
+    venv.create(".venv", symlinks=True)
+    packages = Path(".venv/lib/python{}.{}/site-packages".format(*sys.version_info))
+    if install == "path":
+        project.write(packages / "pack.pth", str(Path("src").absolute()))
+    else:
+        shutil.copytree("src/pack", packages / "pack")
+    start = start.replace(".venv", str(Path(".venv").absolute()))
+    project.write("run.sh", f"{start} -c 'import pack; print(pack.VALUE)'")
+    words = ["-m", "trialgrid", "sweep", "sh run.sh", "--revision", "HEAD~1,HEAD"]
+    assert "values.py, and not its own version" in project.python(*words, status=2)

@@ -142,7 +142,7 @@ pub struct FileStamp {
     modified: (i64, i64),
     /// The `ctime`: the last change of any kind, including permissions and links. No program can
     /// set it.
-    touched: Duration,
+    pub touched: Duration,
 }
 
 impl FileStamp {
@@ -210,6 +210,12 @@ pub fn has_ending_of_code(path: &Path) -> bool {
         ["py", "sh", "bash", "r", "jl", "rb", "pl", "js", "lua", "m", "jar"];
     let ending = path.extension().unwrap_or_default();
     ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known))
+}
+
+/// Whether `path` is named like a library or another file that a build makes.
+pub fn has_ending_of_product(path: &Path) -> bool {
+    const ENDINGS: [&str; 9] = ["a", "class", "dll", "dylib", "jar", "o", "pyc", "so", "wasm"];
+    path.extension().is_some_and(|ending| ENDINGS.iter().any(|known| ending == *known))
 }
 
 /// Where the program with the bare `name` is found on PATH.

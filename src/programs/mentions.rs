@@ -21,8 +21,6 @@ pub struct Mentions {
     pub folders: Vec<String>,
     /// The first word of each simple command, after any variables and words such as `exec`.
     pub programs: Vec<String>,
-    /// The one-letter switches that a Python is given, such as the `u` of `python -u`.
-    pub python_switches: String,
 }
 
 /// How quotes inside a word are read. The command line is read once in each way.
@@ -111,7 +109,7 @@ impl Mentions {
     }
 
     fn add_program(&mut self, command: &[ShellToken]) {
-        let words = command.iter().filter_map(|token| match token {
+        let mut words = command.iter().filter_map(|token| match token {
             ShellToken::Word(word) => Some(word),
             _ => None,
         });
@@ -119,15 +117,8 @@ impl Mentions {
             let is_option_or_number = word.starts_with(|c: char| c == '-' || c.is_ascii_digit());
             word.contains('=') || is_option_or_number || PREFIXES.contains(&file_name_of(word))
         };
-        if let Some(program) = words.clone().find(|word| !is_before_program(word)) {
+        if let Some(program) = words.find(|word| !is_before_program(word)) {
             push_new(&mut self.programs, program);
-        }
-        let after_python = words.skip_while(|word| !is_python(word)).skip(1);
-        for switches in after_python.map_while(|word| word.strip_prefix('-')) {
-            // What follows one of these letters is its value.
-            let (plain, _) =
-                switches.split_once(['-', 'c', 'm', 'W', 'X']).unwrap_or((switches, ""));
-            self.python_switches += plain;
         }
     }
 
@@ -292,9 +283,8 @@ mod tests {
 
     #[test]
     fn programs_are_told_from_their_arguments() {
-        let mentions = of("sh -c 'X=1 taskset -c 0 a b | c > d; python3 -uE -Wignore::I e -S'");
+        let mentions = of("sh -c 'X=1 taskset -c 0 a b | c > d; python3 e'");
         assert_eq!(mentions.programs, ["sh", "a", "c", "python3"]);
-        assert_eq!(mentions.python_switches, "uE");
     }
 
     #[test]

@@ -17,6 +17,7 @@
 //! - `supervisor`: the helper process, and the thread's handle to it.
 //! - `reply`: parses what a program prints. `finish` turns that into the trial's outcome.
 //! - `tracked`, `mentions`: the files whose digests are part of a trial's id.
+//! - `foreign_code`: notices when a trial of one git revision runs the code of another.
 //! - `folder`, `instance_files`, `scratch`: a trial's own folder, the file that stands for an
 //!   instance, and temporary folders.
 
@@ -25,6 +26,7 @@ mod command;
 mod evaluator;
 mod finish;
 mod folder;
+mod foreign_code;
 mod instance_files;
 mod mentions;
 mod problem;
@@ -40,6 +42,7 @@ mod worker_pool;
 pub use class::{JudgedByClass, PythonProblem, run_judged, run_search};
 pub use command::{CommandSolver, placeholders_of};
 pub use finish::judge_again;
+pub use foreign_code::RevisionCode;
 pub use mentions::Mentions;
 pub use problem::{ProblemAdapter, ProgramProblem};
 pub use python::PythonSolver;

@@ -210,8 +210,8 @@ impl ProgramSettings {
     }
 }
 
-/// Returns the variables for `sitecustomize.py` of `experiment::revisions`. `env` has those that
-/// the solver sets.
+/// Returns the variables that keep Python and cargo in a checkout. Most are for `sitecustomize.py`
+/// of `experiment::revisions`. `env` has those that the solver sets.
 fn variables_of(
     checkout: &Checkout,
     home: &Path,
@@ -228,7 +228,8 @@ fn variables_of(
         ("TRIALGRID_CHECKOUT", whole(&checkout.top)),
         ("TRIALGRID_WORKING_TREE", whole(&checkout.working_tree)),
     ];
-    variables.map(|(name, value)| (name.to_owned(), value.into())).into()
+    let of_cargo = checkout.cargo_variable(home).map(|(name, path)| (name, whole(&path)));
+    variables.into_iter().chain(of_cargo).map(|(name, value)| (name.into(), value.into())).collect()
 }
 
 fn without_home(text: Vec<u8>) -> Vec<u8> {

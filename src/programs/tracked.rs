@@ -10,6 +10,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::foreign_code::RevisionCode;
 use super::mentions::{Mentions, is_same_name};
 use crate::model::{FileList, FileLocator, FunctionInfo, InputFile, Params, Value};
 use crate::older_formats::Tracking;
@@ -27,6 +28,8 @@ pub struct Tracked {
     listed_files: Option<Arc<FileList>>,
     /// The folder in a revision's checkout to which the names in `ignored` are relative.
     folder: PathBuf,
+    /// Where its code lies, if the solver has a revision.
+    pub revision: Option<RevisionCode>,
 }
 
 impl Tracked {
@@ -37,6 +40,7 @@ impl Tracked {
                 .checkout()
                 .map(|(checkout, _)| checkout.folder.clone())
                 .unwrap_or_default(),
+            revision: locator.checkout().map(|(checkout, home)| RevisionCode::new(checkout, home)),
             plainly_found: files.len(),
             files,
             ignored: params.text("ignore").unwrap_or_default().lines().map(Into::into).collect(),

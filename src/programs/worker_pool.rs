@@ -20,7 +20,7 @@ use super::supervisor::{
     SupervisorTask, TrialListener, Unfinished,
 };
 use crate::model::TrialId;
-use crate::observed::WriteLog;
+use crate::observed::{PathAccess, WriteLog};
 
 /// The most workers that a thread keeps, each for a different program. Each one holds memory.
 const MOST_WORKERS: usize = 8;
@@ -33,6 +33,8 @@ pub struct WorkerPool {
     pub next: NextTrial,
     /// The file accesses of each attempt at a trial, until the runner takes them.
     pub observations: Vec<ProcessObservation>,
+    /// Those of a warm-up run that was observed although its trial is not.
+    pub warmup_accesses: Vec<PathAccess>,
     /// The programs that cannot work while they are observed, by their keys, and why.
     unobservable: HashMap<u64, String>,
     /// The supervisor of the commands whose file accesses are observed, of those that cannot be
@@ -84,6 +86,7 @@ impl WorkerPool {
             observations,
             unobservable,
             command_supervisors,
+            warmup_accesses: Vec::new(),
             warmed_up: HashSet::new(),
             workers,
             queued,

@@ -178,24 +178,26 @@ fn a_command_that_would_run_one_installed_copy_in_all_revisions_is_refused() {
     let installed = elsewhere.path("program").display().to_string();
     let search_path =
         format!("{}:{}", elsewhere.path("").display(), std::env::var("PATH").unwrap());
-    let sweep = |rest: &str| {
-        let line = format!("sweep {rest} --trials 1 --revision main,work --out out");
-        Output::of(sandbox.command(&line).env("PATH", &search_path))
+    let run = |command: &str, rest: &str| {
+        let line = format!("{command} {rest} --trials 1 --revision main,work --out {command}");
+        let mut command = sandbox.command(&line);
+        Output::of(command.env("PATH", &search_path).env("CARGO_TARGET_DIR", elsewhere.path("")))
     };
     let beside = "--build 'install -D source target/program'";
+    let installing = format!("--build 'install source {installed}'");
+    sandbox.write_script("wrapper.sh", "program");
     for (rest, advice) in [
-        (format!("program --build 'install source {installed}'"), "put it into the checkout"),
+        (format!("program {installing}"), "the build of another revision has written"),
+        (format!("./wrapper.sh {installing}"), "the build of another revision has written"),
         (format!("program {beside}"), "such as `./target/program`"),
         (format!("'true | env X=1 program' {beside}"), "such as `./target/program`"),
         (format!("{installed} {beside}"), "such as `./target/program`"),
-        (format!("'cd {} && sh source'", sandbox.path("").display()), "by a relative path"),
-        ("'python3 -uI source'".to_owned(), "starts Python with -I"),
-        ("'PYTHONPATH=src python3 source'".to_owned(), "as in PYTHONPATH=src:$PYTHONPATH"),
+        ("true --build 'python3 -m pip install -e .'".to_owned(), "your own Python environment"),
     ] {
-        // A refused build must not count as done.
-        for _ in 0..2 {
-            let output = sweep(&rest);
-            assert_eq!(output.code, Some(2), "{rest}");
+        // The second time, the revisions have been built before.
+        for command in ["sweep", "time"] {
+            let output = run(command, &rest);
+            assert_eq!(output.code, Some(2), "{command} {rest}");
             assert_has(&output.stderr, &[advice]);
         }
     }
@@ -203,12 +205,22 @@ fn a_command_that_would_run_one_installed_copy_in_all_revisions_is_refused() {
         format!("target/program {beside}"),
         format!("'PATH=target:$PATH program' {beside}"),
         "program --build 'install source program'".to_owned(),
-        "'PYTHONPATH=src:$PYTHONPATH sh source'".to_owned(),
+        "'$CARGO_TARGET_DIR/made' --build 'install -D source $CARGO_TARGET_DIR/made'".to_owned(),
     ] {
-        let output = sweep(&format!("{rest} --fresh"));
+        let output = run("sweep", &format!("{rest} --fresh"));
         assert_eq!(output.code, Some(0), "{}", output.stderr);
-        assert_eq!(distinct(&sandbox.rows("out/trials.csv"), "cost"), ["10", "20"]);
+        assert_eq!(distinct(&sandbox.rows("sweep/trials.csv"), "cost"), ["10", "20"]);
     }
-    let shared = sweep(&format!("program {beside} --fresh --set solver.files={installed}"));
+    let shared =
+        run("sweep", &format!("program {installing} --fresh --set solver.files={installed}"));
     assert_eq!(shared.code, Some(0), "{}", shared.stderr);
+}
+
+#[test]
+fn a_script_that_leaves_its_checkout_for_the_working_tree_stops_the_run() {
+    let sandbox = repository("");
+    sandbox.ok("run e.toml");
+    sandbox.write_script("wrapper.sh", &format!("cd {} && ./program", sandbox.path("").display()));
+    let line = "sweep ./wrapper.sh --build 'install source program' --revision main,work";
+    assert_has(&sandbox.exits(2, line).stderr, &["the revision main uses", "its own version"]);
 }

@@ -6,27 +6,28 @@
 //!
 //! - `untracked` gives a checkout the scripts and data that git does not hold.
 //! - `locator` finds a solver's files in its checkout.
-//! - `shared_code` refuses a command that would run the same code in every revision.
+//! - `installed` refuses a solver that would run or replace an installed copy of the project.
 //! - `sitecustomize.py` makes Python import from the checkout, whatever is installed.
 
+mod installed;
 mod locator;
-mod shared_code;
 mod untracked;
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::SystemTime;
 
+use self::installed::{refuse_installed_copy, refuse_pip_install};
 pub use self::locator::InCheckout;
-use self::shared_code::SharedCode;
 use self::untracked::Untracked;
 use super::identity::key;
 use super::inputs::Inputs;
 use crate::error::suggest;
 use crate::git::{Head, REDIRECTING_VARIABLES, Repository, abbreviated};
-use crate::model::checkout::{BUILD, CHECKOUTS, PYTHON_HOOK, REVISION};
-use crate::model::{Checkout, Invalid, Params, remove_folder};
+use crate::model::checkout::{BUILD, BUILD_TIMES, BuildTime, CHECKOUTS, PYTHON_HOOK, REVISION};
+use crate::model::{Checkout, FileStamp, Invalid, Params, remove_folder};
 use crate::text::{end_of, say, warn};
 
 /// The revision that stands for the working tree, with its uncommitted changes.
@@ -66,7 +67,7 @@ impl Inputs {
     fn build_in_place(&mut self, build: Option<&str>) -> Result<(), Invalid> {
         match build.filter(|_| !self.is_stored()) {
             Some(build) if self.built_in_place.insert(build.to_owned()) => {
-                self.run_build(build, &self.listing.folder, "building")
+                self.run_build(build, &self.listing.folder, None, "building")
             }
             _ => Ok(()),
         }
@@ -82,9 +83,13 @@ impl Inputs {
         let _lock = lock_checkouts(&home.join(CHECKOUTS)).map_err(failed)?;
         let working_tree = repository.path_up();
         if revision == WORKING_TREE {
-            self.build_in_place(params.text(BUILD))?;
             let (top, folder) = (working_tree.clone(), PathBuf::new());
-            return Ok(Checkout { commit: None, top, folder, working_tree });
+            let checkout = Checkout { commit: None, top, folder, working_tree };
+            let is_new = |build: &&str| self.built_in_place.insert((*build).to_owned());
+            if let Some(build) = params.text(BUILD).filter(is_new) {
+                self.build_revision(build, &checkout, "building")?;
+            }
+            return Ok(checkout);
         }
         let commit = repository.commit_of(revision).ok_or_else(|| {
             let advice = match revision.split_once("..") {
@@ -108,9 +113,13 @@ impl Inputs {
         let contents = key(params.text(BUILD).into_iter().chain(digests)) as u32;
         let top = Path::new(CHECKOUTS).join(format!("{}-{contents:08x}", &commit[..12]));
         let folder: PathBuf = top.join(&repository.path_down).components().collect();
-        let shared_code = SharedCode::of(params);
-        shared_code.refuse_isolated_python(&home)?;
-        shared_code.refuse_whole_folder(&home.join(&working_tree))?;
+        let commit_in_ids = Some(self.distinct_commit(revision, commit.clone()));
+        let checkout = Checkout {
+            commit: commit_in_ids,
+            top: top.clone(),
+            folder: folder.clone(),
+            working_tree,
+        };
         if !home.join(&top).join(BUILT).exists() {
             let empty = |()| fs::create_dir(home.join(&top));
             remove_folder(&home.join(&top)).and_then(empty).map_err(failed)?;
@@ -126,17 +135,45 @@ impl Inputs {
             }
             if let Some(build) = params.text(BUILD) {
                 let action = format!("building {revision} ({})", abbreviated(&commit));
-                self.run_build(build, &home.join(&folder), &action)?;
+                refuse_pip_install(build)?;
+                self.build_revision(build, &checkout, &action)?;
             }
+            fs::write(home.join(&top).join(BUILT), "").map_err(failed)?;
         }
-        let commit = Some(self.distinct_commit(revision, commit));
-        let checkout = Checkout { commit, top, folder, working_tree };
-        let [top, working_tree] =
-            [&checkout.top, &checkout.working_tree].map(|path| home.join(path));
-        let mut locator = InCheckout::new(self, checkout.clone());
-        shared_code.refuse_installed_copy([&top, &working_tree], &mut locator)?;
-        fs::write(top.join(BUILT), "").map_err(failed)?;
+        let folders = [&home.join(&top), &home.join(&checkout.working_tree)];
+        refuse_installed_copy(
+            params,
+            folders.map(PathBuf::as_path),
+            &mut InCheckout::new(self, checkout.clone()),
+        )?;
         Ok(checkout)
+    }
+
+    /// Runs the `build` of a revision, and notes when it ran. That tells later which files it has
+    /// written outside its `checkout`.
+    fn build_revision(
+        &self,
+        build: &str,
+        checkout: &Checkout,
+        action: &str,
+    ) -> Result<(), Invalid> {
+        let home = &self.listing.folder;
+        let failed = |error: io::Error| {
+            Invalid::new(BUILD, format!("cannot write in {CHECKOUTS}: {error}; correct that"))
+        };
+        let path = home.join(CHECKOUTS).join(BUILD_TIMES);
+        let mut times = File::options().create(true).append(true).open(path).map_err(failed)?;
+        // Files are stamped by a coarser clock than the system's.
+        let now = |file: &File| {
+            file.set_modified(SystemTime::now())?;
+            file.metadata().map(|metadata| FileStamp::of(&metadata).touched)
+        };
+        let start = now(&times).map_err(failed)?;
+        self.run_build(build, &home.join(&checkout.folder), checkout.cargo_variable(home), action)?;
+        let time =
+            BuildTime { top: checkout.top.clone(), period: start..=now(&times).map_err(failed)? };
+        let line = serde_json::to_string(&time).map_err(io::Error::from);
+        line.and_then(|line| writeln!(times, "{line}")).map_err(failed)
     }
 
     /// Returns what stands for `commit` in the ids of trials. Two revisions with one commit must
@@ -160,7 +197,13 @@ impl Inputs {
     }
 
     /// Runs the script `build` in a shell in `folder`. `action` starts the message about that.
-    fn run_build(&self, build: &str, folder: &Path, action: &str) -> Result<(), Invalid> {
+    fn run_build(
+        &self,
+        build: &str,
+        folder: &Path,
+        variable: Option<(&str, PathBuf)>,
+        action: &str,
+    ) -> Result<(), Invalid> {
         say(&format!("{action}: {}", build.replace('\n', "; ")));
         let run = || {
             // The output goes to a file, since a server that the build starts would keep a pipe
@@ -168,6 +211,7 @@ impl Inputs {
             let mut log = tempfile::tempfile()?;
             let mut shell = Command::new("bash");
             shell.args(["-eo", "pipefail", "-c", &self.secrets.reveal(build)]).current_dir(folder);
+            shell.envs(variable);
             for name in REDIRECTING_VARIABLES {
                 shell.env_remove(name);
             }

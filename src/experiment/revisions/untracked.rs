@@ -10,14 +10,12 @@ use std::{fs, io};
 
 use crate::git::Repository;
 use crate::model::checkout::BUILD;
-use crate::model::{InputFile, Params, has_ending_of_code, is_executable};
+use crate::model::{InputFile, Params, has_ending_of_code, has_ending_of_product, is_executable};
 use crate::programs::Mentions;
 use crate::text::{FIRST_LINE_BYTES, read_start};
 
 /// The endings of source files that a build may name, beside those of scripts.
 const SOURCES: [&str; 8] = ["c", "cc", "cpp", "go", "h", "java", "rs", "ts"];
-/// The endings of what builds make.
-const PRODUCTS: [&str; 9] = ["a", "class", "dll", "dylib", "jar", "o", "pyc", "so", "wasm"];
 /// A folder is searched for code up to this many entries.
 const MOST_ENTRIES: usize = 2_000;
 
@@ -148,7 +146,7 @@ fn has_ending(path: &Path, endings: &[&str]) -> bool {
 fn is_source(path: &Path) -> bool {
     let has_interpreter =
         || read_start(path, FIRST_LINE_BYTES).is_ok_and(|start| start.starts_with("#!"));
-    !has_ending(path, &PRODUCTS)
+    !has_ending_of_product(path)
         && (has_ending_of_code(path) || has_ending(path, &SOURCES) || has_interpreter())
 }
 
@@ -157,7 +155,7 @@ fn is_code(path: &Path) -> bool {
     let is_program = is_executable(path)
         && path.extension().is_none_or(|ending| ending == "out" || ending == "exe");
     is_program
-        || has_ending(path, &PRODUCTS)
+        || has_ending_of_product(path)
         || has_ending_of_code(path)
         || has_ending(path, &SOURCES)
 }

@@ -94,6 +94,18 @@ impl CommandSolver {
         let is_cold = self.warmup > 0 && pool.warmed_up.insert(pool.next.series);
         let mut warmup_runs = 0..if is_cold { self.warmup } else { 0 };
         let mut restarts = 0..RESTARTS;
+        // Where the trials of a revision are not observed, its first warm-up run shows whose code
+        // they run.
+        if is_cold && pool.next.ignores_all_files && self.tracked.revision.is_some() {
+            folder.prepare()?;
+            pool.next.ignores_all_files = false;
+            let run = pool.run_command(&task, &|_| {}, assignment.control.interrupt);
+            pool.next.ignores_all_files = true;
+            if let Ok(run) = run {
+                pool.warmup_accesses = run.observation.of_trial.accesses;
+                warmup_runs.next();
+            }
+        }
         let mut finished = loop {
             folder.prepare()?;
             match pool.run_command(&task, &|lines| folder.show(lines), assignment.control.interrupt)

@@ -17,10 +17,10 @@ use crate::experiment::Series;
 use crate::locking::lock;
 use crate::model::{
     Control, FileStamp, FinishedTrial, InputFile, TrialAbort, TrialAssignment, has_ending_of_code,
-    remove_folder,
+    is_executable, remove_folder,
 };
-use crate::observed::{InputKind, ObservedInput, UnstableInput};
-use crate::programs::{NextTrial, Tracked};
+use crate::observed::{Found, InputKind, ObservedInput, UnstableInput};
+use crate::programs::{NextTrial, RevisionCode, Tracked, WorkerPool};
 
 /// A trial starts at most this often while a file keeps being written with the same content.
 const ATTEMPTS: usize = 3;
@@ -66,6 +66,12 @@ pub fn stamps_before(series: Series<'_>) -> Result<Vec<FileStamp>> {
 /// Stamps the trial's files as they are at `moment` or later.
 fn stamps_since(series: Series<'_>, moment: Instant) -> Result<Vec<FileStamp>> {
     let gone_or_changed = |file: &InputFile| {
+        let of_other_revision = revision_code(series).and_then(|code| {
+            code.foreign_use(&file.path, Found::at(&file.path), is_executable(&file.path))
+        });
+        if let Some(foreign_use) = of_other_revision {
+            return foreign_code_error(series, &foreign_use);
+        }
         // The first of a command's files is the program itself.
         let is_argument = series.command_files().skip(1).any(|named| named.name == file.name);
         let may_be_ignored = (is_argument && !file.looks_like_code()).then_some(&*file.name);
@@ -107,6 +113,7 @@ pub fn run_program(
         let ignores_all_files = series.solver.solver.tracked().is_some_and(Tracked::ignores_all);
         pool.next = NextTrial { program, is_isolated, series: series.key(), ignores_all_files };
         let mut finished = execute(series, assignment, pool)?;
+        refuse_foreign_code(series, pool)?;
         let first_versions = lock(&shared.first_versions).clone();
         let this_attempt = Attempt {
             series,
@@ -149,6 +156,36 @@ pub fn run_program(
         pool.shut_down();
     }
     unreachable!("the attempts never run out")
+}
+
+/// Fails if the trial that has just run in `pool` has used the code of another git revision.
+fn refuse_foreign_code(series: Series<'_>, pool: &mut WorkerPool) -> Result<()> {
+    let Series { solver, instance, .. } = series;
+    let Some(code) = revision_code(series) else {
+        return Ok(());
+    };
+    let of_warmup = std::mem::take(&mut pool.warmup_accesses);
+    let observations = pool.observations.iter().filter(|observation| !observation.is_of_class);
+    let seen = observations.flat_map(|seen| seen.of_start.iter().chain([&seen.of_trial]));
+    // All revisions are meant to share these files.
+    let shared = solver.params.files("files").iter().chain(&instance.file);
+    let accesses = seen.flat_map(|seen| &seen.accesses).chain(&of_warmup);
+    let foreign_use = accesses
+        .filter(|access| access.is_read && shared.clone().all(|file| file.path != access.path()))
+        .filter_map(|access| code.foreign_use(access.path(), access.found, access.is_run));
+    foreign_use.min().map_or(Ok(()), |foreign_use| Err(foreign_code_error(series, &foreign_use)))
+}
+
+fn revision_code(series: Series<'_>) -> Option<&RevisionCode> {
+    series.solver.solver.tracked()?.revision.as_ref()
+}
+
+fn foreign_code_error(series: Series<'_>, foreign_use: &str) -> Error {
+    Error::Input(format!(
+        "the run stops, as the revision {} uses {foreign_use}. If all revisions are to share that \
+         file, list its whole path under `files`.",
+        series.solver.revision().unwrap_or_default()
+    ))
 }
 
 /// Runs a trial once more, in a temporary folder, so that the folder of the stored trial stays.
