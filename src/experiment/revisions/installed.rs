@@ -16,16 +16,23 @@ const MOST_ENTRIES: usize = 50_000;
 /// Refuses a `build` that installs the checkout into the user's own Python environment. That would
 /// go on running an old revision after the sweep.
 pub fn refuse_pip_install(build: &str) -> Result<(), Invalid> {
-    let installs_project = |command: &str| {
-        let words = shlex::split(command).unwrap_or_default();
+    let commands = Vec::from_iter(build.split(['\n', ';', '&']).filter_map(shlex::split));
+    // Only a relative path leads into the checkout.
+    let is_in_checkout = |word: &str| word.contains('/') && !word.starts_with(['/', '~', '$']);
+    let installs_project = |words: &Vec<String>| {
         let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&&**word));
-        let has_own_python = words.first().is_some_and(|program| program.contains('/'));
-        let names_project = has(&["-e", "--editable", "."]) || command.contains(".[");
-        has(&["pip", "pip3"]) && has(&["install"]) && names_project && !has_own_python
+        let has_pip =
+            words.iter().any(|word| matches!(word.rsplit('/').next(), Some("pip" | "pip3")));
+        let names_project =
+            has(&["-e", "--editable", "."]) || words.iter().any(|word| word.starts_with(".["));
+        has_pip && has(&["install"]) && names_project && !is_in_checkout(&words[0])
     };
-    let has_own_place =
-        ["venv", "activate", "--target", "--prefix"].map(|word| build.contains(word));
-    if has_own_place.contains(&true) || !build.split(['\n', ';', '&']).any(installs_project) {
+    let gives_own_place = |word: &String| {
+        ["venv", "virtualenv"].contains(&&**word)
+            || ["--target", "--prefix"].iter().any(|option| word.starts_with(option))
+            || word.ends_with("/activate") && is_in_checkout(word)
+    };
+    if commands.iter().flatten().any(gives_own_place) || !commands.iter().any(installs_project) {
         return Ok(());
     }
     let message = "the build would install each revision into your own Python environment; remove \
@@ -96,4 +103,29 @@ fn program_within(top: &Path, name: &Path) -> Option<PathBuf> {
         }
     }
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::refuse_pip_install;
+
+    #[test]
+    fn pip_may_install_the_project_only_into_the_checkout() {
+        for build in [
+            "pip install -e .",
+            "make && /usr/bin/python3 -m pip install '.[dev]'",
+            "~/venv/bin/pip install .",
+            ". /opt/venv/bin/activate; pip install -e .",
+        ] {
+            assert!(refuse_pip_install(build).is_err(), "{build}");
+        }
+        for build in [
+            "pip install -r requirements.txt",
+            "python3 -m venv env && env/bin/pip install .",
+            "uv sync; . .venv/bin/activate; pip install -e .",
+            "pip install --target=lib .",
+        ] {
+            assert!(refuse_pip_install(build).is_ok(), "{build}");
+        }
+    }
 }
