@@ -214,8 +214,11 @@ pub fn has_ending_of_code(path: &Path) -> bool {
 
 /// Whether `path` is named like a library or another file that a build makes.
 pub fn has_ending_of_product(path: &Path) -> bool {
-    const ENDINGS: [&str; 9] = ["a", "class", "dll", "dylib", "jar", "o", "pyc", "so", "wasm"];
-    path.extension().is_some_and(|ending| ENDINGS.iter().any(|known| ending == *known))
+    has_ending(path, &["a", "class", "dll", "dylib", "jar", "o", "pyc", "so", "wasm"])
+}
+
+pub fn has_ending(path: &Path, endings: &[&str]) -> bool {
+    path.extension().is_some_and(|actual| endings.iter().any(|ending| actual == *ending))
 }
 
 /// Where the program with the bare `name` is found on PATH.

@@ -65,8 +65,8 @@ pub use dotted_key::ParamKey;
 pub use figure::Figure;
 pub use goal::Goal;
 pub use input_file::{
-    FileStamp, InputFile, code_of, find_on_path, has_ending_of_code, has_ending_of_product,
-    is_executable, is_python,
+    FileStamp, InputFile, code_of, find_on_path, has_ending, has_ending_of_code,
+    has_ending_of_product, is_executable, is_python,
 };
 pub use instance_file::InstanceFile;
 pub use limits::{Alarm, Budget, Control, ReplayClock};

@@ -16,12 +16,12 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::places::{is_cache, is_installed, is_of_results, is_shared_library, is_temporary};
-use super::variables::{self, has_ending};
+use super::variables;
 use super::{
     CurrentInputs, Found, InputKind, ObservedInput, PathAccess, PathChange, digests, imports,
     name_of_key,
 };
-use crate::model::{FileStamp, is_python};
+use crate::model::{FileStamp, has_ending, is_python};
 use crate::secrets::is_secret_variable;
 
 /// A project file counts as an input even if the trial only checked for it, unless it has no

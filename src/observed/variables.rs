@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::scan_cache::{FoundNames, ScanCache};
-use crate::model::{FileStamp, has_ending_of_code, is_python};
+use crate::model::{FileStamp, has_ending, has_ending_of_code, is_python};
 use crate::text::python_code;
 
 /// Larger files of settings are really data, and are not searched. In bytes.
@@ -118,10 +118,6 @@ fn search(path: &Path, is_settings_file: bool) -> Option<BTreeSet<String>> {
         false if is_python(path) => in_code(&python_code(&bytes)),
         false => in_code(&bytes),
     })
-}
-
-pub fn has_ending(path: &Path, endings: &[&str]) -> bool {
-    path.extension().is_some_and(|actual| endings.iter().any(|ending| actual == *ending))
 }
 
 #[cfg(test)]

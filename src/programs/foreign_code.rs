@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use crate::model::checkout::{BUILD_TIMES, BuildTime, CHECKOUTS, PYTHON_HOOK};
-use crate::model::{Checkout, has_ending_of_code, has_ending_of_product};
+use crate::model::{Checkout, has_ending_of_code, has_ending_of_product, is_python};
 use crate::observed::Found;
 
 /// Where the code of one revision lies, and that of the others. All paths are whole and resolved.
@@ -43,6 +43,7 @@ impl RevisionCode {
     pub fn foreign_use(&self, path: &Path, found: Found, runs: bool) -> Option<String> {
         let Found::File(stamp) = found else { return None };
         let is_code = runs || has_ending_of_code(path) || has_ending_of_product(path);
+        // For the revision `.` the top is the working tree, in which the other checkouts lie.
         let is_own = path.starts_with(&self.top)
             && (self.top.starts_with(&self.checkouts) || !path.starts_with(&self.checkouts));
         let is_of_trialgrid = path.starts_with(self.checkouts.join(PYTHON_HOOK));
@@ -53,7 +54,7 @@ impl RevisionCode {
             fs::read(own).is_ok_and(|own| fs::read(path).is_ok_and(|used| used != own))
         };
         let (what, advice) = match self.counterpart(path).filter(differs) {
-            Some(_) if path.extension().is_some_and(|ending| ending == "py") => (
+            Some(_) if is_python(path) => (
                 "and not its own version of that file",
                 "Name scripts by relative paths, start Python without -E, -I and -S, and only add \
                  to PYTHONPATH, as in PYTHONPATH=lib:$PYTHONPATH",

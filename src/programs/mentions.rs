@@ -71,6 +71,11 @@ impl Mentions {
         mentions
     }
 
+    /// Searches a `script` for a shell.
+    pub fn of_script(script: &str) -> Self {
+        Self::of(&["sh", "-c", script].map(str::to_owned))
+    }
+
     /// Sorts the words among `tokens` into inputs, outputs, modules and folders.
     fn add_names(&mut self, tokens: &[ShellToken]) {
         let mut is_in_python_command = false;
@@ -104,7 +109,8 @@ impl Mentions {
             for folder in word.strip_prefix("PYTHONPATH=").into_iter().flat_map(|v| v.split(':')) {
                 push_new(&mut self.folders, folder);
             }
-            is_in_python_command |= is_python(word);
+            let program = file_name_of(word);
+            is_in_python_command |= program.starts_with("python") || program.starts_with("pypy");
         }
     }
 
@@ -138,10 +144,6 @@ impl Mentions {
             push_new(&mut self.outputs, name);
         }
     }
-}
-
-fn is_python(program: &str) -> bool {
-    ["python", "pypy"].iter().any(|start| file_name_of(program).starts_with(start))
 }
 
 fn file_name_of(path: &str) -> &str {

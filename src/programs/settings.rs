@@ -228,7 +228,8 @@ fn variables_of(
         ("TRIALGRID_CHECKOUT", whole(&checkout.top)),
         ("TRIALGRID_WORKING_TREE", whole(&checkout.working_tree)),
     ];
-    let of_cargo = checkout.cargo_variable(home).map(|(name, path)| (name, whole(&path)));
+    let of_cargo =
+        checkout.cargo_variable(home).map(|(name, path)| (name, path.display().to_string()));
     variables.into_iter().chain(of_cargo).map(|(name, value)| (name.into(), value.into())).collect()
 }
 

@@ -12,7 +12,7 @@ use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, Value, value};
 
 use self::parameter::{Parameter, one_or_several};
 use self::shell::{
-    BROKEN_PIPE, ending_well_on_broken_pipe, has_pipe, in_shell, needs_shell, with_whole_paths,
+    ending_well_on_broken_pipe, harmless_exit_codes, in_shell, needs_shell, with_whole_paths,
 };
 use crate::error::{Error, Result};
 use crate::model::checkout::{BUILD, REVISION};
@@ -222,8 +222,7 @@ impl OneLine {
 }
 
 fn allow_exit_codes(solver: &mut Table, command: &str, given: &[u8]) {
-    let codes = given.iter().copied().chain(has_pipe(command).then_some(BROKEN_PIPE));
-    let codes = Vec::from_iter(codes.map(|code| code.to_string()));
+    let codes = Vec::from_iter(harmless_exit_codes(command, given).map(|code| code.to_string()));
     if !codes.is_empty() {
         solver["exit"] = dotted(codes.iter().map(|code| (&**code, "finished".into())));
     }

@@ -14,7 +14,7 @@ use crate::text::shell_word;
 const SPECIAL: [char; 14] = ['$', '`', '|', '&', ';', '<', '>', '(', ')', '*', '?', '[', '~', '\n'];
 
 /// The exit code of a pipeline whose last program has read enough, as in `sort | head`.
-pub const BROKEN_PIPE: u8 = 141;
+const BROKEN_PIPE: u8 = 141;
 
 /// The kind of quotes in which a character stands.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,8 +62,14 @@ fn has_operator(line: &str, wanted: &[char]) -> bool {
 }
 
 /// Whether `line` has a pipe, or an `||`.
-pub fn has_pipe(line: &str) -> bool {
+fn has_pipe(line: &str) -> bool {
     has_operator(line, &['|'])
+}
+
+/// Returns the exit codes other than 0 that mean no failure of `line`: those that the user has
+/// `allowed`, and [`BROKEN_PIPE`] if it has a pipe.
+pub fn harmless_exit_codes(line: &str, allowed: &[u8]) -> impl Iterator<Item = u8> {
+    allowed.iter().copied().chain(has_pipe(line).then_some(BROKEN_PIPE))
 }
 
 /// Returns `line`, changed so that it ends with 0 in place of [`BROKEN_PIPE`].
@@ -96,7 +102,7 @@ fn going_on_after_broken_pipe(line: &str) -> String {
 /// Returns `line` with `{folder}/` before its input files, so that it works in a trial's own
 /// folder. A data file after the first command may be that command's output, and stays as it is.
 pub fn with_whole_paths(line: &str) -> String {
-    let outputs = Mentions::of(&["sh", "-c", line].map(str::to_owned)).outputs;
+    let outputs = Mentions::of_script(line).outputs;
     let (mut changed, mut word, mut is_first_command) = (String::new(), String::new(), true);
     for (_, character, quoting) in quoted_characters(line).chain([(0, ' ', Quoting::None)]) {
         if quoting != Quoting::None || !" \t\n=|&;<>()".contains(character) {
@@ -118,7 +124,7 @@ pub fn with_whole_paths(line: &str) -> String {
 /// Returns the code that ends the script `line` at its first command that fails. Bash's own `-e`
 /// would also end it at one of the `allowed` exit codes, and the rest would silently be skipped.
 fn stopping_at_failure(line: &str, allowed: &[u8]) -> String {
-    let codes = allowed.iter().copied().chain(has_pipe(line).then_some(BROKEN_PIPE));
+    let codes = harmless_exit_codes(line, allowed);
     let tests = Vec::from_iter(codes.map(|code| format!("_code == {code}"))).join(" || ");
     if !has_operator(line, &[';', '\n']) {
         String::new()

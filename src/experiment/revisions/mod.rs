@@ -27,7 +27,7 @@ use super::inputs::Inputs;
 use crate::error::suggest;
 use crate::git::{Head, REDIRECTING_VARIABLES, Repository, abbreviated};
 use crate::model::checkout::{BUILD, BUILD_TIMES, BuildTime, CHECKOUTS, PYTHON_HOOK, REVISION};
-use crate::model::{Checkout, FileStamp, Invalid, Params, remove_folder};
+use crate::model::{Checkout, FileStamp, InputFile, Invalid, Params, remove_folder};
 use crate::text::{end_of, say, warn};
 
 /// The revision that stands for the working tree, with its uncommitted changes.
@@ -114,38 +114,20 @@ impl Inputs {
         let top = Path::new(CHECKOUTS).join(format!("{}-{contents:08x}", &commit[..12]));
         let folder: PathBuf = top.join(&repository.path_down).components().collect();
         let commit_in_ids = Some(self.distinct_commit(revision, commit.clone()));
-        let checkout = Checkout {
-            commit: commit_in_ids,
-            top: top.clone(),
-            folder: folder.clone(),
-            working_tree,
-        };
-        if !home.join(&top).join(BUILT).exists() {
-            let empty = |()| fs::create_dir(home.join(&top));
-            remove_folder(&home.join(&top)).and_then(empty).map_err(failed)?;
-            let checked_out = repository.check_out(&commit, &home.join(&top));
-            checked_out.map_err(|why| cannot_check_out(revision, &why))?;
-            fs::create_dir_all(home.join(&folder)).map_err(failed)?;
-            for script in &scripts {
-                say(&format!(
-                    "{revision} has no {}, and gets that of the working tree",
-                    script.name
-                ));
-                untracked::copy(script, &home.join(&folder)).map_err(failed)?;
-            }
+        let checkout = Checkout { commit: commit_in_ids, top, folder, working_tree };
+        let top = home.join(&checkout.top);
+        if !top.join(BUILT).exists() {
+            copy_files(&repository, revision, &commit, &scripts, &top)?;
             if let Some(build) = params.text(BUILD) {
                 let action = format!("building {revision} ({})", abbreviated(&commit));
                 refuse_pip_install(build)?;
                 self.build_revision(build, &checkout, &action)?;
             }
-            fs::write(home.join(&top).join(BUILT), "").map_err(failed)?;
+            fs::write(top.join(BUILT), "").map_err(failed)?;
         }
-        let folders = [&home.join(&top), &home.join(&checkout.working_tree)];
-        refuse_installed_copy(
-            params,
-            folders.map(PathBuf::as_path),
-            &mut InCheckout::new(self, checkout.clone()),
-        )?;
+        let working_tree = home.join(&checkout.working_tree);
+        let mut locator = InCheckout::new(self, checkout.clone());
+        refuse_installed_copy(params, [&top, &working_tree], &mut locator)?;
         Ok(checkout)
     }
 
@@ -232,6 +214,26 @@ impl Inputs {
         };
         Err(Invalid::new(BUILD, format!("the build {why}; no trial runs until it succeeds")))
     }
+}
+
+/// Replaces the folder `top` with the files of `commit`, and adds the `scripts` that it lacks.
+fn copy_files(
+    repository: &Repository,
+    revision: &str,
+    commit: &str,
+    scripts: &[InputFile],
+    top: &Path,
+) -> Result<(), Invalid> {
+    let failed = |error: io::Error| cannot_check_out(revision, &error.to_string());
+    remove_folder(top).and_then(|()| fs::create_dir(top)).map_err(failed)?;
+    repository.check_out(commit, top).map_err(|why| cannot_check_out(revision, &why))?;
+    let folder = top.join(&repository.path_down);
+    fs::create_dir_all(&folder).map_err(failed)?;
+    for script in scripts {
+        say(&format!("{revision} has no {}, and gets that of the working tree", script.name));
+        untracked::copy(script, &folder).map_err(failed)?;
+    }
+    Ok(())
 }
 
 fn cannot_check_out(revision: &str, why: &str) -> Invalid {

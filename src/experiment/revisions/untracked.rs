@@ -10,7 +10,9 @@ use std::{fs, io};
 
 use crate::git::Repository;
 use crate::model::checkout::BUILD;
-use crate::model::{InputFile, Params, has_ending_of_code, has_ending_of_product, is_executable};
+use crate::model::{
+    InputFile, Params, has_ending, has_ending_of_code, has_ending_of_product, is_executable,
+};
 use crate::programs::Mentions;
 use crate::text::{FIRST_LINE_BYTES, read_start};
 
@@ -37,7 +39,7 @@ impl<'a> Untracked<'a> {
     pub fn named_by(params: &'a Params, home: &'a Path, working_tree: &Path) -> Self {
         let lines = ["command", "prepare", BUILD].into_iter().filter_map(|key| params.text(key));
         // As a script for a shell, a line also has its program among the names.
-        let mentions = |line: &str| Mentions::of(&["sh", "-c", line].map(str::to_owned)).inputs;
+        let mentions = |line: &str| Mentions::of_script(line).inputs;
         let function = params.text("function").and_then(|spec| Some(spec.rsplit_once(':')?.0));
         let others = function.into_iter().chain(params.text("python")).map(str::to_owned);
         let listed = params.files("files");
@@ -137,10 +139,6 @@ fn environment_of<'n>(home: &Path, name: &'n str) -> Option<&'n Path> {
 
 pub fn is_environment(folder: &Path) -> bool {
     ["pyvenv.cfg", "conda-meta"].iter().any(|marker| folder.join(marker).exists())
-}
-
-fn has_ending(path: &Path, endings: &[&str]) -> bool {
-    path.extension().is_some_and(|ending| endings.iter().any(|known| ending == *known))
 }
 
 fn is_source(path: &Path) -> bool {

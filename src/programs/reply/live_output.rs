@@ -16,8 +16,7 @@ use serde_json::{Map, Value};
 use super::dimacs::Dimacs;
 use super::fields::{as_count, number_in, words_of};
 use super::progress::{AXES, ReportedProgress};
-use crate::model::NOT_FINITE;
-use crate::model::{PruningRule, Reply};
+use crate::model::{NOT_FINITE, PruningRule, Reply};
 
 type Object = Map<String, Value>;
 

@@ -170,9 +170,10 @@ fn refuse_foreign_code(series: Series<'_>, pool: &mut WorkerPool) -> Result<()> 
     // All revisions are meant to share these files.
     let shared = solver.params.files("files").iter().chain(&instance.file);
     let accesses = seen.flat_map(|seen| &seen.accesses).chain(&of_warmup);
-    let foreign_use = accesses
-        .filter(|access| access.is_read && shared.clone().all(|file| file.path != access.path()))
-        .filter_map(|access| code.foreign_use(access.path(), access.found, access.is_run));
+    let foreign_use = accesses.filter(|access| access.is_read).filter_map(|access| {
+        let foreign_use = code.foreign_use(access.path(), access.found, access.is_run)?;
+        shared.clone().all(|file| file.path != access.path()).then_some(foreign_use)
+    });
     foreign_use.min().map_or(Ok(()), |foreign_use| Err(foreign_code_error(series, &foreign_use)))
 }
 
