@@ -53,8 +53,9 @@ def sweep(function: Callable[..., Any], /, *, out: PathLike | None = None, **axe
 
     A list holds the values to try, and anything else is one value. They may be any objects. The
     lowest result is the best, unless `maximize` is `True` or names a key of the dict that the
-    function returns. `trials`, `seed`, `minimize`, `metrics`, `deterministic` and the keywords of
-    `run` can be given too. `out` is `results/<function>-sweep` unless given.
+    function returns. `trials`, `seed`, `minimize`, `metrics`, `deterministic`, `resources`,
+    `retries`, `rate` and the keywords of `run` can be given too.
+    `out` is `results/<function>-sweep` unless given.
     """
     experiment, options = experiment_of(function, axes)
     return _run_or_tune("run", experiment, out or f"results/{name_of(function)}-sweep", options)

@@ -24,6 +24,7 @@ FLAGS = {
     "method",
 }
 KEYS = {"trials", "seed"}
+SOLVER_KEYS = {"deterministic", "resources", "retries", "rate"}
 ANALYSIS_KEYS = {"maximize", "minimize", "metrics"}
 
 
@@ -41,7 +42,7 @@ def experiment_of(
     solver = {"name": name_of(function), "kind": "python", "function": function}
     flags, params = {}, {}
     for name, value in keywords.items():
-        if name in arguments or name not in {*FLAGS, *KEYS, *ANALYSIS_KEYS, "deterministic"}:
+        if name in arguments or name not in {*FLAGS, *KEYS, *ANALYSIS_KEYS, *SOLVER_KEYS}:
             params[name] = axis_of(value)
         elif name in FLAGS:
             flags[name] = value
@@ -49,7 +50,7 @@ def experiment_of(
             raise Error("`seed` is one number, from which each trial gets its own; use `trials=N`")
         elif name in KEYS:
             experiment[name] = value
-        elif name == "deterministic":
+        elif name in SOLVER_KEYS:
             solver[name] = value
         elif value:
             metrics = ["cost"] if value is True else [value] if isinstance(value, str) else value

@@ -17,6 +17,8 @@ class Trial(Protocol):
     """As in the column `trial` of trials.csv."""
     repetition: int
     seed: int
+    slot: int
+    """A number from 0 that no other running trial has, from which to derive a port, say."""
     dir: Path
     """An empty folder of the trial's own, which is kept with the results."""
     Stop: type[BaseException]

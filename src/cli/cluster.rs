@@ -147,7 +147,8 @@ pub struct TaskArgs {
 impl TaskArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let interrupt = &*interrupt_flag()?;
-        let mut options = RunOptions::new(registry, Box::new(Threads::new(interrupt)), interrupt);
+        let mut options =
+            RunOptions::new(registry, Box::new(Threads::of_task(self.shard, interrupt)), interrupt);
         options.redo = if self.retry_failed { Redo::Failed } else { Redo::Nothing };
         let task = ClusterTask { job: self.job, share: self.shard, trial_list: self.work };
         sweep::run_task(&self.dir, &task, &options).map(|()| Exit::Done)

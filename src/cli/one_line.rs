@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use clap::Args;
-use toml_edit::{Array, ArrayOfTables, DocumentMut, Table, value};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Table, Value, value};
 
 use super::flags::{number, positive};
 use super::run::{ExperimentOrigin, RunFlags};
@@ -90,6 +90,18 @@ pub struct SweepArgs {
     /// Run each trial in a folder of its own
     #[arg(long)]
     in_dir: bool,
+    /// Give each trial this many GPUs of its own, or a share of one such as 0.5
+    #[arg(long, value_name = "N", value_parser = number(Kind::Float(0.0, 1024.0)))]
+    gpus: Option<f64>,
+    /// Give each trial this many cores, and as many threads for numerical libraries
+    #[arg(long, value_name = "N", value_parser = positive())]
+    cores: Option<u32>,
+    /// Try a failed trial again up to this often, after growing pauses
+    #[arg(long, value_name = "N")]
+    retries: Option<u32>,
+    /// Start trials at most this often, as in 60/min
+    #[arg(long)]
+    rate: Option<String>,
     /// Compare only these results, and rank by the first
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     metrics: Vec<String>,
@@ -116,11 +128,24 @@ fn parse_pattern(text: &str) -> Result<(String, String), String> {
 }
 
 impl SweepArgs {
+    /// The keys of the solver that the flags stand for.
+    fn solver_keys(&self) -> Vec<(&str, Value)> {
+        let gpus = self.gpus.map(|count| ("gpus", Value::from(count)));
+        let cores = self.cores.map(|count| ("cores", i64::from(count).into()));
+        let resources = InlineTable::from_iter(gpus.into_iter().chain(cores));
+        let keys = [
+            ("result", self.result.as_ref().map(Value::from)),
+            ("in_dir", self.in_dir.then(|| true.into())),
+            ("resources", (!resources.is_empty()).then(|| resources.into())),
+            ("retries", self.retries.map(|count| i64::from(count).into())),
+            ("rate", self.rate.as_ref().map(Value::from)),
+        ];
+        keys.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+    }
+
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let line = self.line.line(&self.words)?;
-        let result = self.result.iter().map(|file| ("result", file.into()));
-        let keys = result.chain(self.in_dir.then(|| ("in_dir", true.into())));
-        let mut file = line.sweep(keys.collect(), &self.pattern)?;
+        let mut file = line.sweep(self.solver_keys(), &self.pattern)?;
         file.extend(self.trials.map(|trials| ("trials", i64::from(trials))));
         // The direction of the cost is the problem's.
         let (cost, higher): (Vec<&String>, Vec<&String>) =

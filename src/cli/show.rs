@@ -25,6 +25,7 @@ pub(super) fn show_with(
     folder: &Path,
 ) -> Result<Exit> {
     print(&report::text_after(conclusions, &published.analysis))?;
+    published.retries.iter().for_each(|sentence| say(wrapped(sentence, "").trim_end()));
     let partial = if published.missing > 0 { "partial " } else { "" };
     say(&format!("{partial}results are in {}; open report.html there", folder.display()));
     if published.failed == 0 {

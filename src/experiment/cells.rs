@@ -12,6 +12,7 @@ use std::sync::Arc;
 use super::{budget, display, identity};
 use crate::model::checkout::REVISION;
 use crate::model::metric::{Direction, MetricRole};
+use crate::model::needs::TrialNeeds;
 use crate::model::{
     Budget, Control, ExecutionMode, FileLocator, FirstParamMistake, Goal, InputFile,
     InstanceSource, Metric, Params, PruningRule, Samples, SolverTraits, TrialAssignment, TrialId,
@@ -118,6 +119,7 @@ pub struct SolverCell {
     pub axes: Vec<(String, String)>,
     /// The limits that hold on every instance. [`SolverCell::budget_on`] adds a budget `per_size`.
     pub budget: Budget,
+    pub needs: TrialNeeds,
     /// The rule by which a tuning stops this cell's trials once they are hopeless.
     pub pruning: Option<Arc<PruningRule>>,
     pub traits: SolverTraits,
@@ -234,7 +236,18 @@ impl<'a> Series<'a> {
             InstanceSource { name, key: *key, origin: origin.as_deref(), handed_out: None };
         let (goal, budget) = (*goal, self.budget());
         let pruning = self.solver.pruning.as_deref();
-        TrialAssignment { id, repetition, seed, instance, goal, budget, pruning, control, folders }
+        TrialAssignment {
+            id,
+            repetition,
+            seed,
+            instance,
+            goal,
+            budget,
+            pruning,
+            control,
+            folders,
+            slot_number: 0,
+        }
     }
 
     /// Names a trial in messages.

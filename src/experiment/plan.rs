@@ -66,7 +66,7 @@ impl Plan {
     pub fn takes_turns(&self) -> bool {
         let stop_metric = self.stop.iter().map(|stop| &stop.metric);
         let mut metric_names = self.analysis.metrics.iter().chain(stop_metric);
-        let mut solvers = self.problems.iter().flat_map(|problem| problem.solvers.iter());
+        let mut solvers = self.solvers();
         metric_names.any(|name| names_time(name))
             || solvers.any(|solver| solver.budget.seconds.or(solver.budget.cpu_seconds).is_some())
     }
@@ -91,6 +91,11 @@ impl Plan {
         let solvers = self.problems.iter().take(1).flat_map(|problem| problem.solvers.iter());
         let mut seen = HashSet::new();
         solvers.filter_map(SolverCell::revision).filter(|&name| seen.insert(name)).collect()
+    }
+
+    /// Yields the solver cells of each problem. Problems of one kind have the same.
+    pub fn solvers(&self) -> impl Iterator<Item = &SolverCell> + Clone {
+        self.problems.iter().flat_map(|problem| problem.solvers.iter())
     }
 
     /// Yields all series, ordered by problem, then solver, then instance.

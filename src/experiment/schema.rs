@@ -125,6 +125,9 @@ fn tables<'a>(
                 ("samples", "integer", "how many cells are drawn"),
                 ("only", "object", "the conditions under which parameters have a value"),
                 ("default", "object", "the configuration that `tune` has to beat"),
+                ("resources", "object", "the `gpus` and `cores` that each trial has to itself"),
+                ("retries", "integer", "how often a failed trial is tried again"),
+                ("rate", "string", "how often trials may start, such as 60/min"),
             ];
             for (key, kind, description) in overridable {
                 keys.entry(key).or_insert(json!({ "type": kind, "description": description }));

@@ -21,8 +21,9 @@ use super::inputs::{Inputs, Kept};
 use super::limits::MAX_CELLS;
 use super::only::{self, Conditions};
 use super::source::{ExperimentSource, SourceSpan, TomlItem};
-use super::{budget, display};
+use super::{budget, display, needs};
 use crate::error::{Error, Result, suggest};
+use crate::model::needs::TrialNeeds;
 use crate::model::{FileList, Invalid, Kind, Param, ParamKey, Params, Value};
 use crate::older_formats::Calling;
 use crate::sorting::StableSort;
@@ -36,6 +37,7 @@ pub struct GridSection<'a> {
     pub name: String,
     /// The value of a solver's key `display`, a short name for papers.
     pub display: Option<String>,
+    pub needs: TrialNeeds,
     pub kind_span: SourceSpan,
     pub grid: ParamGrid<'a>,
     /// The conditions from a solver's key `only`.
@@ -117,8 +119,8 @@ impl<'a> GridSection<'a> {
             // A solver that has a parameter of such a name keeps it.
             let is_not_a_parameter = |key: &&str| declared.iter().all(|param| param.name != *key);
             reserved.extend(["budget", display::KEY]);
-            reserved
-                .extend([only::KEY, SAMPLES, defaults::KEY].into_iter().filter(is_not_a_parameter));
+            let later_keys = [only::KEY, SAMPLES, defaults::KEY].into_iter().chain(needs::KEYS);
+            reserved.extend(later_keys.filter(is_not_a_parameter));
         }
         let reserved_key = |key: &str| table.get(key).filter(|_| reserved.contains(&key));
         let mut keys: Vec<&str> = declared.iter().map(|param| param.name).collect();
@@ -164,6 +166,7 @@ impl<'a> GridSection<'a> {
             kind,
             name,
             display: display::parse(source, table)?,
+            needs: needs::parse(source, table, &reserved)?,
             kind_span,
             conditions: conditions.transpose()?.unwrap_or_default(),
             samples: samples.map(|count| count as u64),
@@ -183,6 +186,7 @@ impl<'a> GridSection<'a> {
             kind: kind.to_owned(),
             name: kind.to_owned(),
             display: None,
+            needs: TrialNeeds::default(),
             kind_span: 0..0,
             grid: ParamGrid::parse(source, &[], &[], &[])?,
             conditions: Conditions::default(),

@@ -18,6 +18,7 @@ use super::unit_cube::UnitCube;
 use super::{budget, display};
 use crate::error::{Error, Result};
 use crate::model::checkout::COMMIT;
+use crate::model::needs::TrialNeeds;
 use crate::model::{
     Budget, Clock, FirstParamMistake, Invalid, Param, ParamKey, Params, PruningRule, Samples, Value,
 };
@@ -111,6 +112,10 @@ impl<'r> SolverTable<'r> {
         })?;
         // Which keys of the budget apply is known only now that the solver is configured.
         let traits = solver.traits();
+        if !traits.is_external() && section.needs != TrialNeeds::default() {
+            let title = "`resources`, `retries` and `rate` are only for trials that run your code";
+            return Err(section.source.error(&section.kind_span, title, "remove them here").into());
+        }
         section.resolve(
             point,
             &budget::applicable_params(traits, self.problem_samples),
@@ -141,6 +146,7 @@ impl<'r> SolverTable<'r> {
             params,
             axes,
             budget,
+            needs: section.needs,
             pruning: pruning.map(Arc::new),
             traits,
             solver,

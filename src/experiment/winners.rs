@@ -16,6 +16,7 @@ use super::{Plan, SolverCell};
 use crate::error::{Error, Result};
 use crate::model::checkout::COMMIT;
 use crate::model::{ParamKey, Value};
+use crate::secrets;
 
 /// What the winners are measured on.
 #[derive(Clone, Copy)]
@@ -68,7 +69,7 @@ pub fn winners_file(
     }
     file.insert(
         "solver".into(),
-        Toml::Array(winners.iter().map(|cell| solver_table(cell).into()).collect()),
+        Toml::Array(winners.iter().map(|cell| solver_table(cell, plan).into()).collect()),
     );
     let file = with_problems_as_written(&file, &plan.source.text)
         .map_err(|error| Error::Failed(error.to_string()))?;
@@ -101,11 +102,15 @@ impl VisitMut for PositionEraser {
 }
 
 /// Writes a `[[solver]]` table that gives exactly the configuration `cell`.
-fn solver_table(cell: &SolverCell) -> Table {
+fn solver_table(cell: &SolverCell, plan: &Plan) -> Table {
     let mut table = Table::from_iter([
         ("kind".into(), cell.kind.into()),
         ("name".into(), cell.name.as_str().into()),
     ]);
+    table.extend(super::needs::as_keys(cell.needs));
+    if cell.traits.is_program() && !plan.secrets.listed.is_empty() {
+        table.insert(secrets::KEY.into(), plan.secrets.listed.clone().into());
+    }
     // A command gets these values as text. A worker gets its `params` with their types.
     let is_for_command = |key: &str| match ParamKey::of(key) {
         ParamKey::Plain(_) | ParamKey::Budget(_) => false,

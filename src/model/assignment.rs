@@ -49,6 +49,9 @@ pub struct TrialAssignment<'a> {
     pub control: Control<'a>,
     /// The absolute path of the directory that holds each trial's folder, which is named by its id.
     pub folders: &'a Path,
+    /// The value of `{slot}`, which no other running trial of the run has on this machine. It is
+    /// filled in once a thread has taken the trial of a program.
+    pub slot_number: u32,
 }
 
 /// Where a trial's instance comes from.

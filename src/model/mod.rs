@@ -34,6 +34,7 @@ mod limits;
 mod meter;
 pub mod metric;
 pub mod metric_name;
+pub mod needs;
 mod nested_numbers;
 mod outcome;
 mod param_check;

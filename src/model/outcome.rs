@@ -163,6 +163,11 @@ impl RecordedCurve {
 }
 
 impl Outcome {
+    /// Whether the trial has failed in a way that another attempt might not.
+    pub(crate) fn may_pass_on_retry(&self) -> bool {
+        self.status == Status::Failed && !self.details.is_rejection
+    }
+
     /// Returns the reason why the trial has failed, and the last line that its program printed. For
     /// a traceback of Python that line alone says it.
     pub(crate) fn error_in_short(&self) -> String {

@@ -139,7 +139,8 @@ pub fn run(
     }
     let path = pool.instance_files.path(problem, assignment.instance)?;
     let instance = InstanceSource { handed_out: path.as_deref(), ..assignment.instance };
-    let mut finished = program.run(problem, &TrialAssignment { instance, ..*assignment }, pool)?;
+    let placed = TrialAssignment { instance, slot_number: pool.slot_number, ..*assignment };
+    let mut finished = program.run(problem, &placed, pool)?;
     program.settings().make_publishable(&mut finished.outcome);
     problem.apply_goal(assignment.goal, &mut finished.outcome);
     Ok(finished)

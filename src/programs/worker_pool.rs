@@ -8,6 +8,7 @@
 //! Quick trials on a worker can be batched: they are queued, [`WorkerPool::run_batch`] sends them
 //! in one message, and each is then run as usual but finds its result waiting here.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::io;
 use std::path::Path;
@@ -24,12 +25,18 @@ use crate::observed::{PathAccess, WriteLog};
 
 /// The most workers that a thread keeps, each for a different program. Each one holds memory.
 const MOST_WORKERS: usize = 8;
+/// This variable tells a worker the value of `{slot}`.
+const SLOT_VARIABLE: &str = "TRIALGRID_SLOT";
 
 pub struct WorkerPool {
     /// The log of the paths that the trials of all pools change.
     log: Arc<WriteLog>,
     /// This pool's number in that log.
     pub number: u32,
+    /// The value of `{slot}` for its trials.
+    pub slot_number: u32,
+    /// The variables that give the next trial its GPUs and its number of threads.
+    pub resource_variables: Vec<(String, Arc<str>)>,
     pub next: NextTrial,
     /// The file accesses of each attempt at a trial, until the runner takes them.
     pub observations: Vec<ProcessObservation>,
@@ -76,12 +83,14 @@ pub struct BatchProgress {
 }
 
 impl WorkerPool {
-    pub fn new(log: Arc<WriteLog>, number: u32) -> Self {
+    pub fn new(log: Arc<WriteLog>, number: u32, slot_number: u32) -> Self {
         let (next, observations, unobservable, command_supervisors, workers) = Default::default();
         let (queued, folders_existed, batched, instance_files) = Default::default();
         Self {
             log,
             number,
+            slot_number,
+            resource_variables: Vec::new(),
             next,
             observations,
             unobservable,
@@ -103,7 +112,11 @@ impl WorkerPool {
             Some(why) => Observing::Off(why),
             None => Observing::On(self.number),
         };
-        let setup = SupervisorSetup { worker: worker.cloned(), observing };
+        let mut worker = worker.cloned();
+        if let Some(launch) = &mut worker {
+            launch.env.push((SLOT_VARIABLE.to_owned(), self.slot_number.to_string().into()));
+        }
+        let setup = SupervisorSetup { worker, observing };
         self.log.file().and_then(|log| Supervisor::start(&setup, log)).map_err(not_started)
     }
 
@@ -160,13 +173,30 @@ impl WorkerPool {
         &mut self,
         launch: &Launch,
     ) -> Result<(Launch, Supervisor), Unfinished> {
-        if let Some(index) = self.workers.iter().rposition(|(known, _)| known == launch) {
+        let launch = self.with_resources(Cow::Borrowed(launch));
+        if let Some(index) = self.workers.iter().rposition(|(known, _)| *known == *launch) {
             return Ok(self.workers.remove(index));
         }
         // Solvers take turns, so the most recently used worker is needed last, and is the one to
         // evict.
         self.workers.truncate(MOST_WORKERS - 1);
-        Ok((launch.clone(), self.start_supervisor(Some(launch))?))
+        let supervisor = self.start_supervisor(Some(&launch))?;
+        Ok((launch.into_owned(), supervisor))
+    }
+
+    /// Adds the variables that give the next trial its resources.
+    pub(super) fn with_resources<'l>(&self, mut launch: Cow<'l, Launch>) -> Cow<'l, Launch> {
+        if !self.resource_variables.is_empty() {
+            launch.to_mut().env.extend(self.resource_variables.iter().cloned());
+        }
+        launch
+    }
+
+    /// Ends the workers, which frees the memory that they hold on a GPU.
+    pub fn end_workers(&mut self) {
+        self.workers.iter().for_each(|(_, supervisor)| supervisor.request_exit());
+        self.workers.clear();
+        self.batched.clear();
     }
 
     /// Puts a worker back, whose trial has ended.
@@ -251,7 +281,12 @@ impl WorkerPool {
     pub fn shut_down(&mut self) {
         self.request_exit();
         let unobservable = std::mem::take(&mut self.unobservable);
-        *self = Self { unobservable, ..Self::new(self.log.clone(), self.number) };
+        let resource_variables = std::mem::take(&mut self.resource_variables);
+        *self = Self {
+            unobservable,
+            resource_variables,
+            ..Self::new(self.log.clone(), self.number, self.slot_number)
+        };
     }
 }
 

@@ -239,6 +239,7 @@ impl<P: ProblemForPrograms, S: Program> AnySolver for ProgramSolver<P, S> {
         // A program may ask for the cost of a solution, and nothing answers during a batch. So a
         // problem that can evaluate solutions is not batched.
         let problem = typed::<P>(problem).ok().filter(|_| !P::CHECKS_SOLUTIONS);
+        let assignment = &TrialAssignment { slot_number: pool.slot_number, ..*assignment };
         let job = problem.and_then(|problem| self.0.job(&ProblemAdapter(problem), assignment));
         job.is_some_and(|job| job.queue(assignment, pool))
     }

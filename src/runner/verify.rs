@@ -10,7 +10,7 @@ use std::sync::atomic::AtomicBool;
 use rayon::prelude::*;
 
 use super::progress::Progress;
-use super::trial::{SharedState, StartMode, ThreadState, execute, run_program_again};
+use super::trial::{MachineShare, SharedState, StartMode, ThreadState, execute, run_program_again};
 use super::verify_table::{ColumnDifference, cells, differs, first_difference};
 use crate::error::Result;
 use crate::experiment::Series;
@@ -32,7 +32,7 @@ pub struct Rerunner<'a> {
 
 impl<'a> Rerunner<'a> {
     pub fn new(index: &Index<'_>, interrupt: &'a AtomicBool) -> Self {
-        let shared = SharedState::default();
+        let shared = SharedState::new(MachineShare::default());
         shared.prepare_reruns(index.plan);
         Self { columns: TrialColumns::of(index), shared, interrupt }
     }

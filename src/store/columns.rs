@@ -26,7 +26,7 @@ const FIXED: [&str; 10] = [
     "cost",
     "solution",
 ];
-pub const TIMINGS_COLUMNS: [&str; 12] = [
+const TIMINGS_COLUMNS: [&str; 12] = [
     "trial",
     "problem",
     "solver",
@@ -56,6 +56,8 @@ pub struct TrialColumns {
     program_keys: BTreeSet<&'static str>,
     /// The names under which commands report only text.
     texts: Vec<String>,
+    /// Whether timings.csv has the column `attempts`, since a solver has `retries`.
+    has_attempts: bool,
 }
 
 impl TrialColumns {
@@ -101,7 +103,12 @@ impl TrialColumns {
             solver_keys,
             program_keys,
             texts,
+            has_attempts: plan.solvers().any(|solver| solver.needs.retries > 0),
         }
+    }
+
+    pub fn names_of_timings(&self) -> impl Iterator<Item = &'static str> {
+        TIMINGS_COLUMNS.into_iter().chain(self.has_attempts.then_some("attempts"))
     }
 
     /// Whether every release has written the column `name`.
@@ -262,5 +269,8 @@ impl SeriesRows<'_> {
         line.plain(outcome.status.name().as_bytes())
             .whole(record.peak_memory.map(PeakMemory::bytes));
         line.append(&self.time_limits);
+        if self.columns.has_attempts {
+            line.whole(Some(record.attempts.into()));
+        }
     }
 }

@@ -81,6 +81,7 @@ impl From<Record> for StoredTrial {
             peak_memory: _,
             machine: _,
             inputs: _,
+            attempts: _,
         } = record;
         let Outcome {
             status,
@@ -141,6 +142,7 @@ impl From<StoredTrial> for Record {
             peak_memory: None,
             machine: None,
             inputs: None,
+            attempts: 1,
         }
     }
 }

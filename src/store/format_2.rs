@@ -8,7 +8,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::format_1::{StoredStatus, StoredTrial};
-use super::format_3::{Observed, StoredSet};
+use super::format_3::{Observed, Retried, StoredSet};
 use super::machine::Machine;
 use super::record::Record;
 use crate::model::{self, Details};
@@ -24,6 +24,7 @@ pub enum JournalEntry {
     TimedTrial(Box<TimedTrial>),
     ObservedTrial(Observed<Box<TimedTrial>>),
     InputSet(StoredSet),
+    RetriedTrial(Retried<Box<TimedTrial>>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -77,6 +78,8 @@ pub enum EntryStart<'a> {
     #[serde(borrow)]
     ObservedTrial(Observed<DetailedStart<'a>>),
     InputSet(StoredSet),
+    #[serde(borrow)]
+    RetriedTrial(Retried<DetailedStart<'a>>),
 }
 
 #[derive(Deserialize)]
@@ -104,6 +107,9 @@ impl JournalEntry {
             Self::ObservedTrial(Observed { inputs, trial }) => {
                 Some(Record { inputs: Some(inputs), ..(*trial).into() })
             }
+            Self::RetriedTrial(Retried { attempts, inputs, trial }) => {
+                Some(Record { attempts, inputs, ..(*trial).into() })
+            }
             Self::Trial(trial) => Some((*trial).into()),
             Self::DetailedTrial(detailed) => Some((*detailed).into()),
             Self::TimedTrial(timed) => Some((*timed).into()),
@@ -127,7 +133,7 @@ impl From<Record> for JournalEntry {
             true => 0,
             false => ((seconds * 1e9).round() as u64).saturating_add(1),
         };
-        let inputs = record.inputs;
+        let (inputs, attempts) = (record.inputs, record.attempts);
         let trial = Box::new(TimedTrial {
             trace_nanos: std::mem::take(&mut record.trace_seconds).into_iter().map(nanos).collect(),
             peak_memory: record.peak_memory.map(|peak| match peak {
@@ -140,6 +146,7 @@ impl From<Record> for JournalEntry {
             threads,
         });
         match inputs {
+            _ if attempts > 1 => Self::RetriedTrial(Retried { attempts, inputs, trial }),
             Some(inputs) => Self::ObservedTrial(Observed { inputs, trial }),
             None => Self::TimedTrial(trial),
         }

@@ -1,5 +1,5 @@
-//! The two entries that format 3 adds to a journal: a set of inputs, and a trial that refers to
-//! one.
+//! The entries that format 3 adds to a journal: a set of inputs, a trial that refers to one, and a
+//! trial that was retried.
 //!
 //! The inputs are the files, programs and variables that a user's program was seen to read. A set
 //! may extend a parent set, so that what many trials share is stored once. These types are frozen:
@@ -50,5 +50,14 @@ impl StoredSet {
 pub struct Observed<T> {
     /// The id of the trial's set of inputs.
     pub inputs: u64,
+    pub trial: T,
+}
+
+/// A trial that has had several attempts.
+#[derive(Serialize, Deserialize)]
+pub struct Retried<T> {
+    pub attempts: u32,
+    /// The id of its set of inputs, unless its program could not be started.
+    pub inputs: Option<u64>,
     pub trial: T,
 }

@@ -78,6 +78,7 @@ pub fn result_bytes(outcome: &Outcome) -> Vec<u8> {
         peak_memory: None,
         machine: None,
         inputs: None,
+        attempts: 1,
     };
     postcard::to_stdvec(&JournalEntry::from(record)).expect(PLAIN_DATA)
 }

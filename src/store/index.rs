@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use super::folders::Folders;
 use super::format_2::{EntryStart, TrialStart};
-use super::format_3::Observed;
+use super::format_3::{Observed, Retried};
 use super::frame::{self, Unreadable};
 use super::input_sets::{InputCheck, InputSets};
 use super::journal::{self, Appender, Extent, RecordBatch, WRITE_SIZE};
@@ -129,6 +129,9 @@ impl<'a> Index<'a> {
             }
             Ok(EntryStart::ObservedTrial(Observed { inputs, trial: start })) => {
                 self.add_trial(location, &start.trial, &start.texts, Some(inputs));
+            }
+            Ok(EntryStart::RetriedTrial(Retried { inputs, trial: start, .. })) => {
+                self.add_trial(location, &start.trial, &start.texts, inputs);
             }
             Ok(EntryStart::InputSet(set)) => {
                 if self.input_sets.read(set, location.journal() == WRITABLE) {

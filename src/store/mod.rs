@@ -52,7 +52,7 @@ mod tuning_summary;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-pub use columns::{SeriesRows, TIMINGS_COLUMNS, TrialColumns};
+pub use columns::{SeriesRows, TrialColumns};
 pub use folders::Folders;
 pub use frame::result_bytes;
 pub use index::{Copied, Index};

@@ -32,6 +32,17 @@ impl Index<'_> {
         self.trial(slot).0.solver.traits.records
             && self.reader().get(slot).is_ok_and(|record| record.is_some_and(lacks))
     }
+
+    /// Whether the trial in `slot` is stored as failed after fewer attempts than its solver's
+    /// `retries` now allow.
+    pub fn has_retries_left(&self, slot: usize) -> bool {
+        let retries = || self.trial(slot).0.solver.needs.retries;
+        let has_some_left =
+            |record: Record| record.attempts <= retries() && record.outcome.may_pass_on_retry();
+        self.has_failed(slot)
+            && retries() > 0
+            && self.reader().get(slot).is_ok_and(|record| record.is_some_and(has_some_left))
+    }
 }
 
 impl RecordReader<'_> {

@@ -24,6 +24,8 @@ pub struct Record {
     /// The id of the set of its observed inputs. Only the trial of a user's program has one, and
     /// only since format 3.
     pub inputs: Option<u64>,
+    /// How often the trial was tried under its solver's `retries`. The record is of the last time.
+    pub attempts: u32,
 }
 
 impl Record {

@@ -32,6 +32,7 @@ fn record(index: &Index<'_>, slot: usize) -> Record {
         peak_memory: machine.map(|_| crate::model::PeakMemory::Measured(4096)),
         machine,
         inputs: None,
+        attempts: 1,
     }
 }
 

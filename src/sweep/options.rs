@@ -27,9 +27,12 @@ impl Redo {
     /// Whether the trial in `slot` has to run. A stored one also does if it lacks the curves that
     /// its solver is now asked to record.
     pub(super) fn wants(self, index: &Index<'_>, slot: usize) -> bool {
-        !index.has(slot)
-            || self == Self::Failed && index.has_failed(slot)
-            || index.lacks_curves(slot)
+        !index.has(slot) || self.retries(index, slot) || index.lacks_curves(slot)
+    }
+
+    /// Whether `slot` has a failed trial that is to be tried again.
+    pub(super) fn retries(self, index: &Index<'_>, slot: usize) -> bool {
+        self == Self::Failed && index.has_failed(slot) || index.has_retries_left(slot)
     }
 }
 

@@ -4,7 +4,7 @@
 //! analysis. The report then writes the other CSV files and report.html. `run`, `merge` and
 //! `report` all end here, so the files do not depend on how the trials came to be stored.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde_json::{Map, Value};
@@ -16,10 +16,9 @@ use crate::error::Result;
 use crate::experiment::Plan;
 use crate::model::ParamKey;
 use crate::report::{self, Provenance, RunEnvironment};
-use crate::store::{
-    AdoptionReason, Index, Manifest, RowFile, RunStatus, Store, TIMINGS_COLUMNS, TrialColumns,
-};
-use crate::text::{CsvLine, plural, shell_word, warn};
+use crate::sorting::StableSort;
+use crate::store::{AdoptionReason, Index, Manifest, RowFile, RunStatus, Store, TrialColumns};
+use crate::text::{CsvLine, listed, plural, shell_word, warn};
 
 pub struct Published {
     pub analysis: Analysis,
@@ -32,6 +31,8 @@ pub struct Published {
     /// The further metrics that commands have reported.
     pub reported: BTreeSet<String>,
     pub without_answer: Option<WithoutAnswer>,
+    /// A sentence on the trials that have had several attempts.
+    pub retries: Option<String>,
 }
 
 /// The names of the files that [`publish`] replaces.
@@ -66,7 +67,7 @@ pub fn publish(store: &Store, index: Index<'_>, mut manifest: Manifest) -> Resul
 pub(super) fn write_result_files(
     mut index: Index<'_>,
     manifest: &Manifest,
-    provenance: Provenance,
+    mut provenance: Provenance,
     folder: &Path,
 ) -> Result<Published> {
     // The stored trials that a stopping rule does not use are left out of the files.
@@ -74,13 +75,17 @@ pub(super) fn write_result_files(
     let columns = TrialColumns::of(&index);
     let create = |name, header| RowFile::create(&folder.join(name), header);
     let mut trials = create("trials.csv", CsvLine::header(columns.names()))?;
-    let mut timings = create("timings.csv", CsvLine::header(TIMINGS_COLUMNS))?;
+    let mut timings = create("timings.csv", CsvLine::header(columns.names_of_timings()))?;
     // The records come series by series (one solver configuration on one instance), so what the
     // rows of a series share is prepared once.
     let mut rows_of_series = None;
+    let mut retried = BTreeMap::<String, u64>::new();
     let dataset = analysis::gather_visiting(&index, manifest, &mut |series, record| {
         rows_of_series.take_if(|rows: &mut crate::store::SeriesRows<'_>| !rows.are_of(series));
         let rows = rows_of_series.get_or_insert_with(|| columns.rows(series));
+        if record.attempts > 1 {
+            *retried.entry(series.solver.label.clone()).or_default() += 1;
+        }
         trials.add(|line| rows.trial(record, line))?;
         timings.add(|line| rows.timing(record, line))
     })?;
@@ -94,8 +99,33 @@ pub(super) fn write_result_files(
 
     dataset.warnings.iter().take(10).for_each(|warning| warn(warning));
     let analysis = analysis::analyse(dataset);
+    let retries = retries_in_words(&retried);
+    provenance.facts.extend(retries.clone().map(|words| ("retries", words)));
     report::write(&analysis, &provenance, folder)?;
-    Ok(Published { analysis, provenance, stored, failed, missing, reported, without_answer })
+    Ok(Published {
+        analysis,
+        provenance,
+        stored,
+        failed,
+        missing,
+        reported,
+        without_answer,
+        retries,
+    })
+}
+
+/// Says how many trials of each cell have had several attempts, if any have. A cell that fails more
+/// often than others may be at fault itself.
+fn retries_in_words(by_label: &BTreeMap<String, u64>) -> Option<String> {
+    const CELLS_SHOWN: usize = 5;
+    let mut cells = Vec::from_iter(by_label);
+    cells.stable_sort_by_key(|&(_, count)| std::cmp::Reverse(*count));
+    let shown = cells.iter().take(CELLS_SHOWN).map(|(label, count)| format!("{count} of {label}"));
+    let others = (cells.len() > CELLS_SHOWN).then(|| "some of others".to_owned());
+    let shown = listed(&Vec::from_iter(shown.chain(others)), "and");
+    let total = plural(by_label.values().sum::<u64>(), "trial");
+    (!cells.is_empty())
+        .then(|| format!("{total} had several attempts: {shown}; timings.csv counts them"))
 }
 
 impl Published {

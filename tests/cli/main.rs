@@ -42,6 +42,7 @@ mod ragged;
 mod reading;
 mod release;
 mod report;
+mod resources;
 mod resume;
 mod revisions;
 mod running;

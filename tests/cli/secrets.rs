@@ -123,3 +123,16 @@ fn results_outside_the_home_directory_do_not_name_it() {
     assert_in_no_file(&sandbox, &["home/ada"]);
     assert_has(&call("verify out --run-commands").stdout, &["1 of 1"]);
 }
+
+#[test]
+fn a_listed_secret_stays_one_while_winners_are_confirmed() {
+    let sandbox = Sandbox::new();
+    sandbox.write_script("s.sh", "echo $LICENCE_CODE; echo $1");
+    let keys = "command = './s.sh {x}'\nparams.x = [1, 2]\nsecrets = ['LICENCE_CODE']\nlogs = 'all'";
+    sandbox.write("e.toml", format!("trials = 2\n[[solver]]\nkind = 'command'\n{keys}"));
+    let mut run = sandbox.command("run e.toml --confirm");
+    assert!(run.env("LICENCE_CODE", "opensesame").output().unwrap().status.success());
+    let trial = &sandbox.rows("results/e/confirmation/trials.csv")[0]["trial"];
+    let log = sandbox.read(&format!("results/e/confirmation/trials/{trial}/trialgrid.log"));
+    assert_has(&log, &["[secret:LICENCE_CODE]"]);
+}

@@ -15,6 +15,7 @@ pub struct TrialArguments {
     /// The trial's id.
     trial: String,
     repetition: u32,
+    slot_number: u32,
     /// The trial's own folder, or empty if the program is not given one.
     dir: String,
     /// The path of the file that the program gets for the instance.
@@ -23,17 +24,25 @@ pub struct TrialArguments {
 
 impl TrialArguments {
     pub fn new(assignment: &TrialAssignment<'_>, dir: Option<String>) -> Self {
-        let TrialAssignment { id, repetition, seed, budget, .. } = *assignment;
+        let TrialAssignment { id, repetition, seed, budget, slot_number, .. } = *assignment;
         let instance = assignment.instance.handed_out.map(str::to_owned);
         let dir = dir.unwrap_or_default();
-        Self { seed, budget, trial: id.to_string(), repetition, dir, instance }
+        Self { seed, budget, trial: id.to_string(), repetition, slot_number, dir, instance }
     }
 
     /// Returns made-up values, with which a command is checked before any trial runs.
     pub fn example(problem: &dyn ProgramProblem, budget: Budget) -> Self {
         // Any text will do for the path, but there is a path only if the problem has a file format.
         let instance = problem.file_extension().map(str::to_owned);
-        Self { seed: 1, budget, trial: String::new(), repetition: 1, dir: String::new(), instance }
+        Self {
+            seed: 1,
+            budget,
+            trial: String::new(),
+            repetition: 1,
+            slot_number: 0,
+            dir: String::new(),
+            instance,
+        }
     }
 }
 
@@ -126,6 +135,7 @@ impl CommandSolver {
             ("cpu_seconds", cpu_seconds.map(|limit| limit.to_string())),
             ("trial", Some(trial_arguments.trial.clone())),
             ("repetition", Some(trial_arguments.repetition.to_string())),
+            ("slot", Some(trial_arguments.slot_number.to_string())),
             ("dir", Some(trial_arguments.dir.clone())),
             ("folder", Some(self.settings.folder.to_string_lossy().into_owned())),
         ]));

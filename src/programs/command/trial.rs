@@ -77,15 +77,16 @@ impl CommandSolver {
         let arguments = TrialArguments::new(assignment, folder.given_path());
         let words = self.words(problem, &arguments).expect(CHECKED);
         let preparing_words = self.preparing_words(problem, &arguments).expect(CHECKED);
-        let preparation =
-            preparing_words.zip(self.preparation.as_ref()).map(|(words, step)| Launch {
-                program: step.program.clone().into(),
-                ..self.launch(&words, folder.given_path())
-            });
+        let launch = |words: &[String]| {
+            pool.with_resources(Cow::Owned(self.launch(words, folder.given_path()))).into_owned()
+        };
+        let preparation = preparing_words
+            .zip(self.preparation.as_ref())
+            .map(|(words, step)| Launch { program: step.program.clone().into(), ..launch(&words) });
         let limits = self.settings.limits(assignment.budget);
         let task = SupervisorTask::RunCommand(Box::new(CommandTask {
             preparation,
-            launch: self.launch(&words, folder.given_path()),
+            launch: launch(&words),
             line_format: self.reader.line_format(),
             is_searched: self.reader.searched_streams(),
             limits,

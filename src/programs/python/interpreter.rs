@@ -13,6 +13,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
+use crate::model::needs::{OPENMP_THREADS, THREAD_COUNT_VARIABLES};
 use crate::model::{FileLocator, FunctionInfo, Invalid, find_on_path};
 use crate::programs::settings::ProgramSettings;
 use crate::programs::supervisor::{Launch, UNBUFFERED};
@@ -30,18 +31,6 @@ for name, source in json.loads(os.environ.pop('TRIALGRID_MODULES')):
     exec(compile(source, '<trialgrid>', 'exec'), vars(module))
 module.main(json.loads(sys.argv.pop()))";
 
-/// The variables, apart from OpenMP's, that tell numerical libraries how many threads to use.
-const THREAD_COUNT_VARIABLES: [&str; 9] = [
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "BLIS_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-    "NUMEXPR_NUM_THREADS",
-    "NUMBA_NUM_THREADS",
-    "POLARS_MAX_THREADS",
-    "RAYON_NUM_THREADS",
-    "LOKY_MAX_CPU_COUNT",
-];
 /// How many characters are kept from the end of a failing interpreter's standard error.
 const ERRORS_KEPT: usize = 3_000;
 
@@ -103,14 +92,13 @@ impl PythonScript {
     ) -> Launch {
         // Trials run in parallel, so numerical libraries get one thread unless the solver's `env`
         // asks for more.
-        let threads = settings.variable("OMP_NUM_THREADS").unwrap_or("1");
+        let threads = settings.variable(OPENMP_THREADS).unwrap_or("1");
         let mut defaults = vec![
             UNBUFFERED,
             // Otherwise the order of a set of strings differs from process to process.
             ("PYTHONHASHSEED", "0"),
             // Tells the package `trialgrid` not to start a sweep from within one.
             ("TRIALGRID_WORKER", "1"),
-            ("OMP_NUM_THREADS", threads),
         ];
         defaults.extend(THREAD_COUNT_VARIABLES.map(|name| (name, threads)));
         let mut env = settings.env_over(&defaults);

@@ -127,6 +127,7 @@ class Trial:
         self.id: str = request["trial"]
         self.repetition: int = request["repetition"]
         self.seed: int = request["seed"]
+        self.slot = int(os.environ["TRIALGRID_SLOT"])
         self.dir = Path(request["dir"])
         self._is_over = False
         self._may_be_pruned: bool = request.get("may_be_pruned", False)

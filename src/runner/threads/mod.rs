@@ -9,7 +9,7 @@ mod queue;
 mod trial_loop;
 mod writer;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, mpsc};
 
@@ -20,14 +20,16 @@ use self::writer::{JournalWriter, ThreadActivity};
 use super::backend::{Backend, Capacity, Controller, EarlierJob, RunEnd, Slots};
 use super::progress::{Progress, Viewer};
 use super::slurm::refuse_running_job;
-use super::trial::SharedState;
+use super::trial::{MachineShare, SharedState};
 use crate::error::{Error, Result};
-use crate::store::{Index, Machine, Store};
+use crate::store::{Index, Machine, Shard, Store};
 
 /// It has as many threads as the current rayon pool. Users' worker processes stay alive from one
 /// call of [`Backend::run`] to the next, and end when this is dropped.
 pub struct Threads<'a> {
     shared: SharedState,
+    /// How many threads the `resources` of the last plan leave room for.
+    usable_threads: Cell<usize>,
     interrupt: &'a AtomicBool,
     /// It is kept from one call to the next, so that short rounds are shown too.
     progress: RefCell<Option<Progress>>,
@@ -37,8 +39,22 @@ pub struct Threads<'a> {
 impl<'a> Threads<'a> {
     /// Setting `interrupt` stops a run. The back end sets it too, to stop its threads on an error.
     pub fn new(interrupt: &'a AtomicBool) -> Self {
+        Self::on(MachineShare::default(), interrupt)
+    }
+
+    /// Makes the back end of one `task` of a cluster job. Several tasks may share a machine.
+    pub fn of_task(task: Shard, interrupt: &'a AtomicBool) -> Self {
+        let whole = MachineShare::default();
+        let first_slot_number = (task.number - 1) * whole.threads as u32;
+        let backend = Self::on(MachineShare { first_slot_number, ..whole }, interrupt);
+        backend.shared.rates.set_turn(task);
+        backend
+    }
+
+    fn on(share: MachineShare, interrupt: &'a AtomicBool) -> Self {
         Self {
-            shared: SharedState::default(),
+            usable_threads: Cell::new(share.threads),
+            shared: SharedState::new(share),
             interrupt,
             progress: RefCell::default(),
             viewer: None,
@@ -52,7 +68,7 @@ impl<'a> Threads<'a> {
 
 impl Backend for Threads<'_> {
     fn capacity(&self) -> Capacity {
-        Capacity::Threads(self.shared.thread_count())
+        Capacity::Threads(self.usable_threads.get())
     }
 
     fn wait_for_earlier_job(&self, store: &Store) -> Result<EarlierJob> {
@@ -72,13 +88,14 @@ impl Backend for Threads<'_> {
     ) -> Result<RunEnd> {
         let (shared, interrupt) = (&self.shared, self.interrupt);
         let (count, added) = (slots.count(), controller.poll(index)?);
+        self.usable_threads.set(shared.resources.prepare_for(index.plan));
         // A controller that may add trials later needs all threads, however few trials there are
         // now.
         let threads = match added {
             None if count == 0 => return Ok(RunEnd::Ran(0)),
             _ if index.plan.runs_one_at_a_time() => 1,
-            Some(_) => shared.thread_count(),
-            None => shared.thread_count().min(count),
+            Some(_) => self.usable_threads.get(),
+            None => self.usable_threads.get().min(count),
         };
         let queue = TrialQueue::new(index, slots);
         let producer = added.map(|added| queue.producer(index, &added));

@@ -21,11 +21,12 @@ use crate::clock::Readings;
 use crate::error::Error;
 use crate::experiment::Series;
 use crate::locking::lock;
+use crate::model::needs::TrialNeeds;
 use crate::model::{Control, FinishedTrial, Spent, Status, TrialAbort, TrialAssignment, Usage};
 use crate::programs::BatchProgress;
 use crate::runner::trial::{
-    BatchStart, RepeatableTrial, SharedState, SpotChecks, StartMode, ThreadState, execute,
-    run_program, stamps_before,
+    BatchStart, MachineResources, RepeatableTrial, SharedState, SpotChecks, StartMode, ThreadState,
+    execute, run_program, stamps_before,
 };
 use crate::store::{Machine, Record};
 use crate::text::shown_lines;
@@ -115,6 +116,11 @@ impl<'a> TrialLoop<'_, 'a> {
                     run_program(series, &assignment, start, thread, self.shared)?;
                 (finished, Some(findings))
             } else {
+                let resources = Some(&self.shared.resources).filter(|all| all.is_contended());
+                let take_core = |all: &'s MachineResources| {
+                    all.take(series, thread.pool.number, self.interrupt)
+                };
+                let _core = resources.map(take_core).transpose()?;
                 clocks = Readings::now();
                 (execute(series, &assignment, &mut thread.pool)?, None)
             };
@@ -146,6 +152,7 @@ impl<'a> TrialLoop<'_, 'a> {
                 peak_memory: usage.peak_memory,
                 machine: Some(self.machine),
                 inputs: inputs.as_ref().map(|set| set.id),
+                attempts: findings.as_ref().map_or(1, |findings| findings.attempts),
             };
             if self.sends_results {
                 let result = Box::new(record.as_stored());
@@ -164,7 +171,8 @@ impl<'a> TrialLoop<'_, 'a> {
             if let Some((repeatable, findings)) = to_check.zip(findings) {
                 // Only trials that share a process are batched, and this one shows how long they
                 // take there.
-                batch_size = if findings.was_used { batch_size_for(usage.wall) } else { 0 };
+                let may_batch = findings.was_used && series.solver.needs == TrialNeeds::default();
+                batch_size = if may_batch { batch_size_for(usage.wall) } else { 0 };
                 checks.after_trial(repeatable, &findings, batch.is_empty(), thread)?;
                 self.pass_on_discoveries(checks, outbox, events);
             }
@@ -220,6 +228,9 @@ impl<'a> TrialLoop<'_, 'a> {
             && let Some(trial) = reservation.take()
         {
             let Series { solver, instance, .. } = trial.series;
+            if solver.needs != TrialNeeds::default() {
+                break;
+            }
             // A changed file is reported when this trial runs outside a batch.
             let Ok(stamps_of_trial) = stamps_before(trial.series) else { break };
             // This refuses a trial that is not for this worker.

@@ -68,6 +68,8 @@ impl FirstVersions {
 /// What has been learnt about one attempt at a trial.
 #[derive(Default)]
 pub struct InputFindings {
+    /// How many attempts the trial has had, under its solver's `retries`.
+    pub attempts: u32,
     /// `None` if the program could not even be started.
     pub inputs: Option<Arc<InputSet>>,
     /// The files that the trial has read while another trial overwrote them.

@@ -126,7 +126,7 @@ impl IsolationPolicy {
         let costs = self.costs_of(program);
         // This trait says that the solver allows trials to share a process. `known.keeps_state`
         // says that sharing was seen to change a result.
-        if !series.solver.traits.keeps_state() {
+        if !series.solver.traits.keeps_state() || is_never_shared(series) {
             return true;
         } else if !costs.is_shared {
             costs.is_shared = programs.with(program, |known| {
@@ -138,6 +138,12 @@ impl IsolationPolicy {
         }
         !costs.is_shared
     }
+}
+
+/// Whether every trial of `series` gets a new process, because spot checks would call a service
+/// more often than the user has asked for, and a fork is cheap beside such a call.
+pub fn is_never_shared(series: Series<'_>) -> bool {
+    series.solver.needs.calls_service() && series.solver.has_python_worker()
 }
 
 impl ProgramCosts {

@@ -16,8 +16,8 @@ use crate::error::{Error, Result};
 use crate::experiment::Series;
 use crate::locking::lock;
 use crate::model::{
-    Control, FileStamp, FinishedTrial, InputFile, TrialAbort, TrialAssignment, has_ending_of_code,
-    is_executable, remove_folder,
+    FileStamp, FinishedTrial, InputFile, TrialAbort, TrialAssignment, has_ending_of_code,
+    is_executable,
 };
 use crate::observed::{Found, InputKind, ObservedInput, UnstableInput};
 use crate::programs::{NextTrial, RevisionCode, Tracked, WorkerPool};
@@ -82,7 +82,7 @@ fn stamps_since(series: Series<'_>, moment: Instant) -> Result<Vec<FileStamp>> {
 }
 
 /// Runs the trial until an attempt is undisturbed. Fails if one of its inputs has changed for good.
-pub fn run_program(
+pub fn run_undisturbed(
     series: Series<'_>,
     assignment: &TrialAssignment<'_>,
     start: StartMode,
@@ -187,22 +187,6 @@ fn foreign_code_error(series: Series<'_>, foreign_use: &str) -> Error {
          file, list its whole path under `files`.",
         series.solver.revision().unwrap_or_default()
     ))
-}
-
-/// Runs a trial once more, in a temporary folder, so that the folder of the stored trial stays.
-pub fn run_program_again(
-    series: Series<'_>,
-    repetition: u32,
-    control: Control<'_>,
-    start: StartMode,
-    thread: &mut ThreadState,
-    shared: &SharedState,
-) -> Result<(FinishedTrial, InputFindings), TrialAbort> {
-    let folders = shared.scratch_folders()?;
-    let assignment = series.assignment(repetition, control, folders);
-    let result = run_program(series, &assignment, start, thread, shared);
-    let _ = remove_folder(&folders.join(assignment.id.to_string()));
-    result
 }
 
 /// Whether an attempt can be stored, given the `unsteady` files whose stamps changed during it.

@@ -20,8 +20,10 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+use super::attempts::run_program_again;
 use super::inputs::InputFindings;
-use super::program::{StartMode, run_program_again};
+use super::isolation::is_never_shared;
+use super::program::StartMode;
 use super::state::{SharedState, ThreadState};
 use crate::experiment::Series;
 use crate::model::metric_name::names_time;
@@ -95,7 +97,7 @@ impl<'a> SpotChecks<'a> {
         let costs = thread.isolation.costs_of(program);
         (costs.trials, costs.work) = (costs.trials.saturating_add(1), costs.work + trial.wall);
         costs.renewal = findings.renewal.or(costs.renewal);
-        if trial.outcome.status == Status::Timeout {
+        if trial.outcome.status == Status::Timeout || is_never_shared(trial.series) {
             return Ok(());
         }
         let to_repeat = self.by_program.entry(program).or_insert_with(|| TrialsToRepeat {

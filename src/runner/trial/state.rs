@@ -10,6 +10,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use super::inputs::{FirstVersions, InputTracker};
 use super::isolation::{IsolationPolicy, KnownPrograms};
+use super::rate::RateLimits;
+use super::resources::MachineResources;
 use super::shared_files::SharedFiles;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
@@ -36,6 +38,24 @@ pub struct SharedState {
     pub programs_touch_inputs: AtomicBool,
     pub shared_files: SharedFiles,
     pub programs: KnownPrograms,
+    pub resources: MachineResources,
+    pub rates: RateLimits,
+}
+
+/// What one process has of a machine on which other processes of the run may work too.
+pub struct MachineShare {
+    pub threads: usize,
+    /// The value of `{slot}` on its first thread.
+    pub first_slot_number: u32,
+    /// The names of its GPUs, if it does not have all that it can see.
+    pub gpus: Option<Vec<String>>,
+}
+
+impl Default for MachineShare {
+    /// The whole machine, with as many threads as rayon has.
+    fn default() -> Self {
+        Self { threads: rayon::current_num_threads(), first_slot_number: 0, gpus: None }
+    }
 }
 
 /// What one thread keeps from trial to trial.
@@ -45,17 +65,17 @@ pub struct ThreadState {
     pub isolation: IsolationPolicy,
 }
 
-impl Default for SharedState {
-    /// Makes the state for as many threads as rayon has. No process starts before a trial needs it.
-    fn default() -> Self {
+impl SharedState {
+    /// No process starts before a trial needs it.
+    pub fn new(MachineShare { threads, first_slot_number, gpus }: MachineShare) -> Self {
         let write_log = Arc::<WriteLog>::default();
         let state = |number| ThreadState {
-            pool: WorkerPool::new(write_log.clone(), number as u32),
+            pool: WorkerPool::new(write_log.clone(), number, first_slot_number + number),
             inputs: InputTracker::default(),
             isolation: IsolationPolicy::default(),
         };
         Self {
-            threads: (0..rayon::current_num_threads()).map(state).map(Mutex::new).collect(),
+            threads: (0..threads as u32).map(state).map(Mutex::new).collect(),
             warnings: Mutex::default(),
             scratch: OnceLock::new(),
             write_log,
@@ -63,11 +83,11 @@ impl Default for SharedState {
             programs_touch_inputs: AtomicBool::new(false),
             shared_files: SharedFiles::default(),
             programs: KnownPrograms::default(),
+            resources: MachineResources::new(threads, gpus),
+            rates: RateLimits::default(),
         }
     }
-}
 
-impl SharedState {
     /// Prepares for new trials, which must read the same input files as the `stored` ones did.
     pub fn continue_from(&self, stored: &Index<'_>) {
         *lock(&self.first_versions) = Arc::new(FirstVersions::of(stored));

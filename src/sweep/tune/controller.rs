@@ -60,8 +60,7 @@ impl<'a> Controller<'a> for SearchController<'_, 'a, '_> {
             self.search.next_trial(self.cells, self.trials_at_once)?
         {
             let slot = index.request(series, repetition);
-            let is_retried = self.redo == Redo::Failed && index.has_failed(slot);
-            if index.has(slot) && !is_retried {
+            if index.has(slot) && !self.redo.retries(index, slot) {
                 self.search.finish(number, index.reader().get(slot)?.expect("it is stored"));
             } else {
                 let waiting = self.running.entry(slot).or_default();
