@@ -234,3 +234,30 @@ fn a_fresh_run_in_several_jobs_does_not_pick_up_a_running_one() {
     let refusal = exits(&sandbox, 2, "run e.toml --out out --slurm --confirm --fresh").stderr;
     assert_has(&refusal, &["scancel --clusters=far 7"]);
 }
+
+#[test]
+fn a_job_gets_the_trials_resources_and_keeps_the_users_throttle() {
+    let sandbox = cluster();
+    let script = |flags: &str| {
+        exits(&sandbox, 0, &format!("run e.toml --slurm --print-script {flags}")).stdout
+    };
+    let shared_gpu = "--set 'solver.resources={gpus=0.5,cores=2}'";
+    assert_has(&script(shared_gpu), &["#SBATCH --gres=gpu:1", "#SBATCH --cpus-per-task=4"]);
+    let own =
+        script(&format!("{shared_gpu} --cpus 2 --sbatch=--gpus=a100:1 --sbatch=--array=0-9%5"));
+    assert_has(&own, &["--cpus-per-task=2", "1-4%5"]);
+    assert!(!own.contains("--gres") && !own.contains("task=4") && !own.contains("0-9"), "{own}");
+    sandbox.write("e.toml", EXPERIMENT.replace("tasks = 4,", ""));
+    assert_has(&script("--sbatch=--array=0-9%5"), &["1-10%5", "ID/10"]);
+}
+
+#[test]
+fn a_job_that_can_never_start_is_explained() {
+    let sandbox = cluster();
+    sandbox.write_script(
+        "bin/squeue",
+        "if [ -f lives ]; then echo '7_[1-4]|PENDING|PartitionTimeLimit'; rm lives; fi",
+    );
+    let stderr = exits(&sandbox, 1, "run e.toml --slurm --quiet").stderr;
+    assert_has(&stderr, &["cannot start as it is (PartitionTimeLimit)", "lower --time", "scancel"]);
+}

@@ -4,13 +4,13 @@
 //! changes the experiment under the job. Each task of the job appends its trials to a journal of
 //! its own, and marks that journal when it ends. Progress is read from those journals.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::{output_of, variables_with_prefix};
+use super::{output_of, pending, variables_with_prefix};
 use crate::error::{Error, Result};
 use crate::runner::progress::Progress;
 use crate::store::{Store, TaskJournal, atomic};
@@ -33,6 +33,14 @@ pub struct SlurmJob {
     cluster: Option<String>,
     /// How many trials the job is to run.
     trials: u64,
+}
+
+#[derive(PartialEq)]
+enum JobState {
+    /// None of its tasks is running, and the first waits for this reason.
+    Pending(String),
+    Running,
+    Ended,
 }
 
 #[derive(PartialEq)]
@@ -79,11 +87,11 @@ impl SlurmJob {
         let job = text.rsplit_once(' ');
         let job = job.and_then(|(name, trials)| Self::parse(name, trials.parse().unwrap_or(0)));
         let Some(job) = job else { return Ok(None) };
-        let is_running = job.is_running().map_err(|why| {
+        let state = job.state().map_err(|why| {
             let advice = format!("if that job has ended, delete {}", path.display());
             Error::Failed(format!("cannot ask Slurm about job {job}: {why}; {advice}"))
         })?;
-        if is_running { Ok(Some(job)) } else { job.close(store).map(|()| None) }
+        if state == JobState::Ended { job.close(store).map(|()| None) } else { Ok(Some(job)) }
     }
 
     fn cluster_option(&self) -> Option<String> {
@@ -95,19 +103,25 @@ impl SlurmJob {
         format!("scancel {}{}", cluster.unwrap_or_default(), self.id)
     }
 
-    fn is_running(&self) -> Result<bool, String> {
+    fn state(&self) -> Result<JobState, String> {
         let mut squeue = Command::new("squeue");
-        squeue.args(["--noheader", "--all", "--format=%i", &format!("--jobs={}", self.id)]);
+        squeue.args(["--noheader", "--all", "--format=%i|%T|%r", &format!("--jobs={}", self.id)]);
         squeue.args(self.cluster_option());
         // A user's own filters, such as SQUEUE_STATES, would hide the job.
         for name in variables_with_prefix("SQUEUE_") {
             squeue.env_remove(name);
         }
-        let is_task = |line: &str| !line.trim().is_empty() && !line.starts_with("CLUSTER:");
-        match output_of(&mut squeue) {
-            Err(why) if why.contains("Invalid job id") => Ok(false),
-            answer => answer.map(|listing| listing.lines().any(is_task)),
-        }
+        let listing = match output_of(&mut squeue) {
+            Err(why) if why.contains("Invalid job id") => return Ok(JobState::Ended),
+            answer => answer?,
+        };
+        let is_task = |line: &&str| !line.trim().is_empty() && !line.starts_with("CLUSTER:");
+        let reasons = listing.lines().filter(is_task).map(|line| line.split_once("|PENDING|"));
+        Ok(match reasons.collect::<Option<Vec<_>>>().as_deref() {
+            None => JobState::Running,
+            Some([]) => JobState::Ended,
+            Some([(_, reason), ..]) => JobState::Pending(reason.trim().to_owned()),
+        })
     }
 
     fn journals(&self, store: &Store) -> Vec<TaskJournal> {
@@ -127,7 +141,7 @@ impl SlurmJob {
         let (mut progress, mut bytes_read) = (Progress::new(self.trials), HashMap::new());
         let (started, mut last_question) = (Instant::now(), Instant::now());
         let mut pause = FIRST_PAUSE;
-        let mut has_warned = false;
+        let (mut has_warned, mut reasons_told) = (false, HashSet::new());
         let mut was_idle = true;
         loop {
             if !store.folder.join(JOB_FILE).exists() {
@@ -154,14 +168,19 @@ impl SlurmJob {
             }
             was_idle = is_idle;
             if last_question.elapsed() >= pause {
-                match self.is_running() {
-                    Ok(false) => break,
+                match self.state() {
+                    Ok(JobState::Ended) => break,
+                    Ok(JobState::Pending(reason)) if reasons_told.insert(reason.clone()) => {
+                        let message =
+                            pending::explain(&self.to_string(), &reason, &self.cancel_command());
+                        message.iter().for_each(|message| progress.say(message));
+                    }
                     // A controller that does not answer may only be restarting.
                     Err(why) if !has_warned => {
                         warn(&format!("cannot ask Slurm about job {self}: {why}; still waiting"));
                         has_warned = true;
                     }
-                    Ok(true) | Err(_) => {}
+                    Ok(_) | Err(_) => {}
                 }
                 (last_question, pause) = (Instant::now(), LONGEST_PAUSE.min(2 * pause));
             }

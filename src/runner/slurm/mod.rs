@@ -1,12 +1,14 @@
 //! The back end that runs trials as a Slurm job array.
 //!
 //! It writes the list of the trials into the results directory, which all nodes must see, and
-//! submits a job (`submit`). Each task of the job runs `trialgrid task`, which does its share of
+//! submits a job (`submit`, `options`). Each task of the job runs `trialgrid task`, which does its share of
 //! the list and writes a journal of its own there. Those journals are the only record of progress:
-//! Slurm is asked only whether the job still exists (`job`). When the job has ended, they are added
+//! Slurm is asked only whether the job still exists (`job`) and why it waits (`pending`). When the job has ended, they are added
 //! to the main journal.
 
 mod job;
+mod options;
+mod pending;
 mod submit;
 
 use std::process::Command;
@@ -14,6 +16,7 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use self::job::{SlurmJob, WaitEnd};
+use self::options::ArrayWish;
 use self::submit::Submission;
 use super::backend::{Backend, Capacity, Controller, EarlierJob, RunEnd, Slots};
 use crate::error::{Error, Result};
@@ -91,7 +94,8 @@ impl Backend for SlurmBackend<'_> {
 
 impl SlurmBackend<'_> {
     fn wanted_tasks(&self) -> u32 {
-        self.settings.tasks.unwrap_or(DEFAULT_TASKS)
+        let of_array = || ArrayWish::among(&self.settings.options).tasks;
+        self.settings.tasks.or_else(of_array).unwrap_or(DEFAULT_TASKS)
     }
 
     /// Returns whether `job` has ended.
@@ -108,7 +112,9 @@ impl SlurmBackend<'_> {
             LIMIT_TOLD.call_once(|| say(&format!("{limit}, so each takes more trials")));
         }
         let list = store.write_trial_list(index, slots)?;
-        Submission::new(store, &list, tasks, &self.settings.options, self.retries_failed)
+        let resources = slots.iter().map(|&slot| index.trial(slot).0.solver.needs.resources);
+        let options = options::for_job(&self.settings.options, tasks, resources);
+        Submission::new(store, &list, tasks, &options, self.retries_failed)
     }
 
     /// Runs `slots` as one job, and brings `index` up to date. A whole sweep may end with trials

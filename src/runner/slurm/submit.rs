@@ -7,6 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
+use super::options::{ARRAY_VARIABLE, value_of};
 use super::{output_of, variables_with_prefix};
 use crate::error::{Error, Result};
 use crate::experiment::Slurm;
@@ -21,7 +22,7 @@ const DEFAULT_MAX_ARRAY_SIZE: u32 = 1001;
 const THREADS: &str = "${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}";
 /// These variables are hidden from `sbatch`. They would change the array, keep `sbatch` from
 /// returning, or pass on the processors of the allocation from which the job is submitted.
-const MISLEADING: [&str; 3] = ["SBATCH_ARRAY_INX", "SBATCH_WAIT", "SLURM_CPUS_PER_TASK"];
+const MISLEADING: [&str; 3] = [ARRAY_VARIABLE, "SBATCH_WAIT", "SLURM_CPUS_PER_TASK"];
 
 pub struct Submission {
     pub logs: PathBuf,
@@ -38,7 +39,7 @@ impl Submission {
         store: &Store,
         work: &str,
         tasks: u32,
-        user_options: &[String],
+        job_options: &[String],
         retries_failed: bool,
     ) -> Result<Self> {
         let folder = std::path::absolute(&store.folder)
@@ -53,7 +54,7 @@ impl Submission {
         })?;
         atomic::create_folder(&logs)?;
         let defaults = ["--job-name=trialgrid".to_owned(), output];
-        let options = [&defaults, user_options, &[format!("--array=1-{tasks}")]].concat();
+        let options = [&defaults, job_options].concat();
         let [program, folder] = [program, folder].map(|path| shell_word(&path.to_string_lossy()));
         let retry = if retries_failed { " --retry-failed" } else { "" };
         let command = format!(
@@ -124,10 +125,7 @@ fn arguments(options: &[String]) -> Vec<String> {
 
 /// The most tasks in an array whose indices start at 1, on the cluster that `options` choose.
 pub fn largest_array(options: &[String]) -> u32 {
-    let named = options.iter().rev().find_map(|option| {
-        let (name, value) = option.split_once(['=', ' '])?;
-        ["--clusters", "--cluster"].contains(&name).then(|| value.trim().to_owned())
-    });
+    let named = value_of(options, &["--clusters", "--cluster"]).map(str::to_owned);
     // `scontrol` asks one cluster at a time.
     let cluster = named.or(std::env::var("SBATCH_CLUSTERS").ok());
     let cluster = cluster.filter(|name| !name.contains(',') && name != "all");
