@@ -17,7 +17,7 @@ from pathlib import Path
 SOURCES = Path(__file__).resolve().parent.parent / "src"
 # The modules of one row do not import each other. docs/architecture.md describes them.
 LAYERS = [
-    ["error", "math", "clock", "git", "locking", "sorting", "testing"],
+    ["archive", "error", "math", "clock", "git", "locking", "sorting", "testing"],
     ["rng", "signals", "text"],
     ["secrets", "stats", "older_formats"],
     ["model"],
@@ -30,6 +30,7 @@ LAYERS = [
     ["import"],
     ["report"],
     ["sweep"],
+    ["pack"],
     ["library", "cli"],
     ["fuzzing", "studies"],
 ]

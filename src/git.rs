@@ -9,10 +9,17 @@ use std::process::{Command, Stdio};
 pub const REDIRECTING_VARIABLES: [&str; 4] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
 
+/// With these settings, git runs no program that a folder from somebody else could name.
+const SAFE_SETTINGS: [&str; 3] =
+    ["core.hooksPath=/dev/null", "core.fsmonitor=false", "safe.bareRepository=explicit"];
+
 /// Runs git in `folder`. Returns what it has printed, or else its complaint.
 fn git(folder: &Path, arguments: &[&str]) -> Result<String, String> {
     let mut command = Command::new("git");
-    command.args(["--no-optional-locks", "-c", "core.hooksPath=/dev/null"]).args(arguments);
+    command
+        .arg("--no-optional-locks")
+        .args(SAFE_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+    command.args(arguments);
     for name in REDIRECTING_VARIABLES {
         command.env_remove(name);
     }
@@ -77,6 +84,12 @@ impl Repository {
     /// Whether `commit` has the file at `path`, which is relative to the folder.
     pub fn has(&self, commit: &str, path: &str) -> bool {
         git(&self.folder, &["cat-file", "-e", &format!("{commit}:./{path}")]).is_ok()
+    }
+
+    /// Whether any of the files at `paths` is neither tracked nor ignored.
+    pub fn lacks_any(&self, paths: &[&str]) -> bool {
+        let command = ["--literal-pathspecs", "ls-files", "--others", "--exclude-standard", "--"];
+        git(&self.folder, &[&command, paths].concat()).is_ok_and(|found| !found.is_empty())
     }
 
     pub fn ignores(&self, path: &str) -> bool {

@@ -12,6 +12,7 @@
 compile_error!("trialgrid needs a Unix system; on Windows, use WSL");
 
 mod analysis;
+mod archive;
 mod cli;
 mod clock;
 mod error;
@@ -28,6 +29,7 @@ mod model;
 mod observed;
 mod older_formats;
 mod operators;
+mod pack;
 mod problems;
 mod programs;
 mod registry;

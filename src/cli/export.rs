@@ -94,7 +94,7 @@ impl Export {
                 print(&report::text(&analysis))?;
             }
             self.tables.write(&analysis)?;
-            self.paper.write(analysis, &provenance(&manifest, &plan))?;
+            self.paper.write(analysis, &provenance(&store, &manifest, &index))?;
         }
         if let Some(folder) = &self.snapshot {
             atomic::create_folder(&folder.join("store"))?;

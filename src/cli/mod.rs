@@ -13,7 +13,7 @@
 //! | `run`, `tune`, `cluster` | the commands that run trials, here or on Slurm, and `merge` |
 //! | `one_line` | `sweep` and `time`, which run an experiment without a file |
 //! | `status` | how far a sweep has come |
-//! | `results` | `report`, `verify` and `replay`, which work on a results directory |
+//! | `results`, `verify`, `pack` | `report`, `verify`, `replay` and `pack`, which work on a results directory |
 //! | `removal` | `prune` and `restore` |
 //! | `compare`, `diff`, `power`, `export` | the commands that analyse or convert results |
 //! | `lizard`, `blackjack` | tools for those two built-in problems |
@@ -33,6 +33,7 @@ mod list;
 mod lizard;
 mod one_line;
 mod output;
+mod pack;
 mod paper;
 mod plan;
 mod power;
@@ -43,6 +44,7 @@ mod show;
 mod status;
 mod trial_details;
 mod tune;
+mod verify;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -105,9 +107,11 @@ enum CliCommand {
     /// Compare new results with old ones, and fail on a regression
     Diff(Box<diff::DiffArgs>),
     /// Run stored trials again and check that they give the same results
-    Verify(results::VerifyArgs),
+    Verify(verify::VerifyArgs),
     /// Run one stored trial again and show it in detail
-    Replay(results::ReplayArgs),
+    Replay(verify::ReplayArgs),
+    /// Put a study's results, experiment, code and data into one file
+    Pack(pack::PackArgs),
     /// Write traces, curves, IOHprofiler files, or tables in Markdown or LaTeX
     Export(export::Export),
     /// Remove the stored trials that the experiment no longer has
@@ -185,6 +189,7 @@ fn dispatch(cli: Cli, registry: &Registry) -> Result<Exit> {
         CliCommand::Diff(command) => command.run(registry),
         CliCommand::Verify(command) => command.run(registry),
         CliCommand::Replay(command) => command.run(registry),
+        CliCommand::Pack(command) => command.run(registry),
         CliCommand::Export(command) => command.run(registry),
         CliCommand::Prune(command) => command.run(registry),
         CliCommand::Restore(command) => command.run(registry),

@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, HashSet};
 use clap::Args;
 
 use super::Exit;
-use super::run::ExperimentArgs;
+use super::run::{ExperimentArgs, Purpose};
 use crate::analysis::adaptive::Follower;
 use crate::error::Result;
 use crate::experiment::{Plan, Series};
@@ -21,7 +21,7 @@ use crate::report::{ReportColumn, ReportTable, TableMarkup};
 use crate::sorting::StableSort;
 use crate::store::{Index, Manifest, Store};
 use crate::sweep::{Edits, MetricNameCheck, reuse, upgrades};
-use crate::text::{grouped, plural, print, printable};
+use crate::text::{grouped, plural, print, printable, warn};
 
 /// The most cells, and the most files in each list, that are printed without `--all`.
 const CELLS_LISTED: usize = 2_000;
@@ -47,7 +47,9 @@ struct TrialCounts {
 
 impl PlanArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let (plan, folder) = (self.experiment.plan(registry)?, self.experiment.folder());
+        let (draft, folder) = self.experiment.open(Purpose::Sweep, registry)?;
+        let plan = draft.plan(registry)?;
+        plan.warnings.iter().for_each(|warning| warn(warning));
         // This fails if the experiment names a metric that no trial can report.
         MetricNameCheck::of(&plan)?;
         let store = Store::at(&folder);

@@ -18,6 +18,7 @@ use super::show::{explain_failures, show};
 use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
 use crate::experiment::{self, ExperimentDraft, Plan};
+use crate::pack::{self, OpenedResults};
 use crate::registry::Registry;
 use crate::runner::slurm::SubmitMode;
 use crate::sweep::{self, Edits, FatalFailures, Published, Redo, RunOptions, tune, until_decided};
@@ -25,7 +26,7 @@ use crate::text::{print, say, tell, warn};
 
 #[derive(Args)]
 pub struct ExperimentArgs {
-    /// The experiment file, or - for standard input
+    /// The experiment file, - for standard input, or a packed study
     pub file: PathBuf,
     /// The results directory [default: results/<file stem>]
     #[arg(long, value_name = "DIR")]
@@ -33,6 +34,16 @@ pub struct ExperimentArgs {
     /// Override a key of the file, as in trials=5 or solver.NAME.params.rate=0.1
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+    /// Allow the commands and the Python code of a packed study to run
+    #[arg(long)]
+    run_commands: bool,
+}
+
+/// What is to be done with an experiment.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Sweep,
+    Tuning,
 }
 
 #[derive(Args)]
@@ -97,22 +108,31 @@ impl ExperimentArgs {
         ExperimentOrigin::File(&self.file)
     }
 
-    /// Reads the experiment file. `folder` is the results directory.
-    pub fn draft(&self, folder: &Path) -> Result<ExperimentDraft> {
-        ExperimentDraft::read(&self.file, &self.set, sweep::earlier_listings(folder))
-    }
-
-    pub fn plan(&self, registry: &Registry) -> Result<Plan> {
-        let plan = self.draft(&self.folder())?.plan(registry)?;
-        plan.warnings.iter().for_each(|warning| warn(warning));
-        Ok(plan)
-    }
-
-    pub fn folder(&self) -> PathBuf {
+    /// Returns the experiment and its results directory.
+    pub fn open(
+        &self,
+        purpose: Purpose,
+        registry: &Registry,
+    ) -> Result<(ExperimentDraft, PathBuf)> {
+        if pack::is_archive(&self.file) {
+            let results = OpenedResults::lastingly(&self.file)?.folder;
+            let search = Some(results.join(sweep::RACE))
+                .filter(|race| purpose == Purpose::Tuning && race.exists());
+            let draft = pack::draft(
+                search.as_ref().unwrap_or(&results),
+                &self.set,
+                self.run_commands,
+                registry,
+            )?;
+            return Ok((draft, self.out.clone().unwrap_or(results)));
+        }
         let is_piped = self.file == Path::new(experiment::STANDARD_INPUT);
         let file = if is_piped { Path::new(experiment::UNNAMED) } else { &self.file };
-        let default_folder = || Path::new("results").join(file.file_stem().unwrap_or_default());
-        self.out.clone().unwrap_or_else(default_folder)
+        let mut name = file.file_stem().unwrap_or_default().to_owned();
+        name.push(if purpose == Purpose::Tuning { "-tuned" } else { "" });
+        let folder = self.out.clone().unwrap_or_else(|| Path::new("results").join(name));
+        let draft = ExperimentDraft::read(&self.file, &self.set, sweep::earlier_listings(&folder))?;
+        Ok((draft, folder))
     }
 }
 
@@ -151,8 +171,8 @@ pub struct RunFlags {
 
 impl RunArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let folder = self.experiment.folder();
-        self.flags.run(self.experiment.draft(&folder)?, self.experiment.origin(), &folder, registry)
+        let (draft, folder) = self.experiment.open(Purpose::Sweep, registry)?;
+        self.flags.run(draft, self.experiment.origin(), &folder, registry)
     }
 }
 

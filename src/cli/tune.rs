@@ -12,11 +12,11 @@ use clap::Args;
 use super::cluster::BackendFlags;
 use super::paper::PaperFlag;
 use super::removal::preview_fresh;
-use super::run::{ExperimentArgs, RerunFlags, interrupted};
+use super::run::{ExperimentArgs, Purpose, RerunFlags, interrupted};
 use super::show::show_with;
 use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
-use crate::experiment::{ExperimentDraft, Plan, TuningBudget, TuningMethod};
+use crate::experiment::{ExperimentDraft, Plan, TuningBudget, TuningFlags, TuningMethod};
 use crate::registry::Registry;
 use crate::report::{self, against_default};
 use crate::runner::slurm::SubmitMode;
@@ -52,12 +52,13 @@ pub struct TuneArgs {
 
 impl TuneArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let mut folder = self.experiment.folder();
-        if self.experiment.out.is_none() {
-            folder.as_mut_os_string().push("-tuned");
-        }
         self.paper.check()?;
-        let draft = self.experiment.draft(&folder)?;
+        let flags = TuningFlags {
+            budget: self.budget.map(|budget| budget.to_string()),
+            method: self.method.clone(),
+        };
+        let (draft, folder) = self.experiment.open(Purpose::Tuning, registry)?;
+        let draft = draft.tuned_with(flags);
         let outline = draft.outline(registry)?;
         let budget = self.budget.or(outline.tuning.budget);
         let method = self.method.as_deref().map(TuningMethod::named).or(outline.tuning.method);

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use toml::de::DeTable;
 
+use super::invocation::{Invocation, TuningFlags, command_line};
 use super::limits::{MAX_CELLS, MAX_TRIALS};
 use super::root_table::{KEYS, plan, problem_sections, repetitions, solver_sections};
 use super::section::GridSection;
@@ -19,7 +20,7 @@ use super::{
 };
 use crate::error::{Error, Result};
 use crate::registry::{ProblemKind, Registry};
-use crate::secrets::Secrets;
+use crate::secrets::{Secrets, has_placeholder};
 
 /// The file name that stands for standard input.
 pub const STANDARD_INPUT: &str = "-";
@@ -39,10 +40,22 @@ pub struct ExperimentDraft {
     editing_flags: Vec<&'static str>,
     /// Whether the text was made from a command line, so that the user has never seen it.
     is_of_line: bool,
+    invocation: Invocation,
     secrets: Arc<Secrets>,
     /// The input files of the experiments that were run into the same results directory before. The
     /// digests of their Python files are taken over, so that stored trials keep their ids.
     earlier: Vec<InputListing>,
+    /// For an experiment that is planned from a results directory alone, which runs no code.
+    stored: Option<StoredInputs>,
+}
+
+/// The inputs of an experiment as a results directory has them.
+pub struct StoredInputs {
+    /// The folder of the copies of the files that trialgrid reads itself.
+    pub copies: PathBuf,
+    pub listing: InputListing,
+    /// Whether the user allows its commands and Python code to run.
+    pub may_run_code: bool,
 }
 
 /// What `tune` needs to know to choose its method, found without making any configuration.
@@ -76,10 +89,21 @@ impl ExperimentDraft {
         earlier: Vec<InputListing>,
     ) -> Result<Self> {
         let source = ExperimentSource { name: format!("{command}.toml"), text };
-        Ok(Self { is_of_line: true, ..Self::new(source, PathBuf::new(), settings, earlier)? })
+        let mut draft =
+            Self { is_of_line: true, ..Self::new(source, PathBuf::new(), settings, earlier)? };
+        // A short secret cannot be told from other words, so a line that may have one is not kept.
+        if !has_placeholder(&draft.source.text) {
+            let line = draft
+                .secrets
+                .with_environment(&draft.source.text)
+                .remove_all(command_line().as_bytes());
+            draft.invocation.line = Some(String::from_utf8_lossy(&line).into_owned());
+        }
+        Ok(draft)
     }
 
-    fn new(
+    /// Takes the `source` of an experiment whose paths start at `folder`.
+    pub fn new(
         mut source: ExperimentSource,
         folder: PathBuf,
         settings: &[String],
@@ -94,7 +118,28 @@ impl ExperimentDraft {
         };
         let editing_flags = if settings.is_empty() { Vec::new() } else { vec!["--set"] };
         let settings = settings.iter().map(without_secrets).collect();
-        Ok(Self { source, folder, settings, editing_flags, is_of_line: false, secrets, earlier })
+        Ok(Self {
+            source,
+            folder,
+            settings,
+            editing_flags,
+            is_of_line: false,
+            invocation: Invocation::default(),
+            secrets,
+            earlier,
+            stored: None,
+        })
+    }
+
+    /// Has the experiment planned from what is `stored`, and not from the files in its folder.
+    pub fn planned_from(self, stored: StoredInputs) -> Self {
+        Self { stored: Some(stored), ..self }
+    }
+
+    /// Notes that the experiment is to be tuned.
+    pub fn tuned_with(mut self, flags: TuningFlags) -> Self {
+        self.invocation.tuning = Some(flags);
+        self
     }
 
     /// Sets a `[stop]` rule that adds trials until there is a winner on `metric`, up to `most`
@@ -110,10 +155,19 @@ impl ExperimentDraft {
     }
 
     fn inputs(&self) -> Inputs {
-        let inputs = Inputs::relative_to(&self.folder).continuing(&self.earlier);
+        let inputs = match &self.stored {
+            Some(StoredInputs { copies, listing, .. }) => {
+                Inputs::stored(copies.clone(), InputListing { searched: None, ..listing.clone() })
+            }
+            None => Inputs::relative_to(&self.folder).continuing(&self.earlier),
+        };
         let mut inputs = inputs.with_secrets(self.secrets.clone());
         inputs.listing.settings.clone_from(&self.settings);
         inputs.listing.is_of_line = self.is_of_line;
+        inputs.listing.invocation = self.invocation.clone();
+        if !self.is_of_line && self.source.name != UNNAMED {
+            inputs.listing.invocation.describe_run_of(Path::new(&self.source.name), &self.settings);
+        }
         inputs
     }
 
@@ -133,7 +187,21 @@ impl ExperimentDraft {
     }
 
     pub fn plan(&self, registry: &Registry) -> Result<Plan> {
-        plan(self.source.clone(), self.inputs(), registry).map_err(|error| self.explain(error))
+        let plan = plan(self.source.clone(), self.inputs(), registry)
+            .map_err(|error| self.explain(error))?;
+        self.check_permission(&plan).map(|()| plan)
+    }
+
+    fn check_permission(&self, plan: &Plan) -> Result<()> {
+        // A class counts even if none of its instances is kept, since a confirmation examines it.
+        let has_code = plan.has_commands() || !plan.listing.functions.is_empty();
+        match &self.stored {
+            Some(stored) if has_code && !stored.may_run_code => Err(Error::Input(
+                "this study has commands or Python code, which run only with --run-commands".into(),
+            )),
+            Some(_) => plan.check_outside_files().map_err(Error::Input),
+            None => Ok(()),
+        }
     }
 
     /// Opens the experiment for a search. `root` must be the result of `self.source.parse()`.
@@ -142,8 +210,9 @@ impl ExperimentDraft {
         root: &'a DeTable<'a>,
         registry: &'a Registry,
     ) -> Result<TuningSpace<'a>> {
-        TuningSpace::open(&self.source, root, self.inputs(), registry)
-            .map_err(|error| self.explain(error))
+        let space = TuningSpace::open(&self.source, root, self.inputs(), registry)
+            .map_err(|error| self.explain(error))?;
+        self.check_permission(&space.plan).map(|()| space)
     }
 
     pub fn outline(&self, registry: &Registry) -> Result<ExperimentOutline> {

@@ -13,7 +13,9 @@ use std::sync::Arc;
 use super::listing::{Code, InputListing, without_links};
 use super::patterns::{instances, leave_out, matches};
 use super::program_lookup;
-use crate::model::{FileLocator, FunctionInfo, InputFile, Invalid, is_python};
+use crate::model::{
+    FileLocator, FunctionInfo, InputFile, Invalid, find_on_path, is_python, is_python_interpreter,
+};
 use crate::observed::from_portable;
 use crate::older_formats::{Calling, Tracking};
 use crate::secrets::Secrets;
@@ -38,6 +40,8 @@ pub struct Inputs {
     /// file. They differ for trials from a release that hashed Python files by their bytes.
     earlier_digests: HashMap<String, String>,
     pub(super) secrets: Arc<Secrets>,
+    /// The value of the experiment's key `python_path`.
+    pub(super) python_path: Vec<String>,
     /// The builds that have run in the experiment's own folder.
     pub(super) built_in_place: HashSet<String>,
     /// The name and the commit of each revision so far, in order.
@@ -79,6 +83,7 @@ impl Inputs {
             no_files,
             earlier_digests,
             secrets,
+            python_path: Vec::new(),
             built_in_place,
             revisions,
         }
@@ -99,6 +104,7 @@ impl Inputs {
     /// Asking Python again would take longer than many searches do.
     pub fn with_functions_of(mut self, listing: &InputListing) -> Self {
         self.listing.functions.clone_from(&listing.functions);
+        self.listing.invocation.line.clone_from(&listing.invocation.line);
         // A branch may have moved on meanwhile.
         self.listing.checkouts.clone_from(&listing.checkouts);
         self
@@ -266,6 +272,10 @@ impl FileLocator for Inputs {
         &self.listing.folder
     }
 
+    fn python_path(&self) -> &[String] {
+        &self.python_path
+    }
+
     fn tracking(&self) -> Tracking {
         self.listing.tracking
     }
@@ -299,9 +309,12 @@ impl FileLocator for Inputs {
         if let Some(known) = self.files.get(&key) {
             return Ok(known.clone());
         }
-        let path = program_lookup::locate(name, &self.listing.folder);
+        let mut path = program_lookup::locate(name, &self.listing.folder);
         if self.copies.is_none() {
             program_lookup::check(name, &path)?;
+        } else if is_python_interpreter(&path) && !path.exists() {
+            // Another machine has no `.venv/bin/python`. Its own has another digest, which shows.
+            path = find_on_path(Path::new("python3")).unwrap_or(path);
         }
         self.add(&key.0, path, Kept::Code)
     }

@@ -3,13 +3,14 @@
 //! `inputs` fills it while an experiment is planned. With it, the stored experiment can be planned
 //! again, with the same trial ids, even if the original files have changed or are gone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::candidate::Searched;
+use super::invocation::Invocation;
 use crate::model::{Checkout, FunctionInfo};
 use crate::observed::{from_portable, home, to_portable};
 use crate::older_formats::{Calling, Tracking};
@@ -44,6 +45,8 @@ pub struct InputListing {
     /// Whether the text was made from the command line of `sweep` or `time`, and is in no file.
     #[serde(default, rename = "one_line", skip_serializing_if = "std::ops::Not::not")]
     pub is_of_line: bool,
+    #[serde(default)]
+    pub invocation: Invocation,
     /// The signature, files and packages of each Python function.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub functions: BTreeMap<String, Arc<FunctionInfo>>,
@@ -82,6 +85,13 @@ impl InputListing {
         stored
     }
 
+    /// Like [`InputListing::for_storing_in`], for a copy of the project at `folder` on another
+    /// machine. Functions then run on the Python of that machine.
+    pub fn for_other_machine(&self, folder: &Path) -> Self {
+        let stored = self.for_storing_in(&self.folder).with_executables(|_| PathBuf::new());
+        Self { folder: folder.to_owned(), ..stored }
+    }
+
     /// Undoes [`InputListing::for_storing_in`].
     pub fn as_stored_in(&self, results: &Path) -> Self {
         let folder = from_portable(&self.folder, &without_links(results));
@@ -113,9 +123,20 @@ impl InputListing {
     fn with_executables(&self, convert: impl Fn(&Path) -> PathBuf) -> Self {
         let mut listing = self.clone();
         for function in listing.functions.values_mut().map(Arc::make_mut) {
-            function.executable = convert(&function.executable);
+            if function.executable != Path::new("") {
+                function.executable = convert(&function.executable);
+            }
         }
         listing
+    }
+
+    /// The folders beside the experiment's own in which the modules of Python functions were found,
+    /// without the solvers' naming them.
+    pub fn python_path(&self) -> BTreeSet<&str> {
+        let functions =
+            self.functions.iter().filter(|(key, _)| !key.contains(FunctionInfo::OWN_PATH));
+        let roots = functions.flat_map(|(_, function)| &function.roots).map(String::as_str);
+        roots.filter(|&root| root != "." && self.checkouts.is_empty()).collect()
     }
 
     /// Returns the version of each package that the Python functions run with. Where the experiment

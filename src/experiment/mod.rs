@@ -17,6 +17,7 @@
 //! - `stop`, `slurm_settings`, `tuning`: the tables `[stop]`, `[slurm]` and `[tune]`.
 //! - `unit_cube`, `tuning_space`, `candidate`: cells that are drawn at random or searched for.
 //! - `split`, `winners`: training and test instances, and the file that measures winners again.
+//! - `invocation`, `standalone`: how a run was called, and the file that repeats it.
 //! - `schema`, `irace`: a JSON Schema for editors, and the conversion of irace's scenarios.
 
 mod analysis_settings;
@@ -34,6 +35,7 @@ mod expression;
 mod grid;
 mod identity;
 mod inputs;
+mod invocation;
 pub mod irace;
 mod limits;
 mod listing;
@@ -54,6 +56,7 @@ mod slurm_settings;
 mod solver_table;
 mod source;
 mod split;
+mod standalone;
 mod stop;
 mod tuning;
 mod tuning_space;
@@ -65,8 +68,9 @@ pub use anytime_settings::{AnytimeSettings, NEEDS_OF_ANYTIME, Targets};
 pub use budget::budget_params;
 pub use candidate::{Cutoff, Searched, SearchedCandidate};
 pub use cells::{InstanceCell, ProblemCell, Series, SolverCell};
-pub use draft::{ExperimentDraft, STANDARD_INPUT, UNNAMED};
+pub use draft::{ExperimentDraft, STANDARD_INPUT, StoredInputs, UNNAMED};
 pub use inputs::{Inputs, read_limited};
+pub use invocation::TuningFlags;
 pub use listing::InputListing;
 pub use one_line::OneLine;
 pub use plan::{HeldOut, Plan};
@@ -75,6 +79,7 @@ pub use schema::schema;
 pub use slurm_settings::Slurm;
 pub use source::ExperimentSource;
 pub use split::{InstanceIndex, tuning_order};
+pub use standalone::standalone;
 pub use stop::{Stop, StopRule};
 pub use tuning::{MOST_SEARCHED, Tuning, TuningBudget, TuningMethod};
 pub use tuning_space::{DefaultCell, TuningSpace};

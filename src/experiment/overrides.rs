@@ -14,8 +14,18 @@ const ROLES: [&str; 2] = ["problem", "solver"];
 
 /// The keys in a problem or a solver whose values are tables. After `solver.`, such a word is taken
 /// for a key, and not for a misspelt name of a solver.
-const TABLE_KEYS: [&str; 9] =
-    ["params", "budget", "env", "patterns", "exit", "statuses", "switches", "only", "default"];
+const TABLE_KEYS: [&str; 10] = [
+    "resources",
+    "params",
+    "budget",
+    "env",
+    "patterns",
+    "exit",
+    "statuses",
+    "switches",
+    "only",
+    "default",
+];
 
 /// Applies each `KEY=VALUE` in turn.
 pub fn apply(source: &mut ExperimentSource, settings: &[String]) -> Result<()> {

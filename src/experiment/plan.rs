@@ -17,6 +17,9 @@ use crate::observed::CurrentInputs;
 use crate::rng::derive;
 use crate::secrets::Secrets;
 
+/// The line that keeps the half of the instances on which a tuning trains.
+pub(super) const FIRST_HALF: &str = "half = \"first\"\n";
+
 #[derive(Clone)]
 pub struct Plan {
     /// The text of the experiment file.
@@ -186,7 +189,7 @@ impl Plan {
     pub fn hold_out_in_text(&mut self) -> Result<HeldOut> {
         let held_out = self.hold_out()?;
         if held_out.halved {
-            self.source.text.insert_str(0, "half = \"first\"\n");
+            self.source.text.insert_str(0, FIRST_HALF);
         }
         Ok(held_out)
     }

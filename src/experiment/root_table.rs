@@ -28,8 +28,10 @@ use crate::registry::{ProblemKind, Registry};
 const DEFAULT_REPETITIONS: u32 = 30;
 /// The key that keeps only so many instances, in the order in which a tuning takes them up.
 pub(super) const INSTANCE_LIMIT: &str = "instance_limit";
+/// The key that names further folders with the modules of Python functions and classes.
+pub(super) const PYTHON_PATH: &str = "python_path";
 /// The keys that are allowed at the top of the file.
-pub(super) const KEYS: [&str; 13] = [
+pub(super) const KEYS: [&str; 14] = [
     "seed",
     "trials",
     "budget",
@@ -43,6 +45,7 @@ pub(super) const KEYS: [&str; 13] = [
     "half",
     INSTANCE_LIMIT,
     "folder",
+    PYTHON_PATH,
 ];
 
 /// Validates the experiment in `source`, and works out all its trials.
@@ -84,6 +87,9 @@ fn build_plan<'a>(
 
     if let Some(folder) = source.setting(root, "folder", &Kind::Text)? {
         inputs.move_to(Path::new(&folder.to_string()));
+    }
+    for item in root.get(PYTHON_PATH).map_or(&[][..], elements) {
+        inputs.python_path.push(source.scalar(item)?.to_string());
     }
     let mut secrets = inputs.secrets.with_environment(&source.text);
     secrets.add_from_dotenv(&inputs.listing.folder);

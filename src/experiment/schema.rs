@@ -74,6 +74,7 @@ pub fn schema(registry: &Registry) -> Json {
         "instance_limit": count,
         "half": { "enum": ["first", "second"] },
         "folder": text,
+        "python_path": names,
     }));
     let range = json!({
         "from": number, "to": number, "step": number, "count": count, "log": flag, "integer": flag

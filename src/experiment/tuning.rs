@@ -56,6 +56,15 @@ pub struct InstancePattern {
     pub span: SourceSpan,
 }
 
+impl std::fmt::Display for TuningBudget {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Trials(count) => write!(out, "{count}"),
+            Self::CpuSeconds(seconds) => write!(out, "{seconds}s"),
+        }
+    }
+}
+
 impl FromStr for TuningBudget {
     type Err = &'static str;
 

@@ -37,6 +37,8 @@ pub struct InputFile {
     pub code: Option<String>,
     /// A stamp under which the file is known to be unchanged, and when that was last confirmed.
     trusted: Mutex<Option<(FileStamp, Instant)>>,
+    /// The digest of another version that may stand in for it. See [`InputFile::accept_as_it_is`].
+    accepted: OnceLock<String>,
 }
 
 impl PartialEq for InputFile {
@@ -61,6 +63,7 @@ impl InputFile {
             digest,
             code: None,
             trusted: Mutex::default(),
+            accepted: OnceLock::new(),
         }
     }
 
@@ -113,9 +116,11 @@ impl InputFile {
         let mut trusted = self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
         let (is_settled, has_trusted_stamp) =
             (stamp.is_settled(), trusted.is_some_and(|known| known.0 == stamp));
-        let has_same_content = || match &self.code {
-            Some(code) => digest_of_code(file).is_ok_and(|now| now == *code),
-            None => digest_of(file).is_ok_and(|now| now == self.digest),
+        let has_same_content = || match (self.accepted.get(), &self.code) {
+            (None, Some(code)) => digest_of_code(file).is_ok_and(|now| now == *code),
+            (accepted, _) => {
+                digest_of(file).is_ok_and(|now| now == *accepted.unwrap_or(&self.digest))
+            }
         };
         if !has_trusted_stamp && !has_same_content() {
             return None;
@@ -123,6 +128,13 @@ impl InputFile {
         // A fresh stamp is not trusted, as a further write could still get the same timestamp.
         *trusted = (has_trusted_stamp || is_settled).then_some((stamp, checked_at));
         Some(stamp)
+    }
+
+    /// Lets trials run with the file that is there now, such as another build of a program. The
+    /// ids of the trials stay. Returns false if there is no file.
+    pub fn accept_as_it_is(&self) -> bool {
+        let digest = open(&self.path).and_then(|(file, _)| digest_of(file));
+        digest.map(|digest| self.accepted.get_or_init(|| digest)).is_ok()
     }
 
     /// Like [`InputFile::confirm`], but skips the check if one succeeded after `moment`.
@@ -205,11 +217,22 @@ pub fn is_python(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending == "py")
 }
 
+/// Whether `path` is named like `python` or `python3.12`.
+pub fn is_python_interpreter(path: &Path) -> bool {
+    let version = path.file_name().and_then(|name| name.to_str()?.strip_prefix("python"));
+    version.is_some_and(|version| version.is_empty() || version.starts_with(['2', '3']))
+        && !is_python(path)
+}
+
 pub fn has_ending_of_code(path: &Path) -> bool {
     const ENDINGS: [&str; 11] =
         ["py", "sh", "bash", "r", "jl", "rb", "pl", "js", "lua", "m", "jar"];
     let ending = path.extension().unwrap_or_default();
     ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known))
+}
+
+pub fn has_ending_of_settings(path: &Path) -> bool {
+    has_ending(path, &["cfg", "conf", "env", "gin", "ini", "json", "toml", "yaml", "yml"])
 }
 
 /// Whether `path` is named like a library or another file that a build makes.

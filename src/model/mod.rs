@@ -67,7 +67,7 @@ pub use figure::Figure;
 pub use goal::Goal;
 pub use input_file::{
     FileStamp, InputFile, code_of, find_on_path, has_ending, has_ending_of_code,
-    has_ending_of_product, is_executable, is_python,
+    has_ending_of_product, has_ending_of_settings, is_executable, is_python, is_python_interpreter,
 };
 pub use instance_file::InstanceFile;
 pub use limits::{Alarm, Budget, Control, ReplayClock};

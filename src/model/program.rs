@@ -118,7 +118,7 @@ pub struct FunctionInfo {
     /// The interpreter as the experiment names it, if it does.
     #[serde(default)]
     pub python: Option<String>,
-    /// The path at which the interpreter was found.
+    /// The path at which the interpreter was found. It is empty if that was on another machine.
     pub executable: PathBuf,
     /// The versions of Python, of the packages that the function imports, and of their
     /// requirements.
@@ -126,6 +126,9 @@ pub struct FunctionInfo {
 }
 
 impl FunctionInfo {
+    /// The key of a function has this, if its solver sets PYTHONPATH.
+    pub const OWN_PATH: &str = " with PYTHONPATH=";
+
     /// Whether the signature spells out `argument`.
     pub fn names(&self, argument: &str) -> bool {
         self.arguments.iter().any(|name| name == argument)
@@ -145,6 +148,11 @@ pub trait FileLocator {
     /// The checkout in which [`FileLocator::folder`] lies, with the experiment's own folder.
     fn checkout(&self) -> Option<(&Checkout, &Path)> {
         None
+    }
+
+    /// The folders that the experiment's key `python_path` puts before those of PYTHONPATH.
+    fn python_path(&self) -> &[String] {
+        &[]
     }
 
     /// The rule by which a command line is searched for files. Older results have an older rule.

@@ -29,7 +29,7 @@ const LARGEST_HASHED_UNOPENED: u64 = 1 << 20;
 #[derive(Default)]
 pub struct CurrentInputs {
     /// The experiment's folder, with links resolved.
-    pub(super) folder: PathBuf,
+    pub folder: PathBuf,
     /// The same folder as programs are given it, perhaps through links.
     folder_as_given: PathBuf,
     /// The digests of the inputs that come from the plan and not from the system: interpreters and
@@ -110,7 +110,15 @@ impl CurrentInputs {
         }
     }
 
-    pub(super) fn path_of(&self, name: impl AsRef<Path>) -> PathBuf {
+    /// Returns the files and folders whose names make up `input`, if that is a list of them.
+    pub fn entries_of(&self, input: &ObservedInput) -> Vec<PathBuf> {
+        let folder = self.place_of(input).filter(|_| input.kind.is_list());
+        let entries =
+            folder.and_then(|folder| entries_in(&folder, input.kind, Path::new(&input.name)));
+        entries.unwrap_or_default()
+    }
+
+    pub fn path_of(&self, name: impl AsRef<Path>) -> PathBuf {
         from_portable(name.as_ref(), &self.folder)
     }
 
@@ -134,17 +142,12 @@ impl CurrentInputs {
             InputKind::Link => {
                 self.path_of(&name).read_link().ok().map(|to| self.digest_of_value(to.as_os_str()))
             }
-            InputKind::Listing => names_in(&self.path_of(&name), |_| true),
-            InputKind::Subfolders => {
-                names_in(&self.path_of(&name), |path| path.is_dir() && !is_of_results(path))
+            InputKind::Listing | InputKind::Subfolders => {
+                digest_of_names(&self.path_of(&name), kind, &name)
             }
+            // The name is a pattern such as `data/*.csv`.
             InputKind::Matches => {
-                // The name is a pattern such as `data/*.csv`.
-                let pattern = self.path_of(&name);
-                let extension = pattern.extension().unwrap_or_default();
-                pattern
-                    .parent()
-                    .and_then(|folder| names_in(folder, |path| path.extension() == Some(extension)))
+                self.path_of(&name).parent().and_then(|folder| digest_of_names(folder, kind, &name))
             }
             InputKind::Program => self
                 .program_on_path(&name)
@@ -191,9 +194,14 @@ impl CurrentInputs {
     }
 }
 
-/// Returns the digest of the names in `folder` whose paths pass `is_wanted`. The hidden files and
-/// backups that editors and file managers leave behind do not count.
-fn names_in(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Option<InputDigest> {
+/// Returns the entries of `folder` that the list of this `kind` and `name` has, in order. The hidden
+/// files and backups that editors and file managers leave behind do not count.
+fn entries_in(folder: &Path, kind: InputKind, name: &Path) -> Option<Vec<PathBuf>> {
+    let is_wanted = |path: &Path| match kind {
+        InputKind::Subfolders => path.is_dir() && !is_of_results(path),
+        InputKind::Matches => path.extension() == Some(name.extension().unwrap_or_default()),
+        _ => true,
+    };
     let is_counted = |name: &OsString| {
         let is_hidden_or_backup =
             name.as_bytes().starts_with(b".") || name.as_bytes().ends_with(b"~");
@@ -203,5 +211,11 @@ fn names_in(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Option<InputDig
     let mut names: Vec<OsString> =
         entries.map(|entry| entry.file_name()).filter(is_counted).collect();
     names.stable_sort();
+    Some(names.into_iter().map(|name| folder.join(name)).collect())
+}
+
+fn digest_of_names(folder: &Path, kind: InputKind, name: &OsStr) -> Option<InputDigest> {
+    let entries = entries_in(folder, kind, Path::new(name))?;
+    let names = Vec::from_iter(entries.iter().filter_map(|path| path.file_name()));
     Some(digest_of(names.join(OsStr::new("/")).as_bytes()))
 }

@@ -18,13 +18,17 @@
 //! - `digests`: hashes files, with a cache.
 //! - `imports`, `variables`: search code for Python imports and environment variables, which system
 //!   calls do not show. `scan_cache` caches their results.
+//! - `packages`: the versions of the installed packages among the inputs.
+//! - `project`: all files of a project, for when no trial has shown which are needed.
 //! - `write_log`: which paths the trials of all threads have changed.
 
 mod access;
 mod current;
 mod digests;
 mod imports;
+mod packages;
 mod places;
+mod project;
 mod scan_cache;
 mod selection;
 mod variables;
@@ -39,9 +43,12 @@ use crate::sorting::StableSort;
 
 pub use access::{Found, PathAccess, PathChange};
 pub use current::CurrentInputs;
+pub use packages::{PYTHON, Package, PackageFinder};
 pub use places::{
-    from_portable, home, is_of_system, source_of_bytecode, to_portable, without_steps_up,
+    from_portable, home, is_in_environment, is_installed, is_of_system, source_of_bytecode,
+    to_portable, without_steps_up,
 };
+pub use project::entries_of_project;
 pub use selection::{InputSelection, UnstableInput};
 pub use write_log::{WriteLog, note_change};
 
@@ -100,7 +107,12 @@ pub enum InputKind {
 }
 
 impl InputKind {
-    fn is_path(self) -> bool {
+    /// Whether it stands for the names in a folder.
+    pub fn is_list(self) -> bool {
+        matches!(self, Self::Listing | Self::Matches | Self::Subfolders)
+    }
+
+    pub fn is_path(self) -> bool {
         use InputKind::{File, Link, Listing, Matches, Status, Subfolders};
         matches!(self, File | Listing | Matches | Status | Link | Subfolders)
     }

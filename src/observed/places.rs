@@ -117,6 +117,13 @@ pub fn is_installed(path: &Path) -> bool {
         || path.iter().zip(path.iter().skip(1)).any(is_python_library)
 }
 
+/// Whether the absolute `path` lies in a virtual environment or in one of conda's, and the folder of
+/// the `project` does not.
+pub fn is_in_environment(path: &Path, project: &Path) -> bool {
+    let mut folders = path.ancestors().take_while(|folder| !project.starts_with(folder));
+    folders.any(|folder| folder.join("pyvenv.cfg").exists() || folder.join("conda-meta").exists())
+}
+
 /// Whether the portable path `name` is a cache or similar bookkeeping, and so not an input. Some
 /// tools keep whole environments in their caches, and the packages in those do count as inputs.
 pub fn is_cache(name: &Path) -> bool {

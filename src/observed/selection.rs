@@ -21,7 +21,7 @@ use super::{
     CurrentInputs, Found, InputKind, ObservedInput, PathAccess, PathChange, digests, imports,
     name_of_key,
 };
-use crate::model::{FileStamp, has_ending, is_python};
+use crate::model::{FileStamp, has_ending, is_python, is_python_interpreter};
 use crate::secrets::is_secret_variable;
 
 /// A project file counts as an input even if the trial only checked for it, unless it has no
@@ -303,9 +303,7 @@ impl<'a> InputSelection<'a> {
         let is_of_distribution = ["/usr/bin", "/usr/lib", "/usr/share", "/bin", "/etc"]
             .iter()
             .any(|folder| path.starts_with(folder));
-        let is_interpreter = !is_python(path)
-            && path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("python"));
-        if is_interpreter && is_run {
+        if is_python_interpreter(path) && is_run {
             // PYTHONPATH decides which modules Python finds. The interpreter is not searched for
             // other variables.
             self.variables.insert("PYTHONPATH".to_owned());

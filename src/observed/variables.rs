@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::scan_cache::{FoundNames, ScanCache};
-use crate::model::{FileStamp, has_ending, has_ending_of_code, is_python};
+use crate::model::{FileStamp, has_ending_of_code, has_ending_of_settings, is_python};
 use crate::text::python_code;
 
 /// Larger files of settings are really data, and are not searched. In bytes.
@@ -20,10 +20,6 @@ const LARGEST_SETTINGS_FILE: u64 = 1 << 20;
 /// The same limit for scripts and compiled programs.
 const LARGEST_PROGRAM: u64 = 64 << 20;
 const MOST_NAMES_IN_A_FILE: usize = 2_000;
-
-/// The files in which programs keep their settings have these endings.
-const ENDINGS_OF_SETTINGS: [&str; 9] =
-    ["cfg", "conf", "env", "gin", "ini", "json", "toml", "yaml", "yml"];
 
 /// Variables that are never inputs. They say who runs a trial and where, and differ between
 /// terminals and between the tasks of a cluster job. The files and programs that they lead to are
@@ -96,7 +92,7 @@ pub fn in_code(text: &[u8]) -> BTreeSet<String> {
 /// says that the trial executed the file. Each version of a file is searched once.
 pub fn in_file(path: &Path, stamp: FileStamp, is_run: bool) -> FoundNames {
     static CACHE: ScanCache = ScanCache::new();
-    let is_settings_file = has_ending(path, &ENDINGS_OF_SETTINGS);
+    let is_settings_file = has_ending_of_settings(path);
     // The Python package keeps the pickled functions of a user's script in this folder.
     let is_pickled_function = path.parent().is_some_and(|folder| folder.ends_with(".trialgrid"));
     if !is_run && !is_pickled_function && !is_settings_file && !has_ending_of_code(path) {

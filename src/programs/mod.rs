@@ -46,6 +46,8 @@ pub use foreign_code::RevisionCode;
 pub use mentions::Mentions;
 pub use problem::{ProblemAdapter, ProgramProblem};
 pub use python::PythonSolver;
+pub use python::installed::InstalledPackages;
+pub use python::interpreter::interpreter_of;
 pub use scratch::{Scratch, is_scratch};
 pub use supervisor::{ProcessObservation, SeenPaths};
 pub use tracked::Tracked;

@@ -14,14 +14,17 @@
 //!   files the trial has read, and whether trials disturb each other.
 //! - `progress` shows how far a run has come.
 //! - `verify` and `verify_table` check stored results, by running trials again and by comparing
-//!   trials.csv with the journal.
+//!   trials.csv with the journal. `verify_inputs` says what differs from the first run, with the
+//!   help of `packages`.
 
 mod backend;
+mod packages;
 mod progress;
 pub mod slurm;
 mod threads;
 mod trial;
 pub mod verify;
+pub mod verify_inputs;
 pub mod verify_table;
 
 pub use backend::{Backend, Controller, EarlierJob, NoControl, RunEnd, Slots};

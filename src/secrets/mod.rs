@@ -8,10 +8,12 @@
 //!
 //! Start with [`Secrets`] in this file.
 //!
+//! - `files`: keeps them out of the copies of a user's files.
 //! - `hiding`: replaces the secrets in an experiment's TOML.
 //! - `names`: decides whether a name, with its value, is a secret.
 //! - `search`: finds secrets inside a longer text.
 
+mod files;
 mod hiding;
 mod names;
 mod search;
@@ -22,6 +24,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
+pub use files::{FileSyntax, is_credential};
 pub use hiding::KEY;
 use regex::Regex;
 
@@ -64,6 +67,12 @@ pub fn is_file_of_variables(path: &Path) -> bool {
 /// Whether `text` has placeholders.
 pub fn has_placeholder(text: &str) -> bool {
     text.contains(PLACEHOLDER_START) && PLACEHOLDER.is_match(text)
+}
+
+/// Whether `content` is a copy from which a secret was removed.
+pub fn marks_removed_secret(content: &[u8]) -> bool {
+    std::str::from_utf8(content)
+        .is_ok_and(|text| text.contains("[secret]") || has_placeholder(text))
 }
 
 /// Whether `hidden` is `text` with placeholders for some of its parts.

@@ -125,7 +125,7 @@ fn is_ordinary(value: &str) -> bool {
 /// Whether `value` looks like a generated key: it has a well-known prefix, or a part that is very
 /// long or mixes letters and digits more than `resnet50` and `imagenet1k` do. In a part of nine or
 /// more characters without lower case, any mix of letters and digits is enough.
-fn looks_random(value: &str) -> bool {
+pub fn looks_random(value: &str) -> bool {
     let is_random = |part: &str| {
         let is_digit: Vec<bool> = part.bytes().map(|byte| byte.is_ascii_digit()).collect();
         let digit_boundaries = is_digit.windows(2).filter(|pair| pair[0] != pair[1]).count();

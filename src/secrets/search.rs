@@ -65,6 +65,8 @@ static SYNTAXES: LazyLock<[SecretSyntax; 9]> = LazyLock::new(|| {
 /// A secret value that was found in a text.
 pub struct SecretMention {
     pub name: String,
+    /// Whether the form alone shows it to be a secret, as for the password in a URL.
+    pub is_name_implied: bool,
     /// The byte range of the value.
     pub span: Range<usize>,
 }
@@ -89,7 +91,8 @@ pub fn mentions(text: &[u8], listed: &[String]) -> Vec<SecretMention> {
             // In `--password --verbose`, the first option has no value.
             let is_next_option = value_text.starts_with("--");
             if !is_next_option && is_secret_under_list(listed, &name, Some(&value_text)) {
-                found.push(SecretMention { name, span: value.range() });
+                let is_name_implied = syntax.implied_name.is_some();
+                found.push(SecretMention { name, is_name_implied, span: value.range() });
             }
         }
     }

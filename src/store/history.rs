@@ -67,7 +67,7 @@ impl Store {
     pub(super) fn return_to(&self, mut manifest: Manifest) -> Result<()> {
         if let Some(current) = Manifest::read(&self.folder)? {
             self.remember(&current.experiment, &manifest.experiment.fingerprint)?;
-            manifest.credit([current.earlier, vec![current.origin]].concat(), current.adopted);
+            manifest.credit(current);
         }
         manifest.reported = false;
         manifest.write(&self.folder)

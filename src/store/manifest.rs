@@ -5,7 +5,7 @@
 //! trials.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
@@ -13,10 +13,11 @@ use serde_json::{Map, json};
 use super::machine::Hardware;
 use super::shard::{Shard, ShardAssignment};
 use super::tuning_summary::{TuningStage, TuningSummary};
-use super::{FIRST_FORMAT, FORMAT_VERSION, Index, LOCK, TIMED_FORMAT, newer_format};
+use super::{FIRST_FORMAT, FORMAT_VERSION, Index, LOCK, RunNote, TIMED_FORMAT, newer_format};
 use crate::error::{Error, Result};
 use crate::experiment::{InputListing, Plan};
 use crate::model::Params;
+use crate::observed::{Package, PackageFinder, is_installed};
 
 pub const FILE: &str = "manifest.json";
 const FORMAT: &str = "trialgrid";
@@ -30,6 +31,9 @@ pub struct Manifest {
     pub origin: RunOrigin,
     /// The programs and machines of earlier runs, where they differ from `origin`.
     pub earlier: Vec<RunOrigin>,
+    /// The runs that have added trials, in order.
+    #[serde(default)]
+    pub runs: Vec<RunNote>,
     /// Whether some planned trials are missing.
     pub partial: bool,
     /// The share of the trials that this directory is for, after `run --shard`.
@@ -54,11 +58,21 @@ pub struct Manifest {
     /// The finished tuning whose search or confirmation this directory is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tuning: Option<TuningSummary>,
+    /// It is there in an archive, and stays until the next run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub packed: Option<Packed>,
     #[serde(flatten)]
     pub experiment: StoredExperiment,
     /// The expanded experiment, for people and other tools. trialgrid itself plans the text again.
     #[serde(rename = "experiment")]
     resolved: serde_json::Value,
+}
+
+/// What `trialgrid pack` has changed in its copy of a study.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Packed {
+    /// The files, from the experiment's folder, that have placeholders for their secrets.
+    pub without_secrets: Vec<PathBuf>,
 }
 
 /// All that is needed to plan an experiment again, without its files.
@@ -154,10 +168,13 @@ impl Manifest {
             plan.fingerprint_with(repetitions) == old.experiment.fingerprint
         };
         let tuning = previous.as_ref().filter(has_same_series).and_then(|old| old.tuning.clone());
-        let (mut origins, adopted, shard_assignment) = match previous {
-            Some(old) => {
-                ([old.earlier, vec![old.origin]].concat(), old.adopted, old.shard_assignment)
-            }
+        let (mut origins, runs, adopted, shard_assignment) = match previous {
+            Some(old) => (
+                [old.earlier, vec![old.origin]].concat(),
+                old.runs,
+                old.adopted,
+                old.shard_assignment,
+            ),
             None => Default::default(),
         };
         let here = || RunOrigin::here(plan.listing.packages());
@@ -169,6 +186,7 @@ impl Manifest {
             format_version,
             origin,
             earlier: origins,
+            runs,
             partial: intent == Intent::AddTrials,
             shard,
             shard_assignment,
@@ -178,6 +196,7 @@ impl Manifest {
             adopted,
             outdated_inputs: index.input_sets.outdated(),
             tuning: tuning.filter(|tuning| tuning.stage == TuningStage::Confirmation),
+            packed: None,
             experiment: StoredExperiment {
                 fingerprint: plan.fingerprint(),
                 file: plan.file_name(),
@@ -200,17 +219,41 @@ impl Manifest {
         origins.map(|origin| origin.hardware.processor.as_str()).collect()
     }
 
-    /// Adds the origins and the adoptions of trials that come from another directory or experiment.
-    pub fn credit(&mut self, origins: Vec<RunOrigin>, adoptions: Vec<Adoption>) {
-        for origin in origins {
+    /// Adds the versions of the Python packages that the commands of `index` were seen to import.
+    pub fn add_observed_packages(&mut self, index: &Index<'_>) {
+        if !index.plan.solvers().any(|solver| solver.traits.is_program() && !solver.is_function()) {
+            return;
+        }
+        let (places, mut finder) = (index.plan.current_inputs(), PackageFinder::default());
+        for input in index.observed_inputs().filter(|input| is_installed(Path::new(&input.name))) {
+            let package =
+                input.digest.and_then(|_| finder.package_of(&places.path_of(&input.name)));
+            let is_new = |package: &&Package| !self.origin.packages.contains_key(&package.0);
+            if let Some(package) =
+                package.as_ref().filter(is_new).filter(|_| places.agrees_with(input))
+            {
+                self.origin.packages.insert(package.0.clone(), package.1.clone());
+            }
+        }
+        self.earlier.retain(|earlier| *earlier != self.origin);
+    }
+
+    /// Adds the runs, the origins and the adoptions of `other`, whose trials now count here too.
+    pub fn credit(&mut self, other: Self) {
+        self.runs.extend(other.runs);
+        self.runs.sort_unstable();
+        self.runs.dedup();
+        for origin in other.earlier.into_iter().chain([other.origin]) {
             if origin != self.origin && !self.earlier.contains(&origin) {
                 self.earlier.push(origin);
             }
         }
-        for adoption in adoptions {
-            if !self.adopted.contains(&adoption) {
-                self.adopted.push(adoption);
-            }
+        other.adopted.into_iter().for_each(|adoption| self.adopt(adoption));
+    }
+
+    pub fn adopt(&mut self, adoption: Adoption) {
+        if !self.adopted.contains(&adoption) {
+            self.adopted.push(adoption);
         }
     }
 
@@ -243,9 +286,21 @@ impl Manifest {
     pub fn write(&self, folder: &Path) -> Result<()> {
         let mut stored = self.clone();
         stored.experiment.listing = self.experiment.listing.for_storing_in(folder);
-        let text =
-            serde_json::to_string_pretty(&stored).map_err(|e| Error::Failed(e.to_string()))?;
-        super::atomic::write_durably(&folder.join(FILE), (text + "\n").as_bytes())
+        super::atomic::write_durably(&folder.join(FILE), stored.text()?.as_bytes())
+    }
+
+    /// Returns the manifest of a packed study, whose experiment's folder is at the relative path
+    /// `project`. The archive has the files `without_secrets` in a cleaned form.
+    pub fn text_for_archive(&self, project: &Path, without_secrets: &[PathBuf]) -> Result<String> {
+        let mut packed = self.clone();
+        packed.experiment.listing = self.experiment.listing.for_other_machine(project);
+        packed.packed = Some(Packed { without_secrets: without_secrets.to_vec() });
+        packed.text()
+    }
+
+    fn text(&self) -> Result<String> {
+        let text = serde_json::to_string_pretty(self).map_err(|e| Error::Failed(e.to_string()))?;
+        Ok(text + "\n")
     }
 }
 

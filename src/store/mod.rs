@@ -12,7 +12,8 @@
 //!   `reader` find records in it, and `input_sets` decides whether a record's input files have
 //!   changed.
 //! - `manifest` and `history` keep the current experiment and the earlier ones. A manifest may
-//!   have a `tuning_summary`.
+//!   have a `tuning_summary`, and has a `run_note` for each run.
+//! - `used_files` lists the user's files that trials depend on, and keeps copies of their code.
 //! - `status` keeps what `trialgrid status` shows.
 //! - `tasks` and `shard` divide the trials between machines.
 //! - `removal`, `restoration` and `loss` make sure that no trial is lost unnoticed.
@@ -43,11 +44,13 @@ mod record;
 mod removal;
 mod restoration;
 mod row_file;
+mod run_note;
 mod shard;
 mod slots;
 mod status;
 mod tasks;
 mod tuning_summary;
+mod used_files;
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -66,12 +69,14 @@ pub use reader::RecordReader;
 pub use record::Record;
 pub use removal::{Amount, Cause};
 pub use row_file::RowFile;
+pub use run_note::RunNote;
 pub use shard::{Shard, ShardAssignment};
 pub use status::{CellSoFar, LiveState, RunStatus, RunningTrial, Standing, TrialCount};
 pub use tasks::TaskJournal;
 pub use tuning_summary::{
     CandidateMerit, Leader, SearchGoal, SearchSummary, TrialCounts, TuningStage, TuningSummary,
 };
+pub use used_files::{LARGEST_SOURCE, UsedFile, syntax_of, used_files};
 
 use self::slots::SlotTable;
 use crate::error::{Error, Result};
@@ -87,6 +92,7 @@ const TIMED_FORMAT: u32 = 2;
 const FORMAT_VERSION: u32 = 3;
 const JOURNAL: &str = "store/trials.journal";
 const INPUTS: &str = "store/inputs";
+pub const EXPERIMENT_FILE: &str = "store/experiment.toml";
 /// The lock file. It is made first, so it also marks a directory as trialgrid's.
 const LOCK: &str = "store/trialgrid.lock";
 
@@ -203,6 +209,9 @@ impl Store {
                     "has no readable manifest.json; run the experiment again, which reuses its \
                      trials"
                 }
+                false if self.folder.is_file() => {
+                    "is a file; if `trialgrid pack` has made it, `trialgrid report` unpacks it"
+                }
                 false => "is not a trialgrid results directory; name one that `trialgrid run` made",
             };
             return Err(Error::Input(format!("{} {problem}", self.folder.display())));
@@ -223,7 +232,7 @@ impl Store {
         listing.folder =
             folder.and_then(|folder| std::path::absolute(folder).ok()).unwrap_or(listing.folder);
         let secrets = secrets_in(&listing.folder.join(&stored.file), &stored.text);
-        let inputs = Inputs::stored(self.folder.join(INPUTS), listing).with_secrets(secrets.into());
+        let inputs = Inputs::stored(self.input_copies(), listing).with_secrets(secrets.into());
         let plan = experiment::plan(source, inputs, registry)?;
         if plan.fingerprint() != stored.fingerprint {
             return Err(Error::Input(format!(
@@ -283,6 +292,22 @@ impl Store {
         Ok(InputCheck::LastRun(outdated.unwrap_or_default()))
     }
 
+    /// The files, apart from the manifest, from which the stored trials of `plan` are read.
+    pub fn files_of_trials(&self, plan: &Plan) -> Vec<PathBuf> {
+        let inputs = plan.inputs.iter().filter(|file| file.kept);
+        let copies = inputs.map(|file| self.input_copies().join(&file.digest));
+        let own = [JOURNAL, LOCK, status::STATUS].map(|name| self.folder.join(name));
+        own.into_iter()
+            .chain(copies)
+            .chain(self.task_journals().into_iter().map(|task| task.path))
+            .collect()
+    }
+
+    /// The folder of the copies of the files that trialgrid reads itself.
+    pub fn input_copies(&self) -> PathBuf {
+        self.folder.join(INPUTS)
+    }
+
     pub fn folders(&self) -> Folders {
         Folders::inside(&self.folder)
     }
@@ -298,18 +323,37 @@ impl Store {
         if let Some(previous) = &previous {
             self.remember(&previous.experiment, &index.plan.fingerprint())?;
         }
+        let mut manifest = self.manifest_with_inputs(index, shard, previous, intent)?;
         if intent == Intent::AddTrials {
-            self.note_start(index.plan);
+            let run = RunNote::of(index.plan);
+            self.note_start(index.plan, &run);
+            manifest.runs.push(run);
         }
-        self.write_experiment(index, shard, previous, intent)
+        self.keep_sources(index)?;
+        self.save_experiment_file(&manifest)?;
+        manifest.write(&self.folder).map(|()| manifest)
     }
 
     /// Like [`Store::begin`], for a search that has gained candidates and is the same experiment.
     pub fn amend(&self, index: &Index<'_>) -> Result<Manifest> {
-        self.write_experiment(index, None, Manifest::read(&self.folder)?, Intent::AddTrials)
+        let previous = Manifest::read(&self.folder)?;
+        let mut manifest =
+            self.manifest_with_inputs(index, None, previous.clone(), Intent::AddTrials)?;
+        // The run goes on, even if it has stored no trial yet.
+        manifest.runs = previous.map(|previous| previous.runs).unwrap_or_default();
+        manifest.write(&self.folder).map(|()| manifest)
     }
 
-    fn write_experiment(
+    /// Saves the directory's experiment as a file that can be run from where it lies.
+    pub fn save_experiment_file(&self, manifest: &Manifest) -> Result<()> {
+        let (StoredExperiment { text, listing, .. }, path) =
+            (&manifest.experiment, self.folder.join(EXPERIMENT_FILE));
+        let folder = listing.for_storing_in(&self.folder.join("store")).folder;
+        atomic::write(&path, experiment::standalone(text, listing, &folder))
+    }
+
+    /// Stores copies of the files that trialgrid reads itself, and makes the manifest of a run.
+    fn manifest_with_inputs(
         &self,
         index: &Index<'_>,
         shard: Option<Shard>,
@@ -325,9 +369,7 @@ impl Store {
         }
         // Without any stored trial, the machines and adoptions of the previous manifest are void.
         let has_trials = index.done() > 0 || index.spare_records + index.outdated_records > 0;
-        let manifest = Manifest::starting(index, shard, previous.filter(|_| has_trials), intent);
-        manifest.write(&self.folder)?;
-        Ok(manifest)
+        Ok(Manifest::starting(index, shard, previous.filter(|_| has_trials), intent))
     }
 }
 

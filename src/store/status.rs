@@ -10,11 +10,11 @@ use std::time::SystemTime;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{LOCK, Store, atomic, manifest};
+use super::{LOCK, RunNote, Store, atomic, manifest};
 use crate::experiment::Plan;
-use crate::git::{Head, abbreviated};
+use crate::git::abbreviated;
 
-const STATUS: &str = "store/status.json";
+pub(super) const STATUS: &str = "store/status.json";
 const LIVE: &str = "store/live.json";
 
 #[derive(Default, Serialize, Deserialize)]
@@ -111,14 +111,12 @@ impl Store {
     }
 
     /// Notes that a run of `plan` begins, and removes what a killed one has left.
-    pub(super) fn note_start(&self, plan: &Plan) {
-        let of_folder = |head: Head| {
-            format!("{}{}", abbreviated(&head.commit), if head.is_modified { "+" } else { "" })
+    pub(super) fn note_start(&self, plan: &Plan, run: &RunNote) {
+        let of_folder = |commit: &String| {
+            format!("{}{}", abbreviated(commit), if run.modified { "+" } else { "" })
         };
         let revision = match plan.revisions().join(",") {
-            names if names.is_empty() => {
-                Head::of(&plan.listing.folder).map(of_folder).unwrap_or_default()
-            }
+            names if names.is_empty() => run.commit.as_ref().map(of_folder).unwrap_or_default(),
             names => names,
         };
         let started = seconds_since_1970(SystemTime::now());

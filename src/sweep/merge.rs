@@ -29,7 +29,7 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
         ))
     };
     let mut merged_shards = BTreeSet::new();
-    let (mut origins, mut adoptions) = (Vec::new(), Vec::new());
+    let mut manifests = Vec::new();
     for source in sources {
         let (manifest, other) = Store::at(source).load(registry)?;
         if other.fingerprint() != plan.fingerprint() {
@@ -51,8 +51,7 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
         {
             return Err(conflict(source, "it is one of a different number of shards"));
         }
-        origins.extend(manifest.earlier.into_iter().chain([manifest.origin]));
-        adoptions.extend(manifest.adopted);
+        manifests.push(manifest);
     }
     let source_folders = || sources.iter().map(PathBuf::as_path);
     // This fails early if the target's manifest is damaged or from a later release.
@@ -66,7 +65,8 @@ pub fn merge(sources: &[PathBuf], folder: &Path, registry: &Registry) -> Result<
     let mut manifest = store.begin(&index, None, Intent::AddTrials)?;
     // The manifest names the machines that ran the trials, and not the one that merges them.
     manifest.origin = first.origin;
-    manifest.credit(origins, adoptions);
+    manifest.runs.pop();
+    manifests.into_iter().for_each(|of_shard| manifest.credit(of_shard));
     upgrades::warn_of_mixture(&manifest);
     for source in source_folders() {
         let source = Store::at(source);

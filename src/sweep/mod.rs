@@ -9,7 +9,8 @@
 //!
 //! - `prepare` makes a plan the directory's experiment. With `reuse`, it takes over the stored
 //!   trials that an edit of the experiment has not affected.
-//! - `publish` writes the result files from the stored trials.
+//! - `publish` writes the result files from the stored trials, and `provenance` says in them how
+//!   to reproduce those.
 //! - `tune` chooses the best parameter values, and `until_decided` serves `run --until-decided`.
 //! - `task` is one task of a cluster job, and `merge` joins the directories of shards.
 //! - `live` and `snapshot` show a run while it is going on.
@@ -21,6 +22,7 @@ mod merge;
 mod metric_names;
 mod options;
 mod prepare;
+mod provenance;
 mod publish;
 pub mod removal;
 pub mod reuse;
@@ -37,7 +39,8 @@ pub use failures::{FatalFailures, WithoutAnswer};
 pub use merge::merge;
 pub use metric_names::MetricNameCheck;
 pub use options::{Redo, RunOptions};
-pub use publish::{Published, provenance, publish, used_trials, written_files};
+pub use provenance::provenance;
+pub use publish::{Published, publish, used_trials, written_files};
 pub use reuse::Edits;
 pub use run::run;
 pub use task::{ClusterTask, run_task};

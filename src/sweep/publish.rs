@@ -10,15 +10,16 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::failures::WithoutAnswer;
+use super::provenance::provenance;
 use crate::analysis::adaptive::Follower;
 use crate::analysis::{self, Analysis, Declaration, ask_direction};
 use crate::error::Result;
 use crate::experiment::Plan;
 use crate::model::ParamKey;
-use crate::report::{self, Provenance, RunEnvironment};
+use crate::report::{self, Provenance};
 use crate::sorting::StableSort;
-use crate::store::{AdoptionReason, Index, Manifest, RowFile, RunStatus, Store, TrialColumns};
-use crate::text::{CsvLine, listed, plural, shell_word, warn};
+use crate::store::{Index, Manifest, RowFile, RunStatus, Store, TrialColumns};
+use crate::text::{CsvLine, listed_up_to, plural, warn};
 
 pub struct Published {
     pub analysis: Analysis,
@@ -52,9 +53,15 @@ pub fn publish(store: &Store, index: Index<'_>, mut manifest: Manifest) -> Resul
     manifest.stored = Some(index.done() as u64);
     manifest.outdated_inputs = index.input_sets.outdated();
     index.folders.drop_if_empty();
+    // A later `report` would find other files than those of the run.
+    if !manifest.reported {
+        store.keep_sources(&index)?;
+        manifest.add_observed_packages(&index);
+    }
+    store.save_experiment_file(&manifest)?;
     let (_lock, plan) = (store.lock_result_files(), index.plan);
-    let published =
-        write_result_files(index, &manifest, provenance(&manifest, plan), &store.folder)?;
+    let provenance = provenance(store, &manifest, &index);
+    let published = write_result_files(index, &manifest, provenance, &store.folder)?;
     store.write_status(&published.status(store.status(), plan));
     store.remove_live_state();
     (manifest.partial, manifest.reported) = (published.missing > 0, true);
@@ -120,12 +127,11 @@ fn retries_in_words(by_label: &BTreeMap<String, u64>) -> Option<String> {
     const CELLS_SHOWN: usize = 5;
     let mut cells = Vec::from_iter(by_label);
     cells.stable_sort_by_key(|&(_, count)| std::cmp::Reverse(*count));
-    let shown = cells.iter().take(CELLS_SHOWN).map(|(label, count)| format!("{count} of {label}"));
-    let others = (cells.len() > CELLS_SHOWN).then(|| "some of others".to_owned());
-    let shown = listed(&Vec::from_iter(shown.chain(others)), "and");
+    let shown =
+        listed_up_to(cells.iter().map(|(label, count)| format!("{label} ({count})")), CELLS_SHOWN);
     let total = plural(by_label.values().sum::<u64>(), "trial");
     (!cells.is_empty())
-        .then(|| format!("{total} had several attempts: {shown}; timings.csv counts them"))
+        .then(|| format!("{total} had several attempts, in {shown}; timings.csv counts them"))
 }
 
 impl Published {
@@ -161,63 +167,4 @@ fn best_parameters(analysis: &Analysis, plan: &Plan) -> Result<Map<String, Value
     };
     let wanted = parameters.filter(|(key, _)| is_wanted(*key));
     Ok(wanted.map(|(key, value)| (key.name().to_owned(), value.to_json())).collect())
-}
-
-/// What a report says about where its results come from, and how to reproduce them.
-pub fn provenance(manifest: &Manifest, plan: &Plan) -> Provenance {
-    let (origin, hardware) = (&manifest.origin, &manifest.origin.hardware);
-    let machine = format!(
-        "{}, {} cores, {} {}",
-        hardware.processor, hardware.cores, hardware.architecture, hardware.system
-    );
-    let mut facts = vec![
-        ("program", format!("trialgrid {}, commit {}", origin.program_version, origin.commit)),
-        ("machine", machine),
-    ];
-    if !origin.packages.is_empty() {
-        let versions = origin.packages.iter().map(|(name, version)| format!("{name} {version}"));
-        facts.push(("packages", Vec::from_iter(versions).join(", ")));
-    }
-    let inputs = manifest.experiment.listing.for_storing_in(Path::new(".")).inputs;
-    let input = |(name, digest)| ("input", format!("{name} (BLAKE3 {digest})"));
-    facts.extend(inputs.iter().take(50).map(input));
-    facts.extend(manifest.adopted.iter().map(|adoption| {
-        let why = match adoption.reason {
-            AdoptionReason::Harmless => "which needs no rerun",
-            AdoptionReason::Keep => "which --keep called harmless",
-        };
-        let (trials, changes) = (plural(adoption.trials, "trial"), adoption.changes.join(", "));
-        ("adopted", format!("{trials} from before this change, {why}: {changes}"))
-    }));
-    let settings = manifest.experiment.listing.settings.iter();
-    let flags: String = settings.map(|setting| format!(" --set {}", shell_word(setting))).collect();
-    let permission = if plan.has_commands() { " --run-commands" } else { "" };
-    let file = shell_word(&manifest.experiment.file);
-    let commands = vec![
-        match manifest.tuning.as_ref().filter(|_| manifest.is_finished_search()) {
-            Some(tuning) => {
-                format!("trialgrid tune {file}{flags}    # with a budget of {}", tuning.budget)
-            }
-            None if manifest.experiment.listing.is_of_line => {
-                format!("trialgrid run {file}    # with the experiment below saved under that name")
-            }
-            None => format!("trialgrid run {file}{flags}"),
-        },
-        format!(
-            "trialgrid verify .{permission}    # in this directory: runs the trials again and \
-             compares"
-        ),
-    ];
-    let environment = RunEnvironment {
-        seed: plan.seed,
-        processors: manifest.processors().into_iter().map(str::to_owned).collect(),
-        cores: hardware.cores,
-        packages: origin
-            .packages
-            .iter()
-            .map(|(name, version)| format!("{name} {version}"))
-            .collect(),
-    };
-    let experiment = Some(manifest.experiment.text.clone());
-    Provenance { facts, commands, experiment, setting: Some(environment), live_view: None }
 }

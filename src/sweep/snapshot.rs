@@ -9,7 +9,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::live::state_of_stored;
-use super::publish::{Published, provenance, write_result_files};
+use super::provenance::provenance;
+use super::publish::{Published, write_result_files};
 use crate::analysis::adaptive::Follower;
 use crate::analysis::{analyse, gather};
 use crate::error::Result;
@@ -45,7 +46,7 @@ fn with_view(store: &Store, index: &Index<'_>, manifest: &Manifest) -> Provenanc
         let lines = report::live::lines(&state, TERMINAL_WIDTH, usize::MAX);
         format!("At {}: {}\n{}", local_time(now), count_in_words(state.count), lines.join("\n"))
     };
-    Provenance { live_view: store.is_in_use().then(view), ..provenance(manifest, index.plan) }
+    Provenance { live_view: store.is_in_use().then(view), ..provenance(store, manifest, index) }
 }
 
 /// Does `work`, which runs trials of `plan`, and meanwhile keeps report.html up to date.

@@ -52,14 +52,42 @@ pub fn time_span(seconds: f64) -> String {
 
 /// Writes a moment, given in seconds since 1970, in local time, as in `2026-03-14 15:09:26`.
 pub fn local_time(seconds: u64) -> String {
+    calendar_time(seconds, libc::localtime_r, ' ')
+}
+
+/// Like [`local_time`], in the form of RFC 3339, as in `2026-03-14T14:09:26Z`.
+pub fn universal_time(seconds: u64) -> String {
+    calendar_time(seconds, libc::gmtime_r, 'T') + "Z"
+}
+
+type TimeConversion = unsafe extern "C" fn(*const libc::time_t, *mut libc::tm) -> *mut libc::tm;
+
+fn calendar_time(seconds: u64, convert: TimeConversion, separator: char) -> String {
     // SAFETY: all zeros is a valid `tm`, and the call writes only to that one.
     let time = unsafe {
         let mut time: libc::tm = std::mem::zeroed();
-        libc::localtime_r(&(seconds as libc::time_t), &raw mut time);
+        convert(&(seconds as libc::time_t), &raw mut time);
         time
     };
     let (year, month, day) = (time.tm_year + 1900, time.tm_mon + 1, time.tm_mday);
-    format!("{year}-{month:02}-{day:02} {:02}:{:02}:{:02}", time.tm_hour, time.tm_min, time.tm_sec)
+    let (hour, minute, second) = (time.tm_hour, time.tm_min, time.tm_sec);
+    format!("{year}-{month:02}-{day:02}{separator}{hour:02}:{minute:02}:{second:02}")
+}
+
+/// Writes a number of bytes, as in `512 B` or `1.5 MB`.
+pub fn byte_size(bytes: u64) -> String {
+    match [("GB", 1e9), ("MB", 1e6), ("kB", 1e3)].iter().find(|(_, unit)| bytes as f64 >= *unit) {
+        Some((name, unit)) => format!("{} {name}", (10.0 * bytes as f64 / unit).round() / 10.0),
+        None => format!("{bytes} B"),
+    }
+}
+
+/// Like [`listed`] with `and`, but names at most `most`, and counts the others.
+pub fn listed_up_to<S: AsRef<str>>(names: impl IntoIterator<Item = S>, most: usize) -> String {
+    let mut names = names.into_iter();
+    let mut shown = Vec::from_iter(names.by_ref().take(most).map(|name| name.as_ref().to_owned()));
+    shown.extend(Some(names.count()).filter(|&rest| rest > 0).map(|rest| format!("{rest} more")));
+    listed(&shown, "and")
 }
 
 /// Joins names as in `a, b and c`, with `last_link` in the place of `and`.

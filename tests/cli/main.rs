@@ -33,6 +33,7 @@ mod metrics;
 mod observed_inputs;
 mod odd_input;
 mod one_line;
+mod pack;
 mod paper;
 mod processes;
 mod protocols;

@@ -128,7 +128,8 @@ fn results_outside_the_home_directory_do_not_name_it() {
 fn a_listed_secret_stays_one_while_winners_are_confirmed() {
     let sandbox = Sandbox::new();
     sandbox.write_script("s.sh", "echo $LICENCE_CODE; echo $1");
-    let keys = "command = './s.sh {x}'\nparams.x = [1, 2]\nsecrets = ['LICENCE_CODE']\nlogs = 'all'";
+    let keys =
+        "command = './s.sh {x}'\nparams.x = [1, 2]\nsecrets = ['LICENCE_CODE']\nlogs = 'all'";
     sandbox.write("e.toml", format!("trials = 2\n[[solver]]\nkind = 'command'\n{keys}"));
     let mut run = sandbox.command("run e.toml --confirm");
     assert!(run.env("LICENCE_CODE", "opensesame").output().unwrap().status.success());

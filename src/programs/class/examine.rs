@@ -125,7 +125,7 @@ fn instances(
         "required": [],
         "in_dir": false,
     });
-    let program = interpreter::to_run(&constructor, python_key, &settings);
+    let program = interpreter::interpreter_of(&constructor, python_key, &settings.folder);
     let [checks, launch] = [PythonScript::ClassChecks, PythonScript::ClassWorker]
         .map(|script| script.launch(program.clone(), &configuration, &settings));
     // The table's own `files` are instances, and so must not be taken for a solver's listed files.

@@ -134,16 +134,17 @@ fn look_up(python_key: Option<&str>, folder: &Path) -> PathBuf {
 
 /// Returns the interpreter for the worker. This is the one that examined `function`, even in a
 /// later `verify` or on a cluster node where no environment is active. It is looked up afresh only
-/// if it is gone, or if the experiment gives its path.
-pub fn to_run(
-    function: &FunctionInfo,
-    python_key: Option<&str>,
-    settings: &ProgramSettings,
-) -> PathBuf {
+/// if it is gone, or if the experiment gives its path. Another machine that lacks the interpreter
+/// which the experiment names uses its own.
+pub fn interpreter_of(function: &FunctionInfo, python_key: Option<&str>, folder: &Path) -> PathBuf {
     let has_path = python_key.is_some_and(|name| name.contains('/'));
-    match function.executable.is_file() && !has_path {
-        true => function.executable.clone(),
-        false => look_up(python_key, &settings.folder),
+    let is_on_other_machine = function.executable == Path::new("");
+    match look_up(python_key, folder) {
+        _ if function.executable.is_file() && !has_path => function.executable.clone(),
+        named if is_on_other_machine && !named.is_file() && find_on_path(&named).is_none() => {
+            look_up(None, folder)
+        }
+        named => named,
     }
 }
 
@@ -157,9 +158,10 @@ pub fn function(
 ) -> Result<Arc<FunctionInfo>, Invalid> {
     let mut cache_key = spec.to_owned();
     cache_key.extend(python_key.map(|python| format!(" on {python}")));
-    cache_key
-        .extend(settings.variable("PYTHONPATH").map(|path| format!(" with PYTHONPATH={path}")));
-    locator.function(&cache_key, &mut || probe(spec, python_key, settings))
+    let own_path = settings.variable("PYTHONPATH");
+    cache_key.extend(own_path.map(|path| format!("{}{path}", FunctionInfo::OWN_PATH)));
+    let python_path = if own_path.is_none() { locator.python_path().to_vec() } else { Vec::new() };
+    locator.function(&cache_key, &mut || probe(spec, python_key, &python_path, settings))
 }
 
 /// The JSON that a script which examines the user's code prints on its last line.
@@ -174,10 +176,11 @@ enum ScriptFinding<T> {
 fn probe(
     spec: &str,
     python_key: Option<&str>,
+    python_path: &[String],
     settings: &ProgramSettings,
 ) -> Result<FunctionInfo, Invalid> {
     let program = look_up(python_key, &settings.folder);
-    let configuration = json!({ "function": spec, "names_python": python_key.is_some() });
+    let configuration = json!({ "function": spec, "names_python": python_key.is_some(), "python_path": python_path });
     let launch = PythonScript::Probe.launch(program.clone(), &configuration, settings);
     let function: FunctionInfo = examine(&launch, "")?;
     // `python` may name a wrapper script, which `sys.executable` would bypass.

@@ -8,6 +8,7 @@
 //! The signature and the imports come from reading the function's source (`trialgrid_probe.py`).
 //! Importing it can take seconds, and would miss the imports inside functions.
 
+pub(super) mod installed;
 pub(super) mod interpreter;
 
 use std::borrow::Cow;
@@ -113,7 +114,7 @@ impl Program for PythonSolver {
             "isolate": isolates,
             "in_dir": settings.runs_in == WorkingDirectory::TrialFolder,
         });
-        let program = interpreter::to_run(&function, python_key, &settings);
+        let program = interpreter::interpreter_of(&function, python_key, &settings.folder);
         let launch = PythonScript::Worker.launch(program, &configuration, &settings);
         let name = format!("the function `{spec}`");
         Ok(Self {

@@ -251,8 +251,10 @@ def imported(target: loader.Target) -> Signature:
         raise Fault(f"the module has no `{target.attribute}`; {advice}") from None
 
 
-def examine(spec: str) -> dict[str, Any]:
+def examine(spec: str, python_path: list[str]) -> dict[str, Any]:
     """Returns what trialgrid stores about the function `spec`: the fields of `model::Function`."""
+    roots = [os.path.abspath(os.path.expanduser(folder)) for folder in python_path]
+    sys.path[:0] = roots
     target, survey = loader.Target(spec), Survey()
     main_file = target.file
     if main_file is not None and not os.path.isfile(main_file):
@@ -272,13 +274,13 @@ def examine(spec: str) -> dict[str, Any]:
         survey.add_loaded()
     # The files are sorted by module, so that the order is the same wherever they lie.
     files = sorted(survey.files, key=lambda path: (survey.files[path], path))
-    roots = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(":") if path]
+    roots += [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(":") if path]
     return {
         **vars(signature),
         "files": [loader.shown(path) for path in files],
         "roots": [
             loader.without_home(root)
-            for root in roots
+            for root in dict.fromkeys(roots)
             if any(path.startswith(os.path.join(root, "")) for path in files)
         ],
         "executable": sys.executable,
@@ -291,7 +293,8 @@ def main(configuration: dict[str, Any]) -> None:
     loader.read_local_source_afresh()
     checkout.prefer_own(loader.FOLDER, names_python=configuration["names_python"])
     try:
-        finding: dict[str, Any] = {"found": examine(configuration["function"])}
+        found = examine(configuration["function"], configuration["python_path"])
+        finding: dict[str, Any] = {"found": found}
     except Fault as fault:
         finding = {"fault": str(fault)}
     with open(output, "w") as file:

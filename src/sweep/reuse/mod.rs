@@ -75,7 +75,7 @@ pub fn adopt<'a>(
     let reuse = EarlierRuns::new(registry, edits).run(store, &index, |old, adoption, group| {
         // The manifest comes first, so that no crash leaves an adoption unrecorded.
         if let Some(mut manifest) = Manifest::read(&store.folder)? {
-            manifest.credit(Vec::new(), vec![adoption]);
+            manifest.adopt(adoption);
             if manifest.shard.is_some() {
                 group
                     .keys

@@ -1,0 +1,33 @@
+//! Asks a Python interpreter which packages it has.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde::Deserialize;
+
+/// The version of each package, and the file that lists the package's files, by the package's name.
+#[derive(Default, Deserialize)]
+pub struct InstalledPackages(BTreeMap<String, (String, Option<PathBuf>)>);
+
+impl InstalledPackages {
+    /// An interpreter that does not answer has no packages, not even `python`.
+    pub fn of(python: &Path) -> Self {
+        let mut command = Command::new(python);
+        // In the user's folder, a `json.py` would hide Python's own.
+        command.args(["-c", include_str!("trialgrid_installed.py")]).current_dir("/");
+        let output =
+            command.stdin(Stdio::null()).output().map(|output| output.stdout).unwrap_or_default();
+        let last_line = output.trim_ascii_end().rsplit(|&byte| byte == b'\n').next();
+        serde_json::from_slice(last_line.unwrap_or_default()).unwrap_or_default()
+    }
+
+    pub fn version_of(&self, name: &str) -> Option<&str> {
+        Some(&self.0.get(name)?.0)
+    }
+
+    /// A file that changes or goes whenever the package is installed anew.
+    pub fn record_of(&self, name: &str) -> Option<&Path> {
+        self.0.get(name)?.1.as_deref()
+    }
+}
