@@ -13,6 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
+from ._dask import bridge_to
 from ._diff import Diff
 from ._directory_state import FINDINGS, stamp_of, state_of
 from ._functions import refuse_changes
@@ -73,6 +74,7 @@ def run(
     until_decided: bool | int = False,
     paper: PathLike | None = None,
     quiet: bool = False,
+    dask: Any = None,
 ) -> Results:
     """Runs an experiment, as `trialgrid run` does. Trials that `out` already has are reused.
 
@@ -80,7 +82,8 @@ def run(
     `class` may be the objects themselves, and paths are relative to the working directory. `out` is
     `results/<file stem>` unless given, or `results/experiment` for a dict. `paper` is a directory
     for LaTeX tables and PDF figures. `until_decided` goes on until there is a winner; a number is
-    the most trials of each cell.
+    the most trials of each cell. `dask` is a Dask `Client`, or the address of a scheduler, whose
+    workers are to run the trials.
 
     Failed trials are rows of the results. Bad input raises `Error`. Ctrl-C keeps what is finished,
     and the same call goes on from there.
@@ -94,6 +97,7 @@ def run(
         "until_decided": until_decided,
         "paper": paper,
         "quiet": quiet,
+        "dask": dask,
     }
     return _run_or_tune("run", experiment, out, options)
 
@@ -139,8 +143,9 @@ def _run_or_tune(
         file, name, text = os.fspath(experiment), Path(experiment).stem, ""
     ending = "-tuned" if command == "tune" else ""
     folder = Path("results", name + ending) if out is None else Path(out)
-    words = flags({"out": folder, **options}, writer)
-    findings = call([command, *words, "--", file], text, writer.variables)
+    with bridge_to(options.get("dask")) as (address, descriptors):
+        words = flags({"out": folder, **options, "dask": address}, writer)
+        findings = call([command, *words, "--", file], text, writer.variables, descriptors)
     return Results(folder, findings, objects=writer.objects)
 
 

@@ -22,6 +22,7 @@ FLAGS = {
     "paper",
     "quiet",
     "method",
+    "dask",
 }
 KEYS = {"trials", "seed"}
 SOLVER_KEYS = {"deterministic", "resources", "retries", "rate"}

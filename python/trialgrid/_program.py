@@ -99,10 +99,15 @@ class Messages:
             sys.stderr.flush()
 
 
-def call(arguments: Sequence[str], given: str = "", secrets: dict[str, str] | None = None) -> str:
+def call(
+    arguments: Sequence[str],
+    given: str = "",
+    secrets: dict[str, str] | None = None,
+    descriptors: Sequence[int] = (),
+) -> str:
     """Runs the program with `given` as its input, and returns its output.
 
-    `secrets` holds further environment variables.
+    `secrets` holds further environment variables. The program inherits the open `descriptors`.
     """
     view, variables = view_here(), environment() | (secrets or {})
     if view:
@@ -112,7 +117,12 @@ def call(arguments: Sequence[str], given: str = "", secrets: dict[str, str] | No
         stdin.write(given.encode())
         stdin.seek(0)
         with subprocess.Popen(
-            [path(), *arguments], stdin=stdin, stdout=stdout, stderr=subprocess.PIPE, env=variables
+            [path(), *arguments],
+            stdin=stdin,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            env=variables,
+            pass_fds=descriptors,
         ) as process:
             assert process.stderr is not None
             messages = Messages(process.stderr, view)

@@ -1,7 +1,8 @@
 //! The flags that choose where trials run, and the commands `merge` and `task`.
 //!
 //! `--shard` runs a share of a sweep on this machine, and `merge` joins the shares. `--slurm`
-//! submits the trials as a job, whose nodes run the hidden command `task`.
+//! submits the trials as a job, whose nodes run the hidden command `task`. `--dask` sends them to a
+//! Dask cluster.
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
@@ -14,10 +15,11 @@ use super::{Exit, interrupt_flag};
 use crate::error::{Error, Result};
 use crate::experiment::{Plan, Slurm};
 use crate::registry::Registry;
+use crate::runner::dask::DaskBackend;
 use crate::runner::slurm::{SlurmBackend, SubmitMode};
 use crate::runner::{Backend, Threads};
 use crate::store::Shard;
-use crate::sweep::live::viewed_threads;
+use crate::sweep::live::{LiveViewer, viewed_threads};
 use crate::sweep::{self, ClusterTask, Redo, RunOptions};
 
 pub fn parse_shard(text: &str) -> Result<Shard, &'static str> {
@@ -58,6 +60,10 @@ impl ClusterFlags {
 
 #[derive(Args)]
 pub struct BackendFlags {
+    /// Run the trials on the workers of the Dask scheduler at this address, or in this scheduler file
+    #[arg(long, value_name = "ADDRESS", conflicts_with = "slurm")]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    dask: Option<String>,
     /// Run the trials on Slurm, or wait for the job that is already running
     #[arg(long)]
     slurm: bool,
@@ -87,7 +93,13 @@ impl BackendFlags {
         redo: Redo,
         interrupt: &'a AtomicBool,
     ) -> Result<Box<dyn Backend + 'a>> {
-        if !self.slurm {
+        if let Some(address) = &self.dask {
+            return Ok(Box::new(DaskBackend::new(
+                address.clone(),
+                interrupt,
+                LiveViewer::default(),
+            )));
+        } else if !self.slurm {
             return Ok(viewed_threads(interrupt));
         }
         let (settings, retries_failed) = (self.on_top_of(&plan.slurm)?, redo == Redo::Failed);

@@ -10,7 +10,8 @@
 //! | files | hold |
 //! |---|---|
 //! | `init`, `list`, `plan` | the commands that help to write an experiment file |
-//! | `run`, `tune`, `cluster` | the commands that run trials, here or on Slurm, and `merge` |
+//! | `run`, `tune`, `cluster` | the commands that run trials, here or on a cluster, and `merge` |
+//! | `dask_worker` | what runs on the workers of a Dask cluster |
 //! | `one_line` | `sweep` and `time`, which run an experiment without a file |
 //! | `status` | how far a sweep has come |
 //! | `results`, `verify`, `pack` | `report`, `verify`, `replay` and `pack`, which work on a results directory |
@@ -23,6 +24,7 @@
 mod blackjack;
 mod cluster;
 mod compare;
+mod dask_worker;
 mod diff;
 mod directions;
 mod export;
@@ -127,6 +129,9 @@ enum CliCommand {
     /// Run one task of a Slurm job array
     #[command(hide = true)]
     Task(cluster::TaskArgs),
+    /// Run trials for one of Dask's workers
+    #[command(subcommand, hide = true)]
+    DaskWorker(dask_worker::DaskWorkerCommand),
     /// Solve, count or play the lizard puzzle
     #[command(subcommand)]
     Lizard(lizard::LizardCommand),
@@ -197,6 +202,7 @@ fn dispatch(cli: Cli, registry: &Registry) -> Result<Exit> {
         CliCommand::Power(command) => command.run(registry),
         CliCommand::Merge(command) => command.run(registry),
         CliCommand::Task(command) => command.run(registry),
+        CliCommand::DaskWorker(command) => command.run(registry),
         CliCommand::Schema => {
             print(&format!("{:#}\n", crate::experiment::schema(registry))).map(|()| Exit::Done)
         }

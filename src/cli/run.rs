@@ -142,7 +142,8 @@ impl ExperimentArgs {
   trialgrid run sweep.toml --set trials=5 --set budget.seconds=2
   trialgrid run sweep.toml --until-decided
   trialgrid run sweep.toml --shard 2/8 --out shard-2
-  trialgrid run sweep.toml --slurm --partition short --time 1:00:00")]
+  trialgrid run sweep.toml --slurm --partition short --time 1:00:00
+  trialgrid run sweep.toml --dask tcp://scheduler:8786")]
 pub struct RunArgs {
     #[command(flatten)]
     experiment: ExperimentArgs,
@@ -261,7 +262,7 @@ impl RunFlags {
         let is_shard = self.cluster.shard.is_some();
         let conflict = if is_adaptive && is_shard {
             "[stop] and `confirm` cannot be sharded, as what runs next depends on all results so \
-             far; run on one machine, or with --slurm"
+             far; run on one machine, or with --slurm or --dask"
         } else if is_adaptive && self.cluster.submit_mode() != SubmitMode::Wait {
             "[stop] and `confirm` submit one job after another, so they have to wait for each; \
              remove --detach or --print-script"

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::candidate::SearchedCandidate;
 use super::{budget, display, identity};
 use crate::model::checkout::REVISION;
 use crate::model::metric::{Direction, MetricRole};
@@ -122,6 +123,8 @@ pub struct SolverCell {
     pub needs: TrialNeeds,
     /// The rule by which a tuning stops this cell's trials once they are hopeless.
     pub pruning: Option<Arc<PruningRule>>,
+    /// Where it lies in the space of a search, from which another machine can build it too.
+    pub candidate: Option<Arc<SearchedCandidate>>,
     pub traits: SolverTraits,
     pub solver: SharedSolver,
     /// Where the plan's problems and solvers in Rust note that they have misread a parameter. The

@@ -148,6 +148,7 @@ impl<'r> SolverTable<'r> {
             budget,
             needs: section.needs,
             pruning: pruning.map(Arc::new),
+            candidate: candidate.cloned().map(Arc::new),
             traits,
             solver,
             param_mistake: self.param_mistake.clone(),

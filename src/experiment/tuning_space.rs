@@ -92,6 +92,15 @@ impl<'a> TuningSpace<'a> {
         self.tables.len()
     }
 
+    /// Counts what the cells so far have needed from the file system and from Python.
+    pub fn input_count(&self) -> usize {
+        let listing = &self.expansion.inputs.listing;
+        listing.inputs.len()
+            + listing.globs.len()
+            + listing.functions.len()
+            + listing.checkouts.len()
+    }
+
     pub fn name(&self, table: usize) -> &str {
         &self.expansion.solvers[table].name
     }

@@ -32,6 +32,9 @@ pub struct CurrentInputs {
     pub folder: PathBuf,
     /// The same folder as programs are given it, perhaps through links.
     folder_as_given: PathBuf,
+    /// On a worker of a cluster, the folder that has copies of some of the user's files. Any file
+    /// that a trial misses there may exist on the user's machine.
+    pub partial_copy: Option<PathBuf>,
     /// The digests of the inputs that come from the plan and not from the system: interpreters and
     /// the names of instances.
     planned: HashMap<(InputKind, OsString), InputDigest>,
@@ -47,6 +50,7 @@ impl CurrentInputs {
         Self {
             folder: folder.canonicalize().unwrap_or_else(|_| folder.to_owned()),
             folder_as_given: folder.to_owned(),
+            partial_copy: None,
             planned: HashMap::new(),
             secret_names,
             programs: Mutex::default(),

@@ -43,13 +43,15 @@ use crate::sorting::StableSort;
 
 pub use access::{Found, PathAccess, PathChange};
 pub use current::CurrentInputs;
+pub use imports::in_file as imports_in_file;
 pub use packages::{PYTHON, Package, PackageFinder};
 pub use places::{
-    from_portable, home, is_in_environment, is_installed, is_of_system, source_of_bytecode,
-    to_portable, without_steps_up,
+    from_portable, home, is_in_environment, is_installed, is_of_system, is_shared_library,
+    source_of_bytecode, to_portable, without_steps_up,
 };
 pub use project::entries_of_project;
 pub use selection::{InputSelection, UnstableInput};
+pub use variables::{in_code as variables_in_code, in_file as variables_in_file};
 pub use write_log::{WriteLog, note_change};
 
 /// The first half of a BLAKE3 digest.

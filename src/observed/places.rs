@@ -92,7 +92,7 @@ pub fn group_of(path: &Path) -> Option<String> {
     let mut parts = path.iter().skip_while(|part| !is_package_folder(part)).skip(1);
     if let Some(first) = parts.next() {
         let first = first.to_string_lossy();
-        return Some(format!("the package {}", first.split('.').next().unwrap_or_default()));
+        return Some(format!("the package {}", first.split(['.', '-']).next().unwrap_or_default()));
     }
     let is_outside = ["/", "~", ".."].iter().any(|start| path.starts_with(start));
     match path.parent() {

@@ -188,8 +188,13 @@ impl<'a> InputSelection<'a> {
             true => is_in_project || !is_temporary(path),
             false => is_in_project && counts_if_looked_at(path),
         };
+        let is_in_copy =
+            self.current.partial_copy.as_ref().is_some_and(|copy| path.starts_with(copy));
         if !counts || is_step_of_search {
-            return;
+            // The user's machine is asked whether it has the file, and does not record this.
+            let question =
+                ObservedInput { kind: InputKind::Status, ..ObservedInput::missing_file(name) };
+            return self.inputs.extend(is_in_copy.then_some(question));
         } else if Found::at(path) != Found::Nothing {
             // The file has appeared since the trial missed it.
             self.unsteady.push(UnstableInput { name: name.clone(), is_only_touched: false });

@@ -47,7 +47,7 @@ pub struct Project {
 impl Project {
     pub fn of(parts: &[ResultsPart<'_>]) -> Self {
         let places = parts[0].index.plan.current_inputs();
-        let used = parts.iter().flat_map(|part| used_files(&part.index, &places));
+        let used = parts.iter().flat_map(|part| used_files(part.index.plan, &part.index, &places));
         let mut files = BTreeMap::from_iter(used.map(|file| (file.name.clone(), file)));
         // A trial that has listed a folder depends on all that is there.
         let lists = parts

@@ -47,7 +47,7 @@ pub use mentions::Mentions;
 pub use problem::{ProblemAdapter, ProgramProblem};
 pub use python::PythonSolver;
 pub use python::installed::InstalledPackages;
-pub use python::interpreter::interpreter_of;
+pub use python::interpreter::{default_interpreter, interpreter_of};
 pub use scratch::{Scratch, is_scratch};
 pub use supervisor::{ProcessObservation, SeenPaths};
 pub use tracked::Tracked;

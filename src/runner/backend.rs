@@ -9,6 +9,7 @@
 use std::fmt;
 
 use crate::error::Result;
+use crate::experiment::Plan;
 use crate::store::{Index, Record, Store};
 use crate::text::plural;
 
@@ -47,11 +48,13 @@ pub enum Capacity {
     Threads(usize),
     /// The tasks of a cluster job. Each runs at least one trial at a time.
     Tasks(usize),
+    /// The threads of a Dask cluster's workers.
+    DaskThreads(usize),
 }
 
 impl Capacity {
     pub fn trials_at_once(self) -> usize {
-        let (Self::Threads(count) | Self::Tasks(count)) = self;
+        let (Self::Threads(count) | Self::Tasks(count) | Self::DaskThreads(count)) = self;
         count
     }
 }
@@ -60,6 +63,9 @@ impl fmt::Display for Capacity {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Threads(count) => out.write_str(&plural(count, "thread")),
+            Self::DaskThreads(count) => {
+                write!(out, "{} of Dask's workers", plural(count, "thread"))
+            }
             Self::Tasks(_) => out.write_str("the cluster"),
         }
     }
@@ -138,6 +144,12 @@ pub trait Controller<'a> {
     /// back end calls this before other processes load that experiment.
     fn save_experiment(&mut self) -> Result<()> {
         Ok(())
+    }
+
+    /// Returns the plan with the trials that it has added, if those have brought further input files
+    /// since the last call.
+    fn plan_with_new_inputs(&mut self) -> Option<Plan> {
+        None
     }
 }
 

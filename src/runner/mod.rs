@@ -10,6 +10,8 @@
 //! - `threads` is the back end that runs trials on this machine.
 //! - `slurm` is the back end that submits them as a job array. Each task of the array runs its
 //!   share with the `threads` back end.
+//! - `dask` is the back end that sends them to the workers of a Dask cluster.
+//! - `queue` puts the trials of a run in order.
 //! - `trial` runs one trial on the current thread. For a user's program, it also finds out which
 //!   files the trial has read, and whether trials disturb each other.
 //! - `progress` shows how far a run has come.
@@ -18,8 +20,10 @@
 //!   help of `packages`.
 
 mod backend;
+pub mod dask;
 mod packages;
 mod progress;
+mod queue;
 pub mod slurm;
 mod threads;
 mod trial;

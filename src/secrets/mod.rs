@@ -183,6 +183,21 @@ impl Secrets {
         self.values.iter().map(|(name, value)| (format!("{VARIABLE_START}{name}"), value))
     }
 
+    /// Like [`Self::variables`], for a process on another machine. It also gets the variables that
+    /// the experiment lists under `secrets`, from the environment or from a `.env` file.
+    pub fn variables_with_listed(&self) -> Vec<(String, String)> {
+        let listed = self.to_remove.iter().filter(|(_, name)| self.listed.contains(name));
+        // The environment comes last, since it overrides a `.env` file.
+        let of_environment =
+            self.listed.iter().filter_map(|name| Some((name.clone(), std::env::var(name).ok()?)));
+        let named = self.variables().map(|(name, value)| (name, value.clone()));
+        listed
+            .map(|(value, name)| (name.clone(), value.clone()))
+            .chain(of_environment)
+            .chain(named)
+            .collect()
+    }
+
     /// Returns `text` with the values in place of the placeholders.
     pub fn reveal<'t>(&self, text: &'t str) -> Cow<'t, str> {
         self.reveal_as(text, str::to_owned)

@@ -59,6 +59,12 @@ fn decode_with_rest<'a, T: Deserialize<'a>>(
 }
 
 impl Record {
+    /// Reads the records in `frames`. Returns `None` if one cannot be read.
+    pub fn all_in(frames: &mut [u8]) -> Option<Vec<Self>> {
+        let frames = frames.split_mut(|&byte| byte == 0).filter(|frame| !frame.is_empty());
+        frames.map(|frame| decode(frame).ok()?.into_record()).collect()
+    }
+
     /// The record as a later run will read it from the journal, with its times rounded.
     pub fn as_stored(&self) -> Self {
         JournalEntry::from(self.clone()).into_record().expect("it was made from a record")

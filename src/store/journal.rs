@@ -10,6 +10,7 @@ use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::format_2::JournalEntry;
 use super::format_3::StoredSet;
@@ -22,6 +23,8 @@ use crate::observed::InputSet;
 
 /// Records that are copied are written about this many bytes at a time.
 pub const WRITE_SIZE: usize = 1 << 20;
+/// During a run, the journal is synced to the disk this often.
+const SYNC_PERIOD: Duration = Duration::from_secs(1);
 
 /// How far a journal went when it was read.
 #[derive(Clone, Copy, Default)]
@@ -133,6 +136,11 @@ impl RecordBatch {
         self.trials.iter().filter(|trial| trial.inputs.is_some()).map(|trial| trial.slot)
     }
 
+    /// The sets of inputs, and the records in the form that [`Record::all_in`] reads.
+    pub fn into_parts(self) -> (Vec<Arc<InputSet>>, Vec<u8>) {
+        (self.input_sets, self.bytes)
+    }
+
     pub fn push(&mut self, slot: usize, record: Record) {
         let start = self.bytes.len() as u64;
         self.trials.push(BatchedRecord {
@@ -169,6 +177,7 @@ pub struct Appender {
     path: PathBuf,
     end: u64,
     is_synced: bool,
+    last_sync: Instant,
     /// The ids of the sets of inputs that the journal is known to have.
     pub(super) written_sets: HashSet<u64>,
 }
@@ -188,6 +197,7 @@ impl Appender {
             path: path.to_owned(),
             end: extent.frames,
             is_synced: true,
+            last_sync: Instant::now(),
             written_sets: HashSet::new(),
         };
         if extent.frames == 0 {
@@ -243,6 +253,15 @@ impl Appender {
 
     pub(super) fn extent(&self) -> Extent {
         Extent { frames: self.end, file: self.end }
+    }
+
+    /// Syncs the journal, unless that was done a moment ago.
+    pub fn sync_if_due(&mut self) -> Result<()> {
+        if self.last_sync.elapsed() >= SYNC_PERIOD {
+            self.sync()?;
+            self.last_sync = Instant::now();
+        }
+        Ok(())
     }
 
     /// Makes what was written survive a loss of power. Fails if the journal is no longer in its

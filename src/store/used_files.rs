@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use super::{Index, Store, atomic};
 use crate::error::Result;
+use crate::experiment::Plan;
 use crate::model::{InputFile, has_ending, has_ending_of_code, has_ending_of_settings, is_python};
 use crate::observed::{CurrentInputs, InputKind, home, is_in_environment, is_installed};
 use crate::secrets::{FileSyntax, is_credential};
@@ -107,8 +108,8 @@ pub fn syntax_of(path: &Path) -> FileSyntax {
     }
 }
 
-/// The files that the plan of `index` names and those that its stored trials have used, by name.
-pub fn used_files(index: &Index<'_>, places: &CurrentInputs) -> Vec<UsedFile> {
+/// The files that `plan` names and those that the stored trials of `index` have used, by name.
+pub fn used_files(plan: &Plan, index: &Index<'_>, places: &CurrentInputs) -> Vec<UsedFile> {
     let mut files = BTreeMap::new();
     for input in index.observed_inputs().filter(|input| !is_installed(Path::new(&input.name))) {
         let digest = match (input.kind, input.digest) {
@@ -126,7 +127,7 @@ pub fn used_files(index: &Index<'_>, places: &CurrentInputs) -> Vec<UsedFile> {
             );
         }
     }
-    let planned = index.plan.inputs.iter().map(|file| UsedFile::planned(file, places));
+    let planned = plan.inputs.iter().map(|file| UsedFile::planned(file, places));
     files.extend(planned.map(|file| (file.name.clone(), file)));
     let mut in_environment = BTreeMap::new();
     let is_users = |file: &UsedFile| {
@@ -144,7 +145,7 @@ impl Store {
     /// as far as they are still unchanged.
     pub fn keep_sources(&self, index: &Index<'_>) -> Result<()> {
         let (plan, places) = (index.plan, index.plan.current_inputs());
-        let files = if plan.has_commands() { used_files(index, &places) } else { Vec::new() };
+        let files = if plan.has_commands() { used_files(plan, index, &places) } else { Vec::new() };
         let mut sources = Vec::new();
         for file in files.iter().filter(|file| file.is_in_project()) {
             let syntax = syntax_of(&file.path);
@@ -181,7 +182,7 @@ impl Store {
         if !self.folder.join(SOURCES).exists() {
             return Vec::new();
         }
-        let files = used_files(index, &index.plan.current_inputs()).into_iter();
+        let files = used_files(index.plan, index, &index.plan.current_inputs()).into_iter();
         let copies = files.filter_map(|file| Some((file.name.clone(), file.copy()?)));
         copies.filter(|(_, copy)| self.folder.join(copy).exists()).collect()
     }

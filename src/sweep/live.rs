@@ -28,7 +28,7 @@ pub fn viewed_threads(interrupt: &AtomicBool) -> Box<dyn Backend + '_> {
 }
 
 #[derive(Default)]
-struct LiveViewer {
+pub struct LiveViewer {
     /// The results directory that is being run, which changes as a tuning goes on, and its trials.
     tally: RefCell<(PathBuf, Tally)>,
 }

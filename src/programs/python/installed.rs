@@ -1,6 +1,6 @@
 //! Asks a Python interpreter which packages it has.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -24,6 +24,11 @@ impl InstalledPackages {
 
     pub fn version_of(&self, name: &str) -> Option<&str> {
         Some(&self.0.get(name)?.0)
+    }
+
+    /// The folders in which the packages lie.
+    pub fn folders(&self) -> BTreeSet<&Path> {
+        self.0.values().filter_map(|(_, record)| record.as_ref()?.ancestors().nth(2)).collect()
     }
 
     /// A file that changes or goes whenever the package is installed anew.

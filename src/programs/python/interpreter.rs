@@ -114,22 +114,26 @@ impl PythonScript {
     }
 }
 
-/// Returns the interpreter that the solver's `python` key names, or else the one in
-/// TRIALGRID_PYTHON, the one of the active environment, or `python3`. A bare name is left for the
-/// system to find on PATH.
+/// Returns the interpreter that the solver's `python` key names, or else the default one. A bare name
+/// is left for the system to find on PATH.
 fn look_up(python_key: Option<&str>, folder: &Path) -> PathBuf {
+    match python_key {
+        Some(path) if path.contains('/') => folder.join(path),
+        Some(name) => name.into(),
+        None => default_interpreter(),
+    }
+}
+
+/// Returns the interpreter in TRIALGRID_PYTHON, the one of the active environment, or `python3`.
+pub fn default_interpreter() -> PathBuf {
     let variable =
         |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let in_environment =
         |name| Some(variable(name)?.join("bin/python")).filter(|path| path.exists());
-    match python_key {
-        Some(path) if path.contains('/') => folder.join(path),
-        Some(name) => name.into(),
-        None => variable("TRIALGRID_PYTHON")
-            .or_else(|| in_environment("VIRTUAL_ENV"))
-            .or_else(|| in_environment("CONDA_PREFIX"))
-            .unwrap_or("python3".into()),
-    }
+    variable("TRIALGRID_PYTHON")
+        .or_else(|| in_environment("VIRTUAL_ENV"))
+        .or_else(|| in_environment("CONDA_PREFIX"))
+        .unwrap_or("python3".into())
 }
 
 /// Returns the interpreter for the worker. This is the one that examined `function`, even in a

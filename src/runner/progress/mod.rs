@@ -1,13 +1,17 @@
-//! Shows on standard error how far a run has come. `pace` estimates the time that is left, and
-//! `screen` draws. What the trials have found so far comes from a [`Viewer`].
+//! Shows on standard error how far a run has come. `pace` estimates the time that is left,
+//! `screen` draws, and `failures` picks the failed trials to print. What the trials have found so far comes from a [`Viewer`].
 
+mod failures;
 mod pace;
 mod screen;
 
 use std::time::{Duration, Instant};
 
+use self::failures::ShownFailures;
+pub use self::failures::{Failure, for_terminal};
 use self::pace::Pace;
 use self::screen::Screen;
+use super::backend::Slots;
 use crate::store::{Index, Store, TrialCount};
 use crate::text::{grouped, plural, time_span};
 
@@ -43,6 +47,7 @@ pub struct Progress {
     pace: Pace,
     done: u64,
     total: Option<u64>,
+    failures: ShownFailures,
 }
 
 impl Progress {
@@ -56,12 +61,32 @@ impl Progress {
             pace: Pace::new(1),
             done: 0,
             total: Some(total),
+            failures: ShownFailures::default(),
         }
     }
 
-    /// Begins the next part of a run, which may be its first, when `done` trials are stored.
-    pub fn begin(&mut self, done: u64, total: Option<u64>, threads: usize) {
-        (self.done, self.total) = (done, total);
+    /// Begins the next part of a run, which may be its first. It starts with `slots` of `index`. If
+    /// trials will be added to them, about so many `more` are expected.
+    pub fn begin(
+        &mut self,
+        index: &Index<'_>,
+        slots: Slots<'_>,
+        more: Option<u64>,
+        threads: usize,
+    ) {
+        // A stored trial that runs again is not done.
+        let (done, has_total) = match slots {
+            Slots::Sweep(flags) => {
+                ((0..flags.len()).filter(|&slot| index.has(slot) && !flags[slot]).count(), true)
+            }
+            Slots::Round(_) => {
+                let is_done = |&slot: &usize| index.has(slot) && index.is_planned(slot);
+                ((0..index.slots()).filter(is_done).count(), more.is_some())
+            }
+        };
+        self.done = done as u64;
+        self.total = has_total.then(|| self.done + slots.count() as u64 + more.unwrap_or(0));
+        self.failures = ShownFailures::default();
         (self.started, self.pace) = (Instant::now(), Pace::new(threads));
     }
 
@@ -107,6 +132,13 @@ impl Progress {
     /// Prints a line without garbling the progress.
     pub fn say(&self, message: &str) {
         self.screen.say(message);
+    }
+
+    /// Prints a failure, unless enough like it have been printed.
+    pub fn report(&mut self, failure: Failure) {
+        if let Some(message) = self.failures.message_of(failure) {
+            self.say(&message);
+        }
     }
 
     /// Takes the progress off the screen, until it is next drawn.

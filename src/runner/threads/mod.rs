@@ -1,11 +1,10 @@
 //! The back end that runs trials on the threads of this machine.
 //!
-//! Each thread takes trials from a shared `queue`, runs them (`trial_loop`), and puts the records
+//! Each thread takes trials from a shared queue, runs them (`trial_loop`), and puts the records
 //! into its `outbox`. Meanwhile the calling thread is the `writer`: it moves those records to the
 //! journal, shows the progress, and polls the controller.
 
 mod outbox;
-mod queue;
 mod trial_loop;
 mod writer;
 
@@ -13,12 +12,12 @@ use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, mpsc};
 
-use self::outbox::Outbox;
-use self::queue::TrialQueue;
-use self::trial_loop::TrialLoop;
+pub(super) use self::outbox::Outbox;
+pub(super) use self::trial_loop::{ThreadEvent, TrialLoop};
 use self::writer::{JournalWriter, ThreadActivity};
 use super::backend::{Backend, Capacity, Controller, EarlierJob, RunEnd, Slots};
 use super::progress::{Progress, Viewer};
+use super::queue::TrialQueue;
 use super::slurm::refuse_running_job;
 use super::trial::{MachineShare, SharedState};
 use crate::error::{Error, Result};
@@ -112,17 +111,7 @@ impl Backend for Threads<'_> {
         let outboxes: Vec<_> = (0..threads).map(|_| Mutex::new(Outbox::new(slots))).collect();
         let mut progress = self.progress.borrow_mut();
         let progress = progress.get_or_insert_with(|| Progress::new(0));
-        // A stored trial that runs again is not done.
-        let (done, has_total) = match slots {
-            Slots::Sweep(flags) => {
-                ((0..flags.len()).filter(|&slot| index.has(slot) && !flags[slot]).count(), true)
-            }
-            Slots::Round(_) => {
-                let is_done = |&slot: &usize| index.has(slot) && index.is_planned(slot);
-                ((0..index.slots()).filter(is_done).count(), producer.is_some())
-            }
-        };
-        progress.begin(done as u64, has_total.then_some(done as u64 + expected), threads);
+        progress.begin(index, slots, producer.as_ref().map(|_| controller.remaining()), threads);
         let writer = JournalWriter {
             activities: outboxes.iter().map(|_| ThreadActivity::default()).collect(),
             viewer: self.viewer.as_deref().map(|viewer| (viewer, store)),

@@ -16,6 +16,8 @@ use crate::signals;
 use crate::store::{Record, RecordBatch};
 
 const SHORTEST_DELAY: Duration = Duration::from_millis(10);
+/// See [`Outbox::release_all`].
+const IDLE_SHARE: f64 = 0.02;
 
 pub struct Outbox {
     /// The records that the writer may store.
@@ -78,6 +80,17 @@ impl Outbox {
             due.inputs.iter().for_each(|set| self.ready.add_inputs(set));
             self.ready.push(due.slot, due.record);
         }
+    }
+
+    /// Waits for the delayed records as on a worker of a cluster, whose thread is idle meanwhile. The
+    /// delay is then a small share of the `longest` trial so far, which this brings up to date.
+    pub fn release_all(&mut self, longest: &mut Duration, interrupt: &AtomicBool) {
+        *longest = self.longest_trial.max(*longest);
+        self.delay = longest.mul_f64(IDLE_SHARE).min(signals::DELIVERY_TIME);
+        if let Some(due) = self.last_due() {
+            std::thread::sleep(due.saturating_duration_since(Instant::now()));
+        }
+        self.release_due(interrupt);
     }
 
     /// When the delay of the last delayed record is over.

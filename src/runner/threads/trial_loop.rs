@@ -16,20 +16,20 @@ use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use super::outbox::Outbox;
-use super::queue::{QueuedTrial, TrialQueue};
 use crate::clock::Readings;
 use crate::error::Error;
 use crate::experiment::Series;
 use crate::locking::lock;
 use crate::model::needs::TrialNeeds;
-use crate::model::{Control, FinishedTrial, Spent, Status, TrialAbort, TrialAssignment, Usage};
+use crate::model::{Control, FinishedTrial, Spent, TrialAbort, TrialAssignment, Usage};
 use crate::programs::BatchProgress;
+use crate::runner::progress::Failure;
+use crate::runner::queue::{QueuedTrial, TrialQueue};
 use crate::runner::trial::{
     BatchStart, MachineResources, RepeatableTrial, SharedState, SpotChecks, StartMode, ThreadState,
     execute, run_program, stamps_before,
 };
 use crate::store::{Machine, Record};
-use crate::text::shown_lines;
 
 /// A batch has about as many trials as fit into this time.
 const BATCH_TIME: Duration = Duration::from_millis(2);
@@ -51,10 +51,7 @@ pub struct TrialLoop<'r, 'a> {
 
 /// A message to the thread that writes the journal.
 pub enum ThreadEvent {
-    FailedTrial {
-        message: String,
-        kind: String,
-    },
+    FailedTrial(Failure),
     Warning(String),
     /// The result of the trial in this slot, for the controller. A search need not wait until the
     /// record leaves the outbox: if the record is dropped there, the run is ending anyway.
@@ -257,12 +254,8 @@ impl<'a> TrialLoop<'_, 'a> {
         finished: &FinishedTrial,
         events: &Sender<ThreadEvent>,
     ) {
-        if finished.outcome.status == Status::Failed {
-            let trial = trial.series.describe(trial.repetition);
-            let message = format!("failed: {trial}: {}", for_terminal(&finished.outcome.error));
-            // Errors that differ only in their numbers are of one kind.
-            let kind = finished.outcome.error_in_short().replace(|c: char| c.is_ascii_digit(), "");
-            let _ = events.send(ThreadEvent::FailedTrial { message, kind });
+        if let Some(failure) = Failure::of(trial.series, trial.repetition, &finished.outcome) {
+            let _ = events.send(ThreadEvent::FailedTrial(failure));
         }
         let solver = &trial.series.solver.name;
         let warnings = finished.remarks.iter().map(|remark| format!("{solver} {remark}"));
@@ -270,19 +263,6 @@ impl<'a> TrialLoop<'_, 'a> {
             let _ = events.send(ThreadEvent::Warning(warning));
         }
     }
-}
-
-/// Shortens a trial's error to its first line and the last lines of each stream that it quotes.
-fn for_terminal(error: &str) -> String {
-    const LAST_LINES: usize = 6;
-    let error = console::strip_ansi_codes(error);
-    let lines = Vec::from_iter(shown_lines(&error));
-    let streams = lines.chunk_by(|_, line| !line.starts_with("standard "));
-    let shortened = streams.map(|lines| match lines.len().checked_sub(LAST_LINES) {
-        Some(cut @ 3..) => format!("{}\n...\n{}", lines[0], lines[cut..].join("\n")),
-        _ => lines.join("\n"),
-    });
-    Vec::from_iter(shortened).join("\n")
 }
 
 /// The size of a batch of trials that each take about `wall`.

@@ -4,29 +4,24 @@
 //! and this thread empties those ten times a second. It also prints their warnings, and passes
 //! results to the run's controller, which may add further trials to the queue.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use super::outbox::Outbox;
-use super::queue::Producer;
 use super::trial_loop::ThreadEvent;
 use crate::error::Result;
 use crate::locking::lock;
 use crate::runner::backend::Controller;
 use crate::runner::progress::{Progress, Viewer};
+use crate::runner::queue::Producer;
 use crate::runner::trial::SharedState;
 use crate::store::{Appender, Index, RecordBatch, Store};
 
 /// The outboxes are emptied into the journal at least this often.
 const WRITE_PERIOD: Duration = Duration::from_millis(100);
-/// The journal is synced to the disk this often.
-const SYNC_PERIOD: Duration = Duration::from_secs(1);
-/// This many failures of each kind are printed, of this many kinds. trials.csv has them all.
-const FAILURES_SHOWN: usize = 2;
-const KINDS_SHOWN: usize = 25;
 /// A flood of events must not keep the journal from being written.
 const MOST_EVENTS_AT_ONCE: usize = 10_000;
 
@@ -59,10 +54,8 @@ impl JournalWriter<'_, '_> {
     /// a thread or of the controller stops the threads, and is returned once their finished trials
     /// are stored.
     pub fn run(mut self, events: &Receiver<ThreadEvent>) -> Result<u64> {
-        let (mut buffer, mut failures, mut first_error) =
-            (RecordBatch::default(), HashMap::new(), None);
+        let (mut buffer, mut first_error) = (RecordBatch::default(), None);
         let done_before = self.progress.done();
-        let mut last_sync = Instant::now();
         loop {
             let first_event = events.recv_timeout(WRITE_PERIOD);
             let threads_have_ended = matches!(first_event, Err(RecvTimeoutError::Disconnected));
@@ -70,12 +63,7 @@ impl JournalWriter<'_, '_> {
             {
                 match event {
                     ThreadEvent::Error(error) => first_error = first_error.or(Some(error)),
-                    ThreadEvent::FailedTrial { message, kind } => {
-                        if failures.len() < KINDS_SHOWN {
-                            let shown = failures.entry(kind).or_insert(0..FAILURES_SHOWN).next();
-                            shown.into_iter().for_each(|_| self.progress.say(&message));
-                        }
-                    }
+                    ThreadEvent::FailedTrial(failure) => self.progress.report(failure),
                     ThreadEvent::Finished(slot, record) => self.controller.receive(slot, *record),
                     ThreadEvent::Warning(text) => self.progress.say(&format!("warning: {text}")),
                 }
@@ -85,10 +73,7 @@ impl JournalWriter<'_, '_> {
             }
             let last_due = self.empty_outboxes(&mut buffer)?;
             self.draw();
-            if last_sync.elapsed() >= SYNC_PERIOD {
-                self.appender.sync()?;
-                last_sync = Instant::now();
-            }
+            self.appender.sync_if_due()?;
             // The flag is set before the poll too, so that no trials are added after an error.
             self.interrupt.fetch_or(first_error.is_some(), Ordering::Relaxed);
             first_error = first_error.or(self.poll_controller().err());

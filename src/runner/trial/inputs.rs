@@ -41,6 +41,14 @@ impl FirstVersions {
         Self { inputs_now: plan.current_inputs(), digests: Mutex::default() }
     }
 
+    /// Is for a worker of a cluster, which has the user's files in the folder `copy`. Files may be
+    /// added there, and the client sees to it that all trials have the same.
+    pub fn on_worker(plan: &Plan, copy: &Path) -> Self {
+        let mut versions = Self::new(plan);
+        versions.inputs_now.partial_copy = Some(copy.to_owned());
+        versions
+    }
+
     /// Starts from the versions that the stored trials have read.
     pub fn of(index: &Index<'_>) -> Self {
         // A file outside the project may differ from node to node of a cluster.
@@ -61,7 +69,7 @@ impl FirstVersions {
             *first != input.digest
                 && !self.inputs_now.place_of(input).is_some_and(|path| is_changed_by_trials(&path))
         };
-        inputs.iter().find(has_changed).cloned()
+        inputs.iter().filter(|_| self.inputs_now.partial_copy.is_none()).find(has_changed).cloned()
     }
 }
 

@@ -25,7 +25,8 @@ mod state;
 
 pub use attempts::{run_program, run_program_again};
 pub use execute::{execute, show_only_the_first_panic};
+pub use inputs::FirstVersions;
 pub use program::{BatchStart, StartMode, stamps_before};
-pub use resources::MachineResources;
+pub use resources::{MachineResources, visible_gpus};
 pub use spot_checks::{RepeatableTrial, SpotChecks};
 pub use state::{MachineShare, SharedState, ThreadState};

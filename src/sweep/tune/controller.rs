@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use super::candidates::CandidateCells;
 use super::search_run::SearchRun;
 use crate::error::Result;
-use crate::experiment::Series;
+use crate::experiment::{Plan, Series};
 use crate::runner::{Controller, Slots};
 use crate::store::{Index, Record, Store};
 use crate::sweep::{Redo, RunOptions};
@@ -37,6 +37,7 @@ pub fn run<'a>(
         trials_at_once: options.backend.capacity().trials_at_once(),
         running: HashMap::new(),
         last_saved: Instant::now(),
+        known_inputs: 0,
     };
     Ok(options.backend.run(store, &mut index, Slots::Round(&[]), &mut controller)?.trials())
 }
@@ -51,6 +52,8 @@ struct SearchController<'c, 'a, 's> {
     /// several if problems share an instance.
     running: HashMap<usize, Vec<(usize, Series<'a>)>>,
     last_saved: Instant,
+    /// The number of the experiment's inputs when the back end last asked.
+    known_inputs: usize,
 }
 
 impl<'a> Controller<'a> for SearchController<'_, 'a, '_> {
@@ -93,5 +96,10 @@ impl<'a> Controller<'a> for SearchController<'_, 'a, '_> {
         self.store.amend(&self.store.index(&self.cells.race_plan())?)?;
         self.last_saved = Instant::now();
         Ok(())
+    }
+
+    fn plan_with_new_inputs(&mut self) -> Option<Plan> {
+        let count = self.cells.spaces.input_count();
+        (std::mem::replace(&mut self.known_inputs, count) != count).then(|| self.cells.race_plan())
     }
 }

@@ -1,4 +1,4 @@
-//! The queue from which the threads of a local run take their trials.
+//! The queue from which the threads of a run take their trials.
 //!
 //! The trials with which a run starts are handed out by an atomic counter, since a trivial trial
 //! takes less time than a contended lock. A second, locked list holds the trials that a search adds
@@ -10,7 +10,7 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::experiment::Series;
 use crate::locking::lock;
@@ -25,8 +25,15 @@ pub struct QueuedTrial<'a> {
     pub repetition: u32,
 }
 
+impl<'a> QueuedTrial<'a> {
+    pub fn at(slot: usize, index: &Index<'a>) -> Self {
+        let (series, repetition) = index.trial(slot);
+        Self { slot, series, repetition }
+    }
+}
+
 /// The order in which the first trials of a run start.
-enum StartOrder {
+enum StartOrder<'a> {
     /// The flagged slots, in passes. Each pass runs the next few repetitions of every series.
     /// `bounds` has the number of repetitions before each pass, and then the total. Later passes
     /// are longer, which keeps the records of a series close together in the journal.
@@ -35,12 +42,17 @@ enum StartOrder {
         bounds: Vec<usize>,
     },
     Listed(Vec<usize>),
+    /// Trials that another machine has sent. None but the first starts after the deadline.
+    Sent {
+        trials: Vec<QueuedTrial<'a>>,
+        deadline: Instant,
+    },
 }
 
 pub struct TrialQueue<'a> {
     series: Arc<[Series<'a>]>,
     repetitions: usize,
-    order: StartOrder,
+    order: StartOrder<'a>,
     /// The next position in `order`.
     next: AtomicUsize,
     /// The trials that were added later or given back. They are taken first.
@@ -67,6 +79,19 @@ impl<'a> TrialQueue<'a> {
         };
         let (next, added, pending) = Default::default();
         Self { series: index.planned_series(), repetitions, order, next, added, pending }
+    }
+
+    /// Makes a queue that ends at the `deadline`, even if some of `trials` are left.
+    pub fn until(deadline: Instant, trials: Vec<QueuedTrial<'a>>) -> Self {
+        let (series, next, added, pending) = Default::default();
+        Self {
+            series,
+            repetitions: 1,
+            order: StartOrder::Sent { trials, deadline },
+            next,
+            added,
+            pending,
+        }
     }
 
     /// Takes the next trial, and waits for one while more may come. `None` means that none will.
@@ -100,24 +125,24 @@ impl<'a> TrialQueue<'a> {
             self.pending.fetch_sub(1, Ordering::SeqCst);
             return Some(trial);
         }
-        let slot = self.next_slot()?;
-        let repetition = (slot % self.repetitions) as u32 + 1;
-        Some(QueuedTrial { slot, series: self.series[slot / self.repetitions], repetition })
-    }
-
-    fn next_slot(&self) -> Option<usize> {
-        loop {
+        let slot = loop {
             let position = self.next.fetch_add(1, Ordering::Relaxed);
             match &self.order {
-                StartOrder::Listed(slots) => return slots.get(position).copied(),
+                StartOrder::Listed(slots) => break *slots.get(position)?,
                 StartOrder::InPasses { flags, bounds } => {
                     let slot = self.slot_in_passes(position, bounds)?;
                     if flags[slot] {
-                        return Some(slot);
+                        break slot;
                     }
                 }
+                StartOrder::Sent { trials, deadline } => {
+                    let may_start = position == 0 || Instant::now() < *deadline;
+                    return trials.get(position).copied().filter(|_| may_start);
+                }
             }
-        }
+        };
+        let repetition = (slot % self.repetitions) as u32 + 1;
+        Some(QueuedTrial { slot, series: self.series[slot / self.repetitions], repetition })
     }
 
     /// The slot that comes at `position` in [`StartOrder::InPasses`], or `None` after the last
@@ -179,10 +204,7 @@ impl<'a> Producer<'_, 'a> {
     pub fn add(&self, index: &Index<'a>, slots: &[usize]) {
         let TrialQueue { added, pending, .. } = self.0.queue;
         pending.fetch_add(slots.len(), Ordering::SeqCst);
-        lock(added).extend(slots.iter().map(|&slot| {
-            let (series, repetition) = index.trial(slot);
-            QueuedTrial { slot, series, repetition }
-        }));
+        lock(added).extend(slots.iter().map(|&slot| QueuedTrial::at(slot, index)));
     }
 }
 

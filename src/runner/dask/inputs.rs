@@ -1,0 +1,252 @@
+//! Checks that a trial on a Dask worker has read what it would have read here, before it is stored.
+//!
+//! The worker reports the trial's inputs. Each is compared with its counterpart on this machine, and
+//! the trial is stored with those counterparts. So it counts as up to date in a later run, local or
+//! not, until something changes here.
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::messages::{FILES, SeenInput, SeenSet};
+use super::shipment::{Shipment, credential_needed};
+use crate::error::Error;
+use crate::experiment::Plan;
+use crate::model::find_on_path;
+use crate::observed::{
+    CurrentInputs, InputDigest, InputKind, InputSet, ObservedInput, PYTHON, home,
+    is_in_environment, is_of_system, without_steps_up,
+};
+use crate::secrets::{is_credential, is_file_of_variables};
+
+/// Why a trial from a worker is not stored.
+pub enum Rejection {
+    /// The worker lacked something that it has now been sent, so the trial runs again.
+    Incomplete,
+    /// The worker differs from this machine in this way, and gets no further trials.
+    WorkerDiffers(String),
+    Fatal(Error),
+}
+
+/// What the checks of one command have found.
+#[derive(Default)]
+pub struct CheckedInputs {
+    /// The counterpart of each set that has passed, by its id on the worker.
+    passed: HashMap<u64, Arc<InputSet>>,
+    /// The first version that any worker has had of what this machine lacks.
+    first_seen: HashMap<OsString, String>,
+}
+
+/// The check of one reply.
+pub struct InputCheck<'c> {
+    pub plan: &'c Plan,
+    pub places: &'c CurrentInputs,
+    pub shipment: &'c mut Shipment,
+    pub checked: &'c mut CheckedInputs,
+    /// How many parts of the shipment the worker had at least.
+    pub parts: usize,
+    pub sets: HashMap<u64, SeenSet>,
+}
+
+type Checked = Result<Vec<ObservedInput>, Rejection>;
+
+impl InputCheck<'_> {
+    /// Returns the counterpart of the worker's set with this `id`.
+    pub fn counterpart(&mut self, id: u64) -> Result<Arc<InputSet>, Rejection> {
+        let (mut unchecked, mut next) = (Vec::new(), Some(id));
+        while let Some(id) = next.filter(|id| !self.checked.passed.contains_key(id)) {
+            let set = self.sets.get(&id).ok_or(Rejection::Incomplete)?;
+            next = set.parent;
+            unchecked.push(set.clone());
+        }
+        let mut is_complete = true;
+        for set in unchecked.into_iter().rev() {
+            let mut inputs = Vec::new();
+            // All inputs are checked, so that all missing files are sent at once.
+            for input in &set.inputs {
+                match self.check(input) {
+                    Err(Rejection::Incomplete) => is_complete = false,
+                    checked => inputs.extend(checked?),
+                }
+            }
+            if is_complete {
+                let parent = set.parent.map(|id| self.checked.passed[&id].clone());
+                self.checked.passed.insert(set.id, InputSet::new(parent, inputs));
+            }
+        }
+        self.checked.passed.get(&id).cloned().ok_or(Rejection::Incomplete)
+    }
+
+    fn check(&mut self, input: &SeenInput) -> Checked {
+        match input {
+            SeenInput::Copied { kind, path, digest } => {
+                self.check_copy(*kind, Path::new(path), *digest)
+            }
+            SeenInput::Outside { kind, name, digest } => {
+                let here = self.places.input(*kind, name);
+                self.compare(name, here.digest, *digest)
+                    .map(|()| Vec::from_iter((here.digest == *digest).then_some(here)))
+            }
+            SeenInput::Program { name, digest } => {
+                let file = find_on_path(Path::new(name))
+                    .map(|path| self.places.input(InputKind::File, self.places.name_of(&path)));
+                if digest.is_some() {
+                    self.compare(name, file.as_ref().and_then(|file| file.digest), *digest)?;
+                }
+                Ok(file.into_iter().chain([self.places.input(InputKind::Program, name)]).collect())
+            }
+            SeenInput::Package { name, version } => self.check_package(name, version),
+            SeenInput::Other { kind, name, digest } => {
+                let here = self.places.input(*kind, name);
+                let is_other_value = *kind == InputKind::Variable && here.digest != *digest;
+                if is_other_value
+                    && self.shipment.add_variable(&name.to_string_lossy(), self.plan) > self.parts
+                {
+                    return Err(Rejection::Incomplete);
+                }
+                Ok(vec![here])
+            }
+        }
+    }
+
+    /// Checks a file or a folder of which the worker has a copy, or has looked for one.
+    fn check_copy(&mut self, kind: InputKind, path: &Path, digest: Option<InputDigest>) -> Checked {
+        let here = self.places.input(kind, self.places.name_of(path));
+        let needed = match kind {
+            _ if kind.is_list() && here.digest != digest => self.places.entries_of(&here),
+            _ if digest.is_none() && (path.is_file() || path.is_dir()) => vec![path.to_owned()],
+            _ => Vec::new(),
+        };
+        self.send(&needed, !kind.is_list())?;
+        Ok(match digest {
+            // A look for a missing file is only a question, and a missing `.git` is the worker's own.
+            None if kind == InputKind::Status || path.exists() => Vec::new(),
+            // The file was edited after it was sent. The next run will notice.
+            _ if here.digest != digest && !kind.is_list() => {
+                vec![ObservedInput { digest, stamp: 0, ..here }]
+            }
+            _ => vec![here],
+        })
+    }
+
+    /// Fails unless the worker has had the files and folders at `paths`, and sends them if need be. A
+    /// credential is never sent, which ends the run if the trial `has_asked` for that very file.
+    fn send(&mut self, paths: &[PathBuf], has_asked: bool) -> Result<(), Rejection> {
+        let project = &self.places.folder;
+        let mut last_part = 0;
+        for path in paths
+            .iter()
+            .filter(|path| !is_in_environment(path, project) && (path.is_file() || path.is_dir()))
+        {
+            if !is_credential(path, project, home()) {
+                last_part = last_part.max(self.shipment.add(path));
+            } else if has_asked
+                && path.is_file()
+                && (path.starts_with(project) || is_file_of_variables(path))
+            {
+                return Err(Rejection::Fatal(credential_needed(&self.places.name_of(path))));
+            }
+        }
+        if last_part > self.parts { Err(Rejection::Incomplete) } else { Ok(()) }
+    }
+
+    /// Compares a file that each machine has of its own. If this one has none, the workers must agree.
+    fn compare(
+        &mut self,
+        name: &OsStr,
+        here: Option<InputDigest>,
+        there: Option<InputDigest>,
+    ) -> Result<(), Rejection> {
+        let version = |digest| format!("{digest:?}");
+        let expected = match here {
+            Some(_) => version(here),
+            None => self
+                .checked
+                .first_seen
+                .entry(name.to_owned())
+                .or_insert_with(|| version(there))
+                .clone(),
+        };
+        let (name, others) =
+            (name.display(), if here.is_some() { "this machine" } else { "other workers" });
+        match there {
+            _ if version(there) == expected => Ok(()),
+            Some(_) => {
+                Err(Rejection::WorkerDiffers(format!("it has another {name} than {others}")))
+            }
+            None => Err(Rejection::WorkerDiffers(lacks(&name))),
+        }
+    }
+
+    fn check_package(&mut self, name: &str, version: &str) -> Checked {
+        // Those of functions were compared beforehand, and their interpreter may be another.
+        let of_function =
+            self.plan.listing.functions.values().find_map(|function| function.packages.get(name));
+        let installed = self.shipment.installed(self.plan);
+        let expected =
+            of_function.map(String::as_str).or(installed.version_of(name)).map(str::to_owned);
+        let expected = expected.unwrap_or_else(|| {
+            self.checked.first_seen.entry(name.into()).or_insert_with(|| version.to_owned()).clone()
+        });
+        if expected != version && !(name == PYTHON && expected.starts_with(&format!("{version}.")))
+        {
+            return Err(Rejection::WorkerDiffers(format!(
+                "it has {name} {version} in place of {expected}"
+            )));
+        }
+        let record = installed.record_of(name).map(|path| self.places.name_of(path));
+        Ok(Vec::from_iter(record.map(|name| self.places.input(InputKind::File, name))))
+    }
+
+    /// Checks whether the `error` of a trial or a program says that the worker lacks a file or a program
+    /// which this machine has. Not every such lack can be observed.
+    pub fn check_error(&mut self, error: &str) -> Result<(), Rejection> {
+        let lacks_something = |line: &&str| {
+            ["No such file", "not found", "not exist", "cannot open"]
+                .iter()
+                .any(|words| line.contains(words))
+        };
+        for line in error.lines().filter(lacks_something) {
+            let mut words = line
+                .split(|c: char| c.is_whitespace() || "'\"`:,()".contains(c))
+                .filter(|word| !word.is_empty());
+            let quoted = line.split(['\'', '"']).skip(1).step_by(2);
+            for word in words.clone().chain(quoted) {
+                // A path into the worker's directory has the whole path of the original in it.
+                let in_copies = word
+                    .split_once(&format!("/{FILES}/"))
+                    .filter(|(start, _)| start.contains("/trialgrid-"));
+                let path = without_steps_up(
+                    &in_copies.map_or(self.places.folder.join(word), |(_, rest)| {
+                        Path::new("/").join(rest)
+                    }),
+                );
+                if in_copies.is_some() || !word.starts_with('/') {
+                    self.send(&Vec::from_iter(path.is_file().then_some(path)), true)?;
+                } else if path.is_file()
+                    && !is_of_system(&path)
+                    && line.contains(&format!("{word}'"))
+                {
+                    return Err(Rejection::WorkerDiffers(lacks(&word)));
+                }
+            }
+            // A shell says `sh: 1: solver: not found`.
+            let is_named_by_shell = |word: &&str| {
+                [": not found", ": command not found"]
+                    .iter()
+                    .any(|end| line.ends_with(&format!("{word}{end}")))
+            };
+            if let Some(program) =
+                words.find(is_named_by_shell).filter(|word| find_on_path(Path::new(word)).is_some())
+            {
+                return Err(Rejection::WorkerDiffers(format!("it lacks the program {program}")));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn lacks(name: &dyn std::fmt::Display) -> String {
+    format!("it lacks {name}; a file is sent only if it is named by a relative path")
+}
