@@ -29,11 +29,12 @@ for source in crate git; do
 done
 
 cd "$root"
-maturin build --release --quiet --out "$scratch/wheels"
+scripts/build_wheel.sh
 python -m venv "$scratch/python"
-"$scratch/python/bin/pip" install --quiet "$scratch"/wheels/*.whl scikit-learn
+"$scratch/python/bin/pip" install --quiet "$(ls target/wheels/*.whl)[dask]" scikit-learn
 python scripts/check_docs.py "$scratch/python/bin/trialgrid" docs/tutorial.md > /dev/null
-echo "installed from a wheel: the tutorial works"
+"$scratch/python/bin/python" -c 'import distributed'
+echo "installed from a wheel: the tutorial works, and the extra brings Dask"
 
 mkdir "$scratch/empty" && cd "$scratch/empty"
 ../python/bin/pip uninstall --quiet --yes trialgrid

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Everything that must hold before a release: .ci/run, and then the checks that are too slow for it.
-# Needs what .ci/run needs, and root or sudo. Arguments name the steps to run; the default is all.
+# Needs what .ci/run needs, micromamba, and root or sudo. Arguments name the steps to run; the default is all.
 # The other steps use the Python that the step `ci` installs, so that must have run once.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -24,10 +24,20 @@ check_accidents() { python scripts/kill_and_resume.py "$trialgrid"; }
 
 check_installs() { scripts/check_install.sh; }
 
+# conda-forge has the standard library for macOS. Nothing is linked, so this needs no SDK of Apple's.
+# BLAKE3 is kept from compiling its C code for the same reason.
+check_macos() {
+    local rust=$PWD/target/macos/rust
+    [ -x "$rust/bin/cargo" ] ||
+        micromamba create --yes --quiet --prefix "$rust" --channel conda-forge rust=1.96 rust-std-aarch64-apple-darwin
+    PATH=$rust/bin:$PATH RUSTFLAGS='-D warnings' cargo check --locked --all-targets \
+        --target aarch64-apple-darwin --target-dir target/macos --features blake3/no_neon
+}
+
 check_calibration() { CALIBRATION=full cargo test --locked calibration -- --nocapture; }
 
 steps=("$@")
-[ $# -gt 0 ] || steps=(ci reference studies slurm accidents installs calibration)
+[ $# -gt 0 ] || steps=(ci reference studies slurm accidents installs macos calibration)
 for step in "${steps[@]}"; do
     declare -F "check_$step" > /dev/null || { echo "there is no step \`$step\`" >&2 && exit 2; }
 done

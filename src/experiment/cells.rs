@@ -154,6 +154,10 @@ impl SolverCell {
         display::with_axes(&self.name, &Vec::from_iter(axes.cloned()))
     }
 
+    pub fn is_command(&self) -> bool {
+        self.traits.is_program() && !self.is_function()
+    }
+
     /// Whether the solver is a Python function.
     pub fn is_function(&self) -> bool {
         self.kind == "python"

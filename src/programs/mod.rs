@@ -46,7 +46,7 @@ pub use foreign_code::RevisionCode;
 pub use mentions::Mentions;
 pub use problem::{ProblemAdapter, ProgramProblem};
 pub use python::PythonSolver;
-pub use python::installed::InstalledPackages;
+pub use python::installed::{InstalledPackages, has_module};
 pub use python::interpreter::{default_interpreter, interpreter_of};
 pub use scratch::{Scratch, is_scratch};
 pub use supervisor::{ProcessObservation, SeenPaths};

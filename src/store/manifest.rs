@@ -15,7 +15,7 @@ use super::shard::{Shard, ShardAssignment};
 use super::tuning_summary::{TuningStage, TuningSummary};
 use super::{FIRST_FORMAT, FORMAT_VERSION, Index, LOCK, RunNote, TIMED_FORMAT, newer_format};
 use crate::error::{Error, Result};
-use crate::experiment::{InputListing, Plan};
+use crate::experiment::{InputListing, Plan, SolverCell};
 use crate::model::Params;
 use crate::observed::{Package, PackageFinder, is_installed};
 
@@ -221,7 +221,7 @@ impl Manifest {
 
     /// Adds the versions of the Python packages that the commands of `index` were seen to import.
     pub fn add_observed_packages(&mut self, index: &Index<'_>) {
-        if !index.plan.solvers().any(|solver| solver.traits.is_program() && !solver.is_function()) {
+        if !index.plan.solvers().any(SolverCell::is_command) {
             return;
         }
         let (places, mut finder) = (index.plan.current_inputs(), PackageFinder::default());

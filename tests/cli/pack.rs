@@ -101,7 +101,7 @@ fn the_commands_of_a_report_repeat_a_file_a_line_and_a_tuning() {
     sandbox.ok("run study/e.toml --set trials=2 --out file");
     sandbox.ok("sweep 'echo {x}' x=1,2 --trials 2 --out line");
     sandbox.ok("tune study/e.toml --budget 14 --method model --out model");
-    sandbox.write("grid.toml", "budget.evaluations = 99\nproblem = { kind = 'lizard', ring = 8, instances = 4 }\nsolver = { kind = 'annealing', temperature = [1, 2, 3] }");
+    sandbox.write("grid.toml", "budget.evaluations = 99\nproblem = { kind = 'lizard', generate = 'planted', ring = 8, instances = 4 }\nsolver = { kind = 'annealing', temperature = [1, 2, 3] }");
     sandbox.ok("tune grid.toml --budget 60 --out halving");
     for file in ["study/e.toml", "grid.toml"] {
         std::fs::remove_file(sandbox.path(file)).unwrap();

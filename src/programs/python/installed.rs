@@ -6,9 +6,13 @@ use std::process::{Command, Stdio};
 
 use serde::Deserialize;
 
-/// The version of each package, and the file that lists the package's files, by the package's name.
 #[derive(Default, Deserialize)]
-pub struct InstalledPackages(BTreeMap<String, (String, Option<PathBuf>)>);
+pub struct InstalledPackages {
+    /// The version of each package, and the file that lists the package's files, by its name.
+    packages: BTreeMap<String, (String, Option<PathBuf>)>,
+    /// The projects that `pip install -e` has installed.
+    pub editable: Vec<PathBuf>,
+}
 
 impl InstalledPackages {
     /// An interpreter that does not answer has no packages, not even `python`.
@@ -23,16 +27,34 @@ impl InstalledPackages {
     }
 
     pub fn version_of(&self, name: &str) -> Option<&str> {
-        Some(&self.0.get(name)?.0)
+        Some(&self.packages.get(name)?.0)
     }
 
     /// The folders in which the packages lie.
     pub fn folders(&self) -> BTreeSet<&Path> {
-        self.0.values().filter_map(|(_, record)| record.as_ref()?.ancestors().nth(2)).collect()
+        self.packages
+            .values()
+            .filter_map(|(_, record)| record.as_ref()?.ancestors().nth(2))
+            .collect()
     }
 
     /// A file that changes or goes whenever the package is installed anew.
     pub fn record_of(&self, name: &str) -> Option<&Path> {
-        self.0.get(name)?.1.as_deref()
+        self.packages.get(name)?.1.as_deref()
     }
+}
+
+/// Whether the interpreter `python` can find the module `name` among what is installed.
+pub fn has_module(python: &Path, name: &str) -> bool {
+    let mut command = Command::new(python);
+    command.args([
+        "-c",
+        "import importlib.util, sys; assert importlib.util.find_spec(sys.argv[1])",
+        name,
+    ]);
+    command
+        .current_dir("/")
+        .stdin(Stdio::null())
+        .output()
+        .is_ok_and(|output| output.status.success())
 }

@@ -1,15 +1,20 @@
-"""Prints the installed packages as JSON, for installed.rs."""
+"""Prints what is installed as JSON, for installed.rs."""
 
 import importlib.metadata
 import json
 import re
 import sys
+import urllib.parse
 
-found = {"python": [sys.version.split()[0], None]}
+packages = {"python": [sys.version.split()[0], None]}
+editable = []
 for distribution in importlib.metadata.distributions():
     metadata = distribution.metadata
     name = re.sub(r"[-_.]+", "-", metadata["Name"] or "").lower()
     folder = getattr(distribution, "_path", None)
     # Of two packages with one name, Python imports the first.
-    found.setdefault(name, [metadata["Version"] or "unknown", folder and f"{folder}/RECORD"])
-print(f"\n{json.dumps(found)}")
+    packages.setdefault(name, [metadata["Version"] or "unknown", folder and f"{folder}/RECORD"])
+    origin = json.loads(distribution.read_text("direct_url.json") or "{}")
+    if origin.get("dir_info", {}).get("editable"):
+        editable.append(urllib.parse.unquote(origin["url"].removeprefix("file://")))
+print(f"\n{json.dumps({'packages': packages, 'editable': editable})}")

@@ -88,7 +88,8 @@ class Target:
             self.is_in_package = root != roots[0]
             roots += [root] if self.is_in_package else []
             self.module = ".".join(parts)
-        sys.path[:0] = dict.fromkeys(roots)
+        self.roots = list(dict.fromkeys(roots))
+        sys.path[:0] = self.roots
 
     def loaded_module(self) -> ModuleType | None:
         """Returns the module of a file that has been loaded already, under any name."""

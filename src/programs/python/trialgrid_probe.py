@@ -251,6 +251,13 @@ def imported(target: loader.Target) -> Signature:
         raise Fault(f"the module has no `{target.attribute}`; {advice}") from None
 
 
+def root_of(path: str, module: str) -> str | None:
+    """Returns the folder from which the file `path` can be imported as `module`, if there is one."""
+    stem = path.removesuffix(".py").removesuffix("/__init__")
+    ending = "/" + module.replace(".", "/")
+    return stem.removesuffix(ending) if stem.endswith(ending) else None
+
+
 def examine(spec: str, python_path: list[str]) -> dict[str, Any]:
     """Returns what trialgrid stores about the function `spec`: the fields of `model::Function`."""
     roots = [os.path.abspath(os.path.expanduser(folder)) for folder in python_path]
@@ -267,6 +274,9 @@ def examine(spec: str, python_path: list[str]) -> dict[str, Any]:
             main_file = specs[-1].origin if specs[-1].has_location else None
     if main_file is not None:
         survey.add_file(main_file, target.module)
+    # These include the folder of a package that `pip install -e` has installed, which is not
+    # installed where a copy of the project runs.
+    found_in = [root_of(path, module) for path, module in survey.files.items()]
     tree = survey.trees.get(os.path.abspath(main_file or ""))
     signature = Signature.written(tree, target.attribute) if tree else None
     if signature is None or survey.is_in_doubt:
@@ -275,6 +285,7 @@ def examine(spec: str, python_path: list[str]) -> dict[str, Any]:
     # The files are sorted by module, so that the order is the same wherever they lie.
     files = sorted(survey.files, key=lambda path: (survey.files[path], path))
     roots += [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(":") if path]
+    roots += [root for root in found_in if root and root not in target.roots]
     return {
         **vars(signature),
         "files": [loader.shown(path) for path in files],

@@ -5,7 +5,7 @@
 //! is sent only if the experiment has it or lists it.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -35,11 +35,23 @@ pub enum SentVariable {
 pub struct SentEnvironment(pub BTreeMap<String, SentVariable>);
 
 impl SentEnvironment {
-    /// Adds what every experiment with code in the folder `project` needs, and its `secrets`.
-    pub fn add_usual(&mut self, project: &Path, secrets: &Secrets) {
+    /// Adds what every experiment with code in the folder `project` needs, and its `secrets`. Python is
+    /// to find modules in the folders `imported_from` too.
+    pub fn add_usual(&mut self, project: &Path, imported_from: &[PathBuf], secrets: &Secrets) {
         // Dask sets these for its own sake, and they can change how sums are rounded.
         let names = ALWAYS_SENT.into_iter().chain(THREAD_COUNT_VARIABLES);
         names.for_each(|name| self.add(name, project, secrets));
+        let mut folders = Vec::from_iter(
+            imported_from.iter().map(|folder| name_of_copy(folder).display().to_string()),
+        );
+        match self.0.get_mut("PYTHONPATH") {
+            _ if folders.is_empty() => {}
+            Some(SentVariable::Folders(known)) => {
+                folders.retain(|folder| !known.contains(folder));
+                known.extend(folders);
+            }
+            _ => drop(self.0.insert("PYTHONPATH".to_owned(), SentVariable::Folders(folders))),
+        }
         let values = secrets.variables_with_listed().into_iter();
         self.0.extend(values.map(|(name, value)| (name, SentVariable::Set(value))));
     }
@@ -54,7 +66,9 @@ impl SentEnvironment {
 fn rule_for(name: &str, project: &Path) -> SentVariable {
     let is_of_software = OF_SOFTWARE.iter().any(|ending| name.ends_with(ending));
     let value = match std::env::var(name) {
-        Ok(value) if value.starts_with('/') || name.ends_with("PATH") && value.contains(":/") => {
+        Ok(value)
+            if value.starts_with('/') || ALWAYS_SENT.contains(&name) && name.ends_with("PATH") =>
+        {
             value
         }
         Ok(value) => return SentVariable::Set(value),
@@ -63,7 +77,7 @@ fn rule_for(name: &str, project: &Path) -> SentVariable {
     let in_project = |entry: &str| {
         let path = project.join(entry);
         let path = path.canonicalize().unwrap_or(path);
-        (!entry.is_empty() && path.starts_with(project))
+        (!entry.is_empty() && (path.starts_with(project) || !entry.starts_with('/')))
             .then(|| name_of_copy(&path).display().to_string())
     };
     match Vec::from_iter(value.split(':').filter_map(in_project)) {

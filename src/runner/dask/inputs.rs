@@ -9,14 +9,13 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::messages::{FILES, SeenInput, SeenSet};
+use super::messages::{SeenInput, SeenSet};
 use super::shipment::{Shipment, credential_needed};
 use crate::error::Error;
 use crate::experiment::Plan;
 use crate::model::find_on_path;
 use crate::observed::{
-    CurrentInputs, InputDigest, InputKind, InputSet, ObservedInput, PYTHON, home,
-    is_in_environment, is_of_system, without_steps_up,
+    CurrentInputs, InputDigest, InputKind, InputSet, ObservedInput, PYTHON, home, is_in_environment,
 };
 use crate::secrets::{is_credential, is_file_of_variables};
 
@@ -36,6 +35,8 @@ pub struct CheckedInputs {
     passed: HashMap<u64, Arc<InputSet>>,
     /// The first version that any worker has had of what this machine lacks.
     first_seen: HashMap<OsString, String>,
+    /// Whether this machine has each Python module that a worker has missed.
+    pub modules: HashMap<String, bool>,
 }
 
 /// The check of one reply.
@@ -132,7 +133,7 @@ impl InputCheck<'_> {
 
     /// Fails unless the worker has had the files and folders at `paths`, and sends them if need be. A
     /// credential is never sent, which ends the run if the trial `has_asked` for that very file.
-    fn send(&mut self, paths: &[PathBuf], has_asked: bool) -> Result<(), Rejection> {
+    pub fn send(&mut self, paths: &[PathBuf], has_asked: bool) -> Result<(), Rejection> {
         let project = &self.places.folder;
         let mut last_part = 0;
         for path in paths
@@ -198,55 +199,8 @@ impl InputCheck<'_> {
         let record = installed.record_of(name).map(|path| self.places.name_of(path));
         Ok(Vec::from_iter(record.map(|name| self.places.input(InputKind::File, name))))
     }
-
-    /// Checks whether the `error` of a trial or a program says that the worker lacks a file or a program
-    /// which this machine has. Not every such lack can be observed.
-    pub fn check_error(&mut self, error: &str) -> Result<(), Rejection> {
-        let lacks_something = |line: &&str| {
-            ["No such file", "not found", "not exist", "cannot open"]
-                .iter()
-                .any(|words| line.contains(words))
-        };
-        for line in error.lines().filter(lacks_something) {
-            let mut words = line
-                .split(|c: char| c.is_whitespace() || "'\"`:,()".contains(c))
-                .filter(|word| !word.is_empty());
-            let quoted = line.split(['\'', '"']).skip(1).step_by(2);
-            for word in words.clone().chain(quoted) {
-                // A path into the worker's directory has the whole path of the original in it.
-                let in_copies = word
-                    .split_once(&format!("/{FILES}/"))
-                    .filter(|(start, _)| start.contains("/trialgrid-"));
-                let path = without_steps_up(
-                    &in_copies.map_or(self.places.folder.join(word), |(_, rest)| {
-                        Path::new("/").join(rest)
-                    }),
-                );
-                if in_copies.is_some() || !word.starts_with('/') {
-                    self.send(&Vec::from_iter(path.is_file().then_some(path)), true)?;
-                } else if path.is_file()
-                    && !is_of_system(&path)
-                    && line.contains(&format!("{word}'"))
-                {
-                    return Err(Rejection::WorkerDiffers(lacks(&word)));
-                }
-            }
-            // A shell says `sh: 1: solver: not found`.
-            let is_named_by_shell = |word: &&str| {
-                [": not found", ": command not found"]
-                    .iter()
-                    .any(|end| line.ends_with(&format!("{word}{end}")))
-            };
-            if let Some(program) =
-                words.find(is_named_by_shell).filter(|word| find_on_path(Path::new(word)).is_some())
-            {
-                return Err(Rejection::WorkerDiffers(format!("it lacks the program {program}")));
-            }
-        }
-        Ok(())
-    }
 }
 
-fn lacks(name: &dyn std::fmt::Display) -> String {
+pub fn lacks(name: &dyn std::fmt::Display) -> String {
     format!("it lacks {name}; a file is sent only if it is named by a relative path")
 }

@@ -16,12 +16,13 @@
 //! - `bridge` talks to the bridge, and `messages` has what goes to the workers and comes back.
 //! - `batches` decides how many trials a task gets.
 //! - `shipment` packs the user's files, and `environment` the variables that their code reads.
-//! - `inputs` makes sure that a trial has read what it would have read here, and `expected_packages`
-//!   says what a worker must have installed.
+//! - `inputs` makes sure that a trial has read what it would have read here, and `errors` that it has
+//!   not failed for lack of something. `expected_packages` says what a worker must have installed.
 
 mod batches;
 mod bridge;
 mod environment;
+mod errors;
 mod expected_packages;
 mod inputs;
 mod messages;

@@ -17,10 +17,12 @@ use super::expected_packages::imported_by;
 use super::messages::{COPIES, EXPERIMENTS, SentExperiment, name_of_copy};
 use crate::archive::ArchiveWriter;
 use crate::error::{Error, Result};
-use crate::experiment::{Plan, Searched};
+use crate::experiment::{Plan, Searched, SolverCell};
 use crate::model::checkout::{CHECKOUTS, PYTHON_HOOK};
 use crate::model::is_executable;
-use crate::observed::{Found, entries_of_project, home, variables_in_code, variables_in_file};
+use crate::observed::{
+    CurrentInputs, Found, entries_of_project, home, variables_in_code, variables_in_file,
+};
 use crate::programs::{InstalledPackages, Scratch};
 use crate::runner::packages::python_of_commands;
 use crate::secrets::is_credential;
@@ -138,7 +140,7 @@ impl Shipment {
         if plan.has_commands() {
             self.add_files_of_programs(plan, index)?;
         }
-        if plan.solvers().any(|solver| solver.traits.is_program() && !solver.is_function()) {
+        if plan.solvers().any(SolverCell::is_command) {
             let scripts = plan.inputs.iter().map(|file| file.path.as_path());
             let project_files = Vec::from_iter(self.part_of.keys().map(PathBuf::as_path));
             experiment.packages = imported_by(scripts, &project_files, self.installed(plan));
@@ -166,8 +168,11 @@ impl Shipment {
             plan.listing.checkouts.values().take(1).map(|_| Path::new(CHECKOUTS).join(PYTHON_HOOK));
         let folders =
             hook.chain([PathBuf::new()]).chain(checkouts).map(|name| places.path_of(name));
+        let editable = self.editable_packages(plan, &places);
         let mut room = MOST_BYTES_UNASKED;
-        for path in folders.flat_map(|folder| entries_of_project(&folder)) {
+        for path in
+            folders.chain(editable.iter().cloned()).flat_map(|folder| entries_of_project(&folder))
+        {
             let size = if path.is_dir() {
                 0
             } else {
@@ -185,7 +190,7 @@ impl Shipment {
                 self.add(&path);
             }
         }
-        self.environment.add_usual(&places.folder, &plan.secrets);
+        self.environment.add_usual(&places.folder, &editable, &plan.secrets);
         let mut names = variables_in_code(plan.source.text.as_bytes());
         for path in &self.waiting[first_new..] {
             if let Found::File(stamp) = Found::at(path) {
@@ -196,6 +201,20 @@ impl Shipment {
             self.add_variable(&name, plan);
         }
         Ok(())
+    }
+
+    /// The folders from which the commands of `plan` import the project's own package, after `pip
+    /// install -e`. A worker lacks that package, or has another version of it.
+    fn editable_packages(&self, plan: &Plan, places: &CurrentInputs) -> Vec<PathBuf> {
+        let installed = plan.solvers().any(SolverCell::is_command).then(|| self.installed(plan));
+        let projects = installed.into_iter().flat_map(|installed| &installed.editable);
+        let is_own = |project: &&PathBuf| {
+            places.folder.starts_with(project) || project.starts_with(&places.folder)
+        };
+        let with_modules = |project: &PathBuf| {
+            Some(project.join("src")).filter(|src| src.is_dir()).unwrap_or(project.clone())
+        };
+        projects.filter(is_own).map(with_modules).collect()
     }
 
     /// Has `bridge` send what was added since the last call, as one part. It goes before any task that
