@@ -84,7 +84,7 @@ class Cluster:
         wait_until(lambda: all("Registered to" in log.read_text() for log in logs))
 
     def kill(self, name: str, number: int = signal.SIGKILL) -> None:
-        """Sends a signal to the process group of a worker or of the scheduler, and waits for its end."""
+        """Signals the process group of a worker or the scheduler, and waits for its end."""
         process = self.processes.pop(name)
         os.killpg(process.pid, number)
         process.wait()

@@ -33,6 +33,7 @@ ReturnToService=2
 MaxArraySize=5
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=2
 PartitionName=short Nodes=ALL Default=YES State=UP
+PartitionName=brief Nodes=ALL MaxTime=1 State=UP
 END
 
 mungekey --create --keyfile="$scratch/munge/key"

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use crate::experiment::Plan;
 use crate::model::{InputFile, find_on_path, is_python_interpreter};
+use crate::observed::PYTHON;
 use crate::programs::{InstalledPackages, interpreter_of};
 use crate::store::Versions;
 
@@ -27,9 +28,10 @@ impl fmt::Display for PackageDifference {
     }
 }
 
-/// Whether two versions agree, as far as the shorter goes. Of Python, only `3.11` may be known.
-pub fn is_same_version(a: &str, b: &str) -> bool {
-    a.split('.').zip(b.split('.')).all(|(a, b)| a == b)
+/// Whether two versions of the package `name` agree. Of Python, only the start may be known, as in
+/// `3.11`.
+pub fn is_same_version(name: &str, a: &str, b: &str) -> bool {
+    a == b || name == PYTHON && a.split('.').zip(b.split('.')).all(|(a, b)| a == b)
 }
 
 /// The interpreter that the commands of `plan` most likely run.
@@ -56,13 +58,10 @@ pub fn package_differences(plan: &Plan, recorded: &Versions) -> BTreeSet<Package
     }
     let mut differences = BTreeSet::new();
     for (python, versions) in expected {
-        let installed = InstalledPackages::of(&python);
+        let installed = InstalledPackages::of(&python, &Vec::from_iter(versions.keys()));
         for (name, expected) in versions {
             let found = installed.version_of(&name).map(str::to_owned);
-            if !found.as_ref().is_some_and(|found| {
-                *found == expected
-                    || name == crate::observed::PYTHON && is_same_version(found, &expected)
-            }) {
+            if !found.as_ref().is_some_and(|found| is_same_version(&name, found, &expected)) {
                 differences.insert(PackageDifference { name, expected, found });
             }
         }

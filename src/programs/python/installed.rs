@@ -15,11 +15,12 @@ pub struct InstalledPackages {
 }
 
 impl InstalledPackages {
-    /// An interpreter that does not answer has no packages, not even `python`.
-    pub fn of(python: &Path) -> Self {
+    /// Asks for the packages with these `names`, or for all if none is given. An interpreter that
+    /// does not answer has no packages, not even `python`.
+    pub fn of(python: &Path, names: &[&String]) -> Self {
         let mut command = Command::new(python);
         // In the user's folder, a `json.py` would hide Python's own.
-        command.args(["-c", include_str!("trialgrid_installed.py")]).current_dir("/");
+        command.args(["-c", include_str!("trialgrid_installed.py")]).args(names).current_dir("/");
         let output =
             command.stdin(Stdio::null()).output().map(|output| output.stdout).unwrap_or_default();
         let last_line = output.trim_ascii_end().rsplit(|&byte| byte == b'\n').next();

@@ -252,7 +252,7 @@ def imported(target: loader.Target) -> Signature:
 
 
 def root_of(path: str, module: str) -> str | None:
-    """Returns the folder from which the file `path` can be imported as `module`, if there is one."""
+    """Returns the folder from which the file `path` is imported as `module`, if there is one."""
     stem = path.removesuffix(".py").removesuffix("/__init__")
     ending = "/" + module.replace(".", "/")
     return stem.removesuffix(ending) if stem.endswith(ending) else None

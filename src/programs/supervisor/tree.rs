@@ -21,6 +21,14 @@ pub struct TreeSnapshot {
     /// The id and the CPU time of the last member in the list, which is the process that runs a
     /// worker's trials.
     last_member: (i32, Duration),
+    latest_pid: Option<u32>,
+}
+
+impl TreeSnapshot {
+    /// Whether the tree is sure to have no further member, as no process at all has started since.
+    pub fn is_complete(&self) -> bool {
+        self.latest_pid.is_some() && self.latest_pid == process_list::latest_pid()
+    }
 }
 
 pub struct ProcessTree {
@@ -68,6 +76,7 @@ impl ProcessTree {
     }
 
     pub fn snapshot(&mut self) -> TreeSnapshot {
+        let latest_pid = process_list::latest_pid();
         self.reap();
         let members = descendants();
         let last_pid = members.last().map_or(self.leader.as_raw_pid(), |member| member.pid);
@@ -78,7 +87,7 @@ impl ProcessTree {
             self.last_seen.extend(members.iter().map(|member| (member.pid, member.cpu())));
             cpu = cpu.max(self.last_seen.values().sum());
         }
-        TreeSnapshot { members, cpu, last_member }
+        TreeSnapshot { members, cpu, last_member, latest_pid }
     }
 
     /// Returns the CPU time so far, assuming that only the last member has run since `snapshot`.

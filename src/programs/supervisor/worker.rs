@@ -339,7 +339,11 @@ impl Worker {
         // A snapshot of all processes is slow beside a quick trial. It can be skipped if only one
         // process runs trials: the worker itself, or its fork.
         let has_no_helpers = self.initial_pids.len() <= 1 + usize::from(self.can_fork);
-        let is_quick = monitor.running < QUICK && has_no_helpers;
+        // On a busy machine, a quick trial may also have waited for a processor.
+        let has_only_waited = || {
+            self.latest_snapshot.is_complete() && tree.cpu_after(&self.latest_snapshot).saturating_sub(self.cpu) < QUICK
+        };
+        let is_quick = has_no_helpers && (monitor.running < QUICK || has_only_waited());
         if is_quick && tree.leader_status.is_none() {
             self.cpu = tree.cpu_after(&self.latest_snapshot);
         } else {

@@ -11,7 +11,7 @@ use crate::runner::queue::{QueuedTrial, TrialQueue};
 use crate::store::Index;
 
 /// The time, in seconds, that a batch is meant to take.
-const USUAL_SECONDS: f64 = 0.5;
+const USUAL_SECONDS: f64 = 2.0;
 /// A batch is not split further if it takes less than this.
 const SHORTEST_SECONDS: f64 = 0.02;
 const MOST_TRIALS: usize = 10_000;

@@ -13,8 +13,6 @@ use super::inputs::{InputCheck, Rejection, lacks};
 use super::messages::FILES;
 use crate::model::{find_on_path, is_executable};
 use crate::observed::{is_of_system, without_steps_up};
-use crate::programs::has_module;
-use crate::runner::packages::python_of_commands;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
@@ -48,7 +46,8 @@ impl InputCheck<'_> {
             }
         }
         let named = |pattern: &Regex| Some(pattern.captures(error)?[1].to_owned());
-        let why = if let Some(module) = named(&MISSING_MODULE).filter(|name| self.has_module(name))
+        let why = if let Some(module) =
+            named(&MISSING_MODULE).filter(|name| self.shipment.python.has_module(name, self.plan))
         {
             format!("it lacks the Python module {module}")
         } else if let Some(program) =
@@ -82,10 +81,5 @@ impl InputCheck<'_> {
         } else {
             Err(Rejection::WorkerDiffers(lacks(&word)))
         }
-    }
-
-    fn has_module(&mut self, name: &str) -> bool {
-        let ask = || python_of_commands(self.plan).is_some_and(|python| has_module(&python, name));
-        *self.checked.modules.entry(name.to_owned()).or_insert_with(ask)
     }
 }

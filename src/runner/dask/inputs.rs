@@ -17,6 +17,7 @@ use crate::model::find_on_path;
 use crate::observed::{
     CurrentInputs, InputDigest, InputKind, InputSet, ObservedInput, PYTHON, home, is_in_environment,
 };
+use crate::runner::packages::is_same_version;
 use crate::secrets::{is_credential, is_file_of_variables};
 
 /// Why a trial from a worker is not stored.
@@ -35,8 +36,6 @@ pub struct CheckedInputs {
     passed: HashMap<u64, Arc<InputSet>>,
     /// The first version that any worker has had of what this machine lacks.
     first_seen: HashMap<OsString, String>,
-    /// Whether this machine has each Python module that a worker has missed.
-    pub modules: HashMap<String, bool>,
 }
 
 /// The check of one reply.
@@ -181,23 +180,27 @@ impl InputCheck<'_> {
     }
 
     fn check_package(&mut self, name: &str, version: &str) -> Checked {
-        // Those of functions were compared beforehand, and their interpreter may be another.
-        let of_function =
-            self.plan.listing.functions.values().find_map(|function| function.packages.get(name));
-        let installed = self.shipment.installed(self.plan);
-        let expected =
-            of_function.map(String::as_str).or(installed.version_of(name)).map(str::to_owned);
-        let expected = expected.unwrap_or_else(|| {
-            self.checked.first_seen.entry(name.into()).or_insert_with(|| version.to_owned()).clone()
-        });
-        if expected != version && !(name == PYTHON && expected.starts_with(&format!("{version}.")))
-        {
-            return Err(Rejection::WorkerDiffers(format!(
-                "it has {name} {version} in place of {expected}"
-            )));
+        // Its version was compared before the worker got any trial.
+        if name == PYTHON && !self.plan.listing.functions.is_empty() {
+            return Ok(Vec::new());
         }
-        let record = installed.record_of(name).map(|path| self.places.name_of(path));
-        Ok(Vec::from_iter(record.map(|name| self.places.input(InputKind::File, name))))
+        let mut known = self.shipment.python.versions_of(name, self.plan);
+        if known.is_empty() {
+            let first =
+                self.checked.first_seen.entry(name.into()).or_insert_with(|| version.to_owned());
+            known.push((first.clone(), None));
+        }
+        match known.iter().find(|(expected, _)| is_same_version(name, expected, version)) {
+            Some((_, record)) => Ok(Vec::from_iter(
+                record
+                    .iter()
+                    .map(|path| self.places.input(InputKind::File, self.places.name_of(path))),
+            )),
+            None => Err(Rejection::WorkerDiffers(format!(
+                "it has {name} {version} in place of {}",
+                known[0].0
+            ))),
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The back end that runs trials on the workers of a Dask cluster, which need not share a disk.
 //!
 //! Dask decides where work runs, and runs it again if a worker dies. The work is a series of *tasks*,
-//! each a batch of trials that takes about half a second, or one longer trial. Four processes take
+//! each a batch of trials that takes up to two seconds, or one longer trial. Four processes take
 //! part:
 //!
 //! | process | code | does |
@@ -17,14 +17,14 @@
 //! - `batches` decides how many trials a task gets.
 //! - `shipment` packs the user's files, and `environment` the variables that their code reads.
 //! - `inputs` makes sure that a trial has read what it would have read here, and `errors` that it has
-//!   not failed for lack of something. `expected_packages` says what a worker must have installed.
+//!   not failed for lack of something. `local_python` says what a worker must have installed.
 
 mod batches;
 mod bridge;
 mod environment;
 mod errors;
-mod expected_packages;
 mod inputs;
+mod local_python;
 mod messages;
 mod run;
 mod shipment;

@@ -9,22 +9,18 @@ use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 use super::bridge::{Bridge, Order};
 use super::environment::SentEnvironment;
-use super::expected_packages::imported_by;
+use super::local_python::LocalPython;
 use super::messages::{COPIES, EXPERIMENTS, SentExperiment, name_of_copy};
 use crate::archive::ArchiveWriter;
 use crate::error::{Error, Result};
-use crate::experiment::{Plan, Searched, SolverCell};
+use crate::experiment::{Plan, Searched};
 use crate::model::checkout::{CHECKOUTS, PYTHON_HOOK};
 use crate::model::is_executable;
-use crate::observed::{
-    CurrentInputs, Found, entries_of_project, home, variables_in_code, variables_in_file,
-};
-use crate::programs::{InstalledPackages, Scratch};
-use crate::runner::packages::python_of_commands;
+use crate::observed::{Found, entries_of_project, home, variables_in_code, variables_in_file};
+use crate::programs::Scratch;
 use crate::secrets::is_credential;
 use crate::store::{Index, syntax_of, used_files};
 use crate::text::{byte_size, listed_up_to, plural, say};
@@ -52,40 +48,27 @@ pub struct Shipment {
     known_texts: HashSet<PathBuf>,
     environment: SentEnvironment,
     bytes: u64,
-    installed: OnceLock<InstalledPackages>,
+    pub python: LocalPython,
 }
 
 impl Shipment {
     pub fn new() -> Result<Self> {
         let scratch =
             Scratch::new().map_err(|error| Error::writing(&std::env::temp_dir(), &error))?;
-        let (
-            part_of,
-            part_of_variable,
-            waiting,
-            waiting_texts,
-            known_texts,
-            environment,
-            installed,
-        ) = Default::default();
+        let (part_of, part_of_variable, waiting, waiting_texts) = Default::default();
+        let (parts, known_texts, environment, bytes, python) = Default::default();
         Ok(Self {
             scratch,
-            parts: 0,
+            parts,
             part_of,
             part_of_variable,
             waiting,
             waiting_texts,
             known_texts,
             environment,
-            bytes: 0,
-            installed,
+            bytes,
+            python,
         })
-    }
-
-    /// The packages that the commands of `plan` have here.
-    pub fn installed(&self, plan: &Plan) -> &InstalledPackages {
-        self.installed
-            .get_or_init(|| InstalledPackages::of(&python_of_commands(plan).unwrap_or_default()))
     }
 
     /// Adds the file or the empty folder at the absolute `path`, unless it has been added. Returns
@@ -140,11 +123,8 @@ impl Shipment {
         if plan.has_commands() {
             self.add_files_of_programs(plan, index)?;
         }
-        if plan.solvers().any(SolverCell::is_command) {
-            let scripts = plan.inputs.iter().map(|file| file.path.as_path());
-            let project_files = Vec::from_iter(self.part_of.keys().map(PathBuf::as_path));
-            experiment.packages = imported_by(scripts, &project_files, self.installed(plan));
-        }
+        let project_files = Vec::from_iter(self.part_of.keys().map(PathBuf::as_path));
+        experiment.packages = self.python.imported_by_commands(plan, &project_files);
         self.add_text(Path::new(EXPERIMENTS).join(&name), &as_json(&experiment)?);
         Ok(name)
     }
@@ -168,7 +148,7 @@ impl Shipment {
             plan.listing.checkouts.values().take(1).map(|_| Path::new(CHECKOUTS).join(PYTHON_HOOK));
         let folders =
             hook.chain([PathBuf::new()]).chain(checkouts).map(|name| places.path_of(name));
-        let editable = self.editable_packages(plan, &places);
+        let editable = self.python.editable_folders(plan, &places.folder);
         let mut room = MOST_BYTES_UNASKED;
         for path in
             folders.chain(editable.iter().cloned()).flat_map(|folder| entries_of_project(&folder))
@@ -201,20 +181,6 @@ impl Shipment {
             self.add_variable(&name, plan);
         }
         Ok(())
-    }
-
-    /// The folders from which the commands of `plan` import the project's own package, after `pip
-    /// install -e`. A worker lacks that package, or has another version of it.
-    fn editable_packages(&self, plan: &Plan, places: &CurrentInputs) -> Vec<PathBuf> {
-        let installed = plan.solvers().any(SolverCell::is_command).then(|| self.installed(plan));
-        let projects = installed.into_iter().flat_map(|installed| &installed.editable);
-        let is_own = |project: &&PathBuf| {
-            places.folder.starts_with(project) || project.starts_with(&places.folder)
-        };
-        let with_modules = |project: &PathBuf| {
-            Some(project.join("src")).filter(|src| src.is_dir()).unwrap_or(project.clone())
-        };
-        projects.filter(is_own).map(with_modules).collect()
     }
 
     /// Has `bridge` send what was added since the last call, as one part. It goes before any task that

@@ -1,8 +1,8 @@
 """The bridge between trialgrid and a Dask client. bridge.rs starts it, and has its messages.
 
-It submits trialgrid's tasks and returns their replies. It also watches the workers, and prepares each
-one: it opens a session there (see trialgrid_session.py), sees to it that the worker has the right
-trialgrid, and sends it each part of the user's files once.
+It submits trialgrid's tasks and returns their replies. It also watches the workers, and prepares
+each one: it opens a session there (see trialgrid_session.py), sees to it that the worker has the
+right trialgrid, and sends it each part of the user's files once.
 """
 
 from __future__ import annotations
@@ -20,8 +20,9 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Any
 
-# The scheduler is asked for its workers at most this often, and each session hears from us this often.
+# The scheduler is asked for its workers at most this often.
 WATCH_SECONDS = 0.25
+# Each session hears from the bridge at least this often.
 CONTACT_SECONDS = 20
 CONNECTION_SECONDS = 10
 # Files are sent in pieces of this many bytes.

@@ -179,7 +179,7 @@ class Session:
         return environment
 
     def run(self, parts: int, request: bytes, is_cancelled: Callable[[], bool]) -> bytes:
-        """Returns the reply to `request`, which needs so many `parts`, or nothing if it cannot run."""
+        """Returns the reply to `request`, which needs so many `parts`. It is empty if none ran."""
         with self.changed:
             while self.parts < parts or self.is_excluded or self.is_closed:
                 if self.is_excluded or self.is_closed or is_cancelled():
@@ -223,7 +223,7 @@ class Server:
     def ask(
         self, header: dict[str, Any], request: bytes, is_cancelled: Callable[[], bool]
     ) -> bytes:
-        # The lowest numbers are used first, so that few programs are started, and each keeps its GPU.
+        # Low numbers come first, so that few programs are started, and each keeps its GPU.
         with self.has_idle:
             self.has_idle.wait_for(lambda: self.idle)
             number = min(self.idle)

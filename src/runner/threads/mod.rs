@@ -19,7 +19,7 @@ use super::backend::{Backend, Capacity, Controller, EarlierJob, RunEnd, Slots};
 use super::progress::{Progress, Viewer};
 use super::queue::TrialQueue;
 use super::slurm::refuse_running_job;
-use super::trial::{MachineShare, SharedState};
+use super::trial::{MachineShare, SharedState, USUAL_SHARE_OF_CHECKS};
 use crate::error::{Error, Result};
 use crate::store::{Index, Machine, Shard, Store};
 
@@ -103,6 +103,7 @@ impl Backend for Threads<'_> {
             queue: &queue,
             expected_per_thread: expected / threads as u64,
             sends_results: producer.is_some(),
+ share_of_checks: USUAL_SHARE_OF_CHECKS,
             shared,
             folders: &index.folders.resolved(),
             machine: Machine::here(threads),

@@ -42,6 +42,8 @@ pub struct TrialLoop<'r, 'a> {
     pub expected_per_thread: u64,
     /// Whether the run's controller waits for each result.
     pub sends_results: bool,
+    /// The share of the trials' time that spot checks may add.
+    pub share_of_checks: f64,
     pub shared: &'r SharedState,
     /// The directory that holds each trial's own folder.
     pub folders: &'r Path,
@@ -65,7 +67,7 @@ impl<'a> TrialLoop<'_, 'a> {
     pub fn run(&self, number: usize, outbox: &Mutex<Outbox>, events: &Sender<ThreadEvent>) {
         let mut thread = self.shared.thread(number);
         thread.isolation.reconsider(&self.shared.programs);
-        let mut checks = SpotChecks::new(self.shared, self.interrupt);
+        let mut checks = SpotChecks::new(self.shared, self.interrupt, self.share_of_checks);
         let mut ran = self.run_trials(&mut thread, &mut checks, outbox, events);
         if ran.is_ok() && !self.is_ending() {
             ran = checks.finish(&mut thread);
@@ -95,6 +97,7 @@ impl<'a> TrialLoop<'_, 'a> {
     ) -> Result<(), TrialAbort> {
         let mut clocks = Readings::now();
         let (mut batch, mut batch_size) = (VecDeque::new(), 0);
+        let mut usual_wall = Duration::MAX;
         while !self.is_ending() {
             if batch.is_empty() && batch_size > 1 {
                 batch = self.start_batch(batch_size, thread);
@@ -168,8 +171,10 @@ impl<'a> TrialLoop<'_, 'a> {
             if let Some((repeatable, findings)) = to_check.zip(findings) {
                 // Only trials that share a process are batched, and this one shows how long they
                 // take there.
+                // One slow trial says little, since it may only have waited for a processor.
+                usual_wall = usage.wall.min(usual_wall.saturating_mul(2));
                 let may_batch = findings.was_used && series.solver.needs == TrialNeeds::default();
-                batch_size = if may_batch { batch_size_for(usage.wall) } else { 0 };
+                batch_size = if may_batch { batch_size_for(usual_wall) } else { 0 };
                 checks.after_trial(repeatable, &findings, batch.is_empty(), thread)?;
                 self.pass_on_discoveries(checks, outbox, events);
             }

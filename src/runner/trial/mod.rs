@@ -28,5 +28,5 @@ pub use execute::{execute, show_only_the_first_panic};
 pub use inputs::FirstVersions;
 pub use program::{BatchStart, StartMode, stamps_before};
 pub use resources::{MachineResources, visible_gpus};
-pub use spot_checks::{RepeatableTrial, SpotChecks};
+pub use spot_checks::{RepeatableTrial, SpotChecks, USUAL_SHARE_OF_CHECKS};
 pub use state::{MachineShare, SharedState, ThreadState};

@@ -31,10 +31,11 @@ use crate::model::{Control, FinishedTrial, Outcome, Spent, Status, TrialAbort};
 use crate::observed::{InputKind, InputSet, ObservedInput};
 use crate::store::result_bytes;
 
-/// On each thread, the checks of a program have an *allowance* of this time plus `SHARE_OF_TIME` of
-/// the time of its trials. The checks at the end get that allowance a second time.
+/// On each thread, the checks of a program have an *allowance* of this time plus a share of the time
+/// of its trials. The checks at the end get that allowance a second time.
 const FREE_TIME: Duration = Duration::from_millis(100);
-const SHARE_OF_TIME: f64 = 0.03;
+/// That share, unless a run comes to an end very often.
+pub const USUAL_SHARE_OF_CHECKS: f64 = 0.03;
 /// One check is made beyond that allowance, unless its trial is longer than this.
 const LONGEST_FIRST_CHECK: Duration = Duration::from_secs(10);
 /// A check is due whenever the number of shared trials has grown by this factor.
@@ -75,13 +76,14 @@ pub struct Discovery {
 pub struct SpotChecks<'a> {
     shared: &'a SharedState,
     interrupt: &'a AtomicBool,
+    share_of_time: f64,
     by_program: HashMap<u64, TrialsToRepeat<'a>>,
     pub discoveries: Vec<Discovery>,
 }
 
 impl<'a> SpotChecks<'a> {
-    pub fn new(shared: &'a SharedState, interrupt: &'a AtomicBool) -> Self {
-        Self { shared, interrupt, by_program: HashMap::new(), discoveries: Vec::new() }
+    pub fn new(shared: &'a SharedState, interrupt: &'a AtomicBool, share_of_time: f64) -> Self {
+        Self { shared, interrupt, share_of_time, by_program: HashMap::new(), discoveries: Vec::new() }
     }
 
     /// Takes note of a trial that has just ended on a worker, and makes any check that is due. None
@@ -149,7 +151,7 @@ impl<'a> SpotChecks<'a> {
         program: u64,
         thread: &mut ThreadState,
     ) -> Result<(), TrialAbort> {
-        let is_affordable = is_affordable(trial.wall, program, 1, thread);
+        let is_affordable = self.is_affordable(trial.wall, program, 1, thread);
         let is_due = self.shared.programs.with(program, |facts| {
             let is_first = facts.repeated_cells.is_empty() && trial.wall <= LONGEST_FIRST_CHECK;
             let may_check = !facts.varies && facts.repeated_cells.len() < MOST_CELLS;
@@ -191,7 +193,7 @@ impl<'a> SpotChecks<'a> {
             StartMode::NewProcess => trial.wall + warm_up + costs.renewal.unwrap_or_default(),
             _ => trial.wall.saturating_sub(warm_up),
         };
-        if !is_settled && (is_first || is_affordable(cost, program, allowances, thread)) {
+        if !is_settled && (is_first || self.is_affordable(cost, program, allowances, thread)) {
             self.check(trial, start, thread)?;
         }
         Ok(())
@@ -259,11 +261,11 @@ impl<'a> SpotChecks<'a> {
         let control = Control { interrupt: self.interrupt, replay: None };
         run_program_again(trial.series, trial.repetition, control, start, thread, self.shared)
     }
-}
 
-fn is_affordable(cost: Duration, program: u64, allowances: u32, thread: &mut ThreadState) -> bool {
+fn is_affordable(&self, cost: Duration, program: u64, allowances: u32, thread: &mut ThreadState) -> bool {
     let costs = thread.isolation.costs_of(program);
-    costs.checks + cost <= (FREE_TIME + costs.work.mul_f64(SHARE_OF_TIME)) * allowances
+    costs.checks + cost <= (FREE_TIME + costs.work.mul_f64(self.share_of_time)) * allowances
+}
 }
 
 /// Whether two runs of one trial have given different results. Times are not compared, nor are

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-pub use self::procfs::{only_wait_for_input, peak_memory_of};
+pub use self::procfs::{latest_pid, only_wait_for_input, peak_memory_of};
 pub use self::session::process_cpu;
 
 /// How long to wait for killed processes to end. One may be another user's, or be stuck in the

@@ -3,7 +3,9 @@
 //! program.
 
 use std::collections::HashMap;
-use std::os::unix::fs::MetadataExt;
+use std::fs::File;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use super::ProcessInfo;
@@ -32,6 +34,14 @@ impl ProcessInfo {
             Err(_) => Self::read(self.pid).map_or(0, |now| now.resident),
         }
     }
+}
+
+/// Returns the id of the process or thread that this machine has started last, if it says.
+pub fn latest_pid() -> Option<u32> {
+    static FILE: LazyLock<Option<File>> = LazyLock::new(|| File::open("/proc/sys/kernel/ns_last_pid").ok());
+    let mut digits = [0; 16];
+    let length = FILE.as_ref()?.read_at(&mut digits, 0).ok()?;
+    std::str::from_utf8(&digits[..length]).ok()?.trim().parse().ok()
 }
 
 /// Returns the peak resident memory of a process, in bytes.

@@ -43,7 +43,9 @@ use crate::signals::{self, interrupt_flag};
 use crate::store::{Machine, Shard};
 
 /// A task starts no further trial after this long, since finished ones wait for its end.
-const LONGEST_TASK: Duration = Duration::from_secs(2);
+const LONGEST_TASK: Duration = Duration::from_secs(3);
+/// Spot checks are due at the end of every task, and so use up whatever share of the time they get.
+const SHARE_OF_CHECKS: f64 = 0.004;
 /// Signals and the end of the input are looked for this often.
 const POLL_PERIOD: Duration = Duration::from_millis(20);
 
@@ -195,6 +197,7 @@ impl<'a> Server<'a> {
             queue: &TrialQueue::until(started + LONGEST_TASK, trials.clone()),
             expected_per_thread: request.expected_per_thread,
             sends_results: false,
+ share_of_checks: SHARE_OF_CHECKS,
             shared,
             folders: &experiment.trial_folders,
             machine: Machine::here(shared.thread_count()),
