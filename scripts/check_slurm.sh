@@ -87,9 +87,14 @@ rule=(run r.toml --set 'stop={ when = "decided", metric = "cost" }')
 cmp {local,cluster}-stopped/trials.csv
 echo "Slurm: a search and a stopping rule give the results of a local run"
 
-timeout --signal INT 10 "$trialgrid" run r.toml --out cluster-pending --slurm --partition brief --time 10 \
-    --sbatch=--array=1-2%1 > /dev/null 2> pending.log || true
-grep -q 'cannot start as it is (PartitionTimeLimit)' pending.log || { cat pending.log; exit 1; }
-squeue --noheader --partition brief --format %i | grep -q '%1'
+"$trialgrid" run r.toml --out cluster-pending --slurm --partition brief --time 10 \
+    --sbatch=--array=1-2%1 > /dev/null 2> log &
+for _ in $(seq 40); do
+    grep -q PartitionTimeLimit log || sleep 1
+done
+squeue --noheader --partition brief --format %i >> log
+kill $!
 scancel --partition brief
+expect 'cannot start as it is \(PartitionTimeLimit\)'
+expect '1-2%1'
 echo "Slurm: a job over its partition's time limit is explained, and has the user's throttle"

@@ -1,7 +1,7 @@
 //! Describes what an archive has taken and left out: briefly for the terminal, and in full for the
 //! archive's README.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::{PROJECT, RESULTS, ResultsPart};
@@ -60,7 +60,7 @@ pub struct Contents {
 }
 
 fn names<'a>(paths: impl IntoIterator<Item = &'a Path>, most: usize) -> String {
-    listed_up_to(paths.into_iter().map(Path::to_string_lossy), most)
+    listed_up_to(BTreeSet::from_iter(paths).into_iter().map(Path::to_string_lossy), most)
 }
 
 impl Contents {
@@ -95,7 +95,7 @@ impl Contents {
             Omission::Changed => "changed or gone since the trials ran".to_owned(),
             Omission::Outside => "outside the project".to_owned(),
             Omission::Secret => "may hold secrets".to_owned(),
-            Omission::Installed => "installed programs and libraries".to_owned(),
+            Omission::Installed => "installed programs".to_owned(),
             Omission::Link => "links".to_owned(),
         }
     }

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::experiment;
 use crate::model::checkout::BUILD;
 use crate::model::{InputFile, has_ending_of_product, is_executable};
-use crate::observed::{CurrentInputs, entries_of_project};
+use crate::observed::{CurrentInputs, entries_of_project, is_shared_library};
 use crate::secrets::FileSyntax;
 use crate::sorting::StableSort;
 use crate::store::{LARGEST_SOURCE, UsedFile, syntax_of, used_files};
@@ -101,10 +101,12 @@ impl Project {
                 .as_ref()
                 .map(|planned| planned.name.trim_start_matches(InputFile::PROGRAM));
             match self.name_in_archive(file) {
+                // The libraries of an interpreter would only lengthen the list.
+                None if is_shared_library(&file.path) => {}
+                None if role == Role::Program => packer.leave_out(&file.name, Omission::Installed),
                 _ if file.is_credential(&self.places) => {
                     packer.leave_out(&file.name, Omission::Secret)
                 }
-                None if role == Role::Program => packer.leave_out(&file.name, Omission::Installed),
                 None => packer.leave_out(&file.name, Omission::Outside),
                 Some(name) if name == experiment_file => {}
                 Some(name) if file.path.is_dir() => packer.add_folder(&name)?,

@@ -341,7 +341,8 @@ impl Worker {
         let has_no_helpers = self.initial_pids.len() <= 1 + usize::from(self.can_fork);
         // On a busy machine, a quick trial may also have waited for a processor.
         let has_only_waited = || {
-            self.latest_snapshot.is_complete() && tree.cpu_after(&self.latest_snapshot).saturating_sub(self.cpu) < QUICK
+            self.latest_snapshot.is_complete()
+                && tree.cpu_after(&self.latest_snapshot).saturating_sub(self.cpu) < QUICK
         };
         let is_quick = has_no_helpers && (monitor.running < QUICK || has_only_waited());
         if is_quick && tree.leader_status.is_none() {

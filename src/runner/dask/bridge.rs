@@ -49,11 +49,9 @@ pub enum Order<'a> {
         path: &'a Path,
         variables: &'a BTreeMap<String, SentVariable>,
     },
-    /// The message's bytes are the task's request.
+    /// The message's bytes are the requests of the tasks, one after another.
     Submit {
-        task: u64,
-        gpus: f64,
-        cores: u32,
+        tasks: &'a [SubmittedTask],
     },
     /// The worker is to get no further trials.
     Exclude {
@@ -61,6 +59,15 @@ pub enum Order<'a> {
         why: &'a str,
     },
     CancelAll,
+}
+
+#[derive(Serialize)]
+pub struct SubmittedTask {
+    pub number: u64,
+    pub gpus: f64,
+    pub cores: u32,
+    /// The length of its request.
+    pub size: usize,
 }
 
 #[derive(Deserialize)]

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::batches::{TrialTimes, WaitingTrials};
-use super::bridge::{Bridge, Cluster, Event, Order};
+use super::bridge::{Bridge, Cluster, Event, Order, SubmittedTask};
 use super::inputs::{CheckedInputs, InputCheck, Rejection};
 use super::messages::{Reply, Request};
 use super::shipment::Shipment;
@@ -209,40 +209,47 @@ impl<'r, 'a> DaskRun<'r, 'a> {
         connection.shipment.send(&mut connection.bridge, &self.places.folder)?;
         let most_tasks =
             if self.index.plan.runs_one_at_a_time() { 1 } else { 2 * threads + SPARE_TASKS };
+        let (mut tasks, mut requests) = (Vec::new(), Vec::new());
         while self.tasks.len() < most_tasks && self.waiting.count > 0 {
-            let trials = self.waiting.next_batch(&connection.times, threads);
-            let (solver, resources) =
-                (&trials[0].series.solver.name, trials[0].series.solver.needs.resources);
-            let (gpus, cores) = (resources.gpu_count(), resources.core_count());
+            let trials = self.waiting.next_batch(&self.connection.times, threads);
+            let solver = trials[0].series.solver;
+            let (gpus, cores) =
+                (solver.needs.resources.gpu_count(), solver.needs.resources.core_count());
             if threads > 0 && gpus > most_gpus {
-                connection.tell_once(format!(
-                    "warning: {solver} waits for a worker with {}; start the workers that have some with \
+                self.connection.tell_once(format!(
+                    "warning: {} waits for a worker with {}; start the workers that have some with \
                      `--resources GPU={}`",
+                    solver.name,
                     plural(gpus.ceil() as u64, "GPU"),
                     gpus.ceil()
                 ));
             }
-            let candidates =
-                trials.iter().filter_map(|trial| trial.series.solver.candidate.as_deref());
-            let candidates: HashSet<String> = candidates
-                .map(|candidate| serde_json::to_string(candidate).expect("it is plain data"))
-                .collect();
-            let request = Request {
-                experiment: self.experiment.clone(),
-                candidates: candidates.into_iter().collect(),
-                trials: trials.iter().map(|trial| (trial.series.key(), trial.repetition)).collect(),
-                keeping_state: self.index.input_sets.keeping_state.iter().copied().collect(),
-                expected_per_thread: self.expected / threads.max(1) as u64,
-            };
-            connection.tasks_submitted += 1;
-            let (task, request) = (
-                connection.tasks_submitted,
-                postcard::to_stdvec(&request).expect("it is plain data"),
-            );
-            connection.bridge.send(Order::Submit { task, gpus, cores }, &request);
-            self.tasks.insert(task, Task { trials, parts: connection.shipment.parts });
+            let request = self.request_for(&trials);
+            self.connection.tasks_submitted += 1;
+            let number = self.connection.tasks_submitted;
+            tasks.push(SubmittedTask { number, gpus, cores, size: request.len() });
+            requests.extend(request);
+            self.tasks.insert(number, Task { trials, parts: self.connection.shipment.parts });
+        }
+        if !tasks.is_empty() {
+            self.connection.bridge.send(Order::Submit { tasks: &tasks }, &requests);
         }
         Ok(())
+    }
+
+    fn request_for(&self, trials: &[QueuedTrial<'a>]) -> Vec<u8> {
+        const PLAIN: &str = "it is plain data";
+        let candidates = trials.iter().filter_map(|trial| trial.series.solver.candidate.as_deref());
+        let candidates: HashSet<String> =
+            candidates.map(|one| serde_json::to_string(one).expect(PLAIN)).collect();
+        let request = Request {
+            experiment: self.experiment.clone(),
+            candidates: candidates.into_iter().collect(),
+            trials: trials.iter().map(|trial| (trial.series.key(), trial.repetition)).collect(),
+            keeping_state: self.index.input_sets.keeping_state.iter().copied().collect(),
+            expected_per_thread: self.expected / self.connection.cluster.threads.max(1) as u64,
+        };
+        postcard::to_stdvec(&request).expect(PLAIN)
     }
 
     fn handle(&mut self, event: Event, bytes: &[u8]) -> Result<()> {

@@ -7,7 +7,10 @@ right trialgrid, and sends it each part of the user's files once.
 
 from __future__ import annotations
 
+import collections
 import contextlib
+import functools
+import io
 import json
 import math
 import os
@@ -27,6 +30,7 @@ CONTACT_SECONDS = 20
 CONNECTION_SECONDS = 10
 # Files are sent in pieces of this many bytes.
 CHUNK_BYTES = 16 << 20
+REPLIES_AT_ONCE = 16
 # The names, in any case, under which a worker may declare its resources.
 GPU_NAMES = ("gpu", "gpus")
 CORE_NAMES = ("cores", "cpu", "cpus")
@@ -64,9 +68,11 @@ class Bridge:
         self.workers: dict[str, Worker] = {}
         # The future of each task that has not returned, and the workers to which it is restricted.
         self.tasks: dict[int, tuple[Any, list[str] | None]] = {}
+        # The tasks whose replies are ready.
+        self.ended: collections.deque[int] = collections.deque()
         self.lock = threading.RLock()
         self.has_ended = threading.Event()
-        self.preparers, self.collectors = ThreadPoolExecutor(16), ThreadPoolExecutor(8)
+        self.preparers, self.collectors = ThreadPoolExecutor(16), ThreadPoolExecutor(2)
 
     def watch(self) -> None:
         """Follows the workers as they join and leave."""
@@ -197,43 +203,63 @@ class Bridge:
             self.note_change()
         self.preparers.submit(self.call, worker, "exclude")
 
-    def submit(self, task: int, gpus: float, cores: int, request: bytes) -> None:
-        with self.lock:
-            usable, resources = self.usable(), {}
-            if gpus > 0:
-                names = filter(None, (worker.declared(GPU_NAMES) for worker in usable))
-                resources[next(names, "GPU")] = gpus
-            # Otherwise a trial waits for its cores on the worker.
-            core_names = {worker.declared(CORE_NAMES) for worker in usable}
-            if len(core_names) == 1 and (name := core_names.pop()):
-                resources[name] = min(cores, max(worker.resources[name] for worker in usable))
-            has_excluded = len(usable) < len(self.workers)
-            allowed = [worker.address for worker in usable] if has_excluded and usable else None
-            future = self.client.submit(
-                self.session["run_task"],
-                self.token,
-                len(self.parts),
-                request,
-                key=f"trialgrid-{self.token}-{task}",
-                resources=resources or None,
-                workers=allowed,
-            )
-            self.tasks[task] = future, allowed
-        future.add_done_callback(lambda _: self.collectors.submit(self.collect, task))
+    def resources_for(self, gpus: float, cores: int) -> dict[str, float]:
+        usable, resources = self.usable(), {}
+        if gpus > 0:
+            names = filter(None, (worker.declared(GPU_NAMES) for worker in usable))
+            resources[next(names, "GPU")] = gpus
+        # Unless all workers declare their cores, a trial waits for them on its worker.
+        core_names = {worker.declared(CORE_NAMES) for worker in usable}
+        if len(core_names) == 1 and (name := core_names.pop()):
+            resources[name] = min(cores, max(worker.resources[name] for worker in usable))
+        return resources
 
-    def collect(self, task: int) -> None:
+    def submit(self, tasks: list[dict[str, Any]], requests: bytes) -> None:
+        """Submits tasks with equal resources together, which costs Dask less."""
+        stream = io.BytesIO(requests)
+        by_resources: dict[tuple[float, int], dict[int, bytes]] = collections.defaultdict(dict)
+        for task in tasks:
+            by_resources[task["gpus"], task["cores"]][task["number"]] = stream.read(task["size"])
+        for (gpus, cores), group in by_resources.items():
+            with self.lock:
+                usable = [worker.address for worker in self.usable()]
+                allowed = usable if 0 < len(usable) < len(self.workers) else None
+                futures = self.client.map(
+                    self.session["run_task"],
+                    [self.token] * len(group),
+                    [len(self.parts)] * len(group),
+                    list(group.values()),
+                    key=[f"trialgrid-{self.token}-{number}" for number in group],
+                    resources=self.resources_for(gpus, cores) or None,
+                    workers=allowed,
+                )
+                for number, future in zip(group, futures):
+                    self.tasks[number] = future, allowed
+                    future.add_done_callback(functools.partial(self.note_end, number))
+
+    def note_end(self, task: int, _: object) -> None:
+        self.ended.append(task)
+        self.collectors.submit(self.collect)
+
+    def collect(self) -> None:
+        """Fetches the replies of some tasks that have ended, unless another thread has."""
         with self.lock:
-            future, _ = self.tasks.pop(task, (None, None))
-        if future is None:
-            return
+            count = min(len(self.ended), REPLIES_AT_ONCE)
+            numbers = [self.ended.popleft() for _ in range(count)]
+            futures = {task: self.tasks.pop(task)[0] for task in numbers if task in self.tasks}
         try:
-            address, reply = future.result()
-        except BaseException as error:
-            return self.send("lost", task=task, why=str(error) or repr(error))
-        worker = self.workers.get(address)
-        if reply is None and worker is not None:
-            self.preparers.submit(self.prepare, worker)
-        self.send("returned", reply or b"", task=task, worker=address)
+            replies = self.client.gather(futures) if futures else {}
+        except BaseException:
+            replies = {}
+        for task, future in futures.items():
+            try:
+                address, reply = replies.get(task) or future.result()
+            except BaseException as error:
+                self.send("lost", task=task, why=str(error) or repr(error))
+                continue
+            if reply is None and (worker := self.workers.get(address)):
+                self.preparers.submit(self.prepare, worker)
+            self.send("returned", reply or b"", task=task, worker=address)
 
     def cancel_all(self) -> None:
         with self.lock:
@@ -251,7 +277,7 @@ class Bridge:
 
     def carry_out(self, order: dict[str, Any], body: bytes) -> None:
         if order["order"] == "submit":
-            self.submit(order["task"], order["gpus"], order["cores"], body)
+            self.submit(order["tasks"], body)
         elif order["order"] == "ship":
             self.parts.append((order["path"], order["variables"]))
             self.prepare_all()

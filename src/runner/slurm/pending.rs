@@ -10,7 +10,7 @@ const LASTING: [(&str, &str); 8] = [
     ("PartitionNodeLimit", "it asks for more nodes than the partition allows; ask for fewer"),
     (
         "PartitionConfig",
-        "it asks for more than the partition has; ask for less, or choose another --partition",
+        "it asks for more time, memory or processors than the partition has; ask for less, or choose another --partition",
     ),
     ("BadConstraints", "no node meets its constraints; change them"),
     ("DependencyNeverSatisfied", "it depends on a job that has failed; remove that dependency"),

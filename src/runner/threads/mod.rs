@@ -103,7 +103,7 @@ impl Backend for Threads<'_> {
             queue: &queue,
             expected_per_thread: expected / threads as u64,
             sends_results: producer.is_some(),
- share_of_checks: USUAL_SHARE_OF_CHECKS,
+            share_of_checks: USUAL_SHARE_OF_CHECKS,
             shared,
             folders: &index.folders.resolved(),
             machine: Machine::here(threads),

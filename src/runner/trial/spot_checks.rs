@@ -83,7 +83,13 @@ pub struct SpotChecks<'a> {
 
 impl<'a> SpotChecks<'a> {
     pub fn new(shared: &'a SharedState, interrupt: &'a AtomicBool, share_of_time: f64) -> Self {
-        Self { shared, interrupt, share_of_time, by_program: HashMap::new(), discoveries: Vec::new() }
+        Self {
+            shared,
+            interrupt,
+            share_of_time,
+            by_program: HashMap::new(),
+            discoveries: Vec::new(),
+        }
     }
 
     /// Takes note of a trial that has just ended on a worker, and makes any check that is due. None
@@ -262,10 +268,16 @@ impl<'a> SpotChecks<'a> {
         run_program_again(trial.series, trial.repetition, control, start, thread, self.shared)
     }
 
-fn is_affordable(&self, cost: Duration, program: u64, allowances: u32, thread: &mut ThreadState) -> bool {
-    let costs = thread.isolation.costs_of(program);
-    costs.checks + cost <= (FREE_TIME + costs.work.mul_f64(self.share_of_time)) * allowances
-}
+    fn is_affordable(
+        &self,
+        cost: Duration,
+        program: u64,
+        allowances: u32,
+        thread: &mut ThreadState,
+    ) -> bool {
+        let costs = thread.isolation.costs_of(program);
+        costs.checks + cost <= (FREE_TIME + costs.work.mul_f64(self.share_of_time)) * allowances
+    }
 }
 
 /// Whether two runs of one trial have given different results. Times are not compared, nor are

@@ -38,7 +38,8 @@ impl ProcessInfo {
 
 /// Returns the id of the process or thread that this machine has started last, if it says.
 pub fn latest_pid() -> Option<u32> {
-    static FILE: LazyLock<Option<File>> = LazyLock::new(|| File::open("/proc/sys/kernel/ns_last_pid").ok());
+    static FILE: LazyLock<Option<File>> =
+        LazyLock::new(|| File::open("/proc/sys/kernel/ns_last_pid").ok());
     let mut digits = [0; 16];
     let length = FILE.as_ref()?.read_at(&mut digits, 0).ok()?;
     std::str::from_utf8(&digits[..length]).ok()?.trim().parse().ok()

@@ -197,7 +197,7 @@ impl<'a> Server<'a> {
             queue: &TrialQueue::until(started + LONGEST_TASK, trials.clone()),
             expected_per_thread: request.expected_per_thread,
             sends_results: false,
- share_of_checks: SHARE_OF_CHECKS,
+            share_of_checks: SHARE_OF_CHECKS,
             shared,
             folders: &experiment.trial_folders,
             machine: Machine::here(shared.thread_count()),
