@@ -52,6 +52,10 @@ impl<W: Write + Seek> ArchiveWriter<W> {
         Ok(self.zip.add_directory(name.to_string_lossy(), self.options.unix_permissions(0o755))?)
     }
 
+    pub fn add_link(&mut self, name: &Path, target: &Path) -> io::Result<()> {
+        Ok(self.zip.add_symlink(name.to_string_lossy(), target.to_string_lossy(), self.options)?)
+    }
+
     /// Adds the folder at `path` with all that it holds. Links stay links.
     pub fn add_tree(&mut self, name: &Path, path: &Path) -> io::Result<()> {
         self.add_folder(name)?;
@@ -62,12 +66,7 @@ impl<W: Write + Seek> ArchiveWriter<W> {
             if kind.is_dir() {
                 self.add_tree(&name, &path)?;
             } else if kind.is_symlink() {
-                let target = path.read_link()?;
-                self.zip.add_symlink(
-                    name.to_string_lossy(),
-                    target.to_string_lossy(),
-                    self.options,
-                )?;
+                self.add_link(&name, &path.read_link()?)?;
             } else if kind.is_file() {
                 self.add_file(&name, &path)?;
             }
@@ -123,7 +122,8 @@ pub fn unpack(archive: impl Read + Seek, folder: &Path, origin: Origin) -> io::R
         }
         draft.into_temp_path().persist(&path)?;
     }
-    // Links come last, so that no file is written through one.
+    // Links come last, so that no file is written through one. They replace nothing.
+    links.retain(|(_, path)| path.symlink_metadata().is_err());
     links.into_iter().try_for_each(|(target, path)| std::os::unix::fs::symlink(target, path))
 }
 
@@ -172,7 +172,7 @@ mod tests {
             let mut writer = ArchiveWriter::storing(Cursor::new(Vec::new()));
             writer.add(Path::new("harmless"), b"", false).unwrap();
             match name {
-                "link" => writer.zip.add_symlink(name, "..", writer.options).unwrap(),
+                "link" => writer.add_link(Path::new(name), Path::new("..")).unwrap(),
                 _ => writer.add(Path::new(name), b"", false).unwrap(),
             }
             let result =

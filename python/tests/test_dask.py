@@ -165,6 +165,34 @@ def test_files_that_a_trial_turns_out_to_need_are_sent(project, cluster):
     wait_until(lambda: not list(cluster.folder.glob("**/trialgrid-*")))
 
 
+def test_a_pattern_finds_files_that_were_not_sent(project, cluster):
+    script = "import glob, os\nprint(sum(map(os.path.getsize, glob.glob('*.npy'))))"
+    project.write(
+        "study/solve.py", f"{script}\nprint(len(glob.glob('../*.txt')) + len(os.listdir()))"
+    )
+    project.write("study/sizes.py", script)
+    for name in ["study/a.npy", "study/b.npy", "above.txt"]:
+        project.write(name, "x" * 3_000_000)
+    for folder in ["far", "near"]:
+        Path("study", folder).mkdir()
+    os.chdir("study")
+    for name in ["solve.py", "sizes.py"]:
+        command(project, f"python3 {name}", trials=2)
+        assert_as_local(project, cluster, "run e.toml")
+    assert rows("far/trials.csv")[0]["cost"] == "6000000"
+
+
+@pytest.mark.parametrize("look", ["os.path.exists", "lambda path: len(glob.glob(path + '/*'))"])
+def test_a_worker_without_the_data_at_a_whole_path_is_named(project, cluster, hidden, look):
+    if hidden is None:
+        pytest.skip("the workers can see the folder")
+    project.write("data/a", "")
+    project.write("s.py", f"import glob, os\nprint(int(({look})({os.path.abspath('data')!r})))")
+    command(project, "python3 s.py")
+    printed = project.program(f"run e.toml --dask {cluster.address}", status=2)
+    assert f"it lacks {os.path.abspath('data')}" in printed
+
+
 def test_logs_and_folders_come_back(project, cluster):
     project.write(
         "s.sh", 'mkdir $1/sub; echo $2 > $1/sub/seed; echo > stray; echo "said $2"; echo 1'

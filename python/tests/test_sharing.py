@@ -108,3 +108,24 @@ def test_retries_keep_passing_errors_from_deciding_the_ranking(project):
         del sys.modules["service"]
     assert results.best == {"model": 0.95} and set(results.trials.status) == {"finished"}
     assert (results.timings.attempts == 2).sum() == len(list(Path().glob("tried-*"))) > 0
+
+
+def test_a_command_imports_the_archives_package_and_not_the_installed_one(project):
+    project.write("original/src/fitter/__init__.py", "")
+    project.write("original/src/fitter/main.py", "print(5)")
+    project.write("original/pyproject.toml", "")
+    solver = "kind = 'command', command = 'python3 -m fitter.main'"
+    project.write("original/runs/e.toml", f"trials = 2\nsolver = {{ {solver} }}")
+    # A virtual environment beside the project, with the project installed as by `pip install -e`.
+    project.python("-m", "venv", "--without-pip", "env")
+    site = next(Path("env/lib").glob("*/site-packages"))
+    (site / "fitter.pth").write_text(os.path.abspath("original/src"))
+    variables = os.environ | {"PATH": f"{os.path.abspath('env/bin')}:{os.environ['PATH']}"}
+    project.program("run original/runs/e.toml --out out", env=variables)
+    assert "pyproject.toml" in project.program("pack out study.zip", env=variables)
+    project.write("original/src/fitter/main.py", "print(9)")
+    Path("far/away").mkdir(parents=True)
+    options = {"env": variables, "cwd": "far/away"}
+    assert "note" not in project.program("verify ../../study.zip --run-commands", **options)
+    assert "2 reused" in project.program("run ../../study.zip --run-commands", **options)
+    assert "averages 5" in project.program("run ../../study.zip --run-commands --fresh", **options)

@@ -60,7 +60,8 @@ impl ClusterFlags {
 
 #[derive(Args)]
 pub struct BackendFlags {
-    /// Run the trials on the workers of the Dask scheduler at this address, or in this scheduler file
+    /// Run the trials on the workers of the Dask scheduler at this address, or in this scheduler
+    /// file
     #[arg(long, value_name = "ADDRESS", conflicts_with = "slurm")]
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     dask: Option<String>,

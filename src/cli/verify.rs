@@ -1,7 +1,8 @@
 //! The commands `verify` and `replay`. `verify` checks the result files against the stored trials,
 //! and runs the trials again. `replay` prints one trial and reruns it.
 //!
-//! A *slot* is a trial's position in the plan of all trials, and the *index* finds its stored record.
+//! A *slot* is a trial's position in the plan of all trials, and the *index* finds its stored
+//! record.
 
 use std::path::{Path, PathBuf};
 

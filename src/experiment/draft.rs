@@ -40,6 +40,8 @@ pub struct ExperimentDraft {
     editing_flags: Vec<&'static str>,
     /// Whether the text was made from a command line, so that the user has never seen it.
     is_of_line: bool,
+    /// Whether the text was read from a file of that name.
+    is_of_file: bool,
     invocation: Invocation,
     secrets: Arc<Secrets>,
     /// The input files of the experiments that were run into the same results directory before. The
@@ -78,7 +80,8 @@ impl ExperimentDraft {
             read_limited(readable, source::MAX_BYTES).map_err(|e| Error::reading(path, &e))?;
         let text = crate::text::decode(&name, &bytes).map_err(Error::Input)?.into_owned();
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
-        Self::new(ExperimentSource { name, text }, folder, settings, earlier)
+        let draft = Self::new(ExperimentSource { name, text }, folder, settings, earlier)?;
+        Ok(Self { is_of_file: path == readable, ..draft })
     }
 
     /// Takes the `text` that the command line of the subcommand `command` stands for.
@@ -124,6 +127,7 @@ impl ExperimentDraft {
             settings,
             editing_flags,
             is_of_line: false,
+            is_of_file: false,
             invocation: Invocation::default(),
             secrets,
             earlier,
@@ -165,7 +169,7 @@ impl ExperimentDraft {
         inputs.listing.settings.clone_from(&self.settings);
         inputs.listing.is_of_line = self.is_of_line;
         inputs.listing.invocation = self.invocation.clone();
-        if !self.is_of_line && self.source.name != UNNAMED {
+        if self.is_of_file {
             inputs.listing.invocation.describe_run_of(Path::new(&self.source.name), &self.settings);
         }
         inputs

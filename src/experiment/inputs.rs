@@ -40,8 +40,6 @@ pub struct Inputs {
     /// file. They differ for trials from a release that hashed Python files by their bytes.
     earlier_digests: HashMap<String, String>,
     pub(super) secrets: Arc<Secrets>,
-    /// The value of the experiment's key `python_path`.
-    pub(super) python_path: Vec<String>,
     /// The builds that have run in the experiment's own folder.
     pub(super) built_in_place: HashSet<String>,
     /// The name and the commit of each revision so far, in order.
@@ -83,7 +81,6 @@ impl Inputs {
             no_files,
             earlier_digests,
             secrets,
-            python_path: Vec::new(),
             built_in_place,
             revisions,
         }
@@ -105,14 +102,19 @@ impl Inputs {
     pub fn with_functions_of(mut self, listing: &InputListing) -> Self {
         self.listing.functions.clone_from(&listing.functions);
         self.listing.invocation.line.clone_from(&listing.invocation.line);
+        self.listing.packed_packages.clone_from(&listing.packed_packages);
         // A branch may have moved on meanwhile.
         self.listing.checkouts.clone_from(&listing.checkouts);
         self
     }
 
     /// Takes over the digests of Python files from the `earlier` experiments of a results
-    /// directory, so that its trials keep their ids.
+    /// directory, so that its trials keep their ids. An unpacked study also keeps its own packages.
     pub fn continuing(mut self, earlier: &[InputListing]) -> Self {
+        let folder = without_links(&self.listing.folder);
+        if let Some(last) = earlier.iter().find(|listing| listing.folder == folder) {
+            self.listing.packed_packages.clone_from(&last.packed_packages);
+        }
         for InputListing { inputs, code, .. } in earlier {
             for (name, byte_digest) in inputs.iter().filter(|(name, _)| is_python(Path::new(name)))
             {
@@ -272,8 +274,8 @@ impl FileLocator for Inputs {
         &self.listing.folder
     }
 
-    fn python_path(&self) -> &[String] {
-        &self.python_path
+    fn python_path(&self, is_for_command: bool) -> &[String] {
+        if is_for_command { &self.listing.packed_packages } else { &self.listing.python_path }
     }
 
     fn tracking(&self) -> Tracking {

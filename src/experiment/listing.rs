@@ -47,6 +47,14 @@ pub struct InputListing {
     pub is_of_line: bool,
     #[serde(default)]
     pub invocation: Invocation,
+    /// The experiment's key `python_path`: the folders in which functions' modules are sought
+    /// first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub python_path: Vec<String>,
+    /// In a packed study, the folders that hold the packages which its commands have imported. The
+    /// commands get those before any installed copy.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub packed_packages: Vec<String>,
     /// The signature, files and packages of each Python function.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub functions: BTreeMap<String, Arc<FunctionInfo>>,
@@ -130,13 +138,15 @@ impl InputListing {
         listing
     }
 
-    /// The folders beside the experiment's own in which the modules of Python functions were found,
-    /// without the solvers' naming them.
-    pub fn python_path(&self) -> BTreeSet<&str> {
+    /// The folders beside the experiment's own from which Python has imported, without the solvers'
+    /// naming them.
+    pub fn folders_of_modules(&self) -> Vec<&str> {
         let functions =
             self.functions.iter().filter(|(key, _)| !key.contains(FunctionInfo::OWN_PATH));
         let roots = functions.flat_map(|(_, function)| &function.roots).map(String::as_str);
-        roots.filter(|&root| root != "." && self.checkouts.is_empty()).collect()
+        let mut seen = BTreeSet::from(["."]);
+        let folders = self.python_path.iter().map(String::as_str).chain(roots);
+        folders.filter(|&folder| self.checkouts.is_empty() && seen.insert(folder)).collect()
     }
 
     /// Returns the version of each package that the Python functions run with. Where the experiment

@@ -8,7 +8,8 @@
 //! - `draft`, `overrides`, `source`: reading the file, `--set`, and errors that point into it.
 //! - `one_line`: the file that `trialgrid sweep` or `trialgrid time` stands for.
 //! - `section`, `grid`, `axis`, `open_range`: one problem or solver table, and its axes.
-//! - `exclusions`, `only`, `defaults`, `display`, `budget`, `needs`: the special keys of such a table.
+//! - `exclusions`, `only`, `defaults`, `display`, `budget`, `needs`: the special keys of such a
+//! table.
 //! - `expand`, `solver_table`, `problem_instances`, `limits`: making the cells.
 //! - `identity`: the hashes from which seeds and trial ids derive.
 //! - `inputs`, `patterns`, `program_lookup`, `listing`: the files that an experiment names.

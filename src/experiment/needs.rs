@@ -26,8 +26,8 @@ const UNITS: [(&[&str], u64); 4] = [
     (&["day", "d"], 86_400),
 ];
 
-/// Reads those of [`KEYS`] from a solver's `table` that are `reserved`. The others are parameters of
-/// the solver itself.
+/// Reads those of [`KEYS`] from a solver's `table` that are `reserved`. The others are parameters
+/// of the solver itself.
 pub fn parse(
     source: &ExperimentSource,
     table: &DeTable<'_>,

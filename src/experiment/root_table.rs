@@ -89,7 +89,8 @@ fn build_plan<'a>(
         inputs.move_to(Path::new(&folder.to_string()));
     }
     for item in root.get(PYTHON_PATH).map_or(&[][..], elements) {
-        inputs.python_path.push(source.scalar(item)?.to_string());
+        let (known, folder) = (&mut inputs.listing.python_path, source.scalar(item)?.to_string());
+        known.extend((!known.contains(&folder)).then_some(folder));
     }
     let mut secrets = inputs.secrets.with_environment(&source.text);
     secrets.add_from_dotenv(&inputs.listing.folder);

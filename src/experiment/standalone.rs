@@ -24,7 +24,7 @@ pub fn standalone(text: &str, listing: &InputListing, folder: &Path) -> String {
     } else {
         file["folder"] = value(folder.display().to_string());
     }
-    let python_path = listing.python_path();
+    let python_path = listing.folders_of_modules();
     if !python_path.is_empty() {
         file[PYTHON_PATH] = value(Array::from_iter(python_path));
     }

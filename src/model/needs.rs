@@ -1,6 +1,6 @@
-//! What a solver's trials need in order to run: cores and GPUs, further attempts, and a limit on how
-//! often they start. None of it is part of a trial's id. `experiment::needs` reads these keys, and
-//! `runner::trial` carries them out.
+//! What a solver's trials need in order to run: cores and GPUs, further attempts, and a limit on
+//! how often they start. None of it is part of a trial's id. `experiment::needs` reads these keys,
+//! and `runner::trial` carries them out.
 
 use std::time::Duration;
 

@@ -150,8 +150,8 @@ pub trait FileLocator {
         None
     }
 
-    /// The folders that the experiment's key `python_path` puts before those of PYTHONPATH.
-    fn python_path(&self) -> &[String] {
+    /// The folders in which Python is to look for modules first.
+    fn python_path(&self, _is_for_command: bool) -> &[String] {
         &[]
     }
 

@@ -198,8 +198,8 @@ impl CurrentInputs {
     }
 }
 
-/// Returns the entries of `folder` that the list of this `kind` and `name` has, in order. The hidden
-/// files and backups that editors and file managers leave behind do not count.
+/// Returns the entries of `folder` that the list of this `kind` and `name` has, in order. The
+/// hidden files and backups that editors and file managers leave behind do not count.
 fn entries_in(folder: &Path, kind: InputKind, name: &Path) -> Option<Vec<PathBuf>> {
     let is_wanted = |path: &Path| match kind {
         InputKind::Subfolders => path.is_dir() && !is_of_results(path),

@@ -117,8 +117,8 @@ pub fn is_installed(path: &Path) -> bool {
         || path.iter().zip(path.iter().skip(1)).any(is_python_library)
 }
 
-/// Whether the absolute `path` lies in a virtual environment or in one of conda's, and the folder of
-/// the `project` does not.
+/// Whether the absolute `path` lies in a virtual environment or in one of conda's, and the folder
+/// of the `project` does not.
 pub fn is_in_environment(path: &Path, project: &Path) -> bool {
     let mut folders = path.ancestors().take_while(|folder| !project.starts_with(folder));
     folders.any(|folder| folder.join("pyvenv.cfg").exists() || folder.join("conda-meta").exists())
@@ -205,7 +205,10 @@ pub fn to_portable(path: &Path, base: &Path) -> PathBuf {
     let is_above = common_depth == path.components().count();
     // The path is elsewhere in the project of `base`. What is installed outside `base` is taken to
     // stay where it is when the project moves, and so is not made relative.
-    let is_beside = common_depth >= project_depth && !is_installed(path);
+    let is_beside = !is_below
+        && common_depth >= project_depth
+        && !is_installed(path)
+        && !is_in_environment(path, base);
     if is_below || is_above || is_beside {
         let up = std::iter::repeat_n(Component::ParentDir, steps_up);
         let relative: PathBuf = up.chain(path.components().skip(common_depth)).collect();

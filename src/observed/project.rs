@@ -1,4 +1,5 @@
-//! Lists what the folder of a project holds, for when it is not known which of its files are needed.
+//! Lists what the folder of a project holds, for when it is not known which of its files are
+//! needed.
 
 use std::collections::VecDeque;
 use std::fs;
@@ -13,7 +14,8 @@ const MARKS_OF_OTHER_FOLDERS: [&str; 4] =
     ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "store/trialgrid.lock"];
 
 /// Returns the files and folders in `folder`, the nearest first. Hidden ones, installed packages,
-/// caches and results are left out. The home directory and `/tmp` are no projects, and give nothing.
+/// caches and results are left out. The home directory and `/tmp` are no projects, and give
+/// nothing.
 pub fn entries_of_project(folder: &Path) -> Vec<PathBuf> {
     let is_temporary_root = is_temporary(folder) && !folder.parent().is_some_and(is_temporary);
     if is_temporary_root

@@ -188,18 +188,25 @@ impl<'a> InputSelection<'a> {
             true => is_in_project || !is_temporary(path),
             false => is_in_project && counts_if_looked_at(path),
         };
-        let is_in_copy =
-            self.current.partial_copy.as_ref().is_some_and(|copy| path.starts_with(copy));
         if !counts || is_step_of_search {
-            // The user's machine is asked whether it has the file, and does not record this.
-            let question =
-                ObservedInput { kind: InputKind::Status, ..ObservedInput::missing_file(name) };
-            return self.inputs.extend(is_in_copy.then_some(question));
+            return self.ask_client(InputKind::Status, path, is_step_of_search);
         } else if Found::at(path) != Found::Nothing {
             // The file has appeared since the trial missed it.
             self.unsteady.push(UnstableInput { name: name.clone(), is_only_touched: false });
         }
         self.inputs.push(ObservedInput::missing_file(name));
+    }
+
+    /// On a worker of a cluster, adds an input without a digest that the client checks and does not
+    /// record: whether it has a file which is missing here, or further names in a folder.
+    fn ask_client(&mut self, kind: InputKind, path: &Path, only_among_copies: bool) {
+        let copies = self.current.partial_copy.as_ref();
+        if copies.is_some_and(|copies| !only_among_copies || path.starts_with(copies)) {
+            self.inputs.push(ObservedInput {
+                kind,
+                ..ObservedInput::missing_file(self.current.name_of(path))
+            });
+        }
     }
 
     /// Records how a program or a shared library was found. With another PATH, as in another
@@ -264,6 +271,7 @@ impl<'a> InputSelection<'a> {
             return;
         }
         let folder = listing.path();
+        self.ask_client(InputKind::Listing, folder, true);
         let in_subfolders = || {
             let is_in_subfolder = |access: &&&PathAccess| {
                 access.path().strip_prefix(folder).is_ok_and(|rest| rest.iter().count() > 1)

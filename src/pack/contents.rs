@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::{PROJECT, RESULTS, ResultsPart};
-use crate::observed::PYTHON;
+use crate::observed::{InputKind, PYTHON};
 use crate::store::Versions;
 use crate::sweep::RACE;
 use crate::text::{byte_size, listed_up_to, plural, shell_word, wrapped};
@@ -57,6 +57,8 @@ pub struct Contents {
     runs_code: bool,
     is_tuning: bool,
     packages: Versions,
+    /// The environment variables that were set, and that the trials may have read.
+    variables: BTreeSet<String>,
 }
 
 fn names<'a>(paths: impl IntoIterator<Item = &'a Path>, most: usize) -> String {
@@ -73,6 +75,11 @@ impl Contents {
             self.trials += index.done();
             self.runs_code |= index.plan.has_commands();
             self.is_tuning |= *name == RACE;
+            let variables = index
+                .observed_inputs()
+                .filter(|input| input.kind == InputKind::Variable && input.digest.is_some());
+            let names = variables.map(|input| input.name.to_string_lossy().into_owned());
+            self.variables.extend(names.filter(|name| name != "PYTHONPATH"));
             self.packages.extend(manifest.origin.packages.clone());
         }
     }
@@ -128,11 +135,13 @@ impl Contents {
 
         let mut by_reason = BTreeMap::<Omission, Vec<&Path>>::new();
         self.left_out.iter().for_each(|(why, name)| by_reason.entry(*why).or_default().push(name));
-        text += if by_reason.is_empty() && self.without_secrets.is_empty() {
-            "Nothing is left out.\n"
-        } else {
-            "Left out:\n"
-        };
+        text +=
+            if by_reason.is_empty() && self.without_secrets.is_empty() && self.variables.is_empty()
+            {
+                "Nothing is left out.\n"
+            } else {
+                "Left out:\n"
+            };
         text.extend(
             by_reason
                 .into_iter()
@@ -140,7 +149,15 @@ impl Contents {
         );
         if !self.without_secrets.is_empty() {
             let files = names(self.without_secrets.iter().map(PathBuf::as_path), most);
-            text += &item(format!("the secrets in {files}, which now say [secret] in their place"));
+            text += &item(format!(
+                "the secrets that were recognised in {files}, which have placeholders instead"
+            ));
+        }
+        if !self.variables.is_empty() {
+            let names = listed_up_to(&self.variables, most);
+            text += &item(format!(
+                "the values of these environment variables, which your code names: {names}"
+            ));
         }
         if !self.named_by_whole_path.is_empty() {
             let files = names(self.named_by_whole_path.iter().map(PathBuf::as_path), most);

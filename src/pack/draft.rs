@@ -10,9 +10,9 @@ use crate::sweep::earlier_listings;
 
 /// Returns the experiment of the unpacked directory `results`, with `settings` applied.
 ///
-/// With the permission to run code, it is planned from the files of its project, which may have been
-/// rebuilt or completed. Otherwise it is planned from what is stored, and so is one that needs no
-/// project, or needs a git repository, which no archive has.
+/// With the permission to run code, it is planned from the files of its project, which may have
+/// been rebuilt or completed. Otherwise it is planned from what is stored, and so is one that needs
+/// no project, or needs a git repository, which no archive has.
 pub fn draft(
     results: &Path,
     settings: &[String],

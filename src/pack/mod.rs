@@ -71,11 +71,11 @@ pub fn pack(
     let draft =
         tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(beside);
     let (file, draft) = draft.map_err(failed)?.into_parts();
-    let secrets = parts.iter().map(|part| &*part.index.plan.secrets).collect();
+    let secrets = parts.iter().map(|part| (*part.index.plan.secrets).clone()).collect();
     let mut packer = Packer::new(BufWriter::new(file), archive, most_data, secrets);
     let project = Project::of(&parts);
     project.pack(&parts, &mut packer)?;
-    parts.iter().try_for_each(|part| results::pack(part, &project.folder, &mut packer))?;
+    parts.iter().try_for_each(|part| results::pack(part, &project, &mut packer))?;
     let contents = packer.finish(&parts)?;
     draft.persist(archive).map_err(|error| failed(error.error))?;
     Ok(contents)

@@ -8,7 +8,7 @@ use super::ResultsPart;
 use super::contents::{Contents, Omission, PackedFile, Role};
 use crate::archive::{self, ArchiveWriter};
 use crate::error::{Error, Result};
-use crate::secrets::{FileSyntax, Secrets};
+use crate::secrets::{FileSyntax, Secrets, marks_removed_secret};
 
 pub struct Packer<'a> {
     writer: ArchiveWriter<BufWriter<File>>,
@@ -17,7 +17,7 @@ pub struct Packer<'a> {
     top: PathBuf,
     /// How many more bytes of data it may take.
     room: u64,
-    secrets: Vec<&'a Secrets>,
+    secrets: Vec<Secrets>,
     pub contents: Contents,
 }
 
@@ -36,7 +36,7 @@ impl<'a> Packer<'a> {
         out: BufWriter<File>,
         archive: &'a Path,
         most_data: u64,
-        secrets: Vec<&'a Secrets>,
+        secrets: Vec<Secrets>,
     ) -> Self {
         let top = super::open::folder_name(archive);
         let contents = Contents::new(archive, most_data);
@@ -84,6 +84,11 @@ impl<'a> Packer<'a> {
         self.written(added)
     }
 
+    /// Makes the secrets that `code` spells out known, so that other files with them are noticed.
+    pub fn learn_secrets(&mut self, code: &[u8], syntax: FileSyntax) {
+        self.secrets[0].learn_from(code, syntax);
+    }
+
     pub fn leave_out(&mut self, shown: &Path, why: Omission) {
         self.contents.left_out.push((why, shown.to_owned()));
     }
@@ -100,7 +105,7 @@ impl<'a> Packer<'a> {
         let content = (needed <= self.room).then(read).ok_or(Omission::OverLimit);
         let cleaned =
             content.and_then(|content| content.ok_or(Omission::Changed)).and_then(|content| {
-                let clean = |text: Vec<u8>, secrets: &&Secrets| {
+                let clean = |text: Vec<u8>, secrets: &Secrets| {
                     secrets.cleaned_copy(file.shown, &text, file.syntax)
                 };
                 self.secrets.iter().try_fold(content, clean).ok_or(Omission::Secret)
@@ -113,7 +118,7 @@ impl<'a> Packer<'a> {
             }
         };
         self.room -= needed;
-        if file.role != Role::TrialFiles && crate::secrets::marks_removed_secret(&content) {
+        if file.role != Role::TrialFiles && marks_removed_secret(&content) {
             self.contents.without_secrets.push(file.shown.to_owned());
         }
         let size = content.len() as u64;

@@ -1,7 +1,7 @@
 //! Chooses the files of the user's project that go into an archive: the experiment, what its trials
 //! have used, and what is needed to build or install that.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -9,7 +9,7 @@ use super::contents::{Omission, Role};
 use super::packer::{Packer, UsersFile};
 use super::{PROJECT, ResultsPart};
 use crate::error::Result;
-use crate::experiment;
+use crate::experiment::{self, InputListing};
 use crate::model::checkout::BUILD;
 use crate::model::{InputFile, has_ending_of_product, is_executable};
 use crate::observed::{CurrentInputs, entries_of_project, is_shared_library};
@@ -63,7 +63,42 @@ impl Project {
         let depth = files.keys().map(steps_up).max().unwrap_or(0);
         let outer = places.folder.ancestors().nth(depth).unwrap_or(Path::new("/"));
         let inner = places.folder.strip_prefix(outer).unwrap_or(Path::new(""));
+        // The recipes of a package lie at the top of the project.
+        for folder in places
+            .folder
+            .ancestors()
+            .skip(1)
+            .take(depth)
+            .filter(|_| parts[0].index.plan.has_commands())
+        {
+            let recipes =
+                RECIPES.iter().map(|name| folder.join(name)).filter(|path| path.is_file());
+            for file in
+                recipes.map(|path| UsedFile::unread(path, &places)).filter(UsedFile::is_in_project)
+            {
+                files.entry(file.name.clone()).or_insert(file);
+            }
+        }
         Self { folder: Path::new(PROJECT).iter().chain(inner).collect(), places, files }
+    }
+
+    /// The folders that hold the project's Python packages, from the experiment's folder. Commands
+    /// may have found those through `pip install -e`, which would not lead into the archive.
+    fn folders_of_packages(&self) -> BTreeSet<String> {
+        let is_package = |folder: &Path| self.files.contains_key(&folder.join("__init__.py"));
+        let packages = self
+            .files
+            .values()
+            .filter(|file| file.is_in_project() && file.name.ends_with("__init__.py"));
+        let holders = packages
+            .filter_map(|file| file.name.ancestors().skip(1).find(|folder| !is_package(folder)));
+        holders.filter(|folder| *folder != "").map(|folder| folder.display().to_string()).collect()
+    }
+
+    /// The `listing` of a stored experiment as the archive has it.
+    pub fn listing(&self, listing: &InputListing) -> InputListing {
+        let packed_packages = self.folders_of_packages().into_iter().collect();
+        InputListing { packed_packages, ..listing.clone() }
     }
 
     fn name_in_archive(&self, file: &UsedFile) -> Option<PathBuf> {
@@ -87,6 +122,11 @@ impl Project {
         let text = experiment::standalone(&stored.text, &stored.listing, Path::new("."));
         packer.add(&experiment_file, Role::Experiment, text.as_bytes())?;
 
+        // A secret in the code may also be in the program that was compiled from it.
+        for file in self.files.values().filter(|file| role_of(file) == Role::Code) {
+            packer
+                .learn_secrets(&content_of(file, parts).unwrap_or_default(), syntax_of(&file.path));
+        }
         // Programs come first, as nothing runs without them. Code comes last, so that `make` finds
         // it to be newer than they are.
         let size = |file: &UsedFile| file.path.metadata().map_or(0, |found| found.len());

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::contents::{Omission, Role};
 use super::packer::{Packer, UsersFile};
+use super::project::Project;
 use super::{RESULTS, ResultsPart};
 use crate::error::Result;
 use crate::experiment::standalone;
@@ -19,12 +20,19 @@ use crate::sweep::written_files;
 
 const MANIFEST: &str = "manifest.json";
 
-/// `project` is the experiment's folder in the archive.
-pub fn pack(part: &ResultsPart<'_>, project: &Path, packer: &mut Packer<'_>) -> Result<()> {
-    let ResultsPart { store, manifest, index, .. } = part;
+pub fn pack(part: &ResultsPart<'_>, project: &Project, packer: &mut Packer<'_>) -> Result<()> {
+    let ResultsPart { store, index, .. } = part;
+    let mut manifest = part.manifest.clone();
+    manifest.experiment.listing = project.listing(&manifest.experiment.listing);
     let folder: PathBuf = Path::new(RESULTS).iter().chain(part.name).collect();
     let project_from = |file: &str| -> PathBuf {
-        folder.join(file).iter().skip(1).map(|_| Path::new("..")).chain([project]).collect()
+        folder
+            .join(file)
+            .iter()
+            .skip(1)
+            .map(|_| Path::new(".."))
+            .chain([&*project.folder])
+            .collect()
     };
     let packed =
         manifest.text_for_archive(&project_from(MANIFEST), &packer.contents.without_secrets)?;

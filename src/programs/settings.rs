@@ -16,7 +16,7 @@ use crate::model::checkout::{BUILD, CHECKOUTS, PYTHON_HOOK, REVISION};
 use crate::model::{
     Budget, Checkout, FileLocator, Impact, Invalid, Kind, Outcome, Param, Params, Status,
 };
-use crate::observed::home;
+use crate::observed::{from_portable, home};
 use crate::secrets::{self, Secrets};
 use crate::text::replaced;
 
@@ -43,8 +43,9 @@ pub struct ProgramSettings {
     pub folder: PathBuf,
     /// The folder of the experiment file in any case. All revisions get the instances from there.
     home: PathBuf,
-    /// The variables that make Python import from the checkout, if there is one.
-    checkout_variables: Vec<(String, Arc<str>)>,
+    /// The variables that make Python import from the checkout, or from the experiment's folders of
+    /// modules.
+    import_variables: Vec<(String, Arc<str>)>,
     pub runs_in: WorkingDirectory,
     /// The variables that the solver sets, with the real values of any secrets.
     pub env: Vec<(String, Arc<str>)>,
@@ -121,9 +122,10 @@ impl ProgramSettings {
         Ok(Self {
             folder: locator.folder().to_owned(),
             home: checkout.map_or(locator.folder(), |(_, home)| home).to_owned(),
-            checkout_variables: checkout
-                .map(|(checkout, home)| variables_of(checkout, home, &env))
-                .unwrap_or_default(),
+            import_variables: match checkout {
+                Some((checkout, home)) => variables_of(checkout, home, &env),
+                None => Vec::from_iter(python_path_of(params, locator, &env)),
+            },
             runs_in: match params.flag("in_dir") {
                 true => WorkingDirectory::TrialFolder,
                 false => WorkingDirectory::ExperimentFolder,
@@ -159,7 +161,7 @@ impl ProgramSettings {
     /// Returns the variables in `defaults`, followed by the user's, which override them.
     pub fn env_over(&self, defaults: &[(&str, &str)]) -> Vec<(String, Arc<str>)> {
         let defaults = defaults.iter().map(|&(name, value)| (name.to_owned(), value.into()));
-        defaults.chain(self.env.iter().chain(&self.checkout_variables).cloned()).collect()
+        defaults.chain(self.env.iter().chain(&self.import_variables).cloned()).collect()
     }
 
     /// Removes secrets and the paths of the user's folders from a trial's result.
@@ -218,19 +220,39 @@ fn variables_of(
     env: &[(String, Arc<str>)],
 ) -> Vec<(String, Arc<str>)> {
     let whole = |path: &Path| home.join(path).to_string_lossy().into_owned();
-    let of_solver =
-        env.iter().find(|(name, _)| name == "PYTHONPATH").map(|(_, path)| path.to_string());
-    let search_path =
-        of_solver.or(std::env::var("PYTHONPATH").ok()).filter(|path| !path.is_empty());
     let hook = whole(&Path::new(CHECKOUTS).join(PYTHON_HOOK));
     let variables = [
-        ("PYTHONPATH", Vec::from_iter([hook].into_iter().chain(search_path)).join(":")),
+        ("PYTHONPATH", before_python_path([hook], env)),
         ("TRIALGRID_CHECKOUT", whole(&checkout.top)),
         ("TRIALGRID_WORKING_TREE", whole(&checkout.working_tree)),
     ];
     let of_cargo =
         checkout.cargo_variable(home).map(|(name, path)| (name, path.display().to_string()));
     variables.into_iter().chain(of_cargo).map(|(name, value)| (name.into(), value.into())).collect()
+}
+
+fn python_path_of(
+    params: &Params,
+    locator: &dyn FileLocator,
+    env: &[(String, Arc<str>)],
+) -> Option<(String, Arc<str>)> {
+    let names = Some(locator.python_path(params.get("command").is_some()))
+        .filter(|names| !names.is_empty())?;
+    let home = locator.folder().canonicalize().ok()?;
+    let folders =
+        names.iter().map(|name| from_portable(Path::new(name), &home).display().to_string());
+    Some(("PYTHONPATH".to_owned(), before_python_path(folders, env).into()))
+}
+
+/// Puts `folders` before those of PYTHONPATH, as the solver's `env` or else the environment has it.
+fn before_python_path(
+    folders: impl IntoIterator<Item = String>,
+    env: &[(String, Arc<str>)],
+) -> String {
+    let of_solver =
+        env.iter().find(|(name, _)| name == "PYTHONPATH").map(|(_, path)| path.to_string());
+    let others = of_solver.or(std::env::var("PYTHONPATH").ok()).filter(|path| !path.is_empty());
+    Vec::from_iter(folders.into_iter().chain(others)).join(":")
 }
 
 fn without_home(text: Vec<u8>) -> Vec<u8> {

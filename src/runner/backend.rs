@@ -146,8 +146,8 @@ pub trait Controller<'a> {
         Ok(())
     }
 
-    /// Returns the plan with the trials that it has added, if those have brought further input files
-    /// since the last call.
+    /// Returns the plan with the trials that it has added, if those have brought further input
+    /// files since the last call.
     fn plan_with_new_inputs(&mut self) -> Option<Plan> {
         None
     }

@@ -41,8 +41,8 @@ pub fn python_of_commands(plan: &Plan) -> Option<PathBuf> {
     named.or_else(|| find_on_path("python3".as_ref()))
 }
 
-/// Asks the interpreters of the functions of `plan` for their packages. The `recorded` packages that
-/// no function has are sought in the interpreter of its commands.
+/// Asks the interpreters of the functions of `plan` for their packages. The `recorded` packages
+/// that no function has are sought in the interpreter of its commands.
 pub fn package_differences(plan: &Plan, recorded: &Versions) -> BTreeSet<PackageDifference> {
     let mut expected = BTreeMap::<PathBuf, Versions>::new();
     for function in plan.listing.functions.values() {

@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicBool;
 
 use rayon::prelude::*;
 
-use super::progress::Progress;
+use super::progress::{Progress, for_terminal};
 use super::trial::{MachineShare, SharedState, StartMode, ThreadState, execute, run_program_again};
 use super::verify_table::{ColumnDifference, cells, differs, first_difference};
 use crate::error::Result;
@@ -80,13 +80,16 @@ impl<'a> Rerunner<'a> {
         let has_curves = series.solver.traits.is_external() || series.solver.traits.records;
         let other_curve =
             curves.iter().find(|curve| has_curves && !rerun.details.curves.contains(curve));
+        let new_error = rerun.error.clone();
         let Some(mut how) = difference(&self.columns, series, stored, rerun) else {
             if let Some(curve) = other_curve.filter(|_| !has_timed_out) {
                 self.warn_of_curve(series, &curve.name);
             }
             return Ok(());
         };
-        if series.solver.traits.has_worker() && !has_timed_out {
+        if !new_error.is_empty() && stored.outcome.status != Status::Failed {
+            how = format!("{how}: {}", for_terminal(&new_error));
+        } else if series.solver.traits.has_worker() && !has_timed_out {
             how = format!("{how}\n{}", self.likely_cause(series, stored, thread)?);
         }
         Err(differs(series, stored.repetition, &how).into())

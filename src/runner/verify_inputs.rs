@@ -86,5 +86,6 @@ fn why_unusable(file: &InputFile, plan: &Plan, manifest: &Manifest) -> String {
         }
     };
     let state = if file.path.exists() { "has changed since the trials ran" } else { "is missing" };
-    format!("{name} {state}; {advice}")
+    let shown = if manifest.packed.is_some() || is_on_path { Path::new(name) } else { &file.path };
+    format!("{} {state}; {advice}", shown.display())
 }

@@ -10,9 +10,9 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use super::literals::{FileSyntax, KNOWN_FORM, pattern, spans_of_secrets};
 use super::names::{is_secret_under_list, looks_random};
-use super::{PLACEHOLDER_START, Secrets, is_file_of_variables, search};
-use crate::sorting::StableSort;
+use super::{SHORTEST_INHERITED, Secrets, is_file_of_variables};
 
 /// Files and folders with these names hold credentials, wherever they lie.
 const CREDENTIAL_NAMES: [&str; 13] = [
@@ -33,38 +33,9 @@ const CREDENTIAL_NAMES: [&str; 13] = [
 const CREDENTIAL_ENDINGS: [&str; 6] = ["jks", "key", "keytab", "p12", "pem", "pfx"];
 /// A file up to this size, in bytes, may be nothing but a credential, as `api_key.txt` is.
 const LARGEST_CREDENTIAL: usize = 4096;
-/// A shorter value in a file is too likely to be no secret.
-const SHORTEST_VALUE: usize = 6;
-
-/// How secrets are written in a file.
-#[derive(Clone, Copy, PartialEq)]
-pub enum FileSyntax {
-    /// A word without quotes is the name of a variable.
-    Code,
-    /// A value needs no quotes, as in YAML or in a shell's script.
-    Settings,
-    Data,
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(&format!("(?m-u){text}")).expect("the pattern is valid")
-}
 
 static PRIVATE_KEY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*(?:\\n)?[\w+/]"));
-/// The keys of some well-known services show by their form alone.
-static KNOWN_FORM: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"\b(?:sk-[\w-]*[A-Za-z0-9]{20}[\w-]*|(?:hf|gh[pos])_[A-Za-z0-9]{30,}|github_pat_\w{30,}|AKIA[A-Z0-9]{16}\b)",
-    )
-});
-/// An assignment, perhaps with a type, or an entry of a table.
-static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-    let value = r#"(?:b?"(?P<double>[^"\n]+)"|b?'(?P<single>[^'\n]+)'|(?P<bare>[^\s"'#]+)[ \t]*(?:#.*)?\r?$)"#;
-    pattern(&format!(
-        r#"(?P<name>[\w.-]+)["']?\]?[ \t]*(?::[ \t]*\w+[ \t]*=|:=|=>|<-|[:=])[ \t]*{value}"#
-    ))
-});
 
 /// Whether the file at the absolute `path` is known by its place to hold credentials. That goes for
 /// all hidden files in the `home` directory, unless the `project` lies in the same hidden folder.
@@ -108,42 +79,24 @@ impl Secrets {
             return (copy == content && !KNOWN_FORM.is_match(content)).then_some(copy);
         }
         // Replacing from the end keeps the earlier spans valid.
-        for span in self.spans_of_secrets(&copy, syntax).into_iter().rev() {
+        for span in spans_of_secrets(&copy, syntax, &self.listed).into_iter().rev() {
             copy.splice(span, *b"[secret]");
         }
         Some(copy)
     }
 
-    /// Finds the secrets that `text` spells out, in order and without overlap.
-    fn spans_of_secrets(&self, text: &[u8], syntax: FileSyntax) -> Vec<std::ops::Range<usize>> {
-        let assigned = ASSIGNMENT.captures_iter(text).filter_map(|groups| {
-            let value = ["double", "single", "bare"].iter().find_map(|group| groups.name(group))?;
-            let [name, value_text] =
-                [&groups["name"], value.as_bytes()].map(String::from_utf8_lossy);
-            is_secret_under_list(&self.listed, &name, Some(&value_text))
-                .then(|| (false, value.range()))
-        });
-        let mentions = search::mentions(text, &self.listed).into_iter();
-        let mentioned = mentions.map(|mention| (mention.is_name_implied, mention.span));
-        let is_literal = |(is_name_implied, span): &(bool, std::ops::Range<usize>)| {
-            let value = String::from_utf8_lossy(&text[span.clone()]);
-            let is_quoted = matches!(text[span.start - 1], b'"' | b'\'');
-            let is_variable = value.starts_with(['$', '{', '%', '<'])
-                || value.contains('_') && value.chars().all(|c| c == '_' || c.is_ascii_uppercase());
-            value.len() >= SHORTEST_VALUE
-                && !is_variable
-                && !value.starts_with(PLACEHOLDER_START)
-                && (syntax == FileSyntax::Settings
-                    || is_quoted
-                    || *is_name_implied
-                    || looks_random(&value))
-        };
-        let named = assigned.chain(mentioned).filter(is_literal).map(|(_, span)| span);
-        let mut spans =
-            Vec::from_iter(named.chain(KNOWN_FORM.find_iter(text).map(|found| found.range())));
-        spans.stable_sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
-        spans.dedup_by(|later, earlier| later.start < earlier.end);
-        spans
+    /// Adds the secrets that the file `text` spells out to the known ones, as far as they look
+    /// generated. A plain word would be found in other files by chance.
+    pub fn learn_from(&mut self, text: &[u8], syntax: FileSyntax) {
+        for span in spans_of_secrets(text, syntax, &self.listed) {
+            let value = String::from_utf8_lossy(&text[span]).into_owned();
+            let is_distinct =
+                value.len() >= SHORTEST_INHERITED && value.contains(|c: char| c.is_ascii_digit());
+            if is_distinct || looks_random(&value) {
+                self.to_remove.push((value, "IN_CODE".to_owned()));
+            }
+        }
+        self.put_longest_first();
     }
 }
 
@@ -171,11 +124,34 @@ mod tests {
             ("os.environ[\"DB_PASSWORD\"] = \"hunter2\"", FileSyntax::Code),
             ("connect('postgres://me:hunter2@host')", FileSyntax::Code),
             ("Client('sk-hunter2aaaaaaaaaaaaaaaaaaaa')", FileSyntax::Code),
+            ("key = os.environ.get(\"OPENAI_API_KEY\", \"hunter2\")", FileSyntax::Code),
+            ("#define API_KEY \"hunter2\"", FileSyntax::Code),
+            ("static const char password[] = \"hunter2\";", FileSyntax::Code),
+            ("credentials = {'user': name, 'pw': 'hunter2'}", FileSyntax::Code),
+            ("client_secret: >-\n  hunter2\nrate: 3", FileSyntax::Settings),
+            ("api_keys: {openai: hunter2}", FileSyntax::Settings),
+            ("api_keys:\n  - hunter2\n  - openai: hunter2\n", FileSyntax::Settings),
+            ("pwd=hunter2\n", FileSyntax::Settings),
             ("db:\n  password: hunter2  # ours\n", FileSyntax::Settings),
             ("export HF_TOKEN=hunter2; run", FileSyntax::Settings),
         ] {
             let copy = cleaned("a", line, syntax).unwrap();
             assert!(copy.contains("[secret]") && !copy.contains("hunter2"), "{copy}");
+        }
+    }
+
+    #[test]
+    fn settings_keep_their_form() {
+        for (text, expected) in [
+            (": ${API_TOKEN:=hunter2}\n", ": ${API_TOKEN:=[secret]}\n"),
+            ("run \"${API_TOKEN:-hunter2}\" now", "run \"${API_TOKEN:-[secret]}\" now"),
+            (
+                "a:\n  secret:\n    openai: hunter2\n  model: resnet50\n",
+                "a:\n  secret:\n    openai: [secret]\n  model: resnet50\n",
+            ),
+            ("pwd=/home/somebody\npass: constant\n", "pwd=/home/somebody\npass: constant\n"),
+        ] {
+            assert_eq!(cleaned("a", text, FileSyntax::Settings).unwrap(), expected);
         }
     }
 

@@ -8,13 +8,14 @@
 //!
 //! Start with [`Secrets`] in this file.
 //!
-//! - `files`: keeps them out of the copies of a user's files.
+//! - `files`: keeps them out of the copies of a user's files, in which `literals` finds them.
 //! - `hiding`: replaces the secrets in an experiment's TOML.
 //! - `names`: decides whether a name, with its value, is a secret.
 //! - `search`: finds secrets inside a longer text.
 
 mod files;
 mod hiding;
+mod literals;
 mod names;
 mod search;
 
@@ -24,8 +25,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
-pub use files::{FileSyntax, is_credential};
+pub use files::is_credential;
 pub use hiding::KEY;
+pub use literals::FileSyntax;
 use regex::Regex;
 
 use crate::sorting::StableSort;

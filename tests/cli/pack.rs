@@ -213,11 +213,29 @@ fn a_rebuilt_program_is_verified_and_named() {
         &sandbox.ok("verify paper --run-commands").stdout,
         &["another build", "./solve", "verified: 2 of 2"],
     );
+    sandbox.write_script("paper/project/solve", "echo no licence >&2; exit 3");
+    assert_has(&sandbox.exits(1, "verify paper --run-commands").stderr, &["no licence"]);
     sandbox.write_script("paper/project/solve", "echo 5");
     assert_has(
         &sandbox.exits(1, "verify paper --run-commands").stderr,
         &["running it again gives `5`"],
     );
+}
+
+#[test]
+fn a_program_with_a_secret_compiled_in_is_left_out() {
+    let original = Sandbox::new();
+    let code = "#include <stdio.h>\n#define API_KEY \"leak1leak1\"\nint main() { fputs(API_KEY, stderr); puts(\"1\"); }";
+    original.write("solve.c", code);
+    original.run("trials = 1\nsolver = { kind = 'command', command = './solve', build = 'cc solve.c -o solve' }", "out");
+    let (sandbox, output) = packed(original, "out");
+    assert_has(&output.stdout, &["may hold secrets: solve"]);
+    assert!(
+        entries(&sandbox)
+            .iter()
+            .all(|(_, content)| !String::from_utf8_lossy(content).contains("leak"))
+    );
+    sandbox.ok("run paper.zip --run-commands");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! How commands are called, and how their answers are read.
 
 use crate::commands::experiment;
-use crate::support::{Row, Sandbox, assert_has, distinct, number};
+use crate::support::{Row, Sandbox, assert_has, distinct};
 
 /// The one trial of a command that runs `script`.
 #[track_caller]
@@ -75,6 +75,8 @@ fn a_stopped_program_keeps_its_last_readable_answer() {
 #[test]
 #[cfg(target_os = "linux")]
 fn processor_time_is_limited_for_the_whole_tree_and_for_built_in_solvers() {
+    use crate::support::number;
+
     let sandbox = Sandbox::new();
     let script = "echo 1; sleep 1; for n in 1 2 3; do (while :; do :; done) & done; wait";
     experiment(&sandbox, script, "", "budget.cpu_seconds = 0.5");

@@ -114,8 +114,8 @@ impl PythonScript {
     }
 }
 
-/// Returns the interpreter that the solver's `python` key names, or else the default one. A bare name
-/// is left for the system to find on PATH.
+/// Returns the interpreter that the solver's `python` key names, or else the default one. A bare
+/// name is left for the system to find on PATH.
 fn look_up(python_key: Option<&str>, folder: &Path) -> PathBuf {
     match python_key {
         Some(path) if path.contains('/') => folder.join(path),
@@ -162,10 +162,10 @@ pub fn function(
 ) -> Result<Arc<FunctionInfo>, Invalid> {
     let mut cache_key = spec.to_owned();
     cache_key.extend(python_key.map(|python| format!(" on {python}")));
-    let own_path = settings.variable("PYTHONPATH");
-    cache_key.extend(own_path.map(|path| format!("{}{path}", FunctionInfo::OWN_PATH)));
-    let python_path = if own_path.is_none() { locator.python_path().to_vec() } else { Vec::new() };
-    locator.function(&cache_key, &mut || probe(spec, python_key, &python_path, settings))
+    cache_key.extend(
+        settings.variable("PYTHONPATH").map(|path| format!("{}{path}", FunctionInfo::OWN_PATH)),
+    );
+    locator.function(&cache_key, &mut || probe(spec, python_key, settings))
 }
 
 /// The JSON that a script which examines the user's code prints on its last line.
@@ -180,11 +180,10 @@ enum ScriptFinding<T> {
 fn probe(
     spec: &str,
     python_key: Option<&str>,
-    python_path: &[String],
     settings: &ProgramSettings,
 ) -> Result<FunctionInfo, Invalid> {
     let program = look_up(python_key, &settings.folder);
-    let configuration = json!({ "function": spec, "names_python": python_key.is_some(), "python_path": python_path });
+    let configuration = json!({ "function": spec, "names_python": python_key.is_some() });
     let launch = PythonScript::Probe.launch(program.clone(), &configuration, settings);
     let function: FunctionInfo = examine(&launch, "")?;
     // `python` may name a wrapper script, which `sys.executable` would bypass.

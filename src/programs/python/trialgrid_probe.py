@@ -258,10 +258,8 @@ def root_of(path: str, module: str) -> str | None:
     return stem.removesuffix(ending) if stem.endswith(ending) else None
 
 
-def examine(spec: str, python_path: list[str]) -> dict[str, Any]:
+def examine(spec: str) -> dict[str, Any]:
     """Returns what trialgrid stores about the function `spec`: the fields of `model::Function`."""
-    roots = [os.path.abspath(os.path.expanduser(folder)) for folder in python_path]
-    sys.path[:0] = roots
     target, survey = loader.Target(spec), Survey()
     main_file = target.file
     if main_file is not None and not os.path.isfile(main_file):
@@ -284,7 +282,7 @@ def examine(spec: str, python_path: list[str]) -> dict[str, Any]:
         survey.add_loaded()
     # The files are sorted by module, so that the order is the same wherever they lie.
     files = sorted(survey.files, key=lambda path: (survey.files[path], path))
-    roots += [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(":") if path]
+    roots = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(":") if path]
     roots += [root for root in found_in if root and root not in target.roots]
     return {
         **vars(signature),
@@ -304,8 +302,7 @@ def main(configuration: dict[str, Any]) -> None:
     loader.read_local_source_afresh()
     checkout.prefer_own(loader.FOLDER, names_python=configuration["names_python"])
     try:
-        found = examine(configuration["function"], configuration["python_path"])
-        finding: dict[str, Any] = {"found": found}
+        finding: dict[str, Any] = {"found": examine(configuration["function"])}
     except Fault as fault:
         finding = {"fault": str(fault)}
     with open(output, "w") as file:

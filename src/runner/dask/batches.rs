@@ -24,7 +24,8 @@ pub struct TrialTimes {
 }
 
 impl TrialTimes {
-    /// Takes note of a batch that has taken `seconds` in all. `trials` has the seconds of each alone.
+    /// Takes note of a batch that has taken `seconds` in all. `trials` has the seconds of each
+    /// alone.
     pub fn learn(&mut self, trials: &[(&SolverCell, f64)], seconds: f64) {
         let own_seconds: f64 = trials.iter().map(|(_, seconds)| seconds).sum();
         let overhead = (seconds - own_seconds).max(0.0) / trials.len() as f64;
@@ -61,8 +62,8 @@ impl<'a> WaitingTrials<'a> {
         }
     }
 
-    /// Takes the trials of the next task, for a cluster with so many `threads`. They all need the same
-    /// resources. A trial whose length is unknown goes alone.
+    /// Takes the trials of the next task, for a cluster with so many `threads`. They all need the
+    /// same resources. A trial whose length is unknown goes alone.
     pub fn next_batch(&mut self, times: &TrialTimes, threads: usize) -> Vec<QueuedTrial<'a>> {
         let fair_share = self.count.div_ceil(2 * threads.max(1));
         let (mut batch, mut seconds) = (Vec::<QueuedTrial<'a>>::new(), 0.0);

@@ -1,8 +1,8 @@
 //! The environment variables with which trials run on Dask's workers.
 //!
-//! A variable that the user's code names gets the value that it has here, as the results may depend on
-//! it. A path is the exception: it belongs to its machine, unless it leads into the project. A secret
-//! is sent only if the experiment has it or lists it.
+//! A variable that the user's code names gets the value that it has here, as the results may depend
+//! on it. A path is the exception: it belongs to its machine, unless it leads into the project. A
+//! secret is sent only if the experiment has it or lists it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -35,8 +35,8 @@ pub enum SentVariable {
 pub struct SentEnvironment(pub BTreeMap<String, SentVariable>);
 
 impl SentEnvironment {
-    /// Adds what every experiment with code in the folder `project` needs, and its `secrets`. Python is
-    /// to find modules in the folders `imported_from` too.
+    /// Adds what every experiment with code in the folder `project` needs, and its `secrets`.
+    /// Python is to find modules in the folders `imported_from` too.
     pub fn add_usual(&mut self, project: &Path, imported_from: &[PathBuf], secrets: &Secrets) {
         // Dask sets these for its own sake, and they can change how sums are rounded.
         let names = ALWAYS_SENT.into_iter().chain(THREAD_COUNT_VARIABLES);

@@ -74,7 +74,7 @@ impl InputCheck<'_> {
         if !path.is_file() {
             Ok(())
         } else if in_copies.is_some() || !word.starts_with('/') {
-            self.send(&[path], true)
+            self.send(&path)
         } else if is_of_system(&path) || is_executable(&path) {
             // This is the program that reports the error.
             Ok(())

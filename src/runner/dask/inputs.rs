@@ -1,10 +1,10 @@
 //! Checks that a trial on a Dask worker has read what it would have read here, before it is stored.
 //!
-//! The worker reports the trial's inputs. Each is compared with its counterpart on this machine, and
-//! the trial is stored with those counterparts. So it counts as up to date in a later run, local or
-//! not, until something changes here.
+//! The worker reports the trial's inputs. Each is compared with its counterpart on this machine,
+//! and the trial is stored with those counterparts. So it counts as up to date in a later run,
+//! local or not, until something changes here.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -61,7 +61,7 @@ impl InputCheck<'_> {
             unchecked.push(set.clone());
         }
         let mut is_complete = true;
-        for set in unchecked.into_iter().rev() {
+        for set in unchecked.iter().rev() {
             let mut inputs = Vec::new();
             // All inputs are checked, so that all missing files are sent at once.
             for input in &set.inputs {
@@ -75,6 +75,9 @@ impl InputCheck<'_> {
                 self.checked.passed.insert(set.id, InputSet::new(parent, inputs));
             }
         }
+        if !is_complete {
+            self.send_listed_files(&Vec::from_iter(unchecked.iter().flat_map(|set| &set.inputs)));
+        }
         self.checked.passed.get(&id).cloned().ok_or(Rejection::Incomplete)
     }
 
@@ -83,10 +86,14 @@ impl InputCheck<'_> {
             SeenInput::Copied { kind, path, digest } => {
                 self.check_copy(*kind, Path::new(path), *digest)
             }
+            SeenInput::Outside { name, digest: None, .. } if self.places.path_of(name).exists() => {
+                Err(Rejection::WorkerDiffers(lacks(&name.display())))
+            }
             SeenInput::Outside { kind, name, digest } => {
                 let here = self.places.input(*kind, name);
-                self.compare(name, here.digest, *digest)
-                    .map(|()| Vec::from_iter((here.digest == *digest).then_some(here)))
+                self.compare(name, here.digest, *digest)?;
+                let is_question = *kind == InputKind::Status && digest.is_none();
+                Ok(Vec::from_iter((here.digest == *digest && !is_question).then_some(here)))
             }
             SeenInput::Program { name, digest } => {
                 let file = find_on_path(Path::new(name))
@@ -113,45 +120,78 @@ impl InputCheck<'_> {
     /// Checks a file or a folder of which the worker has a copy, or has looked for one.
     fn check_copy(&mut self, kind: InputKind, path: &Path, digest: Option<InputDigest>) -> Checked {
         let here = self.places.input(kind, self.places.name_of(path));
-        let needed = match kind {
-            _ if kind.is_list() && here.digest != digest => self.places.entries_of(&here),
-            _ if digest.is_none() && (path.is_file() || path.is_dir()) => vec![path.to_owned()],
-            _ => Vec::new(),
-        };
-        self.send(&needed, !kind.is_list())?;
+        if kind.is_list() {
+            let folder = self.places.place_of(&here).filter(|folder| folder.is_dir());
+            let has_names = digest == here.digest
+                || folder.is_none_or(|folder| self.shipment.add_names_in(&folder) <= self.parts);
+            // Without a digest, the worker has only asked for the names.
+            return if has_names {
+                Ok(Vec::from_iter(digest.map(|_| here)))
+            } else {
+                Err(Rejection::Incomplete)
+            };
+        } else if digest.is_none() {
+            self.send(path)?;
+        }
         Ok(match digest {
-            // A look for a missing file is only a question, and a missing `.git` is the worker's own.
+            // A look for a missing file is only a question, and a missing `.git` is the worker's
+            // own.
             None if kind == InputKind::Status || path.exists() => Vec::new(),
             // The file was edited after it was sent. The next run will notice.
-            _ if here.digest != digest && !kind.is_list() => {
+            _ if here.digest != digest => {
                 vec![ObservedInput { digest, stamp: 0, ..here }]
             }
             _ => vec![here],
         })
     }
 
-    /// Fails unless the worker has had the files and folders at `paths`, and sends them if need be. A
-    /// credential is never sent, which ends the run if the trial `has_asked` for that very file.
-    pub fn send(&mut self, paths: &[PathBuf], has_asked: bool) -> Result<(), Rejection> {
+    /// Fails if this machine has a file or a folder at `path` that the worker has not had, and
+    /// sends it. A credential is never sent. One that belongs to the project ends the run.
+    pub fn send(&mut self, path: &Path) -> Result<(), Rejection> {
         let project = &self.places.folder;
-        let mut last_part = 0;
-        for path in paths
-            .iter()
-            .filter(|path| !is_in_environment(path, project) && (path.is_file() || path.is_dir()))
-        {
-            if !is_credential(path, project, home()) {
-                last_part = last_part.max(self.shipment.add(path));
-            } else if has_asked
-                && path.is_file()
-                && (path.starts_with(project) || is_file_of_variables(path))
-            {
-                return Err(Rejection::Fatal(credential_needed(&self.places.name_of(path))));
-            }
+        if !(path.is_file() || path.is_dir()) || is_in_environment(path, project) {
+            Ok(())
+        } else if !is_credential(path, project, home()) {
+            let part = if path.is_dir() {
+                self.shipment.add_names_in(path)
+            } else {
+                self.shipment.add(path)
+            };
+            if part > self.parts { Err(Rejection::Incomplete) } else { Ok(()) }
+        } else if path.is_file() && (path.starts_with(project) || is_file_of_variables(path)) {
+            Err(Rejection::Fatal(credential_needed(&self.places.name_of(path))))
+        } else {
+            Ok(())
         }
-        if last_part > self.parts { Err(Rejection::Incomplete) } else { Ok(()) }
     }
 
-    /// Compares a file that each machine has of its own. If this one has none, the workers must agree.
+    /// Sends the files of the same kind as those that a trial has missed, in the folders that it
+    /// has listed. It would most likely miss one of them in each further attempt.
+    fn send_listed_files(&mut self, inputs: &[&SeenInput]) {
+        let copied = inputs.iter().filter_map(|input| match input {
+            SeenInput::Copied { kind, path, digest } => Some((*kind, Path::new(path), digest)),
+            _ => None,
+        });
+        let missed = copied
+            .clone()
+            .filter(|(kind, path, digest)| !kind.is_list() && digest.is_none() && path.is_file());
+        let endings: HashSet<_> = missed.map(|(_, path, _)| path.extension()).collect();
+        for (kind, path, _) in copied.filter(|(kind, _, digest)| kind.is_list() && digest.is_some())
+        {
+            let list = self.places.input(kind, self.places.name_of(path));
+            let is_wanted = |file: &PathBuf| {
+                file.is_file()
+                    && endings.contains(&file.extension())
+                    && !is_credential(file, &self.places.folder, home())
+            };
+            for file in self.places.entries_of(&list).into_iter().filter(is_wanted) {
+                self.shipment.add(&file);
+            }
+        }
+    }
+
+    /// Compares a file that each machine has of its own. If this one has none, the workers must
+    /// agree.
     fn compare(
         &mut self,
         name: &OsStr,

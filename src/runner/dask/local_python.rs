@@ -35,8 +35,8 @@ impl LocalPython {
         self.installed.entry(python).or_insert_with_key(|python| InstalledPackages::of(python, &[]))
     }
 
-    /// Each version of the package `name` that an interpreter of `plan` has, with the file that lists
-    /// its files.
+    /// Each version of the package `name` that an interpreter of `plan` has, with the file that
+    /// lists its files.
     pub fn versions_of(&mut self, name: &str, plan: &Plan) -> Vec<(String, Option<PathBuf>)> {
         let version = |python| {
             let installed = self.packages(python);
@@ -53,8 +53,8 @@ impl LocalPython {
         *self.modules.entry(name.to_owned()).or_insert_with(ask)
     }
 
-    /// The folders from which the commands of `plan` import the package of their own `project`, after
-    /// `pip install -e`. A worker lacks that package, or has another version of it.
+    /// The folders from which the commands of `plan` import the package of their own `project`,
+    /// after `pip install -e`. A worker lacks that package, or has another version of it.
     pub fn editable_folders(&mut self, plan: &Plan, project: &Path) -> Vec<PathBuf> {
         let Some(python) = interpreter_of_commands(plan) else { return Vec::new() };
         let is_own = |top: &&PathBuf| project.starts_with(top) || top.starts_with(project);
@@ -64,7 +64,8 @@ impl LocalPython {
     }
 
     /// Follows the imports of the scripts that the commands of `plan` name through the
-    /// `project_files`, and returns the packages that they lead to. For a function, planning does that.
+    /// `project_files`, and returns the packages that they lead to. For a function, planning does
+    /// that.
     pub fn imported_by_commands<'p>(
         &mut self,
         plan: &'p Plan,

@@ -1,8 +1,8 @@
 //! What the client sends to trialgrid on a Dask worker, and what comes back. The two are the same
 //! build, so these types can change freely.
 //!
-//! Between trialgrid and Python, a message is a line of JSON with the key `size`, followed by so many
-//! bytes. Python passes those bytes on without reading them.
+//! Between trialgrid and Python, a message is a line of JSON with the key `size`, followed by so
+//! many bytes. Python passes those bytes on without reading them.
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, Write};
@@ -132,8 +132,8 @@ pub fn read_message<T: DeserializeOwned>(input: &mut impl BufRead) -> io::Result
     input.read_exact(&mut body).map(|()| (fields, body))
 }
 
-/// Tells builds of this program apart. A commit identifies trialgrid itself on any platform. One with
-/// local changes, or with a user's own solvers, is known only by its bytes.
+/// Tells builds of this program apart. A commit identifies trialgrid itself on any platform. One
+/// with local changes, or with a user's own solvers, is known only by its bytes.
 pub fn build() -> io::Result<String> {
     let (version, commit) = (env!("CARGO_PKG_VERSION"), env!("TRIALGRID_COMMIT"));
     let program = std::env::current_exe()?;

@@ -1,23 +1,24 @@
 //! The back end that runs trials on the workers of a Dask cluster, which need not share a disk.
 //!
-//! Dask decides where work runs, and runs it again if a worker dies. The work is a series of *tasks*,
-//! each a batch of trials that takes up to two seconds, or one longer trial. Four processes take
-//! part:
+//! Dask decides where work runs, and runs it again if a worker dies. The work is a series of
+//! *tasks*, each a batch of trials that takes up to two seconds, or one longer trial. Four
+//! processes take part:
 //!
 //! | process | code | does |
 //! |---|---|---|
-//! | this one, the *client* | this folder | forms the batches, and checks and stores what comes back |
-//! | the *bridge*, in Python | `trialgrid_bridge.py` | submits the tasks, and sends each worker the files |
-//! | each of Dask's workers | `trialgrid_session.py` | keeps the files, and passes each task on |
-//! | trialgrid on that worker | `worker/` | runs the trials, as the threads of a local run do |
+//! | this one, the *client* | this folder | forms the batches, and checks and stores what comes
+//! back | | the *bridge*, in Python | `trialgrid_bridge.py` | submits the tasks, and sends each
+//! worker the files | | each of Dask's workers | `trialgrid_session.py` | keeps the files, and
+//! passes each task on | | trialgrid on that worker | `worker/` | runs the trials, as the threads
+//! of a local run do |
 //!
 //! Read `run.rs` first.
 //!
 //! - `bridge` talks to the bridge, and `messages` has what goes to the workers and comes back.
 //! - `batches` decides how many trials a task gets.
 //! - `shipment` packs the user's files, and `environment` the variables that their code reads.
-//! - `inputs` makes sure that a trial has read what it would have read here, and `errors` that it has
-//!   not failed for lack of something. `local_python` says what a worker must have installed.
+//! - `inputs` makes sure that a trial has read what it would have read here, and `errors` that it
+//! has not failed for lack of something. `local_python` says what a worker must have installed.
 
 mod batches;
 mod bridge;

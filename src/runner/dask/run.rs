@@ -1,4 +1,5 @@
-//! One call of the Dask back end: keeps the cluster supplied with tasks, and stores what comes back.
+//! One call of the Dask back end: keeps the cluster supplied with tasks, and stores what comes
+//! back.
 //!
 //! A trial that has not come back, or may not be stored, simply waits again. So a worker that dies,
 //! lacks a file or differs from this machine costs only time.

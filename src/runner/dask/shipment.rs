@@ -1,9 +1,12 @@
-//! Packs the files that Dask's workers need into archives, called *parts*. Each worker gets each part
-//! once, in order.
+//! Packs the files that Dask's workers need into archives, called *parts*. Each worker gets each
+//! part once, in order.
 //!
 //! Which files a trial reads shows only when it runs. So the first part has the files that the
 //! experiment names, those that stored trials have read, and the project's small files. If a trial
 //! then misses a file that exists here, a further part brings it, and the trial runs again.
+//!
+//! A file that is not sent has a link in its place, which leads nowhere. A trial that lists the
+//! folder then finds the same names as it would here, and misses the file once it uses it.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
@@ -32,6 +35,9 @@ const MOST_BYTES_UNASKED: u64 = 20_000_000;
 /// The most bytes that are sent to a worker in all. They pass through the scheduler.
 const MOST_BYTES: u64 = 4_000_000_000;
 
+/// What the link in the place of a file leads to.
+const NOT_SENT: &str = "/proc/not-sent-by-trialgrid";
+
 pub struct Shipment {
     /// The folder of the parts.
     scratch: Scratch,
@@ -41,12 +47,18 @@ pub struct Shipment {
     part_of: HashMap<PathBuf, usize>,
     /// Likewise for each variable.
     part_of_variable: HashMap<String, usize>,
+    /// Likewise for the names in each folder.
+    part_of_names: HashMap<PathBuf, usize>,
+    /// The files of which the next part has only the names.
+    waiting_names: Vec<PathBuf>,
     /// The files and folders for the next part, and what else it is to have by name.
     waiting: Vec<PathBuf>,
     waiting_texts: Vec<(PathBuf, Vec<u8>)>,
     /// The names of those texts that were ever added.
     known_texts: HashSet<PathBuf>,
     environment: SentEnvironment,
+    /// Whether anything was added for the next part.
+    has_news: bool,
     bytes: u64,
     pub python: LocalPython,
 }
@@ -55,17 +67,21 @@ impl Shipment {
     pub fn new() -> Result<Self> {
         let scratch =
             Scratch::new().map_err(|error| Error::writing(&std::env::temp_dir(), &error))?;
-        let (part_of, part_of_variable, waiting, waiting_texts) = Default::default();
+        let (part_of, part_of_variable, part_of_names) = Default::default();
+        let (waiting, waiting_names, waiting_texts) = Default::default();
         let (parts, known_texts, environment, bytes, python) = Default::default();
         Ok(Self {
             scratch,
             parts,
             part_of,
             part_of_variable,
+            part_of_names,
+            waiting_names,
             waiting,
             waiting_texts,
             known_texts,
             environment,
+            has_news: false,
             bytes,
             python,
         })
@@ -76,11 +92,35 @@ impl Shipment {
     pub fn add(&mut self, path: &Path) -> usize {
         *self.part_of.entry(path.to_owned()).or_insert_with(|| {
             self.waiting.push(path.to_owned());
+            self.has_news = true;
             self.parts + 1
         })
     }
 
-    pub fn has(&self, path: &Path) -> bool {
+    /// Adds `folder` with the names in it: each subfolder, and a link for each file. Returns the
+    /// number of the part that has them.
+    pub fn add_names_in(&mut self, folder: &Path) -> usize {
+        if !self.part_of_names.contains_key(folder) {
+            self.add(folder);
+            let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+            // A look for `.git` or `.env` is not to find them.
+            for path in entries
+                .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+                .map(|entry| entry.path())
+            {
+                if path.is_dir() {
+                    self.add(&path);
+                } else {
+                    self.waiting_names.push(path);
+                }
+            }
+            self.has_news = true;
+            self.part_of_names.insert(folder.to_owned(), self.parts + 1);
+        }
+        self.part_of_names[folder]
+    }
+
+    fn has(&self, path: &Path) -> bool {
         self.part_of.contains_key(path)
     }
 
@@ -88,6 +128,7 @@ impl Shipment {
     pub fn add_variable(&mut self, name: &str, plan: &Plan) -> usize {
         *self.part_of_variable.entry(name.to_owned()).or_insert_with(|| {
             self.environment.add(name, &plan.current_inputs().folder, &plan.secrets);
+            self.has_news = true;
             self.parts + 1
         })
     }
@@ -95,6 +136,7 @@ impl Shipment {
     fn add_text(&mut self, name: PathBuf, text: &[u8]) {
         if self.known_texts.insert(name.clone()) {
             self.waiting_texts.push((name, text.to_vec()));
+            self.has_news = true;
         }
     }
 
@@ -132,7 +174,7 @@ impl Shipment {
     fn add_files_of_programs(&mut self, plan: &Plan, index: &Index<'_>) -> Result<()> {
         let places = plan.current_inputs();
         let first_new = self.waiting.len();
-        self.add(&places.folder);
+        self.add_names_in(&places.folder);
         for file in used_files(plan, index, &places).into_iter().filter(|file| file.is_in_project())
         {
             match &file.planned {
@@ -153,17 +195,16 @@ impl Shipment {
         for path in
             folders.chain(editable.iter().cloned()).flat_map(|folder| entries_of_project(&folder))
         {
-            let size = if path.is_dir() {
-                0
-            } else {
-                path.metadata().map_or(u64::MAX, |found| found.len())
-            };
+            if path.is_dir() {
+                self.add_names_in(&path);
+                continue;
+            }
+            let size = path.metadata().map_or(u64::MAX, |found| found.len());
             let has_no_secret = || {
                 let is_clean = |text: Vec<u8>| {
                     plan.secrets.cleaned_copy(&path, &text, syntax_of(&path)) == Some(text)
                 };
-                !is_credential(&path, &places.folder, home())
-                    && (path.is_dir() || fs::read(&path).is_ok_and(is_clean))
+                !is_credential(&path, &places.folder, home()) && fs::read(&path).is_ok_and(is_clean)
             };
             if size <= LARGEST_SMALL_FILE.min(room) && !self.has(&path) && has_no_secret() {
                 room -= size;
@@ -183,11 +224,10 @@ impl Shipment {
         Ok(())
     }
 
-    /// Has `bridge` send what was added since the last call, as one part. It goes before any task that
-    /// is submitted later.
+    /// Has `bridge` send what was added since the last call, as one part. It goes before any task
+    /// that is submitted later.
     pub fn send(&mut self, bridge: &mut Bridge, project: &Path) -> Result<()> {
-        let has_new_variable = self.part_of_variable.values().any(|&part| part > self.parts);
-        if self.waiting.is_empty() && self.waiting_texts.is_empty() && !has_new_variable {
+        if !std::mem::take(&mut self.has_news) {
             return Ok(());
         }
         let size = |path: &PathBuf| {
@@ -228,6 +268,9 @@ impl Shipment {
         let mut archive = ArchiveWriter::storing(BufWriter::new(File::create(path)?));
         for (name, text) in self.waiting_texts.drain(..) {
             archive.add(&name, &text, false)?;
+        }
+        for path in self.waiting_names.drain(..).filter(|path| !self.part_of.contains_key(path)) {
+            archive.add_link(&name_of_copy(&path), Path::new(NOT_SENT))?;
         }
         for path in self.waiting.drain(..) {
             let named = |error: io::Error| io::Error::other(format!("{}: {error}", path.display()));

@@ -80,8 +80,8 @@ class Bridge:
         while not self.has_ended.is_set():
             started = time.monotonic()
             try:
-                found = self.client.scheduler_info(n_workers=-1)["workers"]
-                if self.client.status != "running":
+                found = self.client.scheduler_info(n_workers=-1).get("workers")
+                if found is None or self.client.status != "running":
                     raise OSError("the connection is lost")
             except Exception as error:
                 advice = "the same command goes on from here, on any cluster"

@@ -1,5 +1,6 @@
 //! Shows on standard error how far a run has come. `pace` estimates the time that is left,
-//! `screen` draws, and `failures` picks the failed trials to print. What the trials have found so far comes from a [`Viewer`].
+//! `screen` draws, and `failures` picks the failed trials to print. What the trials have found so
+//! far comes from a [`Viewer`].
 
 mod failures;
 mod pace;

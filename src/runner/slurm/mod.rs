@@ -1,10 +1,10 @@
 //! The back end that runs trials as a Slurm job array.
 //!
 //! It writes the list of the trials into the results directory, which all nodes must see, and
-//! submits a job (`submit`, `options`). Each task of the job runs `trialgrid task`, which does its share of
-//! the list and writes a journal of its own there. Those journals are the only record of progress:
-//! Slurm is asked only whether the job still exists (`job`) and why it waits (`pending`). When the job has ended, they are added
-//! to the main journal.
+//! submits a job (`submit`, `options`). Each task of the job runs `trialgrid task`, which does its
+//! share of the list and writes a journal of its own there. Those journals are the only record of
+//! progress: Slurm is asked only whether the job still exists (`job`) and why it waits (`pending`).
+//! When the job has ended, they are added to the main journal.
 
 mod job;
 mod options;

@@ -82,8 +82,8 @@ impl Outbox {
         }
     }
 
-    /// Waits for the delayed records as on a worker of a cluster, whose thread is idle meanwhile. The
-    /// delay is then a small share of the `longest` trial so far, which this brings up to date.
+    /// Waits for the delayed records as on a worker of a cluster, whose thread is idle meanwhile.
+    /// The delay is then a small share of the `longest` trial so far, which this brings up to date.
     pub fn release_all(&mut self, longest: &mut Duration, interrupt: &AtomicBool) {
         *longest = self.longest_trial.max(*longest);
         self.delay = longest.mul_f64(IDLE_SHARE).min(signals::DELIVERY_TIME);

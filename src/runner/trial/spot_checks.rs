@@ -31,8 +31,8 @@ use crate::model::{Control, FinishedTrial, Outcome, Spent, Status, TrialAbort};
 use crate::observed::{InputKind, InputSet, ObservedInput};
 use crate::store::result_bytes;
 
-/// On each thread, the checks of a program have an *allowance* of this time plus a share of the time
-/// of its trials. The checks at the end get that allowance a second time.
+/// On each thread, the checks of a program have an *allowance* of this time plus a share of the
+/// time of its trials. The checks at the end get that allowance a second time.
 const FREE_TIME: Duration = Duration::from_millis(100);
 /// That share, unless a run comes to an end very often.
 pub const USUAL_SHARE_OF_CHECKS: f64 = 0.03;

@@ -1,8 +1,8 @@
 //! Plans the experiments that the client has sent, and finds the trials of a task in them.
 //!
-//! A task names a trial by the key of its series, which is a hash of all that decides its result. So
-//! a worker that planned anything differently would not find the trial. What is planned here lasts as
-//! long as the process, and is leaked so that all threads can borrow it.
+//! A task names a trial by the key of its series, which is a hash of all that decides its result.
+//! So a worker that planned anything differently would not find the trial. What is planned here
+//! lasts as long as the process, and is leaked so that all threads can borrow it.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -133,7 +133,8 @@ impl<'a> Experiments<'a> {
         Self { directory: directory.to_owned(), registry, by_name, series, candidates }
     }
 
-    /// Returns the experiment and the trials of `request`. For a new experiment, this prepares `shared`.
+    /// Returns the experiment and the trials of `request`. For a new experiment, this prepares
+    /// `shared`.
     pub fn trials_of(
         &mut self,
         request: &Request,

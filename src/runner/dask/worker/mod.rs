@@ -1,13 +1,14 @@
-//! trialgrid on a Dask worker: the hidden command `dask-worker`, which `trialgrid_session.py` calls.
+//! trialgrid on a Dask worker: the hidden command `dask-worker`, which `trialgrid_session.py`
+//! calls.
 //!
 //! [`install`] unpacks a part of the user's files, and checks that this machine can run its
-//! experiment. [`serve`] then stays alive, with one thread for each of the worker's. Each thread has a
-//! socket, on which it gets a task's trials and returns their records. The threads share the GPUs and
-//! the log of changed files, as those of a local run do.
+//! experiment. [`serve`] then stays alive, with one thread for each of the worker's. Each thread
+//! has a socket, on which it gets a task's trials and returns their records. The threads share the
+//! GPUs and the log of changed files, as those of a local run do.
 //!
 //! - `experiments` plans what the client has sent.
-//! - `seen` describes the inputs of trials for the client, and `tools` says which programs may differ
-//!   from the client's.
+//! - `seen` describes the inputs of trials for the client, and `tools` says which programs may
+//! differ from the client's.
 
 mod experiments;
 mod seen;
@@ -103,7 +104,8 @@ pub fn serve(directory: &Path, share: WorkerShare, registry: &Registry) -> Resul
         describer: Mutex::new(InputDescriber::new(directory)),
         shared,
     };
-    // SAFETY: the session has opened these sockets for this process, and nothing else here owns them.
+    // SAFETY: the session has opened these sockets for this process, and nothing else here owns
+    // them.
     let sockets = Vec::from_iter(
         share.sockets.iter().map(|&socket| unsafe { UnixStream::from_raw_fd(socket) }),
     );
@@ -249,7 +251,8 @@ impl<'a> Server<'a> {
     }
 }
 
-/// Moves the own folders of `trials` out of `folders` into an archive. It is empty if they have none.
+/// Moves the own folders of `trials` out of `folders` into an archive. It is empty if they have
+/// none.
 fn take_folders(folders: &Path, trials: &[QueuedTrial<'_>]) -> io::Result<Vec<u8>> {
     let of_programs = trials.iter().filter(|trial| trial.series.solver.traits.is_external());
     let names = of_programs.map(|trial| trial.series.id(trial.repetition).to_string());

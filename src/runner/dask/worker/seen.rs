@@ -1,6 +1,6 @@
-//! Describes what the trials on a Dask worker have read, in a form that does not depend on where the
-//! worker has its files. A package's thousand files become its name and version, and what belongs to
-//! the machine's system is left out.
+//! Describes what the trials on a Dask worker have read, in a form that does not depend on where
+//! the worker has its files. A package's thousand files become its name and version, and what
+//! belongs to the machine's system is left out.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -83,9 +83,10 @@ impl InputDescriber {
             return Some(SeenInput::Other { kind, name, digest });
         }
         let path = places.path_of(&name);
-        // What trials have written here, the client cannot have.
-        if places.place_of(input).is_some_and(|place| changes.has_change_of(&place))
-            && !kind.is_list()
+        // The client cannot have what trials have written here, nor the links to files not sent.
+        if kind == InputKind::Link
+            || places.place_of(input).is_some_and(|place| changes.has_change_of(&place))
+                && !kind.is_list()
         {
             None
         } else if let Ok(original) = path.strip_prefix(&self.copies) {
@@ -110,9 +111,11 @@ impl InputDescriber {
         let is_on_path = path.file_name().and_then(|name| find_on_path(Path::new(name))).as_deref()
             == Some(path);
         let is_around_copies = self.copies.starts_with(path);
+        // Libraries look for optional software such as /opt/rocm, which is no data either.
         !(is_hidden
             || is_on_path
             || is_around_copies
+            || (path.starts_with("/opt") && path.extension().is_none())
             || is_shared_library(path)
             || SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
             || is_in_environment(path, &self.copies))
