@@ -1,6 +1,7 @@
 """Runs on a real Dask cluster whose workers cannot see the client's folder."""
 
 import csv
+import glob
 import os
 import re
 import shutil
@@ -162,7 +163,7 @@ def test_files_that_a_trial_turns_out_to_need_are_sent(project, cluster):
     printed = assert_as_local(project, cluster, "run e.toml", env=variables)
     assert printed.count("large.txt") == 1 and "unused" not in printed
     assert "6 reused" in project.program("run e.toml --out far", env=variables)
-    wait_until(lambda: not list(cluster.folder.glob("**/trialgrid-*")))
+    wait_until(lambda: not glob.glob(f"{cluster.folder}/**/trialgrid-*", recursive=True))
 
 
 def test_a_pattern_finds_files_that_were_not_sent(project, cluster):

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 import sys
 import zipfile
 from pathlib import Path
@@ -121,11 +122,17 @@ def test_a_command_imports_the_archives_package_and_not_the_installed_one(projec
     site = next(Path("env/lib").glob("*/site-packages"))
     (site / "fitter.pth").write_text(os.path.abspath("original/src"))
     variables = os.environ | {"PATH": f"{os.path.abspath('env/bin')}:{os.environ['PATH']}"}
-    project.program("run original/runs/e.toml --out out", env=variables)
-    assert "pyproject.toml" in project.program("pack out study.zip", env=variables)
+
+    def program(line, folder="."):
+        words = ["trialgrid", *line.split()]
+        done = subprocess.run(words, env=variables, cwd=folder, capture_output=True, check=True)
+        return (done.stdout + done.stderr).decode()
+
+    program("run original/runs/e.toml --out out")
+    assert "pyproject.toml" in program("pack out study.zip")
     project.write("original/src/fitter/main.py", "print(9)")
     Path("far/away").mkdir(parents=True)
-    options = {"env": variables, "cwd": "far/away"}
-    assert "note" not in project.program("verify ../../study.zip --run-commands", **options)
-    assert "2 reused" in project.program("run ../../study.zip --run-commands", **options)
-    assert "averages 5" in project.program("run ../../study.zip --run-commands --fresh", **options)
+    archive = "../../study.zip --run-commands"
+    assert "note" not in program(f"verify {archive}", "far/away")
+    assert "2 reused" in program(f"run {archive}", "far/away")
+    assert "averages 5" in program(f"run {archive} --fresh", "far/away")

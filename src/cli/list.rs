@@ -9,7 +9,7 @@ use clap::Args;
 use super::Exit;
 use crate::analysis::distinct;
 use crate::error::{Error, Result, suggest};
-use crate::experiment::budget_params;
+use crate::experiment::{budget_params, needs_params};
 use crate::model::{Param, Value};
 use crate::registry::Registry;
 use crate::text::{listed, print};
@@ -33,7 +33,9 @@ impl ListArgs {
             }
         };
         let title = "budget: the first limit reached ends a trial";
-        print(&(text + &section(title, &describe(&budget_params(registry)))))?;
+        let budget = section(title, &describe(&budget_params(registry)));
+        let needs = section("in any solver that runs your code", &describe(&needs_params()));
+        print(&(text + &needs + &budget))?;
         Ok(Exit::Done)
     }
 }

@@ -9,7 +9,7 @@
 //! - `one_line`: the file that `trialgrid sweep` or `trialgrid time` stands for.
 //! - `section`, `grid`, `axis`, `open_range`: one problem or solver table, and its axes.
 //! - `exclusions`, `only`, `defaults`, `display`, `budget`, `needs`: the special keys of such a
-//! table.
+//!   table.
 //! - `expand`, `solver_table`, `problem_instances`, `limits`: making the cells.
 //! - `identity`: the hashes from which seeds and trial ids derive.
 //! - `inputs`, `patterns`, `program_lookup`, `listing`: the files that an experiment names.
@@ -73,6 +73,7 @@ pub use draft::{ExperimentDraft, STANDARD_INPUT, StoredInputs, UNNAMED};
 pub use inputs::{Inputs, read_limited};
 pub use invocation::TuningFlags;
 pub use listing::InputListing;
+pub use needs::needs_params;
 pub use one_line::OneLine;
 pub use plan::{HeldOut, Plan};
 pub use root_table::plan;

@@ -8,8 +8,8 @@ use toml::{Table, Value as Toml};
 
 use super::source::{ExperimentSource, TomlItem};
 use crate::error::Result;
-use crate::model::Kind;
 use crate::model::needs::{GPU_VARIABLE, Rate, Resources, TrialNeeds};
+use crate::model::{Kind, Param};
 
 const RESOURCES: &str = "resources";
 const RETRIES: &str = "retries";
@@ -25,6 +25,19 @@ const UNITS: [(&[&str], u64); 4] = [
     (&["h", "hr", "hour"], 3_600),
     (&["day", "d"], 86_400),
 ];
+
+/// Describes the keys, for `trialgrid list`.
+pub fn needs_params() -> Vec<Param> {
+    vec![
+        Param::new(
+            RESOURCES,
+            Kind::Table,
+            "what each trial has to itself, such as { gpus = 1, cores = 2 }",
+        ),
+        Param::new(RETRIES, Kind::Int(0, MOST_RETRIES), "how often a failed trial is tried again"),
+        Param::new(RATE, Kind::Text, "how often trials may start, such as \"60/min\""),
+    ]
+}
 
 /// Reads those of [`KEYS`] from a solver's `table` that are `reserved`. The others are parameters
 /// of the solver itself.

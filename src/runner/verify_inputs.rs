@@ -4,11 +4,13 @@
 //! program again. The trials run all the same, and the differences are named. A script or a data
 //! file that is missing or edited would make it another experiment, so then they do not run.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::packages::package_differences;
-use crate::experiment::Plan;
+use super::trial::visible_gpus;
+use crate::experiment::{Plan, SolverCell};
 use crate::model::{InputFile, has_ending_of_code, has_ending_of_product, is_executable};
 use crate::observed::{InputKind, ObservedInput};
 use crate::secrets::FileSyntax;
@@ -46,7 +48,14 @@ pub fn differences(index: &Index<'_>, manifest: &Manifest) -> Result<Vec<String>
     let observed = index.observed_inputs().filter(is_worth_naming);
     changed.extend(observed.filter(|input| !places.agrees_with(input)).map(ObservedInput::shown));
     let packages = package_differences(plan, &manifest.origin.packages);
+    let gpus = LazyCell::new(|| visible_gpus().len());
+    let lacks_gpus = |solver: &&SolverCell| {
+        solver.needs.resources.gpus.is_some_and(|count| count > *gpus as f64)
+    };
+    let without_gpus =
+        BTreeSet::from_iter(plan.solvers().filter(lacks_gpus).map(|solver| solver.name.clone()));
     let lists = [
+        ("fewer GPUs than these solvers ask for", Vec::from_iter(without_gpus)),
         ("another build than the one that gave the stored trials", Vec::from_iter(programs)),
         (
             "other versions than the stored trials had",

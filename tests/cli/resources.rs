@@ -59,6 +59,15 @@ fn resources_are_no_part_of_the_results() {
     let needs = solver("a", "resources = { gpus = 1, cores = 2 }\nretries = 2\nrate = '9/s'");
     assert_has(&run_on_gpus(&sandbox, "1", &needs).stderr, &["12 reused"]);
     assert_eq!(sandbox.read("results/e/trials.csv"), plain);
+    let verified = Output::of(
+        sandbox
+            .command("verify results/e --run-commands --sample 2")
+            .env("CUDA_VISIBLE_DEVICES", ""),
+    );
+    assert_has(
+        &verified.stdout,
+        &["fewer GPUs than these solvers ask for: a", "verified: 2 of 12"],
+    );
 }
 
 #[test]

@@ -34,9 +34,6 @@ static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r#"'([^']+)'|"([^"]+)"|(
 
 impl InputCheck<'_> {
     pub fn check_error(&mut self, error: &str) -> Result<(), Rejection> {
-        if error.is_empty() {
-            return Ok(());
-        }
         for line in MISSING_FILE.find_iter(error) {
             let words = PATH
                 .captures_iter(line.as_str())

@@ -4,29 +4,30 @@
 //! *tasks*, each a batch of trials that takes up to two seconds, or one longer trial. Four
 //! processes take part:
 //!
-//! | process | code | does |
-//! |---|---|---|
-//! | this one, the *client* | this folder | forms the batches, and checks and stores what comes
-//! back | | the *bridge*, in Python | `trialgrid_bridge.py` | submits the tasks, and sends each
-//! worker the files | | each of Dask's workers | `trialgrid_session.py` | keeps the files, and
-//! passes each task on | | trialgrid on that worker | `worker/` | runs the trials, as the threads
-//! of a local run do |
+//! 1. This process, the *client*, forms the batches, and checks and stores what comes back.
+//! 2. The *bridge*, `trialgrid_bridge.py`, submits the tasks and sends each worker the files.
+//! 3. On each of Dask's workers, `trialgrid_session.py` keeps the files and passes each task on.
+//! 4. trialgrid on that worker, in `worker/`, runs the trials as the threads of a local run do.
 //!
 //! Read `run.rs` first.
 //!
 //! - `bridge` talks to the bridge, and `messages` has what goes to the workers and comes back.
-//! - `batches` decides how many trials a task gets.
+//! - `connection` is what lasts through all rounds, and `batches` decides how many trials a task
+//!   gets.
+//! - `reply` sorts what has come back.
 //! - `shipment` packs the user's files, and `environment` the variables that their code reads.
 //! - `inputs` makes sure that a trial has read what it would have read here, and `errors` that it
-//! has not failed for lack of something. `local_python` says what a worker must have installed.
+//!   has not failed for lack of something. `local_python` says what a worker must have installed.
 
 mod batches;
 mod bridge;
+mod connection;
 mod environment;
 mod errors;
 mod inputs;
 mod local_python;
 mod messages;
+mod reply;
 mod run;
 mod shipment;
 pub mod worker;
@@ -34,7 +35,8 @@ pub mod worker;
 use std::cell::RefCell;
 use std::sync::atomic::AtomicBool;
 
-use self::run::{Connection, DaskRun};
+use self::connection::Connection;
+use self::run::DaskRun;
 use super::backend::{Backend, Capacity, Controller, EarlierJob, RunEnd, Slots};
 use super::progress::Viewer;
 use super::slurm::refuse_running_job;

@@ -5,83 +5,28 @@
 //! lacks a file or differs from this machine costs only time.
 
 use std::collections::{HashMap, HashSet};
-use std::io::Cursor;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::batches::{TrialTimes, WaitingTrials};
-use super::bridge::{Bridge, Cluster, Event, Order, SubmittedTask};
-use super::inputs::{CheckedInputs, InputCheck, Rejection};
+use super::batches::WaitingTrials;
+use super::bridge::{Cluster, Event, Order, SubmittedTask};
+use super::connection::{Connection, PATIENCE};
+use super::inputs::{InputCheck, Rejection};
 use super::messages::{Reply, Request};
-use super::shipment::Shipment;
-use crate::archive::{self, Origin};
+use super::reply::{CheckedReply, store_folders};
 use crate::error::{Error, Result};
-use crate::model::{Status, remove_folder};
 use crate::observed::CurrentInputs;
 use crate::runner::backend::{Controller, Slots};
-use crate::runner::progress::{Failure, Progress, Viewer, for_terminal};
+use crate::runner::progress::{Failure, Viewer};
 use crate::runner::queue::QueuedTrial;
 use crate::store::{Appender, Index, Record, RecordBatch, Store};
 use crate::text::plural;
 
-/// The interrupt flag is checked at least this often.
-const PATIENCE: Duration = Duration::from_millis(100);
 /// Each thread has a second task waiting. These further ones show an adaptive cluster that there is
 /// work for more.
 const SPARE_TASKS: usize = 8;
 /// The run ends when one trial has been lost with its process this often.
 const MOST_LOSSES: u32 = 3;
-const MOST_MESSAGES: usize = 50;
-
-/// What lasts from one call of the back end to the next.
-pub struct Connection {
-    bridge: Bridge,
-    cluster: Cluster,
-    /// The most threads that the cluster has had.
-    pub most_threads: usize,
-    /// Whether stored trials have turned out to be wrong, since their program keeps state.
-    pub must_restart: bool,
-    shipment: Shipment,
-    checked: CheckedInputs,
-    times: TrialTimes,
-    progress: Progress,
-    /// The messages that the user has seen.
-    told: HashSet<String>,
-    tasks_submitted: u64,
-}
-
-impl Connection {
-    pub fn open(address: &str, interrupt: &AtomicBool) -> Result<Self> {
-        let (bridge, mut cluster) = (Bridge::start(address)?, Cluster::default());
-        while !interrupt.load(Ordering::Relaxed) {
-            if let Some((Event::Cluster(first), _)) = bridge.receive(PATIENCE)? {
-                cluster = first;
-                break;
-            }
-        }
-        let (checked, times, told) = Default::default();
-        let (shipment, progress, most_threads) =
-            (Shipment::new()?, Progress::new(0), cluster.threads);
-        Ok(Self {
-            bridge,
-            cluster,
-            most_threads,
-            must_restart: false,
-            shipment,
-            checked,
-            times,
-            progress,
-            told,
-            tasks_submitted: 0,
-        })
-    }
-
-    fn tell_once(&mut self, message: String) {
-        if self.told.len() < MOST_MESSAGES && self.told.insert(message.clone()) {
-            self.progress.say(&message);
-        }
-    }
-}
 
 struct Task<'a> {
     trials: Vec<QueuedTrial<'a>>,
@@ -297,63 +242,14 @@ impl<'r, 'a> DaskRun<'r, 'a> {
 
     /// Stores the trials of `reply` that pass the check of their inputs. The others wait again.
     fn take_reply(&mut self, task: Task<'a>, mut reply: Reply, worker: &str) -> Result<()> {
-        let records = Record::all_in(&mut reply.records).unwrap_or_default();
         let Connection { shipment, checked, .. } = &mut *self.connection;
         let sets = reply.input_sets.drain(..).map(|set| (set.id, set)).collect();
-        let mut check = InputCheck {
-            plan: self.index.plan,
-            places: &self.places,
-            shipment,
-            checked,
-            parts: task.parts,
-            sets,
-        };
-        let mut undone: HashMap<_, _> = task
-            .trials
-            .iter()
-            .map(|trial| ((trial.series.key(), trial.repetition), *trial))
-            .collect();
-        let (mut batch, mut passed, mut rejections) =
-            (RecordBatch::default(), Vec::new(), Vec::new());
-        for record in records {
-            let inputs = record.inputs.map(|id| check.counterpart(id)).transpose();
-            let error = if record.outcome.status == Status::Failed {
-                record.outcome.error.as_str()
-            } else {
-                ""
-            };
-            match inputs.and_then(|inputs| check.check_error(error).map(|()| inputs)) {
-                Ok(inputs) => {
-                    inputs.iter().for_each(|set| batch.add_inputs(set));
-                    let record = Record { inputs: inputs.map(|set| set.id), ..record };
-                    passed.extend(
-                        undone
-                            .remove(&(record.series, record.repetition))
-                            .map(|trial| (trial, record)),
-                    );
-                }
-                Err(rejection) => rejections.push(rejection),
-            }
-        }
-        reply
-            .marks
-            .iter()
-            .filter_map(|&id| check.counterpart(id).ok())
-            .for_each(|mark| batch.add_inputs(&mark));
-        if let Some(error) = &reply.error {
-            rejections.push(
-                check
-                    .check_error(error)
-                    .err()
-                    .unwrap_or_else(|| Rejection::WorkerDiffers(for_terminal(error))),
-            );
-        }
-        self.waiting.add(
-            task.trials
-                .iter()
-                .filter(|trial| undone.contains_key(&(trial.series.key(), trial.repetition)))
-                .copied(),
-        );
+        let (plan, places, parts) = (self.index.plan, &self.places, task.parts);
+        let check = InputCheck { plan, places, shipment, checked, parts, sets };
+        let CheckedReply { passed, undone, batch, rejections } =
+            CheckedReply::of(&mut reply, &task.trials, check);
+        self.waiting.add(undone);
+        store_folders(&self.index.folders, &passed, &reply.folders)?;
         self.store_trials(passed, batch, &reply)?;
         for rejection in rejections {
             match rejection {
@@ -374,7 +270,6 @@ impl<'r, 'a> DaskRun<'r, 'a> {
         mut batch: RecordBatch,
         reply: &Reply,
     ) -> Result<()> {
-        self.store_folders(&trials, &reply.folders)?;
         let connection = &mut *self.connection;
         let times = trials
             .iter()
@@ -398,32 +293,5 @@ impl<'r, 'a> DaskRun<'r, 'a> {
         connection.must_restart |= self.index.input_sets.keeping_state.len() > keeping_state;
         connection.progress.count(0, count as u64, false);
         Ok(())
-    }
-
-    /// Replaces the own folders of `trials` with those in `archive`, which may have others too.
-    fn store_folders(&self, trials: &[(QueuedTrial<'a>, Record)], archive: &[u8]) -> Result<()> {
-        let folders = &self.index.folders;
-        if archive.is_empty() && !folders.path.exists() {
-            return Ok(());
-        }
-        let replace = || {
-            std::fs::create_dir_all(&folders.path)?;
-            let arrived = tempfile::tempdir_in(&folders.path)?;
-            if !archive.is_empty() {
-                archive::unpack(Cursor::new(archive), arrived.path(), Origin::ThisRun)?;
-            }
-            for (trial, _) in
-                trials.iter().filter(|(trial, _)| trial.series.solver.traits.is_external())
-            {
-                let id = trial.series.id(trial.repetition);
-                remove_folder(&folders.of(id))?;
-                let new = arrived.path().join(id.to_string());
-                if new.exists() {
-                    std::fs::rename(new, folders.of(id))?;
-                }
-            }
-            Ok(())
-        };
-        replace().map_err(|error| Error::writing(&folders.path, &error))
     }
 }

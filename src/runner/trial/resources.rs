@@ -22,6 +22,8 @@ pub struct MachineResources {
     gpus: OnceLock<(Vec<String>, Devices)>,
     /// Whether a thread may have to wait, and so may get other GPUs than for its last trial.
     is_contended: AtomicBool,
+    /// Whether a trial runs even if the machine has too few GPUs, as when it is verified elsewhere.
+    pub may_lack_gpus: AtomicBool,
 }
 
 /// The resources of one running trial. Dropping this frees them.
@@ -62,6 +64,7 @@ impl MachineResources {
             cores: Devices::new(cores),
             gpus: gpus.map(with_devices).map_or_else(OnceLock::new, OnceLock::from),
             is_contended: AtomicBool::new(true),
+            may_lack_gpus: AtomicBool::new(false),
         }
     }
 
@@ -72,6 +75,15 @@ impl MachineResources {
     /// A trial that asks for more cores than the run has gets all of them.
     fn cores_for(&self, resources: Resources) -> f64 {
         f64::from(resources.core_count()).min(self.core_count as f64)
+    }
+
+    fn gpus_for(&self, series: Series<'_>) -> Result<f64, Error> {
+        let wanted = series.solver.needs.resources.gpu_count();
+        let present = if wanted > 0.0 { self.gpus().0.len() } else { 0 };
+        if wanted > present as f64 && !self.may_lack_gpus.load(Ordering::Relaxed) {
+            return Err(too_few_gpus(series, present));
+        }
+        Ok(wanted.min(present as f64))
     }
 
     /// Returns how many threads the trials of `plan` can keep busy. From now on, only the threads
@@ -101,12 +113,10 @@ impl MachineResources {
     ) -> Result<TakenResources<'_>, TrialAbort> {
         let (resources, thread) = (series.solver.needs.resources, thread as usize);
         let (mut gpus, mut gpu_names) = (None, Vec::new());
-        if resources.gpu_count() > 0.0 {
+        let amount = self.gpus_for(series)?;
+        if amount > 0.0 {
             let (names, devices) = self.gpus();
-            if devices.room_for(resources.gpu_count()) == 0 {
-                return Err(too_few_gpus(series, names.len()).into());
-            }
-            let taken = devices.take(resources.gpu_count(), thread, interrupt);
+            let taken = devices.take(amount, thread, interrupt);
             let taken = gpus.insert(taken.ok_or(TrialAbort::Interrupted)?);
             gpu_names.extend(taken.numbers.iter().map(|&number| names[number].as_str()));
         }

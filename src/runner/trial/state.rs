@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use super::inputs::{FirstVersions, InputTracker};
@@ -97,6 +97,7 @@ impl SharedState {
     /// Prepares for trials of `plan` that run a second time, and are not stored.
     pub fn prepare_reruns(&self, plan: &Plan) {
         *lock(&self.first_versions) = Arc::new(FirstVersions::new(plan));
+        self.resources.may_lack_gpus.store(true, Ordering::Relaxed);
     }
 
     pub fn thread_count(&self) -> usize {

@@ -8,7 +8,7 @@
 //!
 //! - `experiments` plans what the client has sent.
 //! - `seen` describes the inputs of trials for the client, and `tools` says which programs may
-//! differ from the client's.
+//!   differ from the client's.
 
 mod experiments;
 mod seen;
