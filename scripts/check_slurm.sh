@@ -92,7 +92,7 @@ echo "Slurm: a search and a stopping rule give the results of a local run"
 for _ in $(seq 40); do
     grep -q PartitionTimeLimit log || sleep 1
 done
-squeue --noheader --partition brief --format %i >> log
+squeue --noheader --states PENDING --partition brief --format %i >> log
 kill $!
 scancel --partition brief
 expect 'cannot start as it is \(PartitionTimeLimit\)'

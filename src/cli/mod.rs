@@ -14,12 +14,12 @@
 //! | `dask_worker` | what runs on the workers of a Dask cluster |
 //! | `one_line` | `sweep` and `time`, which run an experiment without a file |
 //! | `status` | how far a sweep has come |
-//! | `results`, `verify`, `pack` | `report`, `verify`, `replay` and `pack`, which work on a results
-//! directory | | `removal` | `prune` and `restore` | | `compare`, `diff`, `power`, `export` | the
-//! commands that analyse or convert results | | `lizard`, `blackjack` | tools for those two
-//! built-in problems | | `flags`, `directions`, `import_flags`, `output`, `paper` | flags that
-//! commands share | | `show`, `trial_details` | the printing of a sweep's findings, and of one
-//! trial |
+//! | `results`, `verify`, `pack` | `report`, `verify`, `replay` and `pack`, for stored results |
+//! | `removal` | `prune` and `restore` |
+//! | `compare`, `diff`, `power`, `export` | the commands that analyse or convert results |
+//! | `lizard`, `blackjack` | tools for those two built-in problems |
+//! | `flags`, `directions`, `import_flags`, `output`, `paper` | flags that commands share |
+//! | `show`, `trial_details` | the printing of a sweep's findings, and of one trial |
 
 mod blackjack;
 mod cluster;
