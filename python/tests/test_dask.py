@@ -326,3 +326,12 @@ def test_a_missing_dask_is_explained(project):
     variables = os.environ | {"PYTHONPATH": "blocked", "TRIALGRID_PYTHON": sys.executable}
     printed = project.program("run e.toml --dask tcp://127.0.0.1:1", env=variables, status=2)
     assert "pip install 'trialgrid[dask]'" in printed
+
+
+def test_shards_from_two_clients_merge_to_a_local_run(project, cluster):
+    command(project, "echo {seed}", trials=20)
+    for number in (1, 2):
+        project.program(f"run e.toml --shard {number}/2 --out s{number} --dask {cluster.address}")
+    project.program("merge s1 s2 --out far")
+    project.program("run e.toml --out near")
+    assert_same("far", "near")
