@@ -137,6 +137,8 @@ pub struct Analysis {
     pub parameters: Vec<String>,
     /// The tuning whose search or confirmation the results are.
     pub tuning: Option<TuningSummary>,
+    /// The processors on which the trials ran, in words.
+    pub machines: String,
 }
 
 impl Analysis {
@@ -164,6 +166,7 @@ pub fn analyse(dataset: Dataset) -> Analysis {
         mut notes,
         warnings,
         tuning,
+        machines,
         ..
     } = dataset;
     names::assign(&mut Vec::from_iter(&mut problems));
@@ -211,5 +214,6 @@ pub fn analyse(dataset: Dataset) -> Analysis {
         axis_effects,
         parameters,
         tuning,
+        machines: machines.description(),
     }
 }

@@ -77,11 +77,9 @@ pub struct Provenance {
     pub live_view: Option<String>,
 }
 
-/// The seed, hardware and software with which trials were run, as a paper states them.
+/// The seed and the software with which trials were run, as a paper states them.
 pub struct RunEnvironment {
     pub seed: u64,
-    pub processors: Vec<String>,
-    pub cores: usize,
     /// The packages that the solvers used, each as its name and version.
     pub packages: Vec<String>,
 }

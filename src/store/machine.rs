@@ -47,4 +47,8 @@ impl Machine {
         let processor = crc32fast::hash(HERE.processor.as_bytes());
         Self { processor, cores: HERE.cores as u32, threads: threads as u32 }
     }
+
+    pub fn has_processor(&self, name: &str) -> bool {
+        self.processor == crc32fast::hash(name.as_bytes())
+    }
 }

@@ -213,12 +213,6 @@ impl Manifest {
         self.tuning.as_ref().is_some_and(|tuning| tuning.stage == TuningStage::Search)
     }
 
-    /// The names of the processors that have added trials, each once.
-    pub fn processors(&self) -> BTreeSet<&str> {
-        let origins = self.earlier.iter().chain([&self.origin]);
-        origins.map(|origin| origin.hardware.processor.as_str()).collect()
-    }
-
     /// Adds the versions of the Python packages that the commands of `index` were seen to import.
     pub fn add_observed_packages(&mut self, index: &Index<'_>) {
         if !index.plan.solvers().any(SolverCell::is_command) {

@@ -18,16 +18,14 @@ pub fn provenance(store: &Store, manifest: &Manifest, index: &Index<'_>) -> Prov
     let (origin, hardware) = (&manifest.origin, &manifest.origin.hardware);
     let packages =
         Vec::from_iter(origin.packages.iter().map(|(name, version)| format!("{name} {version}")));
-    let machine = format!(
-        "{}, {} cores, {} {}",
-        hardware.processor, hardware.cores, hardware.architecture, hardware.system
-    );
     let mut facts = runs(&manifest.runs);
     facts.push((
         "harness",
-        format!("trialgrid {} (build {})", origin.program_version, origin.commit),
+        format!(
+            "trialgrid {} (build {}) for {} {}",
+            origin.program_version, origin.commit, hardware.architecture, hardware.system
+        ),
     ));
-    facts.push(("machine", machine));
     facts.extend((!packages.is_empty()).then(|| ("packages", packages.join(", "))));
     let sources = store.kept_sources(index).into_iter().take(FILES_LISTED);
     facts.extend(
@@ -46,12 +44,7 @@ pub fn provenance(store: &Store, manifest: &Manifest, index: &Index<'_>) -> Prov
         let (trials, changes) = (plural(adoption.trials, "trial"), adoption.changes.join(", "));
         ("adopted", format!("{trials} from before this change, {why}: {changes}"))
     }));
-    let environment = RunEnvironment {
-        seed: index.plan.seed,
-        processors: manifest.processors().into_iter().map(str::to_owned).collect(),
-        cores: hardware.cores,
-        packages,
-    };
+    let environment = RunEnvironment { seed: index.plan.seed, packages };
     Provenance {
         facts,
         commands: commands(store, manifest, index.plan.has_commands()),

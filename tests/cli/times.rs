@@ -186,6 +186,28 @@ fn a_commands_peak_memory_is_recorded() {
 }
 
 #[test]
+fn the_report_and_the_paper_name_the_machine_of_the_trials_and_not_that_of_a_clusters_client() {
+    let sandbox = Sandbox::new();
+    sandbox.run(UNEQUAL_WORK, "out");
+    let cores = std::thread::available_parallelism().unwrap().get();
+    let mut manifest: serde_json::Value =
+        serde_json::from_str(&sandbox.read("out/manifest.json")).unwrap();
+    let name = manifest["hardware"]["processor"].as_str().unwrap();
+    assert_has(&sandbox.read("out/report.html"), &[&format!("{name} ({cores} core")]);
+
+    manifest["hardware"]["processor"] = "Laptop".into();
+    manifest["hardware"]["cores"] = (cores + 1).into();
+    sandbox.write("out/manifest.json", manifest.to_string());
+    sandbox.ok("report out");
+    sandbox.ok("export out --paper paper");
+    for file in ["out/report.html", "paper/setup.tex"] {
+        let text = sandbox.read(file).replace('\n', " ");
+        assert_has(&text, &[&format!("a processor whose name is not recorded ({cores} core")]);
+        assert!(!text.contains("Laptop"), "{file}");
+    }
+}
+
+#[test]
 fn unequal_conditions_get_warnings() {
     let sandbox = Sandbox::new();
     let experiment = format!("{UNEQUAL_WORK}[analysis]\nmetrics = 'cpu_seconds'");

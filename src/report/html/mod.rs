@@ -178,7 +178,7 @@ fn sections(
         let body = html! { h2 { (title) } (sources::html(&analysis.interpretations)) };
         sections.push(PageSection::new("sources", title, body));
     }
-    sections.push(reproduction(provenance));
+    sections.push(reproduction(provenance, &analysis.machines));
     sections
 }
 
@@ -219,11 +219,14 @@ fn search(
     Some(PageSection { contents: builder.end_section(), ..PageSection::new("search", title, body) })
 }
 
-fn reproduction(provenance: &Provenance) -> PageSection {
+fn reproduction(provenance: &Provenance, machines: &str) -> PageSection {
     let title = "How to reproduce this";
     let body = html! {
         h2 { (title) }
-        dl { @for (name, fact) in &provenance.facts { dt { (name) } dd { (fact) } } }
+        dl {
+            @if !machines.is_empty() { dt { "machine" } dd { (machines) } }
+            @for (name, fact) in &provenance.facts { dt { (name) } dd { (fact) } }
+        }
         pre { (provenance.commands.join("\n")) }
         @if let Some(text) = &provenance.experiment {
             // A long file starts collapsed.

@@ -26,7 +26,7 @@ pub fn paragraph(analysis: &Analysis, provenance: &Provenance) -> String {
         analysis.tuning.as_ref().map(of_tuning),
         Some(extent(analysis)),
         budgets(analysis),
-        provenance.setting.as_ref().map(running),
+        provenance.setting.as_ref().map(|setting| running(setting, &analysis.machines)),
         success(analysis),
         Some(metrics(analysis)),
         targets(analysis),
@@ -137,17 +137,15 @@ fn budgets(analysis: &Analysis) -> Option<String> {
 }
 
 /// States the software, the hardware and the seed.
-fn running(RunEnvironment { seed, processors, cores, packages }: &RunEnvironment) -> String {
+fn running(RunEnvironment { seed, packages }: &RunEnvironment, machines: &str) -> String {
     let packages = match packages.is_empty() {
         true => String::new(),
         false => format!(", with {}", listed(packages, "and")),
     };
     format!(
-        "The trials ran under trialgrid {} on {} ({}){packages}. All solvers got the same seeds, \
-         derived from the master seed {seed}.",
+        "The trials ran under trialgrid {} on {machines}{packages}. All solvers got the same \
+         seeds, derived from the master seed {seed}.",
         env!("CARGO_PKG_VERSION"),
-        listed(processors, "and"),
-        plural(*cores, "core")
     )
 }
 
