@@ -335,3 +335,12 @@ def test_shards_from_two_clients_merge_to_a_local_run(project, cluster):
     project.program("merge s1 s2 --out far")
     project.program("run e.toml --out near")
     assert_same("far", "near")
+
+
+def test_a_listed_folder_has_its_hidden_names_too(project, cluster):
+    for name in ("a.txt", ".DS_Store", ".ipynb_checkpoints/b.txt", ".git/HEAD"):
+        Path("data", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("data", name).write_text("1")
+    command(project, 'sh -c "ls -A data | wc -l"')
+    assert_as_local(project, cluster, "run e.toml")
+    assert {row["cost"] for row in rows("far/trials.csv")} == {"4"}

@@ -122,8 +122,9 @@ impl InputCheck<'_> {
         let here = self.places.input(kind, self.places.name_of(path));
         if kind.is_list() {
             let folder = self.places.place_of(&here).filter(|folder| folder.is_dir());
-            let has_names = digest == here.digest
-                || folder.is_none_or(|folder| self.shipment.add_names_in(&folder) <= self.parts);
+            // Equal digests do not show that it had all names, as they leave out hidden ones.
+            let has_names =
+                folder.is_none_or(|folder| self.shipment.add_names_in(&folder) <= self.parts);
             // Without a digest, the worker has only asked for the names.
             return if has_names {
                 Ok(Vec::from_iter(digest.map(|_| here)))

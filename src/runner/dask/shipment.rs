@@ -103,12 +103,9 @@ impl Shipment {
         if !self.part_of_names.contains_key(folder) {
             self.add(folder);
             let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-            // A look for `.git` or `.env` is not to find them.
-            for path in entries
-                .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
-                .map(|entry| entry.path())
-            {
-                if path.is_dir() {
+            for path in entries.map(|entry| entry.path()) {
+                // An empty `.git` would look like a repository, so it gets a link.
+                if path.is_dir() && !path.ends_with(".git") {
                     self.add(&path);
                 } else {
                     self.waiting_names.push(path);
