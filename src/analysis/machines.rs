@@ -3,7 +3,7 @@
 //! `conditions` decides whether the warnings matter.
 
 use crate::store::{Machine, Manifest};
-use crate::text::{listed, plural};
+use crate::text::{listed, plural, plural_range};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The machines on which the trials of a data set ran.
@@ -29,9 +29,8 @@ impl Machines {
         for alike in machines.chunk_by(|first, second| first.processor == second.processor) {
             let name = self.processors.keys().find(|name| alike[0].has_processor(name));
             let name = name.map_or("a processor whose name is not recorded", String::as_str);
-            let (least, most) = (alike[0].cores, alike[alike.len() - 1].cores);
-            let from = if least < most { format!("{least} to ") } else { String::new() };
-            kinds.push(format!("{name} ({from}{})", plural(most, "core")));
+            let cores = plural_range(alike.iter().map(|machine| machine.cores.into()), "core");
+            kinds.push(format!("{name} ({cores})"));
         }
         // The records of format 1 do not name a machine.
         if kinds.is_empty() {

@@ -33,8 +33,8 @@ pub use number::{in_seconds, is_duration, is_nan, is_number, mean_before_spread,
 pub use python_code::python_code;
 pub use sheet::{CellNumber, OptionalColumn, Sheet, SheetHeader, SheetRow};
 pub use strings::{
-    byte_size, end_of, escape_formula, grouped, listed, listed_up_to, local_time, plural, replaced,
-    shell_word, time_span, unescape_formula, universal_time,
+    byte_size, end_of, escape_formula, grouped, listed, listed_up_to, local_time, plural,
+    plural_range, replaced, shell_word, time_span, unescape_formula, universal_time,
 };
 pub use terminal::{is_quiet, print, printable, say, set_quiet, shown_lines, tell, warn};
 pub use unpack::{unpack, unpacked_name};

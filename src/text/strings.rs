@@ -40,6 +40,13 @@ pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
+/// Writes the range of `counts`, such as `5 trials` or `5 to 30 trials`.
+pub fn plural_range(counts: impl Iterator<Item = u64> + Clone, noun: &str) -> String {
+    let (least, most) = (counts.clone().min().unwrap_or(0), counts.max().unwrap_or(0));
+    let from = if least < most { format!("{} to ", grouped(least)) } else { String::new() };
+    from + &plural(most, noun)
+}
+
 /// Writes a span of time to the second, as in `8 s`, `2 min 5 s` or `3 h 20 min`.
 pub fn time_span(seconds: f64) -> String {
     match seconds.round() as u64 {

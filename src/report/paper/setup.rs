@@ -16,7 +16,7 @@ use crate::report::findings::{claims, of_tuning, risk};
 use crate::report::numbers::level;
 use crate::report::statistic::SummaryStatistic;
 use crate::report::{Provenance, RunEnvironment};
-use crate::text::{grouped, listed, plural};
+use crate::text::{grouped, listed, plural, plural_range};
 
 /// A longer list is only counted.
 const MOST_NAMED: usize = 8;
@@ -48,13 +48,6 @@ fn cells(analysis: &Analysis) -> impl Iterator<Item = &Cell> {
     analysis.problems.iter().flat_map(|problem| &problem.data.cells)
 }
 
-/// Writes the range of `counts`, such as `5 trials` or `5 to 30 trials`.
-fn range(counts: impl Iterator<Item = u64> + Clone, noun: &str) -> String {
-    let (least, most) = (counts.clone().min().unwrap_or(0), counts.max().unwrap_or(0));
-    let from = if least < most { format!("{} to ", grouped(least)) } else { String::new() };
-    from + &plural(most, noun)
-}
-
 /// Lists the `names` if they are few, and otherwise counts them.
 fn named(names: &[&str], noun: &str) -> String {
     if names.len() <= MOST_NAMED { listed(names, "and") } else { plural(names.len(), noun) }
@@ -67,7 +60,8 @@ fn extent(analysis: &Analysis) -> String {
     let families =
         group_by(analysis.problems.iter().map(|problem| (problem.data.name.as_str(), problem)));
     let family = |(name, problems): &(&str, Vec<&ProblemAnalysis>)| {
-        let instances = range(problems.iter().map(|problem| problem.instances as u64), "instance");
+        let instances =
+            plural_range(problems.iter().map(|problem| problem.instances as u64), "instance");
         let axes = problems
             .iter()
             .flat_map(|problem| &problem.data.axes)
@@ -97,7 +91,7 @@ fn extent(analysis: &Analysis) -> String {
     format!(
         "We ran {} on {problems}, with {} of each solver on each instance ({} in all).",
         named(&solvers, "solver configuration"),
-        range(repetitions.iter().copied(), "trial"),
+        plural_range(repetitions.iter().copied(), "trial"),
         grouped(repetitions.iter().sum())
     )
 }
@@ -114,7 +108,8 @@ fn budgets(analysis: &Analysis) -> Option<String> {
         let parts = [
             times.cpu_seconds.map(|limit| format!("{limit} s of CPU time")),
             times.seconds.map(|limit| format!("{limit} s of wall time")),
-            (!counts.is_empty()).then(|| range(counts.iter().copied(), "evaluation") + by_size),
+            (!counts.is_empty())
+                .then(|| plural_range(counts.iter().copied(), "evaluation") + by_size),
         ];
         listed(&parts.into_iter().flatten().collect::<Vec<_>>(), "and")
     };
@@ -199,7 +194,7 @@ fn targets(analysis: &Analysis) -> Option<String> {
     counts.clone().next()?;
     Some(format!(
         "The hitting times of {} come from the traces of the same trials.",
-        range(counts, "target")
+        plural_range(counts, "target")
     ))
 }
 
@@ -283,7 +278,10 @@ fn tests(analysis: &Analysis) -> Option<String> {
          of equality.",
         uses.join("; "),
         first_problem.correction(),
-        range(problems.iter().map(|problem| problem.family.correction.pairs as u64), "comparison"),
+        plural_range(
+            problems.iter().map(|problem| problem.family.correction.pairs as u64),
+            "comparison"
+        ),
         risk(analysis.settings.alpha)
     ))
 }
