@@ -64,13 +64,14 @@ impl PlanArgs {
         let reuse = reuse::preview(&store, &index, registry, edits)?;
         // Stored trials that a stopping rule does not use are not counted.
         Follower::restrict(&mut index)?;
+        let uncorrected = upgrades::Uncorrected::among(&index);
+        // A stored trial runs again if it lacks the curves that are now asked for, or exact values.
+        let runs_again =
+            |slot: &usize| index.lacks_curves(*slot) || uncorrected.to_redo.contains(slot);
         // Adopted trials are those from before an edit that `run` would take over.
-        let is_done = |slot: &usize| {
-            (index.has(*slot) && !index.lacks_curves(*slot)) || reuse.adopted.contains(slot)
-        };
+        let is_done =
+            |slot: &usize| (index.has(*slot) && !runs_again(slot)) || reuse.adopted.contains(slot);
 
-        // These trials are stored, but must run again to record the curves that are now asked for.
-        let to_record = (0..index.slots()).filter(|&slot| index.lacks_curves(slot)).count();
         let table = self.cell_table(&plan, |series| {
             let slots = index.slots_of(series);
             TrialCounts { trials: slots.len(), done: slots.filter(is_done).count() }
@@ -80,13 +81,15 @@ impl PlanArgs {
         text.extend(plan.secrets.notice().map(|notice| notice + "\n"));
         text.extend(reuse.explanations.iter().map(|explanation| format!("{explanation}\n")));
         text.extend(upgrades::note_on_unrecorded_inputs(&index).map(|note| note + "\n"));
+        text.extend(uncorrected.note().map(|note| note + "\n"));
         text += &format!(
             "{}, {} trials: {} done in {}, {} to run\n",
             plural(plan.cell_count(), "cell"),
             index.slots(),
             (0..index.slots()).filter(is_done).count(),
             folder.display(),
-            index.missing().saturating_sub(reuse.adopted.len()) + to_record
+            index.missing().saturating_sub(reuse.adopted.len())
+                + (0..index.slots()).filter(runs_again).count()
         );
         print(&printable(&text)).map(|()| Exit::Done)
     }

@@ -90,4 +90,5 @@ pub use solver::Solver;
 pub use solver_traits::{BudgetUse, ExecutionMode, SolverTraits};
 pub use trace::LONGEST_EXACT_TRACE;
 pub use trial::Trial;
+pub(crate) use trial::agree;
 pub use value::{FileList, PointDisplay, Value};

@@ -362,7 +362,7 @@ impl<'a, P: Problem> Trial<'a, P> {
 }
 
 /// Whether a claimed cost is the actual one, but for rounding.
-pub(super) fn agree(claimed: f64, actual: f64) -> bool {
+pub(crate) fn agree(claimed: f64, actual: f64) -> bool {
     // The tolerance is relative, but absolute for costs below 1, which may be exactly 0.
     let tolerance = 1e-9 * actual.abs().max(1.0);
     // The tolerance of an infinite cost would be infinite too.

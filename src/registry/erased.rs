@@ -15,6 +15,7 @@ use crate::model::{
     ProblemForPrograms, Solver, SolverTraits, SuiteEntry, Trial, TrialAbort, TrialAssignment,
     Value, cost_direction,
 };
+use crate::problems::blackjack::Blackjack;
 use crate::programs::{
     self, ParamDependencies, ProblemAdapter, Program, PythonProblem, Tracked, WorkerPool,
 };
@@ -38,6 +39,10 @@ pub(crate) trait AnyProblem: Any + Send + Sync {
     fn draw_as_text(&self, solution: &str) -> Option<String>;
     /// The source files of the problem's class, if it is written in Python.
     fn class_files(&self) -> &[Arc<InputFile>];
+    /// Whether an earlier release has given its solutions other costs.
+    fn has_corrected_costs(&self) -> bool;
+    /// Returns the problem with those other costs, if `stored` is a trial that has them.
+    fn before_correction(&self, stored: &Outcome) -> Option<Arc<dyn AnyProblem>>;
 }
 
 impl<P: Problem> AnyProblem for P {
@@ -87,6 +92,14 @@ impl<P: Problem> AnyProblem for P {
 
     fn class_files(&self) -> &[Arc<InputFile>] {
         (self as &dyn Any).downcast_ref().map_or(&[], PythonProblem::files)
+    }
+
+    fn has_corrected_costs(&self) -> bool {
+        (self as &dyn Any).downcast_ref().is_some_and(Blackjack::was_valued_as_infinite_deck)
+    }
+
+    fn before_correction(&self, stored: &Outcome) -> Option<Arc<dyn AnyProblem>> {
+        Some(Arc::new((self as &dyn Any).downcast_ref::<Blackjack>()?.as_when_stored(stored)?))
     }
 }
 

@@ -13,7 +13,7 @@ use super::progress::{Progress, for_terminal};
 use super::trial::{MachineShare, SharedState, StartMode, ThreadState, execute, run_program_again};
 use super::verify_table::{ColumnDifference, cells, differs, first_difference};
 use crate::error::Result;
-use crate::experiment::Series;
+use crate::experiment::{InstanceCell, Series};
 use crate::model::{Control, Details, Outcome, ReplayClock, Status, TrialAbort};
 use crate::older_formats::could_be_thinned_from;
 use crate::rng::Rng;
@@ -51,13 +51,22 @@ impl<'a> Rerunner<'a> {
         let replay =
             (stored.outcome.status != Status::Failed).then_some(ReplayClock { timeout_at });
         let control = Control { interrupt: self.interrupt, replay };
-        if !series.solver.traits.is_external() {
+        let earlier = (series.instance.problem.before_correction(&stored.outcome))
+            .map(|problem| InstanceCell { problem, ..series.instance.clone() });
+        let series = Series { instance: earlier.as_ref().unwrap_or(series.instance), ..series };
+        let mut outcome = if series.solver.traits.is_external() {
+            let (repetition, shared) = (stored.repetition, &self.shared);
+            run_program_again(series, repetition, control, start, thread, shared)?.0.outcome
+        } else {
             let assignment = series.assignment(stored.repetition, control, Path::new(""));
-            return Ok(execute(series, &assignment, &mut thread.pool)?.outcome);
+            execute(series, &assignment, &mut thread.pool)?.outcome
+        };
+        if earlier.is_some() {
+            // That release could not compute all of the metrics.
+            let metrics = outcome.metrics.iter_mut().zip(&stored.outcome.metrics);
+            metrics.filter(|(_, stored)| stored.is_nan()).for_each(|(new, old)| *new = *old);
         }
-        let (finished, _) =
-            run_program_again(series, stored.repetition, control, start, thread, &self.shared)?;
-        Ok(finished.outcome)
+        Ok(outcome)
     }
 
     /// Fails if the trial now gives another result than the `stored` one.

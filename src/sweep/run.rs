@@ -13,6 +13,7 @@ use super::options::{Redo, RunOptions};
 use super::prepare::{reusable_trials, wait_for_earlier_job};
 use super::publish::{Published, publish};
 use super::snapshot::refreshing_report;
+use super::upgrades::Uncorrected;
 use crate::analysis::adaptive::Follower;
 use crate::error::{Error, Result};
 use crate::experiment::Plan;
@@ -105,8 +106,11 @@ fn begin(
     let is_in_shard = |slot| {
         shard.is_none_or(|shard| assignment.shard_of(index.trial(slot), shard.count) == shard)
     };
-    let wanted: Vec<bool> =
-        (0..index.slots()).map(|slot| is_in_shard(slot) && redo.wants(index, slot)).collect();
+    let uncorrected = Uncorrected::among(index);
+    uncorrected.note().iter().for_each(|note| say(note));
+    let is_wanted = |slot| redo.wants(index, slot) || uncorrected.to_redo.contains(&slot);
+    let wanted =
+        Vec::from_iter((0..index.slots()).map(|slot| is_in_shard(slot) && is_wanted(slot)));
     let planned = (0..index.slots()).filter(|&slot| is_in_shard(slot)).count();
     let count = Slots::Sweep(&wanted).count();
     let intent = if count > 0 { Intent::AddTrials } else { Intent::Reuse };

@@ -1,13 +1,16 @@
-//! Warns of upgrades that may change a result, but that run no stored trial again.
+//! Deals with stored trials whose results an upgrade may have changed.
 //!
 //! A trial of a user's program is normally stored with the files that it has read, and runs again
 //! when one changes. Trials that earlier releases have stored (in the storage formats 1 and 2) lack
 //! that record, so an upgrade of Python or of a package goes unnoticed by them. Format 1 also read
-//! the output of an irace runner differently.
+//! the output of an irace runner differently. Those trials stay, with a warning. Only some trials of
+//! blackjack run again, since their costs have been corrected.
+
+use std::collections::{BTreeMap, HashSet};
 
 use crate::experiment::SolverCell;
 use crate::older_formats::Calling;
-use crate::store::{Index, Manifest, RunOrigin, Versions};
+use crate::store::{Index, Manifest, Record, RunOrigin, Versions};
 use crate::text::{plural, warn};
 
 const CHANGES_SHOWN: usize = 8;
@@ -73,5 +76,58 @@ pub fn warn_of_mixture(manifest: &Manifest) {
     let differing = |earlier: &RunOrigin| changes(&earlier.packages, &manifest.origin.packages);
     if let Some(changes) = manifest.earlier.iter().find_map(differing) {
         warn(&format!("the trials ran with different versions: {changes}"));
+    }
+}
+
+/// The stored trials of blackjack in which an earlier release took a finite shoe for an infinite
+/// deck, wherever it needed an exact value.
+#[derive(Default)]
+pub struct Uncorrected {
+    /// The slots of those that run again.
+    pub to_redo: HashSet<usize>,
+    kept: usize,
+}
+
+impl Uncorrected {
+    /// Their simulated results are right, so they stay, unless a search was guided by the wrong
+    /// values or they would be compared with trials that have the right ones.
+    pub fn among(index: &Index<'_>) -> Self {
+        let mut slots_by_instance: BTreeMap<u64, Vec<usize>> = BTreeMap::new();
+        for &series in index.planned_series().iter() {
+            if series.instance.problem.has_corrected_costs() {
+                let slots = slots_by_instance.entry(series.instance.key).or_default();
+                slots.extend(index.slots_of(series));
+            }
+        }
+        let (mut reader, mut found) = (index.reader(), Self::default());
+        for slots in slots_by_instance.into_values() {
+            let (mut earlier, mut was_misguided) = (Vec::new(), false);
+            for &slot in &slots {
+                let Ok(Some(Record { outcome, .. })) = reader.get(slot) else { continue };
+                if index.trial(slot).0.instance.problem.before_correction(&outcome).is_some() {
+                    earlier.push(slot);
+                    was_misguided |= outcome.evaluations.is_some() && outcome.samples.is_none();
+                }
+            }
+            if was_misguided || earlier.len() < slots.len() {
+                found.to_redo.extend(earlier);
+            } else {
+                found.kept += earlier.len();
+            }
+        }
+        found
+    }
+
+    pub fn note(&self) -> Option<String> {
+        let (count, consequence) = match (self.to_redo.len(), self.kept) {
+            (0, 0) => return None,
+            (0, kept) => (kept, "--fresh adds their `exact_ev` and `regret`"),
+            (count, _) => (count, "they run again"),
+        };
+        Some(format!(
+            "an earlier release has stored {} without exact values for the shoe that is played; \
+             {consequence}",
+            plural(count, "blackjack trial")
+        ))
     }
 }

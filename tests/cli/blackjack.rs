@@ -59,7 +59,7 @@ fn rules_are_axes_and_a_rule_without_meaning_does_not_multiply() {
     let rows = sandbox.rows("out/trials.csv");
     assert_eq!(
         rows.iter().map(|row| row["exact_ev"].is_empty()).collect::<Vec<_>>(),
-        [false, true, true]
+        [false, false, true]
     );
     for row in &rows {
         let rates = ["win_rate", "push_rate", "loss_rate"].map(|column| number(row, column));
@@ -70,11 +70,14 @@ fn rules_are_axes_and_a_rule_without_meaning_does_not_multiply() {
 #[test]
 fn contradictory_rules_and_an_unknown_optimum_are_refused() {
     let cases = [
-        ("--rules casino --strategy optimal", "use \"basic\""),
+        ("--rules casino --set penetration=0.5 --strategy optimal", "Use \"basic\""),
         ("--rules gymnasium --set surrender=late", "peek = true"),
         ("--set peek=true", "no effect"),
         ("--set penetration=0.5", "no effect"),
         ("--decks 9", "from 1 to 8"),
+        ("--rules casino --hand A,10", "a natural always stands"),
+        ("--rules casino --hand 10,6,9", "bust"),
+        ("--rules casino --decks 1 --hand 2,2,2,2 --against 2", "never comes up"),
     ];
     for (flags, advice) in cases {
         assert_has(
@@ -130,18 +133,26 @@ fn the_exact_value_ranks_and_no_more_trials_are_asked_for_equal_tables() {
 }
 
 #[test]
-fn nothing_is_called_a_mistake_in_a_shoe_whose_optimum_is_not_known() {
+fn charts_and_mistakes_belong_to_the_shoe_that_is_played() {
     let sandbox = Sandbox::new();
-    let basic = sandbox.ok("blackjack chart --rules casino --decks 1").stdout;
-    assert_has(&basic, &["the optimum for an infinite deck. This game has 1 deck"]);
-    // With one deck it is right to double 11 against an ace.
-    let chart = sandbox.ok("blackjack chart --rules casino --csv").stdout;
-    sandbox.write("c.csv", chart.replace("Dh,H\nhard 12", "Dh,Dh\nhard 12"));
-    let printed = sandbox.ok("blackjack chart --chart c.csv --decks 1").stdout;
-    assert!(!printed.contains("dh") && !printed.contains("worse"), "{printed}");
-    let text = sandbox.ok("blackjack evaluate --chart c.csv --decks 1 --hands 1000").stdout;
-    assert_has(&text, &["hard 11 against A: Dh for H", "with an infinite deck", "may be right"]);
-    assert!(!text.to_lowercase().contains("mistake"), "{text}");
+    let hand = sandbox.ok("blackjack evaluate --rules casino --decks 1 --hand 6,5 --against A");
+    assert_has(&hand.stdout, &["for 6,5, with 1 deck", "+0.172946  +0.240259  double  Dh"]);
+    sandbox.write("six.csv", sandbox.ok("blackjack chart --rules casino --csv").stdout);
+    let evaluate = "blackjack evaluate --chart six.csv --hands 1000";
+    assert_has(&sandbox.ok(evaluate).stdout, &["With 6 decks, mistakes against the optimum: 0"]);
+    let text = sandbox.ok(&format!("{evaluate} --decks 1")).stdout;
+    assert_has(&text, &["hard 11 against A: H for Dh costs", "0.0018193"]);
+}
+
+#[test]
+fn exact_fitness_finds_the_optimum_of_one_deck() {
+    let sandbox = Sandbox::new();
+    let experiment = "trials = 1\nbudget.evaluations = 60_000
+        problem = { kind = 'blackjack', rules = 'casino', decks = 1, hands = 1 }
+        solver = [{ kind = 'ga', fitness = 'exact' }, { kind = 'strategy', strategy = 'basic' }]";
+    sandbox.run(experiment, "out");
+    let rows = sandbox.rows("out/trials.csv");
+    assert!(number(&rows[0], "regret") == 0.0 && number(&rows[1], "regret") > 1e-4, "{rows:?}");
 }
 
 #[test]

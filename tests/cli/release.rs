@@ -109,6 +109,19 @@ fn targets_on_thinned_traces_are_said_to_be_late() {
 }
 
 #[test]
+fn blackjack_trials_without_exact_values_run_again_before_they_mix_with_new_ones() {
+    let sandbox = with_fixtures();
+    sandbox.write("e.toml", experiment_of(&sandbox, "format-1"));
+    let mut inputs = std::fs::read_dir(sandbox.path("format-1/store/inputs")).unwrap();
+    std::fs::copy(inputs.next().unwrap().unwrap().path(), sandbox.path("rings.csv")).unwrap();
+    assert_has(&sandbox.ok("run e.toml --out format-1").stderr, &["28 reused", "--fresh adds"]);
+    let more = sandbox.ok("run e.toml --out format-1 --set trials=3");
+    assert_has(&more.stderr, &["without exact values", "they run again"]);
+    sandbox.ok("run e.toml --out new --set trials=3");
+    assert_eq!(sandbox.read("format-1/trials.csv"), sandbox.read("new/trials.csv"));
+}
+
+#[test]
 fn a_directory_of_format_2_opens_with_its_texts_traces_and_curves() {
     let sandbox = with_fixtures();
     sandbox.write("old.csv", sandbox.read("format-2/trials.csv"));

@@ -36,7 +36,7 @@ pub enum BlackjackCommand {
         /// The seed of the cards
         #[arg(long, default_value_t = 1)]
         seed: u64,
-        /// Give the value of each action for this hand, such as "hard 16", A7 or 8,8
+        /// Give the value of each action for these cards, such as 10,6 or A,2,4, or for a total such as "hard 16"
         #[arg(long, conflicts_with_all = ["hands", "seed"])]
         hand: Option<String>,
         /// What the dealer shows against that hand [default: everything]

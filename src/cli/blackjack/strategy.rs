@@ -22,7 +22,7 @@ const MOST_CHART_BYTES: u64 = 1 << 20;
 
 #[derive(Args)]
 pub struct StrategyFlags {
-    /// A named strategy [default: optimal, or basic where that is not known]
+    /// A named strategy [default: optimal]
     #[arg(long, value_name = "NAME")]
     strategy: Option<String>,
     /// A chart; or its files of hard hands, soft hands and pairs
@@ -70,17 +70,23 @@ impl LoadedStrategy {
         as_game(&self.problem).expect("that was checked on loading")
     }
 
+    pub fn is_optimum(&self) -> bool {
+        matches!(self.origin, TableOrigin::Optimum)
+    }
+
     /// Says in a sentence or two which table this is, and for how many decks.
     pub fn description(&self) -> String {
         let shoe = self.game().shoe();
         match &self.origin {
+            TableOrigin::Optimum if self.game().has_cut_card() => {
+                format!("The optimum for {}, in a game with a cut card.", self.game().valued_shoe())
+            }
             TableOrigin::Optimum => format!("The optimum for {shoe}."),
             TableOrigin::BasicStrategy if self.game().has_infinite_deck() => {
                 format!("Basic strategy, which is the optimum for {shoe}.")
             }
             TableOrigin::BasicStrategy => format!(
-                "Basic strategy, which is the optimum for an infinite deck. This game has {shoe}, \
-                 where the best play may differ."
+                "Basic strategy, which is the optimum for an infinite deck, in a game with {shoe}."
             ),
             TableOrigin::Other(words) => format!("{words}, in a game with {shoe}."),
         }
@@ -118,8 +124,9 @@ impl StrategyFlags {
 
     /// Returns the table that `--strategy` names, or else the best one known.
     fn named(&self, game: &Blackjack) -> Result<(DecisionTable, TableOrigin)> {
-        let default_name = if game.is_exactly_known() { "optimal" } else { "basic" };
-        let name = self.strategy.as_deref().unwrap_or(default_name);
+        let Some(name) = self.strategy.as_deref() else {
+            return Ok((game.best().clone(), TableOrigin::Optimum));
+        };
         let origin = match name {
             "optimal" => TableOrigin::Optimum,
             "basic" => TableOrigin::BasicStrategy,

@@ -13,9 +13,11 @@
 //! - `open_hands` has faster code for the default rules, under which both dealer cards are up.
 //! - `search` has the moves of annealing and the genetic algorithm, and `sampler` their fitness.
 //! - `chart` reads and draws tables, and `exposed` takes them from other programs.
+//! - `earlier_releases` recognises trials from before finite shoes had exact values.
 
 mod cards;
 pub mod chart;
+mod earlier_releases;
 mod exact;
 mod exposed;
 mod hand;
@@ -32,6 +34,7 @@ mod value;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 
+pub use exact::GivenHand;
 pub use table::DecisionTable;
 
 use self::chart::{ChartFile, HandKind, Loaded, MarkedChart};
@@ -55,6 +58,9 @@ pub struct Blackjack {
     hands: u64,
     /// The actions that a search may choose in each row.
     legal: Vec<Vec<TableAction>>,
+    /// Whether a table costs what it loses with an infinite deck, whatever the shoe. This is only
+    /// for running the trials of earlier releases again.
+    has_costs_of_infinite_deck: bool,
     /// The exact evaluator for an infinite deck. It and the fields below are computed on first use.
     infinite: OnceLock<Infinite>,
     /// The exact evaluator for a finite shoe.
@@ -102,16 +108,7 @@ impl Problem for Blackjack {
 
     fn instances(params: &Params, _seed: u64) -> Result<Vec<Instance<Self>>, Invalid> {
         let params = params.with_defaults(&Self::params());
-        let rules = Rules::new(&params)?;
-        let problem = Self {
-            legal: (0..rules.rows()).map(|row| TableAction::legal(&rules, row)).collect(),
-            rules,
-            hands: params.count("hands").unwrap_or(1),
-            infinite: OnceLock::new(),
-            finite: OnceLock::new(),
-            basic: OnceLock::new(),
-            optimum: OnceLock::new(),
-        };
+        let problem = Self::new(Rules::new(&params)?, params.count("hands").unwrap_or(1));
         Ok(vec![Instance::new(params.text("rules").unwrap_or_default(), problem)])
     }
 
@@ -145,9 +142,10 @@ impl Problem for Blackjack {
             }
         }?;
         let (rates, blocks) = (tally.rates(&self.rules), tally.rates_by_block(&self.rules));
-        let exact = self.exact(table).map_or([f64::NAN; 3], |exact| {
-            [exact.win_rate, exact.ev, exact.regret.unwrap_or(f64::NAN)]
-        });
+        // Processors differ in the sign of a NaN that they compute, and results must not.
+        let plain = |value: f64| if value.is_nan() { f64::NAN } else { value };
+        let exact = (self.exact(table))
+            .map_or([f64::NAN; 3], |exact| [plain(exact.win_rate), exact.ev, exact.regret]);
         let costs = blocks.iter().map(|block| -block.ev);
         let of_metric = |metric: usize| blocks.iter().map(move |block| block.as_metrics()[metric]);
         Some(Score {
@@ -171,6 +169,19 @@ impl Problem for Blackjack {
 }
 
 impl Blackjack {
+    fn new(rules: Rules, hands: u64) -> Self {
+        Self {
+            legal: (0..rules.rows()).map(|row| TableAction::legal(&rules, row)).collect(),
+            rules,
+            hands,
+            has_costs_of_infinite_deck: false,
+            infinite: OnceLock::new(),
+            finite: OnceLock::new(),
+            basic: OnceLock::new(),
+            optimum: OnceLock::new(),
+        }
+    }
+
     /// Parses a table in the form that the `solution` column of the results has.
     pub(crate) fn table(&self, solution: &str) -> Option<DecisionTable> {
         DecisionTable::parse(&self.rules, solution)
@@ -196,9 +207,10 @@ impl Blackjack {
     /// Returns the table of one of the [`STRATEGIES`].
     pub(crate) fn named(&self, name: &str) -> Result<DecisionTable, String> {
         let hits: fn(Hand) -> bool = match name {
-            "optimal" if !self.is_exactly_known() => {
-                return Err("the optimum is known only for an infinite deck, or for hitting and \
-                            standing on a fresh shoe; use \"basic\""
+            "optimal" if self.has_cut_card() => {
+                return Err("the optimum is not known with a cut card. Use \"basic\", or play as \
+                            a `chart` the optimum without one, which `trialgrid blackjack chart \
+                            --csv` prints"
                     .into());
             }
             "optimal" => return Ok(self.best().clone()),

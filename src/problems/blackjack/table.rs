@@ -88,6 +88,18 @@ impl TableAction {
 }
 
 impl PlayerMove {
+    /// Lists the moves for a hand in `row` that has not been split. A hand that is past its first
+    /// two cards can only hit or stand.
+    pub fn offered(rules: &Rules, row: usize, has_two_cards: bool) -> Vec<Self> {
+        let mut moves = vec![Self::Stand, Self::Hit];
+        if has_two_cards {
+            moves.extend(rules.may_double(hand_of(row), false).then_some(Self::Double));
+            moves.extend(rules.surrender.then_some(Self::Surrender));
+            moves.extend((row >= ROWS).then_some(Self::Split));
+        }
+        moves
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Stand => "stand",
@@ -185,6 +197,11 @@ impl DecisionTable {
     #[inline]
     pub(super) fn column(&self, column: usize) -> &[TableAction] {
         &self.actions[column * self.rows..][..self.rows]
+    }
+
+    /// Yields each column with its index.
+    pub(super) fn columns(&self) -> impl Iterator<Item = (usize, &[TableAction])> {
+        self.actions.chunks(self.rows).enumerate()
     }
 
     pub(super) fn column_mut(&mut self, column: usize) -> &mut [TableAction] {

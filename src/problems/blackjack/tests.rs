@@ -139,11 +139,7 @@ fn six_deck_values_are_those_of_farmers_analyser() {
             exact_ev(&casino, name)
         );
     }
-    assert_plays_to(&casino, casino.basic(), 1, -0.00405922);
-    assert!(
-        casino.exact(casino.basic()).is_none()
-            && casino.named("optimal").unwrap_err().contains("basic")
-    );
+    assert_plays_to(&casino, casino.best(), 1, -0.00405922);
     let cut = game("casino", &[("penetration", 0.75.into())]);
     assert_plays_to(&cut, cut.basic(), 1, -0.00426);
 }
@@ -159,14 +155,17 @@ proptest! {
     #![proptest_config(crate::testing::seeded(30))]
 
     #[test]
-    fn any_table_plays_to_its_exact_value_under_any_rules((game, table) in games(0..=0)) {
+    fn any_table_plays_to_its_exact_value_under_any_rules((game, table) in games(0..=1)) {
         let exact = game.exact(&table).unwrap();
-        assert_plays_to(&game, &table, 0, exact.win_rate);
+        let splits = game.rules.decks > 0 && table.actions.contains(&TableAction::Split);
+        if !splits {
+            assert_plays_to(&game, &table, 0, exact.win_rate);
+        }
         assert_plays_to(&game, &table, 1, exact.ev);
     }
 
     #[test]
-    fn no_change_improves_the_optimum((game, table) in games(0..=0)) {
+    fn no_change_improves_the_optimum((game, table) in games(0..=1)) {
         for (cell, &action) in table.actions.iter().enumerate() {
             let column = cell / table.rows;
             let mut changed = game.best().column(column).to_vec();

@@ -7,21 +7,21 @@
 //! default rules, under which every hand wins or loses one unit, and which have a faster evaluator.
 
 use super::Blackjack;
-use super::exact::{Finite, Infinite, MoveValue, ROUNDING, two_cards};
+use super::exact::{Finite, GivenHand, Infinite, MoveValue, ROUNDING};
 use super::open_hands::{self, bits};
-use super::table::{DecisionTable, PlayerMove, TableAction, first_move};
+use super::table::{DecisionTable, TableAction};
 use crate::text::plural;
 
 /// The exact values of a table.
 pub struct Exact {
+    /// This is NaN for a table that splits pairs from a finite shoe.
     pub win_rate: f64,
     pub ev: f64,
-    /// The regret, if the optimum is known.
-    pub regret: Option<f64>,
+    pub regret: f64,
 }
 
 /// A decision that differs from that of [`Blackjack::best`], and is worth less.
-pub struct Departure {
+pub struct Mistake {
     pub column: usize,
     pub row: usize,
     pub played: TableAction,
@@ -35,31 +35,27 @@ impl Blackjack {
         self.infinite.get_or_init(|| Infinite::new(&self.rules))
     }
 
-    fn finite(&self) -> &Finite {
-        self.finite.get_or_init(|| Finite::new(&self.rules))
+    /// Returns the evaluator for the shoe, unless the deck is infinite. It takes the shoe to be
+    /// shuffled before every round, even if the game has a cut card.
+    pub(super) fn finite(&self) -> Option<&Finite> {
+        // Zero decks stand for an infinite deck.
+        (self.rules.decks > 0).then(|| self.finite.get_or_init(|| Finite::new(&self.rules)))
     }
 
-    /// Returns whether the shoe is finite, and shuffled before every hand instead of at a cut card.
-    /// Zero decks stand for an infinite deck.
-    fn has_fresh_shoe(&self) -> bool {
-        self.rules.decks > 0 && self.rules.penetration == 0.0
-    }
-
-    /// Returns whether every table has an exact value in this game. If not, `value` gives the value
-    /// with an infinite deck instead.
-    pub(crate) fn is_exactly_known(&self) -> bool {
-        self.rules.decks == 0 || self.has_fresh_shoe() && self.rules.is_hit_or_stand()
+    /// Returns whether the shoe is dealt down to a cut card. No value is then exact, and `value`
+    /// gives that of the same shoe shuffled before every round.
+    pub(crate) fn has_cut_card(&self) -> bool {
+        self.rules.penetration > 0.0
     }
 
     /// Returns what a column with these `actions` contributes to [`Blackjack::total_ev`].
     pub(super) fn column_value(&self, column: usize, actions: &[TableAction]) -> f64 {
         if self.rules.is_open_hands() {
-            2.0 * open_hands::exact::column_wins(column, bits(actions))
-        } else if self.rules.decks > 0 && self.is_exactly_known() {
-            // The first of the two values is the ev, and the second the win rate.
-            self.finite().column(column, actions)[0]
-        } else {
-            self.infinite().column_ev(column, actions)
+            return 2.0 * open_hands::exact::column_wins(column, bits(actions));
+        }
+        match (!self.has_costs_of_infinite_deck).then(|| self.finite()).flatten() {
+            Some(finite) => finite.column(column, actions).ev,
+            None => self.infinite().column_ev(column, actions),
         }
     }
 
@@ -70,13 +66,7 @@ impl Blackjack {
     }
 
     pub(super) fn value(&self, table: &DecisionTable) -> f64 {
-        self.total_ev(
-            table
-                .actions
-                .chunks(table.rows)
-                .enumerate()
-                .map(|(column, actions)| self.column_value(column, actions)),
-        )
+        self.total_ev(table.columns().map(|(column, actions)| self.column_value(column, actions)))
     }
 
     /// Returns basic strategy, which is the optimum for an infinite deck.
@@ -84,59 +74,60 @@ impl Blackjack {
         self.basic.get_or_init(|| self.infinite().optimum())
     }
 
-    /// Returns the optimum if the game is exactly known, and otherwise basic strategy.
-    pub(super) fn best(&self) -> &DecisionTable {
-        if self.rules.decks == 0 || !self.is_exactly_known() {
-            return self.basic();
+    /// Returns the best table for the shoe, if that is shuffled before every round.
+    pub(crate) fn best(&self) -> &DecisionTable {
+        match self.finite() {
+            Some(finite) => self.optimum.get_or_init(|| finite.improve(self.basic().clone())),
+            None => self.basic(),
         }
-        self.optimum.get_or_init(|| self.finite().improve(self.basic().clone()))
     }
 
-    /// Computes the exact values of `table`. Returns `None` with a cut card, or on a finite shoe if
-    /// the table ever doubles, splits or surrenders.
+    /// Computes the exact values of `table`. Returns `None` with a cut card.
     pub(crate) fn exact(&self, table: &DecisionTable) -> Option<Exact> {
-        let columns = || table.actions.chunks(table.rows).enumerate();
-        let only_hits_or_stands = |(_, actions): (usize, &[TableAction])| {
-            two_cards().all(|cards| {
-                matches!(
-                    first_move(&self.rules, cards, 1, &mut |row| actions[row]),
-                    PlayerMove::Hit | PlayerMove::Stand
-                )
-            }) && actions.iter().all(|action| !action.splits())
-        };
-        let [ev, win_rate] = if self.rules.is_open_hands() {
-            [
-                self.value(table),
-                columns()
-                    .map(|(column, actions)| open_hands::exact::column_wins(column, bits(actions)))
-                    .sum(),
-            ]
-        } else if self.rules.decks == 0 {
-            [
-                self.value(table),
-                columns()
-                    .map(|(column, actions)| self.infinite().column_wins(column, actions))
-                    .sum(),
-            ]
-        } else if self.has_fresh_shoe() && columns().all(only_hits_or_stands) {
-            let parts = columns().map(|(column, actions)| self.finite().column(column, actions));
-            parts.fold([0.0; 2], |sum, part| [sum[0] + part[0], sum[1] + part[1]])
-        } else {
+        if self.has_cut_card() {
             return None;
+        }
+        let [ev, win_rate] = match self.finite() {
+            Some(finite) => {
+                let parts = table.columns().map(|(column, actions)| finite.column(column, actions));
+                parts.fold([0.0; 2], |[ev, wins], part| [ev + part.ev, wins + part.wins])
+            }
+            None => {
+                let wins = |(column, actions)| match self.rules.is_open_hands() {
+                    true => open_hands::exact::column_wins(column, bits(actions)),
+                    false => self.infinite().column_wins(column, actions),
+                };
+                [self.value(table), table.columns().map(wins).sum()]
+            }
         };
-        Some(Exact {
-            win_rate,
-            ev,
-            regret: self.is_exactly_known().then(|| loss(self.value(self.best()) - ev)),
-        })
+        Some(Exact { win_rate, ev, regret: loss(self.value(self.best()) - ev) })
+    }
+
+    /// Returns the ev of a player who decides by the very cards in the hand, and not by their total.
+    /// Returns `None` for an infinite deck, where that gains nothing, and with a cut card.
+    pub(crate) fn ev_by_cards(&self) -> Option<f64> {
+        let finite = self.finite().filter(|_| !self.has_cut_card())?;
+        let gains =
+            self.best().columns().map(|(column, actions)| finite.gain_by_cards(column, actions));
+        Some(self.value(self.best()) + gains.sum::<f64>())
     }
 
     /// Describes the shoe in words, such as `1 deck`.
     pub(crate) fn shoe(&self) -> String {
-        match (self.rules.decks, self.has_fresh_shoe()) {
-            (0, _) => "an infinite deck".to_owned(),
-            (decks, true) => plural(decks, "deck"),
-            (decks, false) => format!("{} and a cut card", plural(decks, "deck")),
+        let decks = self.decks();
+        if self.has_cut_card() { format!("{decks} and a cut card") } else { decks }
+    }
+
+    /// Describes the shoe to which the values of tables and moves belong.
+    pub(crate) fn valued_shoe(&self) -> String {
+        let decks = self.decks();
+        if self.has_cut_card() { format!("{decks} and no cut card") } else { decks }
+    }
+
+    fn decks(&self) -> String {
+        match self.rules.decks {
+            0 => "an infinite deck".to_owned(),
+            decks => plural(decks, "deck"),
         }
     }
 
@@ -144,35 +135,42 @@ impl Blackjack {
         self.rules.decks == 0
     }
 
-    /// Returns the ev of each first move in a cell. It is always for an infinite deck, whatever the
-    /// game's shoe.
+    /// Returns the ev of each move for the hand `player` against `dealer`. Later decisions follow
+    /// `table`, or without one are the best for the cards. There are no values if the player never
+    /// gets to decide there.
     pub(crate) fn move_values(
         &self,
-        table: &DecisionTable,
-        column: usize,
-        row: usize,
+        player: &GivenHand,
+        dealer: &GivenHand,
+        table: Option<&DecisionTable>,
     ) -> Vec<MoveValue> {
-        self.infinite().move_values(column, table.column(column), row)
+        let actions = table.map(|table| table.column(dealer.index));
+        match self.finite() {
+            Some(finite) => finite.move_values(player, dealer, actions),
+            None => {
+                let actions = actions.unwrap_or_else(|| self.basic().column(dealer.index));
+                self.infinite().move_values(player, dealer.index, actions)
+            }
+        }
     }
 
     /// Lists the decisions of `table` that are worse than those of the best table, costliest first.
-    /// They are mistakes only if the game is exactly known. Otherwise they are measured with an
-    /// infinite deck, and may well be right for the real shoe.
-    pub(crate) fn departures(&self, table: &DecisionTable) -> Vec<Departure> {
-        let departure = |cell: usize| {
-            let (column, row) = (cell / table.rows, cell % table.rows);
-            let (played, best) = (table.actions[cell], self.best().actions[cell]);
-            let mut changed = (played != best).then(|| self.best().column(column).to_vec())?;
-            changed[row] = played;
-            let cost = loss(
-                self.column_value(column, self.best().column(column))
-                    - self.column_value(column, &changed),
-            );
-            (cost > 0.0).then_some(Departure { column, row, played, best, cost })
-        };
-        let mut departures: Vec<_> = (0..table.actions.len()).filter_map(departure).collect();
-        departures.sort_by(|a, b| b.cost.total_cmp(&a.cost));
-        departures
+    pub(crate) fn mistakes(&self, table: &DecisionTable) -> Vec<Mistake> {
+        let mut mistakes = Vec::new();
+        for (column, optimal) in self.best().columns() {
+            let best_value = self.column_value(column, optimal);
+            for (row, (&played, &best)) in table.column(column).iter().zip(optimal).enumerate() {
+                if played != best {
+                    let mut changed = optimal.to_vec();
+                    changed[row] = played;
+                    let cost = loss(best_value - self.column_value(column, &changed));
+                    mistakes.push(Mistake { column, row, played, best, cost });
+                }
+            }
+        }
+        mistakes.retain(|mistake| mistake.cost > 0.0);
+        mistakes.sort_by(|a, b| b.cost.total_cmp(&a.cost));
+        mistakes
     }
 }
 

@@ -1,8 +1,7 @@
 //! Draws a blackjack strategy as a chart, for the report and for the terminal.
 //!
 //! A *table* is a strategy: it has a row for each hand of the player, a column for each card or
-//! hand that the dealer can show, and an action in each cell. If the game's optimum is known, the
-//! chart marks each decision that is worse than the optimum's.
+//! hand that the dealer can show, and an action in each cell. The chart marks each decision that is worse than the optimum's.
 
 use console::Style;
 
@@ -16,9 +15,6 @@ const MARGIN: Point = Point { x: 68.0, y: 44.0 };
 /// The size of one cell.
 const TILE: Point = Point { x: 32.0, y: 21.0 };
 
-/// The note under a chart whose mistakes cannot be found.
-const UNJUDGED: &str = "The optimum of this shoe is not known, so no decision is marked.";
-
 struct MarkedDecision {
     /// The action as charts write it, such as `H` or `Dh`.
     action: &'static str,
@@ -31,9 +27,8 @@ pub struct MarkedChart {
     columns: Vec<String>,
     /// Each row's name and its decisions.
     rows: Vec<(String, Vec<MarkedDecision>)>,
-    /// The shoe with whose optimum the decisions are compared, such as `1 deck`. `None` if the
-    /// optimum is not known.
-    judged_with: Option<String>,
+    /// The shoe with whose optimum the decisions are compared, such as `1 deck`.
+    shoe: String,
 }
 
 impl MarkedChart {
@@ -45,15 +40,12 @@ impl MarkedChart {
             (row_name(row), columns.clone().map(decision).collect::<Vec<_>>())
         };
         let mut rows: Vec<_> = (0..table.rows).map(row).collect();
-        let judged_with = game.is_exactly_known().then(|| game.shoe());
-        if judged_with.is_some() {
-            for mistake in game.departures(table) {
-                let (_, decisions) = &mut rows[mistake.row];
-                decisions[mistake.column].loss = mistake.cost;
-            }
+        for mistake in game.mistakes(table) {
+            let (_, decisions) = &mut rows[mistake.row];
+            decisions[mistake.column].loss = mistake.cost;
         }
         let columns = columns.map(|column| column_name(&game.rules, column)).collect();
-        Self { columns, rows, judged_with }
+        Self { columns, rows, shoe: game.valued_shoe() }
     }
 
     /// Writes the caption that explains the letters and the colours.
@@ -74,13 +66,11 @@ impl MarkedChart {
         if self.columns.iter().any(|name| name.starts_with("soft")) {
             key += "; a dealer's s marks a soft hand";
         }
-        match &self.judged_with {
-            Some(shoe) => format!(
-                "{key}. Orange marks a decision that is worse than the optimum's with {shoe}: the \
-                 deeper, the more it costs."
-            ),
-            None => format!("{key}. {UNJUDGED}"),
-        }
+        format!(
+            "{key}. Orange marks a decision that is worse than the optimum's with {}: the deeper, \
+             the more it costs.",
+            self.shoe
+        )
     }
 
     pub fn figure(&self) -> Figure {
@@ -151,13 +141,13 @@ impl MarkedChart {
             text += &format!("{name:<8}{decisions}\n");
         }
         let mut decisions = self.rows.iter().flat_map(|(_, decisions)| decisions);
-        match &self.judged_with {
-            Some(shoe) if decisions.any(|decision| decision.loss > 0.0) => format!(
-                "{text}Lower case marks a decision that is worse than the optimum's with {shoe}.\n"
-            ),
-            Some(_) => text,
-            None => format!("{text}{UNJUDGED}\n"),
+        if decisions.any(|decision| decision.loss > 0.0) {
+            let shoe = &self.shoe;
+            text += &format!(
+                "Lower case marks a decision that is worse than the optimum's with {shoe}.\n"
+            );
         }
+        text
     }
 }
 

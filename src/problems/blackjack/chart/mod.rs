@@ -17,9 +17,9 @@ pub use read::{ChartFile, Loaded, likely_rules, read};
 use self::labels::{Legend, PairNumbers, card, normalise};
 use self::layout::DealerShows;
 use super::hand::{Hand, ROWS};
-use super::rules::{Rules, card_at};
+use super::rules::{Rules, card_at, rank_place};
 use super::table::{first_row, hand_of};
-use super::{Blackjack, DecisionTable};
+use super::{Blackjack, DecisionTable, GivenHand};
 
 /// Names the card at `place` in the order 2 to 10, ace.
 fn card_name(place: usize) -> String {
@@ -41,27 +41,59 @@ pub fn cell_name(game: &Blackjack, column: usize, row: usize) -> String {
     format!("{} against {}", row_name(row), column_name(&game.rules, column))
 }
 
-/// Returns the row that decides for a hand such as `hard 16`, `A7` or `10,6`. If the rules allow no
-/// splitting, a pair gets the row of its total.
-pub fn row_named(game: &Blackjack, hand: &str) -> Option<usize> {
-    let value = |word: &str| card(&normalise(word));
-    let two_cards = hand.split_once([',', '+']).and_then(|(a, b)| Some([value(a)?, value(b)?]));
-    if let Some(cards) = two_cards {
-        return Some(first_row(&game.rules, cards));
-    }
-    let label = Legend::default().label(hand, HandKind::Hard).ok()?;
-    let row = label.row(PairNumbers::Cards).ok()??;
-    Some(if row < game.rules.rows() { row } else { hand_of(row).row() })
+/// Reads a hand of the player: cards such as `10,6`, `A7` or `5,4,7`, or a total such as `hard 16`.
+pub fn player_hand(game: &Blackjack, text: &str) -> Result<GivenHand, &'static str> {
+    let (rules, cards) = (&game.rules, cards_named(text));
+    let index = match cards.as_deref() {
+        Some(&[first, second]) if rules.is_natural(first, second) => {
+            return Err("a natural always stands, so there is nothing to decide");
+        }
+        Some(&[first, second]) => first_row(rules, [first, second]),
+        Some(cards) => {
+            let unbust = |hand: Hand, &card| Some(hand.with(card)).filter(|hand| !hand.is_bust());
+            cards.iter().try_fold(Hand::default(), unbust).ok_or("this hand is bust")?.row()
+        }
+        None => {
+            let row = row_named(text).ok_or("write cards such as 10,6 or A7, or \"hard 16\"")?;
+            // If the rules allow no splitting, a pair gets the row of its total.
+            if row < rules.rows() { row } else { hand_of(row).row() }
+        }
+    };
+    Ok(GivenHand { index, cards })
 }
 
-/// Returns the column for the dealer's card, or for the dealer's hand if both cards are up.
-pub fn column_named(game: &Blackjack, dealer: &str) -> Option<usize> {
-    match DealerShows::under(&game.rules) {
-        DealerShows::OneCard => DealerShows::OneCard.column(dealer),
-        DealerShows::BothCards => {
-            DealerShows::BothCards.column(&hand_of(row_named(game, dealer)?).to_string())
+/// Reads what the dealer shows: a card, or with both cards up those two or their total.
+pub fn dealer_hand(game: &Blackjack, text: &str) -> Option<GivenHand> {
+    let shows = DealerShows::under(&game.rules);
+    match (shows, cards_named(text)) {
+        (DealerShows::OneCard, _) => Some(GivenHand { index: shows.column(text)?, cards: None }),
+        (DealerShows::BothCards, Some(cards)) => {
+            let [up, hole] = cards[..].try_into().ok()?;
+            Some(GivenHand { index: game.rules.column(up, hole), cards: Some(cards) })
+        }
+        (DealerShows::BothCards, None) => {
+            let index = shows.column(&hand_of(row_named(text)?).to_string())?;
+            Some(GivenHand { index, cards: None })
         }
     }
+}
+
+/// Reads two or more cards with commas between them, or a pair in any form that charts have.
+fn cards_named(text: &str) -> Option<Vec<u8>> {
+    let listed: Option<Vec<u8>> =
+        text.split([',', '+']).map(|word| card(&normalise(word))).collect();
+    let pair = || Some(vec![card_at(row_named(text)?.checked_sub(ROWS)?); 2]);
+    listed.filter(|cards| cards.len() >= 2).or_else(pair)
+}
+
+/// Returns the row that a label of a chart names, whether or not the rules have rows for pairs.
+fn row_named(label: &str) -> Option<usize> {
+    Legend::default().label(label, HandKind::Hard).ok()?.row(PairNumbers::Cards).ok()?
+}
+
+/// Names cards, as in `10,6`.
+pub fn card_names(cards: &[u8]) -> String {
+    Vec::from_iter(cards.iter().map(|&card| card_name(rank_place(card)))).join(",")
 }
 
 /// Names what the dealer can show, in the order of the columns.

@@ -14,7 +14,7 @@ fn rewritten(
     label: fn(&str, &str) -> Option<String>,
     cell: fn(&str) -> &str,
 ) -> String {
-    let game = game("casino", &[]);
+    let game = game("casino", &[("decks", "infinite".into())]);
     let line = |line: &str| {
         let cells: Vec<&str> = line.split(',').collect();
         let (kind, value) = cells[0].split_once(' ')?;
@@ -42,8 +42,8 @@ fn by_cards(kind: &str, value: &str) -> Option<String> {
 
 /// Reads a chart, and returns whether it plays as well as basic strategy in every cell.
 fn load(text: &str, legend: &str) -> Result<bool, String> {
-    let game = game("casino", &[]);
-    read_parts(&game, &[text], legend).map(|loaded| game.departures(&loaded.table).is_empty())
+    let game = game("casino", &[("decks", "infinite".into())]);
+    read_parts(&game, &[text], legend).map(|loaded| game.mistakes(&loaded.table).is_empty())
 }
 
 /// Reads `texts` as the files of the hard hands, the soft hands and the pairs, in that order.
@@ -59,7 +59,7 @@ const HEADER: &str = "hand,2,3,4,5,6,7,8,9,10,A";
 
 #[test]
 fn columns_may_be_separated_by_spaces_and_pairs_answer_yes_or_no() {
-    let game = game("casino", &[]);
+    let game = game("casino", &[("decks", "infinite".into())]);
     let mut text = "# my chart\n".to_owned();
     for line in to_csv(&game, game.basic()).lines().skip(1) {
         let (label, cells) = line.split_once(',').unwrap();
@@ -97,7 +97,7 @@ fn a_letter_may_follow_the_total_and_pairs_may_go_by_their_totals() {
 
 #[test]
 fn a_chart_may_come_in_three_files_or_three_sections_of_bare_numbers() {
-    let game = game("casino", &[]);
+    let game = game("casino", &[("decks", "infinite".into())]);
     let plain = to_csv(&game, game.basic());
     let rows = |kind: &str| -> String {
         let of_kind = plain.lines().filter_map(|line| line.strip_prefix(kind));
@@ -114,7 +114,7 @@ fn a_chart_may_come_in_three_files_or_three_sections_of_bare_numbers() {
 
 #[test]
 fn without_any_pair_rows_a_pair_plays_as_its_total() {
-    let game = game("casino", &[]);
+    let game = game("casino", &[("decks", "infinite".into())]);
     let plain = to_csv(&game, game.basic());
     let without = |start: &str| -> String {
         plain.split_inclusive('\n').filter(|line| !line.starts_with(start)).collect()
@@ -131,7 +131,7 @@ fn without_any_pair_rows_a_pair_plays_as_its_total() {
 
 #[test]
 fn the_values_of_actions_are_those_that_the_wizard_of_odds_gives_for_an_infinite_deck() {
-    let game = game("casino", &[]);
+    let game = game("casino", &[("decks", "infinite".into())]);
     let published = [
         ("10,6", "T", "stand", -0.540430),
         ("hard 16", "10", "hit", -0.539826),
@@ -139,8 +139,8 @@ fn the_values_of_actions_are_those_that_the_wizard_of_odds_gives_for_an_infinite
         ("A7", "A", "stand", -0.100199),
     ];
     for (hand, dealer, choice, ev) in published {
-        let (row, column) = (row_named(&game, hand).unwrap(), column_named(&game, dealer).unwrap());
-        let values = game.move_values(game.basic(), column, row);
+        let (player, shown) = (player_hand(&game, hand), dealer_hand(&game, dealer));
+        let values = game.move_values(&player.unwrap(), &shown.unwrap(), None);
         let found = values.iter().find(|value| value.choice.name() == choice).unwrap();
         assert!((found.ev - ev).abs() < 1e-6, "{hand} against {dealer}: {}", found.ev);
     }

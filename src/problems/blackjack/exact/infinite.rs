@@ -6,18 +6,15 @@
 //! and the pairs follow. The *ev* is the expected gain for a unit staked. "Once play has begun"
 //! means: given that a dealer's natural has not ended the round before the player acts.
 
-use super::{DealerOdds, RESULTS, ROUNDING, chance, result_place, two_cards, unordered_cards};
+use super::{
+    DealerOdds, GivenHand, MoveValue, RESULTS, ROUNDING, chance, result_place, two_cards,
+    unordered_cards,
+};
 use crate::problems::blackjack::hand::{Hand, ROWS, rows_backwards};
 use crate::problems::blackjack::rules::{DEALER_NATURAL, Payoff, Rules, card_at};
 use crate::problems::blackjack::table::{
     DecisionTable, PlayerMove, TableAction, first_move, hand_of,
 };
-
-/// A first move for a hand, and its ev.
-pub struct MoveValue {
-    pub choice: PlayerMove,
-    pub ev: f64,
-}
 
 /// The evaluator for one set of rules.
 pub struct Infinite {
@@ -147,27 +144,28 @@ impl Infinite {
         self.column_total(column, wins, |payoff| f64::from(self.rules.units(payoff) > 0.0))
     }
 
-    /// Returns the ev of each first move that the rules offer in `row`, once play has begun, if
-    /// `actions` make all later decisions.
+    /// Returns the ev of each move for `player`, once play has begun, if `actions` make all later
+    /// decisions. There are no values for a column in which play never begins.
     pub fn move_values(
         &self,
+        player: &GivenHand,
         column: usize,
         actions: &[TableAction],
-        row: usize,
     ) -> Vec<MoveValue> {
-        let (hands, hand) = (self.ev_hands(column, actions), hand_of(row));
-        let mut choices = vec![PlayerMove::Stand, PlayerMove::Hit];
-        choices.extend(self.rules.may_double(hand, false).then_some(PlayerMove::Double));
-        choices.extend(self.rules.surrender.then_some(PlayerMove::Surrender));
-        let valued = |choice| MoveValue { choice, ev: hands.worth(hand, choice) };
-        let mut values: Vec<MoveValue> = choices.into_iter().map(valued).collect();
-        if let Some(place) = row.checked_sub(ROWS) {
-            let mut splitting = actions.to_vec();
-            splitting[row] = TableAction::Split;
-            let ev = hands.first([card_at(place); 2], &splitting);
-            values.push(MoveValue { choice: PlayerMove::Split, ev });
-        }
-        values
+        let (hands, row) = (self.ev_hands(column, actions), player.index);
+        let ev = |choice| match choice {
+            PlayerMove::Split => {
+                let mut splitting = actions.to_vec();
+                splitting[row] = TableAction::Split;
+                hands.first([card_at(row - ROWS); 2], &splitting)
+            }
+            _ => hands.worth(hand_of(row), choice),
+        };
+        let has_two_cards = player.cards.as_ref().is_none_or(|cards| cards.len() == 2);
+        let choices = PlayerMove::offered(&self.rules, row, has_two_cards);
+        let is_played = self.played(column).1 > 0.0;
+        let value = |choice| MoveValue { choice, ev: ev(choice) };
+        choices.into_iter().filter(|_| is_played).map(value).collect()
     }
 
     /// Computes the optimal table by backward induction: each total is decided after all that it

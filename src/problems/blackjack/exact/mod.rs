@@ -10,9 +10,24 @@ mod finite;
 mod infinite;
 
 pub use finite::Finite;
-pub use infinite::{Infinite, MoveValue};
+pub use infinite::Infinite;
 
 use super::rules::DEALER_NATURAL;
+use super::table::PlayerMove;
+
+/// A hand of the player or the dealer that a user has asked about.
+pub struct GivenHand {
+    /// The table's row for a hand of the player, or its column for one of the dealer.
+    pub index: usize,
+    /// The cards, unless only a total was given.
+    pub cards: Option<Vec<u8>>,
+}
+
+/// A move for a hand, and its ev.
+pub struct MoveValue {
+    pub choice: PlayerMove,
+    pub ev: f64,
+}
 
 /// Differences in value below this are rounding errors. Some decisions are worth exactly the same
 /// either way.
