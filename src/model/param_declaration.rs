@@ -102,7 +102,9 @@ impl Param {
     }
 
     /// Makes a problem's declaration take the place of the solver's declaration of the same name.
-    pub(crate) fn in_place_of_general(self) -> Self {
+    #[doc(hidden)]
+    #[must_use]
+    pub fn in_place_of_general(self) -> Self {
         Self { replaces_general: true, ..self }
     }
 

@@ -31,6 +31,7 @@ fn the_delta_of_each_move_is_the_difference_of_full_costs() {
         check_walk(&tsp, &moves("mixed").with("neighbours", 5));
         check_walk(&tsp, &moves("mixed").with("start", "random"));
         check_walk(&tsp, &moves("2-opt"));
+        check_walk(&tsp, &moves("chained"));
     }
     for name in ["focused", "any"] {
         for width in [2, 3, 5] {

@@ -218,3 +218,17 @@ fn rounding_in_a_sum_of_deltas_fails_no_trial() {
         assert_eq!(number(&row, "cost"), Steep.cost(&number(&row, "solution")));
     }
 }
+
+#[test]
+fn chained_annealing_and_a_fitted_ga_are_close_to_a_long_run_on_clustered_maps() {
+    let cost = |rows: &[Row]| Vec::from_iter(rows.iter().map(|row| number(row, "cost")));
+    let map =
+        "trials = 1\nproblem = { kind = 'tsp', generate = 'clustered', size = 600, instances = 2 }";
+    let best = cost(&trials(&format!("{map}\nbudget.evaluations = 2_000_000\nsolver.kind = 'ga'")));
+    for solver in ["kind = 'annealing', moves = 'chained'", "kind = 'ga', population = 'auto'"] {
+        let found =
+            cost(&trials(&format!("{map}\nbudget.evaluations = 50_000\nsolver = {{ {solver} }}")));
+        let is_close = |(found, best): (&f64, &f64)| *found < 1.015 * best;
+        assert!(found.iter().zip(&best).all(is_close), "{solver}: {found:?} against {best:?}");
+    }
+}

@@ -33,6 +33,13 @@ pub trait Breeding: Problem {
     /// Sets up the operators for one trial.
     fn breeder(&self, params: &Params) -> Self::Breeder;
 
+    /// For a problem that offers `population = "auto"`: returns the number of individuals that suits
+    /// a budget of `evaluations`, and adjusts the operators to it.
+    #[doc(hidden)]
+    fn fit_population(&self, _breeder: &mut Self::Breeder, _evaluations: u64) -> usize {
+        100
+    }
+
     /// A random genome.
     fn genome(&self, breeder: &mut Self::Breeder, rng: &mut Rng) -> Vec<Self::Gene>;
 
@@ -161,4 +168,27 @@ pub trait Sampler<Gene> {
         costs: &mut [Vec<f64>],
         alarm: Alarm<'_>,
     ) -> Option<()>;
+
+    /// Estimates each genome's cost as a mean over `samples` samples. Unlike in `judge`, they are
+    /// never drawn to tell the genomes apart, so the means are on the scale of the problem's cost.
+    fn mean_costs(
+        &self,
+        genomes: &[&[Gene]],
+        samples: u64,
+        rng: &mut Rng,
+        alarm: Alarm<'_>,
+    ) -> Option<Vec<f64>>;
+
+    /// Like `judge`, but returns each genome's sum over all parts.
+    fn total_costs(
+        &mut self,
+        genomes: &[&[Gene]],
+        samples: u64,
+        rng: &mut Rng,
+        alarm: Alarm<'_>,
+    ) -> Option<Vec<f64>> {
+        let mut costs = vec![vec![0.0; genomes.len()]; self.parts().len()];
+        self.judge(genomes, samples, rng, &mut costs, alarm)?;
+        Some((0..genomes.len()).map(|index| costs.iter().map(|part| part[index]).sum()).collect())
+    }
 }

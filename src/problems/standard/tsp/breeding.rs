@@ -4,10 +4,21 @@
 //! children of one pair (`replacement = "brood"`).
 
 use super::Tsp;
-use super::descent::descend;
+use super::descent::{Reach, descend};
 use super::eax::Eax;
-use super::tour::Tour;
+use super::tour::{Tour, complete_greedily};
 use crate::{Breeding, Kind, Membership, Param, Params, Prospect, Rng, Trial, permutation};
+
+/// The evaluations for each city that a descent takes from a greedy tour and from a random one, and
+/// that one more child in each brood adds until the population has converged. These were measured on
+/// maps of 400 to 4,000 cities.
+const GREEDY_DESCENT: f64 = 0.35;
+const RANDOM_DESCENT: f64 = 3.5;
+const EACH_CHILD_IN_BROOD: f64 = 0.06;
+/// Random tours are more varied than greedy ones, and pay if the budget allows this many.
+const FEWEST_RANDOM_TOURS: f64 = 45.0;
+/// A larger population takes longer, and seldom finds a shorter tour.
+const MOST_TOURS: f64 = 300.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum TspCrossover {
@@ -21,6 +32,10 @@ pub struct TspBreeder {
     crossover: TspCrossover,
     /// Whether a local search improves each new tour.
     descends: bool,
+    reach: Reach,
+    starts_greedily: bool,
+    /// The children of each pair of parents.
+    brood: u64,
     eax: Eax,
 }
 
@@ -31,6 +46,7 @@ impl Breeding for Tsp {
     fn breeding_params() -> Vec<Param> {
         let crossovers = Kind::Choice(&["eax", "order", "mapped"]);
         let search = "2-opt and Or-opt on each new tour, except the children of an `eax` brood";
+        let population = "individuals; auto fits their number and their first tours to the budget";
         vec![
             Param::new("crossover", crossovers, "edge assembly, or one that keeps a stretch")
                 .default("eax"),
@@ -38,7 +54,11 @@ impl Breeding for Tsp {
                 .default("descent"),
             // `default_for` changes the default of one of the solver's parameters for this problem.
             Param::default_for("replacement", "brood"),
-            Param::default_for("population", 150),
+            Param::new("population", Kind::IntOr(2, 1_000_000, "auto"), population)
+                .default(150)
+                .unless("replacement", &["duet"])
+                .in_place_of_general(),
+            Param::default_for("brood", 10).when("population", &["auto"]),
             Param::default_for("converged", "stop"),
         ]
     }
@@ -54,11 +74,32 @@ impl Breeding for Tsp {
             _ => TspCrossover::EdgeAssembly,
         };
         let descends = params.text("local_search") == Some("descent");
-        TspBreeder { crossover, descends, eax: Eax::new(self) }
+        TspBreeder {
+            crossover,
+            descends,
+            reach: Reach::Nearest,
+            starts_greedily: false,
+            brood: params.count("brood").unwrap_or(10),
+            eax: Eax::new(self),
+        }
     }
 
-    fn genome(&self, _: &mut TspBreeder, rng: &mut Rng) -> Vec<u32> {
-        permutation::random(self.cities, rng)
+    /// Chooses the population that converges about when the budget ends.
+    fn fit_population(&self, breeder: &mut TspBreeder, evaluations: u64) -> usize {
+        let per_city = evaluations as f64 / self.cities as f64;
+        let affordable =
+            |descent| per_city / (descent + EACH_CHILD_IN_BROOD * breeder.brood as f64);
+        let starts_greedily = affordable(RANDOM_DESCENT) < FEWEST_RANDOM_TOURS;
+        let size = affordable(if starts_greedily { GREEDY_DESCENT } else { RANDOM_DESCENT });
+        (breeder.starts_greedily, breeder.reach) = (starts_greedily, Reach::Surrounding);
+        size.clamp(2.0, MOST_TOURS) as usize
+    }
+
+    fn genome(&self, breeder: &mut TspBreeder, rng: &mut Rng) -> Vec<u32> {
+        match breeder.starts_greedily {
+            true => complete_greedily(self, vec![rng.below(self.cities) as u32]),
+            false => permutation::random(self.cities, rng),
+        }
     }
 
     fn cross(
@@ -106,7 +147,7 @@ impl Breeding for Tsp {
         // Report the tour before the descent, so that the trial's record of its best cost over time
         // starts at the first evaluation.
         trial.offer(self.length(genome), || genome.to_vec());
-        descend(self, &mut tour, || trial.spend());
+        descend(self, &mut tour, breeder.reach, || trial.spend());
         genome.copy_from_slice(&tour.order);
         Some(self.length(genome))
     }

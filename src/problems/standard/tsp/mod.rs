@@ -3,16 +3,18 @@
 //!
 //! This file defines the instance, with `distances` and the neighbour lists of `nearest`. `tsplib`
 //! reads and writes instances, `generate` draws them, and `drawing` plots a tour. `tree` and
-//! `bounds` serve backtracking, `walk` annealing, and `breeding` and `eax` the genetic algorithm.
+//! `bounds` serve backtracking, `walk` and `chain` annealing, and `breeding` and `eax` the genetic algorithm.
 //! They share the local search in `tour`, `moves` and `descent`.
 
 mod bounds;
 mod breeding;
+mod chain;
 mod descent;
 mod distances;
 mod drawing;
 mod eax;
 mod generate;
+mod kd_tree;
 mod moves;
 mod nearest;
 mod tour;
@@ -44,12 +46,15 @@ pub struct Tsp {
     display: Vec<CityPoint>,
     /// Each city's nearest neighbours, which are found on first use.
     nearest: OnceLock<Nearest>,
+    /// Its near cities in all directions.
+    surrounding: OnceLock<Nearest>,
 }
 
 impl Tsp {
     fn new(cities: usize, distances: Distances) -> Self {
         let is_directed = distances.are_directed();
-        Self { cities, distances, is_directed, display: Vec::new(), nearest: OnceLock::new() }
+        let (nearest, surrounding) = Default::default();
+        Self { cities, distances, is_directed, display: Vec::new(), nearest, surrounding }
     }
 
     /// The number of cities.
@@ -71,6 +76,11 @@ impl Tsp {
     #[inline]
     fn nearest(&self) -> &Nearest {
         self.nearest.get_or_init(|| Nearest::of(self))
+    }
+
+    #[inline]
+    fn surrounding(&self) -> &Nearest {
+        self.surrounding.get_or_init(|| Nearest::surrounding(self))
     }
 }
 

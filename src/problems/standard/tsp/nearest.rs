@@ -3,9 +3,16 @@
 //! tree, and one with a distance matrix by scanning each row.
 
 use super::Tsp;
-use super::distances::{CityPoint, DistanceRule, Distances, radians, squared_distance};
+use super::distances::{DistanceRule, Distances};
+use super::kd_tree::{KdTree, Quadrant};
 
 pub const MOST_NEIGHBOURS: usize = 16;
+/// The number of cities that the tree is asked for. It measures Euclidean distances, and other rules
+/// order the cities a little differently, so it finds more than are needed.
+const FOUND_IN_TREE: usize = 3 * MOST_NEIGHBOURS / 2;
+/// The length of a list that reaches in all directions, and its cities from each quadrant.
+const SURROUNDING: usize = 10;
+const PER_QUADRANT: usize = 2;
 
 #[derive(Clone, Copy)]
 pub struct Neighbour {
@@ -30,7 +37,7 @@ impl Nearest {
         let mut lists = Vec::with_capacity(count * tsp.cities);
         for from in 0..tsp.cities as u32 {
             let candidates = match &tree {
-                Some(tree) => tree.closest_to(from),
+                Some(tree) => tree.closest_to(from, FOUND_IN_TREE, None),
                 None => (0..tsp.cities as u32).filter(|&city| city != from).collect(),
             };
             let neighbour = |city| Neighbour { distance: tsp.distance(from, city), city };
@@ -44,97 +51,40 @@ impl Nearest {
         Self { count, lists }
     }
 
+    /// Lists for each city the nearest ones in each quadrant around it, and then others that are
+    /// near (Miller and Pekny, 1995). On a clustered map the nearest cities all lie in a city's own
+    /// cluster, whereas these lists also link the clusters. A matrix has no directions, so its lists
+    /// have just the nearest cities.
+    pub fn surrounding(tsp: &Tsp) -> Self {
+        let count = SURROUNDING.min(tsp.cities - 1);
+        let tree = match &tsp.distances {
+            Distances::Listed { .. } => None,
+            Distances::Measured { points, .. } => {
+                Some(KdTree::new(DistanceRule::Euclidean, points))
+            }
+        };
+        let mut lists = Vec::with_capacity(count * tsp.cities);
+        for from in 0..tsp.cities as u32 {
+            let mut cities = Vec::new();
+            for (tree, quadrant) in tree.iter().flat_map(|tree| Quadrant::ALL.map(|of| (tree, of)))
+            {
+                cities.extend(tree.closest_to(from, PER_QUADRANT, Some(quadrant)));
+            }
+            for near in tsp.nearest().to(from, count) {
+                if cities.len() < count && !cities.contains(&near.city) {
+                    cities.push(near.city);
+                }
+            }
+            cities.sort_unstable_by_key(|&city| (tsp.distance(from, city), city));
+            let neighbour = |city| Neighbour { distance: tsp.distance(from, city), city };
+            lists.extend(cities.into_iter().map(neighbour));
+        }
+        Self { count, lists }
+    }
+
     /// Returns at most `most` neighbours of `city`, the nearest first.
     #[inline]
     pub fn to(&self, city: u32, most: usize) -> &[Neighbour] {
         &self.lists[city as usize * self.count..][..self.count.min(most)]
     }
-}
-
-/// A k-d tree (Bentley, 1975), stored in an array. Each subtree is a range of `cities`, whose
-/// middle city splits the others along the axis on which they spread most.
-struct KdTree {
-    points: Vec<CityPoint>,
-    cities: Vec<u32>,
-    /// For each entry of `cities`, the axis along which it splits its subtree.
-    axes: Vec<u8>,
-}
-
-impl KdTree {
-    /// The number of cities that a query returns. The tree measures Euclidean distances, and other
-    /// rules order the cities a little differently, so it finds more than are needed.
-    const FOUND: usize = 3 * MOST_NEIGHBOURS / 2;
-
-    fn new(rule: DistanceRule, points: &[CityPoint]) -> Self {
-        let on_globe = |&[latitude, longitude, _]: &CityPoint| {
-            let (height, radius) = libm::sincos(radians(latitude));
-            let (east, front) = libm::sincos(radians(longitude));
-            [radius * front, radius * east, height]
-        };
-        let points: Vec<CityPoint> = match rule {
-            DistanceRule::Geographical => points.iter().map(on_globe).collect(),
-            _ => points.to_vec(),
-        };
-        let mut cities: Vec<u32> = (0..points.len() as u32).collect();
-        let mut axes = vec![0; points.len()];
-        divide(&points, &mut cities, &mut axes);
-        Self { points, cities, axes }
-    }
-
-    fn closest_to(&self, city: u32) -> Vec<u32> {
-        let mut found = Vec::with_capacity(Self::FOUND + 1);
-        self.search(city, 0..self.cities.len(), &mut found);
-        found.into_iter().map(|(_, city)| city).collect()
-    }
-
-    /// Adds the cities of the subtree `segment` that are nearest to `from` to `found`, which holds
-    /// pairs of a squared distance and a city in ascending order.
-    fn search(&self, from: u32, segment: std::ops::Range<usize>, found: &mut Vec<(f64, u32)>) {
-        if segment.is_empty() {
-            return;
-        }
-        let middle = segment.start + segment.len() / 2;
-        let (city, axis) = (self.cities[middle], usize::from(self.axes[middle]));
-        let (origin, other) = (self.points[from as usize], self.points[city as usize]);
-        let search_radius_squared =
-            |found: &[(f64, u32)]| found.get(Self::FOUND - 1).map_or(f64::MAX, |last| last.0);
-        let squared = squared_distance(origin, other);
-        let (low, high) = (segment.start..middle, middle + 1..segment.end);
-        // The city's number breaks ties, as it does in `divide`.
-        let is_low = (origin[axis], from) < (other[axis], city);
-        let (near, far) = if is_low { (low, high) } else { (high, low) };
-        self.search(from, near, found);
-        if city != from && squared < search_radius_squared(found) {
-            found.insert(found.partition_point(|earlier| earlier.0 <= squared), (squared, city));
-            found.truncate(Self::FOUND);
-        }
-        // The far side can hold a nearer city only if the splitting plane is near enough.
-        if (origin[axis] - other[axis]) * (origin[axis] - other[axis])
-            < search_radius_squared(found)
-        {
-            self.search(from, far, found);
-        }
-    }
-}
-
-/// Arranges `cities` as a k-d tree, and fills in `axes`.
-fn divide(points: &[CityPoint], cities: &mut [u32], axes: &mut [u8]) {
-    if cities.len() < 2 {
-        return;
-    }
-    let width = |axis: usize| {
-        let along = || cities.iter().map(|&city| points[city as usize][axis]);
-        along().fold(f64::MIN, f64::max) - along().fold(f64::MAX, f64::min)
-    };
-    let widths = [0, 1, 2].map(width);
-    let axis =
-        (1..3).fold(0, |widest, axis| if widths[axis] > widths[widest] { axis } else { widest });
-    let middle = cities.len() / 2;
-    // The order has no ties, so the tree does not depend on the standard library's algorithm.
-    let (low, _, high) = cities.select_nth_unstable_by(middle, |&a, &b| {
-        points[a as usize][axis].total_cmp(&points[b as usize][axis]).then(a.cmp(&b))
-    });
-    axes[middle] = axis as u8;
-    divide(points, low, &mut axes[..middle]);
-    divide(points, high, &mut axes[middle + 1..]);
 }

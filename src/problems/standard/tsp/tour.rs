@@ -23,16 +23,40 @@ impl Way {
     }
 }
 
+#[derive(Clone)]
 pub struct Tour {
     /// The cities in the order in which they are visited.
     pub order: Vec<u32>,
     /// The index of each city in `order`.
     places: Vec<u32>,
+    /// The start and the length of each reversal since [`Tour::keep_changes`], if that was called.
+    reversals: Option<Vec<(usize, usize)>>,
 }
 
 impl Tour {
     pub fn new(order: Vec<u32>) -> Self {
-        Self { places: permutation::inverse(&order), order }
+        Self { places: permutation::inverse(&order), order, reversals: None }
+    }
+
+    /// Makes the present tour the one to which [`Tour::undo_changes`] goes back.
+    pub fn keep_changes(&mut self) {
+        self.reversals.get_or_insert_default().clear();
+    }
+
+    pub fn undo_changes(&mut self) {
+        while let Some((start, length)) = self.reversals.as_mut().and_then(Vec::pop) {
+            self.swap_pairs(start, length);
+        }
+    }
+
+    /// Returns the order of the cities without the changes that may yet be undone.
+    pub fn kept_order(&self) -> Vec<u32> {
+        if self.reversals.as_ref().is_none_or(Vec::is_empty) {
+            return self.order.clone();
+        }
+        let mut kept = self.clone();
+        kept.undo_changes();
+        kept.order
     }
 
     #[inline]
@@ -63,6 +87,12 @@ impl Tour {
 
     /// Reverses `length` cities from the place `start` on, which may wrap around.
     pub fn reverse(&mut self, start: usize, length: usize) {
+        self.reversals.iter_mut().for_each(|reversals| reversals.push((start, length)));
+        self.swap_pairs(start, length);
+    }
+
+    #[inline]
+    fn swap_pairs(&mut self, start: usize, length: usize) {
         let start = self.wrap(start);
         for offset in 0..length / 2 {
             let (left, right) = (self.wrap(start + offset), self.wrap(start + length - 1 - offset));

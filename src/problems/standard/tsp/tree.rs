@@ -3,7 +3,7 @@
 //! `bounds`.
 
 use super::Tsp;
-use super::descent::descend;
+use super::descent::{Reach, descend};
 use super::tour::{Tour, complete_greedily};
 use crate::{Branch, Param, Params, Tree};
 
@@ -97,7 +97,7 @@ impl Tree for Tsp {
     fn complete(&self, node: &TspNode) -> Vec<u32> {
         let mut tour = Tour::new(complete_greedily(self, node.path.clone()));
         if self.cities <= MOST_BOUNDED {
-            descend(self, &mut tour, || true);
+            descend(self, &mut tour, Reach::Nearest, || true);
         }
         tour.order
     }

@@ -1,9 +1,10 @@
 //! The moves of annealing for the TSP. Each proposal picks a random city and a partner, usually one
 //! of its nearest cities, and evaluates a move that makes the two adjacent. The kinds of move take
 //! turns. On an asymmetric instance, `moves = "mixed"` only exchanges segments, which reverses
-//! nothing.
+//! nothing. `moves = "chained"` is in `chain`.
 
 use super::Tsp;
+use super::chain::Chain;
 use super::moves::{LONGEST_SEGMENT, TourMove};
 use super::nearest::MOST_NEIGHBOURS;
 use super::tour::{Tour, Way, complete_greedily};
@@ -30,6 +31,8 @@ const TURNS: [TspMoveKind; 8] = {
 /// The state of one annealing run.
 pub struct TspWalk {
     tour: Tour,
+    /// This takes the place of single moves if `moves` is `chained`.
+    chain: Option<Chain>,
     only_two_opt: bool,
     /// The number of nearest cities from which a partner is drawn, or `None` for all cities.
     neighbours: Option<usize>,
@@ -43,16 +46,19 @@ impl Neighbours for Tsp {
     type Walk = TspWalk;
 
     fn walk_params() -> Vec<Param> {
-        let moves = "2-opt, Or-opt and the exchange of two stretches, or 2-opt alone";
+        let moves = "2-opt, Or-opt and the exchange of two segments; 2-opt alone; or a random \
+                     exchange followed by a local search";
         let neighbours = Kind::IntOr(1, MOST_NEIGHBOURS as i64, "all");
         vec![
-            Param::new("moves", Kind::Choice(&["mixed", "2-opt"]), moves).default("mixed"),
+            Param::new("moves", Kind::Choice(&["mixed", "2-opt", "chained"]), moves)
+                .default("mixed"),
             Param::new(
                 "neighbours",
                 neighbours,
                 "the nearest cities that a move may join a city to",
             )
-            .default(8),
+            .default(8)
+            .unless("moves", &["chained"]),
             Param::new("start", Kind::Choice(&["greedy", "random"]), "the first tour")
                 .default("greedy"),
             // `default_for` changes the default of one of the solver's parameters for this problem.
@@ -66,8 +72,10 @@ impl Neighbours for Tsp {
             Some("random") => permutation::random(self.cities, rng),
             _ => complete_greedily(self, vec![rng.below(self.cities) as u32]),
         };
+        let mut tour = Tour::new(order);
         TspWalk {
-            tour: Tour::new(order),
+            chain: (params.text("moves") == Some("chained")).then(|| Chain::new(&mut tour)),
+            tour,
             only_two_opt: params.text("moves") == Some("2-opt"),
             neighbours: params.count("neighbours").map(|count| count as usize),
             temperature_unit: self.neighbour_spread(),
@@ -82,21 +90,32 @@ impl Neighbours for Tsp {
 
     #[inline]
     fn propose(&self, walk: &mut TspWalk, rng: &mut Rng) -> i64 {
+        if let Some(chain) = &mut walk.chain {
+            return chain.step(self, &mut walk.tour, rng);
+        }
         walk.turn = (walk.turn + 1) % TURNS.len();
         walk.proposed = (0..DRAWS).find_map(|_| self.draw_move(walk, rng));
         // If no attempt gives a move, the proposal changes nothing.
         walk.proposed.map_or(0, |proposed| proposed.delta)
     }
 
+    /// A step in the middle of a chain does not count as an accepted move.
+    #[inline]
+    fn was_accepted(&self, walk: &TspWalk) -> Option<bool> {
+        walk.chain.as_ref().filter(|chain| !chain.awaits_decision()).map(|_| false)
+    }
+
     #[inline]
     fn settle(&self, walk: &mut TspWalk, accepted: bool) {
-        if let Some(proposed) = walk.proposed.filter(|_| accepted) {
+        if let Some(chain) = &mut walk.chain {
+            chain.settle(&mut walk.tour, accepted);
+        } else if let Some(proposed) = walk.proposed.filter(|_| accepted) {
             proposed.make(&mut walk.tour);
         }
     }
 
     fn current(&self, walk: &TspWalk) -> Vec<u32> {
-        walk.tour.order.clone()
+        walk.tour.kept_order()
     }
 }
 
