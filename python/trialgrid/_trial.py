@@ -32,9 +32,9 @@ class Trial(Protocol):
     ) -> None:
         """Adds a point to the trace. Each of `values` is a point of a curve with that name.
 
-        `epoch` or `step` among them gives the x position of those points. If the trial runs out of
-        time, the last `cost` and `solution` are its answer. Raises `Stop` if a tuning prunes the
-        trial at this point.
+        `epoch`, `step` or `generation` among them gives the x position of those points. If the
+        trial runs out of time, the last `cost` and `solution` are its answer. Raises `Stop` if a
+        tuning prunes the trial at this point.
         """
 
     def prune(self) -> NoReturn:

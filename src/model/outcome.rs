@@ -143,6 +143,8 @@ pub struct RecordedCurve {
 impl RecordedCurve {
     /// The axis for a program's progress reports that name none. The n-th report lies at n.
     pub const REPORTS: &str = "report";
+    /// The curve of the best individual's exact cost, where the GA's fitness is simulated.
+    pub const EXACT_FITNESS: &str = "exact_fitness";
 
     /// Makes the curve of costs that a program reported without counts of evaluations. The trace
     /// has these costs too, with their times. This curve marks that the trace counts reports there,

@@ -19,6 +19,8 @@ pub struct Recorder {
     steps: u64,
     /// The number of steps from one point to the next.
     stride: u64,
+    /// Whether the last step has come, after which no point is dropped.
+    has_ended: bool,
 }
 
 impl Recorder {
@@ -29,7 +31,7 @@ impl Recorder {
             axis: axis.to_owned(),
             points: Vec::new(),
         };
-        Self { curves: names.iter().map(curve).collect(), steps: 0, stride: 1 }
+        Self { curves: names.iter().map(curve).collect(), steps: 0, stride: 1, has_ended: false }
     }
 
     /// Counts a step of the solver. Returns the step's number, from 0, if it is to get a point.
@@ -39,12 +41,20 @@ impl Recorder {
         (!self.curves.is_empty() && number.is_multiple_of(self.stride)).then_some(number)
     }
 
+    /// Counts the solver's last step, which always gets a point. Returns its number, unless there
+    /// are no curves.
+    pub fn last_tick(&mut self) -> Option<u64> {
+        self.stride = 1;
+        self.has_ended = true;
+        self.tick()
+    }
+
     /// Adds a point at `position` to each curve. `values` are in the order of the names.
     pub fn add(&mut self, position: f64, values: &[f64]) {
         for (curve, &value) in self.curves.iter_mut().zip(values) {
             curve.points.push((position, value));
         }
-        if self.curves[0].points.len() == MOST_POINTS {
+        if self.curves[0].points.len() == MOST_POINTS && !self.has_ended {
             self.stride *= 2;
             for curve in &mut self.curves {
                 curve.points = curve.points.iter().step_by(2).copied().collect();

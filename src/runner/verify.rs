@@ -4,6 +4,7 @@
 //! [`Rerunner`] for one trial. Nothing is stored. A trial's *slot* is its number in the directory's
 //! index, and a *series* is one solver configuration on one instance.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
@@ -85,8 +86,8 @@ impl<'a> Rerunner<'a> {
         let has_timed_out =
             [&rerun, &stored.outcome].iter().any(|outcome| outcome.status == Status::Timeout);
         let curves = &stored.outcome.details.curves;
-        // A built-in solver may have recorded them before `record` was taken out.
-        let has_curves = series.solver.traits.is_external() || series.solver.traits.records;
+        // A built-in solver's curves follow from its search, and depend on what the release records.
+        let has_curves = series.solver.traits.is_external();
         let other_curve =
             curves.iter().find(|curve| has_curves && !rerun.details.curves.contains(curve));
         let new_error = rerun.error.clone();
@@ -164,6 +165,11 @@ fn difference(
     if stored.is_of_format_1() && could_be_thinned_from(&stored.outcome.trace, &rerun.trace) {
         rerun.trace.clone_from(&stored.outcome.trace);
     }
+    // Earlier releases kept some lists as text that are now curves.
+    let is_curve = |name: &String| rerun.details.curves.iter().any(|curve| curve.name == *name);
+    let lists = stored.outcome.details.texts.iter().filter(|(name, _)| is_curve(name));
+    let texts = lists.chain(&rerun.details.texts).cloned();
+    rerun.details.texts = Vec::from_iter(BTreeSet::from_iter(texts));
     // Curves only get a warning.
     rerun.details.curves.clone_from(&stored.outcome.details.curves);
     let [found, expected] =

@@ -9,7 +9,7 @@ use super::pages::Pages;
 use super::{Index, Record, newer_record};
 use crate::error::{Error, Result};
 use crate::experiment::Series;
-use crate::model::{Status, add_nested_numbers};
+use crate::model::{RecordedCurve, Status, add_nested_numbers};
 
 pub struct RecordReader<'a> {
     index: &'a Index<'a>,
@@ -27,7 +27,12 @@ impl Index<'_> {
     pub fn lacks_curves(&self, slot: usize) -> bool {
         let lacks = |Record { outcome, .. }: Record| {
             let is_repeatable = !matches!(outcome.status, Status::Failed | Status::Timeout);
-            is_repeatable && outcome.details.curves.is_empty()
+            // Before 0.2.0, a simulated fitness was recorded as a total, and without its exact value.
+            let has = |name| outcome.details.curves.iter().any(|curve| curve.name == name);
+            let has_totals = outcome.samples.is_some()
+                && has("best_fitness")
+                && !has(RecordedCurve::EXACT_FITNESS);
+            is_repeatable && (outcome.details.curves.is_empty() || has_totals)
         };
         self.trial(slot).0.solver.traits.records
             && self.reader().get(slot).is_ok_and(|record| record.is_some_and(lacks))

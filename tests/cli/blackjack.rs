@@ -179,3 +179,26 @@ fn a_chart_in_parts_plays_in_an_experiment_and_says_what_it_lacks() {
     let regret = |out: &str| number(&sandbox.rows(&format!("{out}/trials.csv"))[0], "regret");
     assert!(regret("two") > 0.004 && regret("three") == 0.0);
 }
+
+#[test]
+fn a_simulated_fitness_is_recorded_for_each_hand_and_stays_flat_without_variation() {
+    let sandbox = Sandbox::new();
+    let experiment = "trials = 1\nbudget.hands = 20_000_000
+        problem = { kind = 'blackjack', rules = ['open-hands', 'casino'], hands = 1 }
+        [[solver]]\nkind = 'ga'\nrecord = true\npopulation = 8\ngenerations = 40\nby_part = false
+        crossover_rate = 0\nmutation_rate = 0";
+    sandbox.run(experiment, "out");
+    sandbox.ok("export out --curves curves.csv");
+    let points = sandbox.rows("curves.csv");
+    for trial in distinct(&points, "trial") {
+        let curve = |name: &str| {
+            let points = points.iter().filter(|row| row["trial"] == trial && row["curve"] == name);
+            Vec::from_iter(points.map(|row| number(row, "value")))
+        };
+        let (measured, exact) = (curve("best_fitness"), curve("exact_fitness"));
+        assert_eq!((measured.len(), exact.len()), (40, 40));
+        assert!(measured.iter().zip(&exact).all(|(a, b)| (a - b).abs() < 0.04), "{measured:?}");
+        assert!(exact[20..].iter().all(|&value| value == exact[39]), "{exact:?}");
+    }
+    assert_has(&sandbox.read("out/report.html"), &["best, exact value"]);
+}

@@ -83,6 +83,9 @@ fn recording_adds_curves_to_stored_trials_and_changes_no_result() {
                 of("best_fitness").iter().zip(of("mean_fitness")).all(|(best, mean)| *best <= mean)
             );
             assert!(of("best_fitness").iter().all(|&best| best >= number(&row, "cost")));
+            if row["status"] == "solved" {
+                assert_eq!(of("best_fitness").last(), Some(&0.0), "{row:?}");
+            }
             // Random orders of six switches agree in a sixth of their places. A duet's first
             // generation has been bred already.
             let excess = of("diversity")[0] - 5.0 / 6.0;

@@ -49,6 +49,18 @@ pub struct RoundStart {
     chance: f64,
 }
 
+impl RoundStart {
+    /// Returns the chance of this start from the shoe of the `rules`.
+    fn chance_in(&self, rules: &Rules) -> f64 {
+        let (mut shoe, mut in_shoe) = (Shoe::new(rules.decks), self.chance);
+        for card in self.shown.into_iter().chain(self.cards).filter(|&card| card > 0) {
+            in_shoe *= shoe.chance(card) / chance(card);
+            shoe.remove(card);
+        }
+        in_shoe
+    }
+}
+
 /// Lists all starts, with their chances from an infinite deck.
 pub fn starts(rules: &Rules) -> Vec<RoundStart> {
     let shown: Vec<([u8; 2], f64)> = match rules.both_cards_up {
@@ -120,6 +132,7 @@ pub fn apportion(weights: &[f64], hands: u64, rng: &mut Rng) -> Vec<u64> {
 
 /// Scores a population by its losses in each column. Individuals are taken in groups of 64, and a
 /// round is played once for all in a group that agree on the cells that the round reads.
+#[derive(Clone)]
 pub struct RoundSampler {
     pub rules: Rules,
     /// The actions that the genes of each row stand for.
@@ -134,6 +147,19 @@ impl Sampler<u8> for RoundSampler {
     fn parts(&self) -> Vec<Range<usize>> {
         let rows = self.rules.rows();
         (0..self.rules.columns()).map(|column| column * rows..(column + 1) * rows).collect()
+    }
+
+    fn mean_costs(
+        &self,
+        genomes: &[&[u8]],
+        hands: u64,
+        rng: &mut Rng,
+        alarm: Alarm<'_>,
+    ) -> Option<Vec<f64>> {
+        let mut as_dealt = Self { contested: false, ..self.clone() };
+        as_dealt.starts.iter_mut().for_each(|start| start.chance = start.chance_in(&self.rules));
+        let totals = as_dealt.total_costs(genomes, hands, rng, alarm)?;
+        Some(totals.iter().map(|total| total / hands as f64).collect())
     }
 
     fn judge(

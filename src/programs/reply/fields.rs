@@ -188,16 +188,22 @@ fn trace_in(value: &Value) -> Option<Vec<TracePoint>> {
 }
 
 /// Parses a curve: a list of numbers, which get the steps 1, 2 and so on, or a list of `[step,
-/// value]` pairs with rising steps. Anything else, such as a list with a null, gives `None` and is
-/// kept as text.
+/// value]` pairs in any order. A point without a finite value is left out. Only the shape of the
+/// list decides, so that a name is a curve in all trials or in none.
 fn curve_in(name: &str, value: &Value) -> Option<RecordedCurve> {
-    let point = |(position, item): (u32, &Value)| match item.as_array().map(Vec::as_slice) {
-        Some([step, value]) => Some((step.as_f64()?, value.as_f64()?)),
-        _ => Some((position.into(), item.as_f64()?)),
+    let number = |item: &Value| match item {
+        Value::Null => Some(f64::NAN),
+        Value::String(word) if NOT_FINITE.contains(&word.as_str()) => Some(f64::NAN),
+        _ => item.as_f64(),
     };
-    let points: Vec<(f64, f64)> = (1..).zip(value.as_array()?).map(point).collect::<Option<_>>()?;
-    let is_curve = !points.is_empty() && points.is_sorted_by(|a, b| a.0 < b.0);
-    is_curve.then(|| RecordedCurve { name: name.to_owned(), axis: "step".to_owned(), points })
+    let point = |(position, item): (u32, &Value)| match item.as_array().map(Vec::as_slice) {
+        Some([step, value]) => Some((number(step)?, number(value)?)),
+        _ => Some((position.into(), number(item)?)),
+    };
+    let mut points = (1..).zip(value.as_array()?).map(point).collect::<Option<Vec<_>>>()?;
+    points.retain(|(step, value)| step.is_finite() && value.is_finite());
+    let axis = "step".to_owned();
+    (!points.is_empty()).then(|| RecordedCurve { name: name.to_owned(), axis, points })
 }
 
 /// Returns `number` if it is whole and not negative.

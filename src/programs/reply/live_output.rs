@@ -81,6 +81,7 @@ impl LiveOutput {
             return;
         };
         if AXES.iter().any(|axis| fields.get(*axis).and_then(number_in).is_some()) {
+            self.progress.is_printed = true;
             let remarks = self.progress.add(&fields, seconds);
             for earlier in std::mem::replace(&mut self.pending_remarks, remarks) {
                 self.progress.remark(earlier);

@@ -16,7 +16,8 @@ use crate::model::{CurveLevels, LONGEST_EXACT_TRACE, PruningRule, RecordedCurve,
 
 /// The keys that give a report's position. The first of them that a report has is the x axis of its
 /// curves, and the others become curves like any other value.
-pub const AXES: [&str; 3] = ["epoch", "step", "evaluations"];
+pub const AXES: [&str; 4] = ["epoch", "step", GENERATION, "evaluations"];
+const GENERATION: &str = "generation";
 /// The remark for a mix of costs with and without counts of evaluations. A trace cannot have both,
 /// and keeps those with counts.
 const MIXED_COUNTS: &str = "reports a cost without `evaluations` among costs with them";
@@ -39,6 +40,10 @@ pub struct ReportedProgress {
     pub curves: Vec<RecordedCurve>,
     /// Warnings about what could not be kept. Each is a sentence without its subject, the program.
     pub remarks: BTreeSet<String>,
+    /// Whether the reports are lines among a command's output. A cost by generation is then only a
+    /// point of a curve. From a function or a worker, it is also the trial's best so far.
+    #[serde(skip)]
+    pub is_printed: bool,
     /// The number of reports so far.
     reports: u64,
     /// The lowest and the highest cost so far. Only the problem knows which is the best.
@@ -90,6 +95,10 @@ impl ReportedProgress {
                 }
                 (Some(cost), None) if name == "cost" && named_axis.is_none() => {
                     self.add_numbered_cost(cost, seconds);
+                }
+                (Some(cost), None) if name == "cost" && axis == GENERATION && !self.is_printed => {
+                    self.add_numbered_cost(cost, seconds);
+                    self.add_to_curve(name, axis, (position, cost));
                 }
                 (Some(number), _) => self.add_to_curve(name, axis, (position, number)),
             }

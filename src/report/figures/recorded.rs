@@ -18,6 +18,8 @@ const FITNESS: [CurveKind<'static>; 2] = [
     CurveKind { name: "best_fitness", axis: "generation" },
     CurveKind { name: "mean_fitness", axis: "generation" },
 ];
+const EXACT_FITNESS: CurveKind<'static> =
+    CurveKind { name: RecordedCurve::EXACT_FITNESS, axis: "generation" };
 /// The caption of every chart here. The analysis keeps the curves of at most 200 trials of a cell.
 const CAPTION: &str = "The median and quartiles of up to 200 trials. One that ends early keeps its \
                       last value, and several values at one place count as their mean.";
@@ -70,7 +72,7 @@ impl FigureBuilder<'_> {
         let note = (kinds.len() >= MOST_CURVES).then_some(ReportFigure::Note(note));
         let fitness = self.fitness(problem);
         if fitness.is_some() {
-            kinds.retain(|kind| !FITNESS.contains(kind));
+            kinds.retain(|kind| !FITNESS.contains(kind) && *kind != EXACT_FITNESS);
         }
         let others = kinds.into_iter().filter_map(|kind| self.curve_chart(problem, kind));
         fitness
@@ -124,13 +126,19 @@ impl FigureBuilder<'_> {
             lines.push(PlotLine { label: format!("{}: best", best.label), ..best });
             lines.push(PlotLine { label: format!("{}: mean", mean.label), ..mean });
         }
+        let mut caption = format!("{CAPTION}{note}");
+        if let Some((exact, _)) = self.lines_of(problem, EXACT_FITNESS) {
+            let label = |line: PlotLine| PlotLine {
+                label: format!("{}: best, exact value", line.label),
+                ..line
+            };
+            lines.extend(exact.into_iter().map(label));
+            caption += " A simulated fitness is shown as the mean loss in a hand, on fresh hands \
+                        that are dealt as in the game.";
+        }
         let (x, y) =
             (PlotAxis::linear("generation"), PlotAxis::linear("fitness (lower is better)"));
         let plot = LineChart { x, y, line_style: LineStyle::Straight, lines };
-        Some(TitledChart::new(
-            "Best and mean fitness by generation",
-            format!("{CAPTION}{note}"),
-            plot,
-        ))
+        Some(TitledChart::new("Best and mean fitness by generation", caption, plot))
     }
 }

@@ -39,7 +39,7 @@ pub fn params() -> [Param; 4] {
 impl<P: Breeding> Population<'_, P> {
     /// Evolves the population until the trial is over, a restart is due, or `patience` generations
     /// in a row have replaced no parent.
-    pub fn evolve_in_broods(mut self, trial: &mut Trial<'_, P>) {
+    pub fn evolve_in_broods(&mut self, trial: &mut Trial<'_, P>) {
         let patience = self.ga.params.count("patience").unwrap_or(1);
         let mut circle: Vec<usize> = (0..self.costs.len()).collect();
         let mut child = self.genes[..self.genome_length].to_vec();

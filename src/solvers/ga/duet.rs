@@ -4,7 +4,6 @@
 //! previous cycle replaces one parent, which keeps the two from becoming alike. A cycle ends early
 //! if they become alike all the same. A lower fitness is better.
 
-use super::history;
 use super::population::Population;
 use crate::model::{Breeding, Kind, Param, Trial};
 
@@ -27,7 +26,7 @@ struct Elite<Gene> {
 impl<P: Breeding> Population<'_, P> {
     /// Evolves the two parents until the trial is over, a restart is due, or they are still alike
     /// after the end of a cycle has replaced one.
-    pub fn evolve_as_duet(mut self, trial: &mut Trial<'_, P>) {
+    pub fn evolve_as_duet(&mut self, trial: &mut Trial<'_, P>) {
         let cycle_length = self.ga.params.count("cycle").unwrap_or(1);
         let mut parents = [0, 1]
             .map(|index| self.genes[index * self.genome_length..][..self.genome_length].to_vec());
@@ -45,14 +44,13 @@ impl<P: Breeding> Population<'_, P> {
                     self.problem.cross(self.breeder, pair, child, &mut trial.rng);
                     let fitness = self.evaluate(child, trial);
                     self.costs[side] = fitness;
+                    self.genes[side * child.len()..][..child.len()].copy_from_slice(child);
                     if fitness <= elite.fitness {
                         elite = Elite { genome: child.clone(), fitness };
                     }
                 }
                 std::mem::swap(&mut parents, &mut children);
-                if self.ga.records {
-                    history::record(self.problem, |index| &parents[index], &self.costs, trial);
-                }
+                self.record(trial);
                 if self.are_alike(&parents) {
                     break;
                 }

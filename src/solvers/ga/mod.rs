@@ -27,7 +27,8 @@ use population::Population;
 use selection::ParentSelection;
 
 use crate::model::{
-    Breeding, BudgetUse, Energy, Invalid, Kind, Param, Params, Solver, SolverTraits, Trial,
+    Breeding, Budget, BudgetUse, Energy, Invalid, Kind, Param, Params, Solver, SolverTraits, Trial,
+    Value,
 };
 use crate::rng::Chance;
 
@@ -38,6 +39,10 @@ const MAX_GENES: usize = 1 << 28;
 /// parameters of selection, crossover rate and mutation rate do not apply to them.
 const PAIRED: &[&str] = &["brood", "duet"];
 
+/// With `population = "auto"`, a limit on time is taken to allow this many evaluations a second. It
+/// is a constant, because the population must not depend on the machine.
+const EVALUATIONS_A_SECOND: f64 = 200_000.0;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Replacement {
     Generational,
@@ -47,6 +52,7 @@ enum Replacement {
 }
 
 /// A genetic algorithm, for a problem that offers [`Breeding`].
+#[derive(Clone)]
 pub struct Ga {
     /// The number of individuals.
     size: usize,
@@ -112,7 +118,8 @@ impl<P: Breeding> Solver<P> for Ga {
     fn new(params: &Params) -> Result<Self, Invalid> {
         let count = |key| params.count(key).unwrap_or(0) as usize;
         let chance = |key| Chance::new(params.number(key).unwrap_or(0.0));
-        // A duet has no parameter `population`, and always has two individuals.
+        // A duet has no parameter `population`, and always has two individuals. So does the
+        // smallest population that `auto` can give.
         let (size, elitism) =
             (params.count("population").map_or(2, |size| size as usize), count("elitism"));
         if elitism >= size {
@@ -173,25 +180,36 @@ impl<P: Breeding> Solver<P> for Ga {
     fn solve(&self, problem: &P, trial: &mut Trial<'_, P>) {
         let mut breeder = problem.breeder(&self.params);
         if self.records {
-            trial.recorder = history::recorder();
+            trial.recorder = history::recorder(self.energy == Energy::Sampled);
         }
         // The problem has a sampler only if its fitness is simulated.
         if let Some(sampler) = problem.sampler(&self.params) {
             return sampled::evolve(self, problem, &mut breeder, sampler, trial);
         }
+        // The only word that `population` can be is `auto`.
+        let fitted = matches!(self.params.get("population"), Some(Value::Text(_))).then(|| {
+            let size = problem.fit_population(&mut breeder, expected_evaluations(trial.budget()));
+            Self { size, ..self.clone() }
+        });
+        let ga = fitted.as_ref().unwrap_or(self);
         // Each main loop returns when the trial is over or it needs a new population.
-        while let Some(population) = Population::random(self, problem, &mut breeder, trial) {
+        while let Some(mut population) = Population::random(ga, problem, &mut breeder, trial) {
             match self.replacement {
                 Replacement::Generational => population.evolve_in_generations(trial),
                 Replacement::SteadyState => population.evolve_steadily(trial),
                 Replacement::Duet => population.evolve_as_duet(trial),
-                Replacement::Brood => {
-                    population.evolve_in_broods(trial);
-                    if self.params.text("converged") == Some("stop") {
-                        return;
-                    }
-                }
+                Replacement::Brood => population.evolve_in_broods(trial),
+            }
+            if trial.is_over() || self.params.text("converged") == Some("stop") {
+                return population.record_last(trial);
             }
         }
     }
+}
+
+/// Returns about how many evaluations `budget` allows.
+fn expected_evaluations(budget: Budget) -> u64 {
+    let times = [budget.seconds, budget.cpu_seconds].into_iter().flatten();
+    let in_time = times.map(|seconds| (seconds * EVALUATIONS_A_SECOND) as u64);
+    in_time.chain(budget.evaluations).min().unwrap_or(u64::MAX)
 }

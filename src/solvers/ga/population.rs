@@ -7,8 +7,9 @@
 
 use std::collections::VecDeque;
 
+use super::Ga;
+use super::history::GenerationValues;
 use super::selection::{Selector, rank_elite};
-use super::{Ga, history};
 use crate::model::{Breeding, Cost, Energy, Trial};
 use crate::rng::Rng;
 
@@ -53,7 +54,10 @@ impl<'a, P: Breeding> Population<'a, P> {
             batch: VecDeque::new(),
         };
         for _ in 0..ga.size {
-            trial.spend().then_some(())?;
+            if !trial.spend() {
+                population.record_last(trial);
+                return None;
+            }
             let mut genome = problem.genome(population.breeder, &mut trial.rng);
             let cost = population.evaluate(&mut genome, trial);
             population.costs.push(cost);
@@ -64,7 +68,7 @@ impl<'a, P: Breeding> Population<'a, P> {
     }
 
     /// Replaces the whole population by children in each generation, except for the elite.
-    pub fn evolve_in_generations(mut self, trial: &mut Trial<'_, P>) {
+    pub fn evolve_in_generations(&mut self, trial: &mut Trial<'_, P>) {
         let (mut next_genes, mut next_costs) = (self.genes.clone(), self.costs.clone());
         let mut elites: Vec<usize> = Vec::new();
         while !self.is_restart_due(trial) {
@@ -81,6 +85,10 @@ impl<'a, P: Breeding> Population<'a, P> {
                     self.next_child(child, self.ga.size - index, trial);
                     next_costs[index] = self.evaluate(child, trial);
                 } else {
+                    // The children so far take their places, so that the last record has them.
+                    let bred = index * self.genome_length;
+                    self.genes[..bred].copy_from_slice(&next_genes[..bred]);
+                    self.costs[..index].copy_from_slice(&next_costs[..index]);
                     return;
                 }
             }
@@ -91,7 +99,7 @@ impl<'a, P: Breeding> Population<'a, P> {
 
     /// Breeds one child at a time. It replaces the least fit individual, unless it is worse or
     /// already present.
-    pub fn evolve_steadily(mut self, trial: &mut Trial<'_, P>) {
+    pub fn evolve_steadily(&mut self, trial: &mut Trial<'_, P>) {
         let mut child = self.genes[..self.genome_length].to_vec();
         let mut worst = self.least_fit(0);
         self.selector.prepare(&self.costs);
@@ -129,11 +137,22 @@ impl<'a, P: Breeding> Population<'a, P> {
     /// Records the population's fitness and diversity if the solver has `record = true`. Call it at
     /// the start of each generation.
     pub fn record(&self, trial: &mut Trial<'_, P>) {
-        if self.ga.records {
-            let genome =
-                |index: usize| &self.genes[index * self.genome_length..][..self.genome_length];
-            history::record(self.problem, genome, &self.costs, trial);
+        if let Some(generation) = trial.recorder.tick() {
+            self.record_as(generation, trial);
         }
+    }
+
+    /// Records the population with which the trial ends, which has the solution if one was found.
+    pub fn record_last(&self, trial: &mut Trial<'_, P>) {
+        if let Some(generation) = trial.recorder.last_tick().filter(|_| !self.costs.is_empty()) {
+            self.record_as(generation, trial);
+        }
+    }
+
+    fn record_as(&self, generation: u64, trial: &mut Trial<'_, P>) {
+        let genome = |index: usize| &self.genes[index * self.genome_length..][..self.genome_length];
+        let values = GenerationValues::of(self.problem, genome, &self.costs);
+        values.record(generation, self.problem, trial);
     }
 
     /// Returns whether a restart is due, because `restart` evaluations have brought no progress.

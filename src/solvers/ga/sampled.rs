@@ -8,10 +8,11 @@
 
 use std::ops::Range;
 
+use super::Ga;
+use super::history::GenerationValues;
 use super::selection::{Selector, rank_elite};
-use super::{Ga, history};
 use crate::clock;
-use crate::model::{Alarm, Breeding, Budget, Kind, Param, Sampler, Trial};
+use crate::model::{Alarm, Breeding, Budget, Cost, Kind, Param, Sampler, Trial};
 use crate::rng::Rng;
 
 /// The samples for each individual in an average generation, if the budget does not limit samples.
@@ -98,12 +99,23 @@ pub fn evolve<P: Breeding>(
         }
         let totals: Vec<f64> =
             (0..ga.size).map(|index| costs.iter().map(|part| part[index]).sum()).collect();
-        if ga.records {
-            history::record(problem, |index| &genomes[index], &totals, trial);
-        }
         let mut fittest = Vec::new();
         rank_elite(&totals, 1, &mut fittest);
         let best = genomes[fittest[0]].clone();
+        let is_last = generation + 1 == schedule.generations;
+        let due = if is_last { trial.recorder.last_tick() } else { trial.recorder.tick() };
+        // The totals grow with the sample, and come from samples that are chosen to tell the
+        // individuals apart. So the record has means of further samples, which the search never
+        // sees. They are drawn from a stream of their own, so that recording changes no result.
+        let fair_costs = due.and_then(|_| {
+            sampler.mean_costs(&views, samples, &mut Rng::new(!trial.rng.clone().word()), alarm)
+        });
+        if let Some(costs) = fair_costs {
+            let exact = problem.cost(&problem.decode(breeder, &best)).to_f64();
+            let values = GenerationValues::of(problem, |index| views[index], &costs);
+            GenerationValues { best: costs[fittest[0]], exact: Some(exact), ..values }
+                .record(generation, problem, trial);
+        }
 
         let scored_parts: Vec<ScoredPart<'_>> = if ga.params.flag("by_part") {
             parts.iter().cloned().zip(costs.iter().map(Vec::as_slice)).collect()

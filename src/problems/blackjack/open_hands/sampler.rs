@@ -49,6 +49,18 @@ impl Sampler<u8> for OpenHandsSampler {
         (0..COLUMNS).map(|column| column * ROWS..(column + 1) * ROWS).collect()
     }
 
+    fn mean_costs(
+        &self,
+        genomes: &[&[u8]],
+        hands: u64,
+        rng: &mut Rng,
+        alarm: Alarm<'_>,
+    ) -> Option<Vec<f64>> {
+        let totals = Self { contested: false }.total_costs(genomes, hands, rng, alarm)?;
+        // A total is minus the wins, and every other hand loses.
+        Some(totals.iter().map(|total| 1.0 + 2.0 * total / hands as f64).collect())
+    }
+
     fn judge(
         &mut self,
         genomes: &[&[u8]],

@@ -23,6 +23,12 @@ impl Shoe {
         self.bounds[9]
     }
 
+    /// Returns the chance that the next card is `card`.
+    pub fn chance(&self, card: u8) -> f64 {
+        let below = usize::from(card).checked_sub(2).map_or(0, |index| self.bounds[index]);
+        f64::from(self.bounds[usize::from(card) - 1] - below) / f64::from(self.size())
+    }
+
     #[inline]
     pub fn remove(&mut self, card: u8) {
         for (value, bound) in (1..).zip(&mut self.bounds) {

@@ -58,11 +58,16 @@ fn the_best_play_has_the_ev_that_farmers_analyser_gives() {
 
 #[test]
 fn the_best_table_for_six_decks_has_the_ev_that_farmers_analyser_gives() {
-    for (surrender, expected) in [("none", -0.00405922), ("late", -0.00333216)] {
-        let game = game("casino", &[("surrender", surrender.into())]);
-        let found = game.exact(game.best()).unwrap().ev;
-        assert!((found - expected).abs() <= 5e-9, "{found}");
-    }
+    let ev = |game: &Blackjack, table: &DecisionTable| game.exact(table).unwrap().ev;
+    assert!((ev(&casino(6), casino(6).best()) + 0.00405922).abs() <= 5e-9);
+
+    // With surrender, a hard 16 against a ten that is left to play has three or more cards, and
+    // should stand. The analyser's table hits it, and is worth a little less.
+    let game = game("casino", &[("surrender", "late".into())]);
+    let (mut table, hard_16, ten) = (game.best().clone(), 12, 8);
+    assert_eq!(table.column(ten)[hard_16], TableAction::SurrenderOrStand);
+    table.column_mut(ten)[hard_16] = TableAction::SurrenderOrHit;
+    assert!((ev(&game, &table) + 0.00333216).abs() <= 5e-9, "{}", ev(&game, &table));
 }
 
 /// Returns the ev of the rounds that start with `dealt`, by playing out every way to go on.
