@@ -1,12 +1,13 @@
-//! Reads the CSV file that a problem's `best_known` key names.
+//! Reads the file that a problem's `best_known` key names.
 //!
-//! The file gives the best published value of each instance, in the columns `name` and `value`. The
+//! The file gives the best published value of each instance, in the CSV columns `name` and `value`,
+//! or in lines such as `a280 : 2579`, as TSPLIB lists them. The
 //! planner looks up each instance here, for the metric `gap` and for `target = "best-known"`.
 
 use std::collections::HashMap;
 
 use super::{Invalid, Params};
-use crate::text::{Sheet, unpacked_name};
+use crate::text::{Decoded, Sheet, unpacked_name};
 
 /// The best known value of each instance, by its name.
 pub struct BestKnown {
@@ -28,6 +29,9 @@ impl BestKnown {
     }
 
     fn read(name: &str, bytes: &[u8]) -> Result<Self, String> {
+        if let Some(list) = Decoded::of(name, bytes).ok().and_then(|file| Self::list(&file.text)) {
+            return Ok(list);
+        }
         let is_header = |keys: &[String]| {
             ["name", "value"].iter().all(|key| keys.iter().any(|title| title == key))
         };
@@ -54,6 +58,25 @@ impl BestKnown {
             }
         })?;
         Ok(Self { values })
+    }
+
+    /// Reads TSPLIB's form, or returns `None` if some line has another. A value may be followed by a
+    /// remark in brackets, and of the bounds `[low, high]` the upper one is the best known tour.
+    fn list(text: &str) -> Option<Self> {
+        let mut values: HashMap<String, BestKnownRow> = HashMap::new();
+        let mut ambiguous = Vec::new();
+        for (line, entry) in (1..).zip(text.lines()).filter(|(_, entry)| !entry.trim().is_empty()) {
+            let (name, rest) = entry.split_once(':')?;
+            let number = rest.split('(').next()?.trim();
+            let bounds = number.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+            let number = bounds.map_or(Some(number), |bounds| bounds.rsplit(',').next())?;
+            let value = number.trim().parse().ok().filter(|value: &f64| value.is_finite())?;
+            let earlier = values.insert(name.trim().to_owned(), BestKnownRow { value, line });
+            ambiguous.extend(earlier.filter(|earlier| earlier.value != value).map(|_| name.trim()));
+        }
+        // TSPLIB lists dsj1000 twice, for two ways of rounding. The user is told that it has no value.
+        values.retain(|name, _| !ambiguous.contains(&name.as_str()));
+        (!values.is_empty()).then_some(Self { values })
     }
 
     /// Returns the value of an instance. The table may name it with or without its folders and its
@@ -83,6 +106,15 @@ fn shorter_names(name: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn tsplibs_own_list_is_read() {
+        let text =
+            "a280 : 2579\r\n\r\nbrd14051: [468942,469445]\r\nd : 1 (EUC_2D)\r\nd : 2 (CEIL_2D)";
+        let table = BestKnown::read("best.txt", text.as_bytes()).unwrap();
+        let values = ["a280.tsp", "brd14051.tsp", "d.tsp"].map(|name| table.value(name));
+        assert_eq!(values, [Some(2579.0), Some(469445.0), None]);
+    }
 
     #[test]
     fn a_name_matches_with_or_without_folders_and_extensions() {

@@ -66,6 +66,11 @@ impl<P> Instance<P> {
         Self { name: name.into(), problem, origin: None, warnings: Vec::new() }
     }
 
+    /// Adds a warning that the user gets when an experiment with this instance is planned.
+    pub fn warn(&mut self, warning: String) {
+        self.warnings.push(warning);
+    }
+
     /// The instance without its name.
     pub fn into_problem(self) -> P {
         self.problem

@@ -204,3 +204,19 @@ fn all_five_problems_give_the_same_bytes_on_any_number_of_threads() {
         sandbox.assert_same_results(&format!("one{number}"), &format!("many{number}"));
     }
 }
+
+#[test]
+fn files_load_in_the_forms_that_other_collections_have() {
+    let sandbox = Sandbox::new();
+    sandbox.write("q.dat", "2 4\n0 1\n1 0\n0 2\n2 0\n");
+    // The preamble's length counts the first byte of the matrix, and the header counts an edge twice.
+    sandbox.write("g.col.b", b"12\np edge 3 4\n\x00\x80\xc0");
+    let experiment = "trials = 1\nsolver.kind = 'backtracking'
+        problem = [{ kind = 'qap', files = 'q.dat' }, { kind = 'colouring', files = 'g.col.b', colours = 2 }]";
+    sandbox.run(experiment, "out");
+    let rows = sandbox.rows("out/trials.csv");
+    assert_eq!(
+        [&rows[0]["cost"], &rows[0]["gap"], &rows[1]["status"]],
+        ["4.0", "0.0", "unsolvable"]
+    );
+}

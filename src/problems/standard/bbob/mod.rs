@@ -1,5 +1,5 @@
 //! The 24 noiseless functions of the BBOB suite (Hansen, Finck, Ros and Auger, 2009), with the same
-//! instances as the COCO platform.
+//! instances as the COCO platform, whose suite ends at 40 dimensions.
 //!
 //! This file defines the instance. `functions` has the formulas, and `transforms` their building
 //! blocks. `landscape` draws an instance's shifts and rotations from the generator in `stream`.
@@ -20,6 +20,8 @@ use crate::{Checkable, Continuous, Instance, Invalid, Kind, Param, Params, Probl
 
 /// The range in which each coordinate of every optimum lies.
 const BOUNDS: RangeInclusive<f64> = -5.0..=5.0;
+/// The most dimensions in COCO's suite `bbob`. Its large-scale suite has other rotations.
+const MOST_DIMENSIONS_IN_COCO: usize = 40;
 /// The cap on a cost. Far outside the bounds, a function would otherwise overflow.
 const HIGHEST_COST: f64 = 1e100;
 
@@ -79,7 +81,16 @@ impl Problem for Bbob {
             let name = format!("bbob_f{function:03}_i{number:02}_d{dimension:02}");
             Instance::new(name, Self { function, number, dimension, landscape: OnceLock::new() })
         };
-        Ok((1..=params.count("instances").unwrap_or(1) as u32).map(instance).collect())
+        let count = params.count("instances").unwrap_or(1) as u32;
+        let mut instances = Vec::from_iter((1..=count).map(instance));
+        if dimension > MOST_DIMENSIONS_IN_COCO {
+            instances[0].warn(format!(
+                "COCO's BBOB suite ends at {MOST_DIMENSIONS_IN_COCO} dimensions. These are the same \
+                 formulas, and not the functions of its large-scale suite, so results cannot be \
+                 compared with those published for that"
+            ));
+        }
+        Ok(instances)
     }
 
     fn identity(&self) -> String {

@@ -23,19 +23,16 @@ struct DimacsGraph {
 pub fn read(file: &InstanceFile<'_>, colours: usize) -> Result<Colouring, String> {
     let binary = split_binary(file.bytes());
     let DimacsGraph { vertices, announced, mut edges } = match binary {
-        Some((preamble, bits)) => {
-            // The preamble starts on the second line, so the added line break keeps the line
-            // numbers of errors right.
-            let graph = read_text(&format!("\n{}", String::from_utf8_lossy(preamble)))?;
-            DimacsGraph { edges: read_bits(bits, graph.vertices)?, ..graph }
-        }
+        Some((content, length)) => read_binary(content, length)?,
         None => read_text(&file.text()?)?,
     };
     let listed = edges.len();
     edges.sort_unstable();
     edges.dedup();
     // A header may count the listed edges, the distinct edges, or each distinct edge twice.
-    if ![listed, edges.len(), 2 * edges.len()].contains(&announced) {
+    // A binary file cannot list an edge twice, but may have the header of a text file that did.
+    let may_have_merged = binary.is_some() && announced > listed;
+    if !may_have_merged && ![listed, edges.len(), 2 * edges.len()].contains(&announced) {
         return Err(format!(
             "its header announces {announced} edges, but it lists {listed}; correct the header, or \
              check that the file is whole"
@@ -54,12 +51,24 @@ pub fn read(file: &InstanceFile<'_>, colours: usize) -> Result<Colouring, String
     Ok(Colouring { is_irregular, ..Colouring::new(vertices, &edges, colours)? })
 }
 
-/// Splits a binary file into its text preamble and its adjacency bits, or returns `None` for a text
-/// file. The first line of a binary file is the length of the preamble.
-fn split_binary(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+/// Returns what follows the first line of a binary file, and the length of its text preamble, which
+/// that line gives. Returns `None` for a text file.
+fn split_binary(bytes: &[u8]) -> Option<(&[u8], usize)> {
     let end = bytes.iter().take(12).position(|&byte| byte == b'\n')?;
     let length = std::str::from_utf8(&bytes[..end]).ok()?.trim().parse().ok()?;
-    bytes[end + 1..].split_at_checked(length).filter(|(text, _)| matches!(text, [b'c' | b'p', ..]))
+    let content = &bytes[end + 1..];
+    matches!(content.get(..length)?, [b'c' | b'p', ..]).then_some((content, length))
+}
+
+fn read_binary(content: &[u8], length: usize) -> Result<DimacsGraph, String> {
+    // Some writers count a zero byte after the text, which may be the first byte of the matrix.
+    let text = content[..length].strip_suffix(&[0]).unwrap_or(&content[..length]);
+    // The preamble starts on the second line, so the added line break keeps the line numbers of
+    // errors right.
+    let graph = read_text(&format!("\n{}", String::from_utf8_lossy(text)))?;
+    let edges = read_bits(&content[length..], graph.vertices)
+        .or_else(|_| read_bits(&content[text.len()..], graph.vertices))?;
+    Ok(DimacsGraph { edges, ..graph })
 }
 
 /// Reads the edges from the lower triangle of the adjacency matrix. Each row starts at the highest

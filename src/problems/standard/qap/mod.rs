@@ -31,13 +31,15 @@ pub struct Qap {
     flows: Vec<i64>,
     /// The distances between locations (matrix B), row by row.
     distances: Vec<i64>,
+    /// The best known cost, if the file has one on its first line.
+    stated_cost: Option<i64>,
     /// Both matrices in the form that makes swaps quick to evaluate. They are built on first use.
     terms: OnceLock<Vec<DeltaTerm>>,
 }
 
 impl Qap {
     fn new(size: usize, flows: Vec<i64>, distances: Vec<i64>) -> Self {
-        Self { size, flows, distances, terms: OnceLock::new() }
+        Self { size, flows, distances, stated_cost: None, terms: OnceLock::new() }
     }
 
     /// The number of facilities, and of locations.
@@ -113,6 +115,11 @@ impl Problem for Qap {
         self.full_cost(locations)
     }
 
+    /// A zero in the file stands for a cost that is not known.
+    fn best_known(&self) -> Option<f64> {
+        self.stated_cost.filter(|&cost| cost > 0).map(|cost| cost as f64)
+    }
+
     fn describe(&self, locations: &Vec<u32>) -> String {
         from_one(locations)
     }
@@ -134,6 +141,10 @@ impl ReadOrGenerate for Qap {
 
 impl Checkable for Qap {
     const EXTENSION: Option<&'static str> = Some("dat");
+
+    fn is_irregular(&self) -> bool {
+        self.stated_cost.is_some()
+    }
 
     fn to_file(&self) -> String {
         qaplib::write(self)

@@ -1,5 +1,6 @@
 //! Reads and writes instances of the quadratic assignment problem as QAPLIB files. A file has the
-//! size, then the flow matrix, then the distance matrix, with line breaks anywhere.
+//! size, then the flow matrix, then the distance matrix, with line breaks anywhere. Some
+//! copies have the best known cost beside the size, with or without a lower bound before it.
 
 use super::super::scanner::{Scanner, shown};
 use super::super::solutions::words;
@@ -14,6 +15,15 @@ pub fn read(text: &str) -> Result<Qap, String> {
     let mut scanner = Scanner::new(text);
     let first = scanner.word().ok_or("it is empty; give the size and then two matrices")?;
     let size = scanner.size(first, "facilities", 2, LARGEST)?;
+    // The first line may also be the start of the first matrix, so the count of all numbers decides.
+    let first_line = text.trim_start().lines().next().unwrap_or_default();
+    let beside_size = first_line.split_whitespace().count() - 1;
+    let mut stated_cost = None;
+    if beside_size <= 2 && text.split_whitespace().count() == 1 + beside_size + 2 * size * size {
+        for word in (0..beside_size).filter_map(|_| scanner.word()).collect::<Vec<_>>() {
+            stated_cost = Some(scanner.whole(word, "the best known cost", i64::MIN..=i64::MAX)?);
+        }
+    }
     let mut matrix = |name: &str| {
         let mut entry = |index: usize| {
             let Some(word) = scanner.word() else {
@@ -30,8 +40,7 @@ pub fn read(text: &str) -> Result<Qap, String> {
     let (flows, distances) = (matrix("first")?, matrix("second")?);
     if let Some(word) = scanner.word() {
         return Err(scanner.error(format!(
-            "`{}` follows two matrices of size {size}; remove any further number, on the first \
-             line too, as a matrix of linear costs is not supported",
+            "`{}` follows two matrices of size {size}; remove any further number, as a matrix of linear costs is not supported",
             shown(word)
         )));
     }
@@ -40,7 +49,7 @@ pub fn read(text: &str) -> Result<Qap, String> {
             "its costs may pass the limit of 2^49; divide a matrix by a common factor".into()
         );
     }
-    Ok(Qap::new(size, flows, distances))
+    Ok(Qap { stated_cost, ..Qap::new(size, flows, distances) })
 }
 
 /// Returns an upper bound on the magnitude of any assignment's cost, by pairing the entries of the
