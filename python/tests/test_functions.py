@@ -405,3 +405,36 @@ def test_a_function_reads_a_generated_file_and_is_held_to_its_limits(project):
     assert list(trials.evaluations) == [300, 300] and set(trials.status) == {"finished"}
     trials = project.run(source, "budget.seconds = 0.3", problem, 2).trials
     assert set(trials.status) == {"timeout"} and trials.cost.notna().all()
+
+
+def evolve(trial):
+    for generation in (0, 10, 20):
+        trial.report(100 - generation, generation=generation, spread=generation / 10)
+    edges = [[0, 1], [2, 3]] if trial.repetition == 1 else [[2, 3], [0, 1]]
+    return {"cost": 80, "edges": edges}
+
+
+def test_generations_are_an_axis_and_pairs_are_a_curve_in_any_order(tmp_path):
+    results = trialgrid.sweep(evolve, trials=2, out=tmp_path / "out")
+    spread = results.curves[results.curves.curve == "spread"]
+    assert set(spread.axis) == {"generation"} and list(spread.x) == [0, 10, 20] * 2
+    assert list(results.traces.cost) == [100, 90, 80] * 2
+    assert (results.curves.curve == "edges").sum() == 4 and "edges" not in results.trials
+
+
+def test_a_file_without_rows_gives_an_empty_frame_with_its_columns(tmp_path):
+    one = trialgrid.sweep(evolve, trials=2, out=tmp_path / "one")
+    assert not (one.directory / "comparisons.csv").exists()
+    many = trialgrid.run(
+        {
+            "trials": 3,
+            "analysis": {"targets": [1], "metrics": ["cost", "cpu_seconds"]},
+            "problem": {"kind": "lizard", "generate": "planted", "ring": [9, 11], "instances": 2},
+            "solver": {"kind": "annealing", "cooling": [0.8, 0.9], "stages": [5, 10]},
+            "budget": {"evaluations": 100},
+        },
+        tmp_path / "many",
+    )
+    for name in ["comparisons", "effects", "importance", "ranks", "rank_comparisons", "targets"]:
+        assert len(getattr(many, name)) > 0
+        assert list(getattr(one, name).columns) == list(getattr(many, name).columns)

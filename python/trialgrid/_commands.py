@@ -74,6 +74,7 @@ def run(
     until_decided: bool | int = False,
     paper: PathLike | None = None,
     quiet: bool = False,
+    details: bool = False,
     dask: Any = None,
 ) -> Results:
     """Runs an experiment, as `trialgrid run` does. Trials that `out` already has are reused.
@@ -83,7 +84,7 @@ def run(
     `results/<file stem>` unless given, or `results/experiment` for a dict. `paper` is a directory
     for LaTeX tables and PDF figures. `until_decided` goes on until there is a winner; a number is
     the most trials of each cell. `dask` is a Dask `Client`, or the address of a scheduler, whose
-    workers are to run the trials.
+    workers are to run the trials. With `details`, the findings have all tables and tests.
 
     Failed trials are rows of the results. Bad input raises `Error`. Ctrl-C keeps what is finished,
     and the same call goes on from there.
@@ -97,6 +98,7 @@ def run(
         "until_decided": until_decided,
         "paper": paper,
         "quiet": quiet,
+        "details": details,
         "dask": dask,
     }
     return _run_or_tune("run", experiment, out, options)

@@ -25,6 +25,29 @@ if TYPE_CHECKING:
 LABELS = ["trial", "problem", "instance", "solver", "solution", "error", "a", "b", "curve", "axis"]
 # A file of up to this many bytes is copied at once, as a later run may replace it.
 LARGEST_COPY = 16 << 20
+# The program writes no file that would have no rows. Its frame is empty, with these columns.
+COMPARISON_COLUMNS = """
+    problem metric a b estimate low high test p p_adjusted verdict effect effect_low effect_high
+    effect_measure design note more_needed a_mean b_mean cap scale relative relative_low
+    relative_high probability_of_improvement probability_of_improvement_low
+    probability_of_improvement_high"""
+COLUMNS_WITHOUT_ROWS = {
+    "comparisons.csv": COMPARISON_COLUMNS,
+    "time_comparisons.csv": COMPARISON_COLUMNS,
+    "effects.csv": """
+        problem solver parameter metric value cells mean variance_share axis_of difference
+        difference_low difference_high design""",
+    "importance.csv": "problem solver metric parameter kind share share_low share_high total",
+    "ranks.csv": """
+        metric solver mean_rank problems friedman_p friedman_p_adjusted critical_difference rank
+        missing friedman_statistic""",
+    "rank_comparisons.csv": "metric a b estimate test p p_adjusted verdict problems wins losses",
+    "instances.csv": "problem instance solver trials",
+    "targets.csv": """
+        problem solver target trials successes ert ert_low ert_high success_rate success_low
+        success_high metric""",
+    "time_summary.csv": "problem solver",
+}
 
 
 def read(source: Path | io.StringIO | io.BytesIO) -> pandas.DataFrame:
@@ -130,6 +153,12 @@ class Results:
         with contextlib.nullcontext() if self._snapshot else self._unchanged():
             if (folder / name).is_file():
                 return read(folder / name)
+        # The first release lacked some of these files, even where there are rows for them.
+        is_up_to_date = "best" in self._status or not self._state.has_manifest
+        if name in COLUMNS_WITHOUT_ROWS and (
+            is_up_to_date or (folder / "time_summary.csv").exists()
+        ):
+            return read(io.StringIO(",".join(COLUMNS_WITHOUT_ROWS[name].split())))
         if not self._state.has_manifest:
             why = "`compare` writes none"
         else:

@@ -9,6 +9,9 @@ use crate::model::Status;
 
 /// A wall time of more than this many times the CPU time shows that trials waited for a processor.
 const BUSY: f64 = 1.25;
+/// A program that computes for less than this share of its wall time waits by design, as `sleep` or
+/// a client of a service does. A machine would need ten times the work that it has cores for.
+const WAITS_BY_DESIGN: f64 = 0.1;
 /// The seconds of waiting that are excused for each trial, for starting and ending its process.
 const SLACK_PER_TRIAL: f64 = 0.003;
 /// The seconds of waiting that are excused once for each solver, for any brief stall of the system.
@@ -40,7 +43,8 @@ fn waiting_warning<'a>(cells: impl Iterator<Item = &'a Cell>) -> Option<String> 
         for (cpu, wall) in both {
             (all_cpu, all_wall, slack) = (all_cpu + cpu, all_wall + wall, slack + SLACK_PER_TRIAL);
         }
-        (all_wall > BUSY * all_cpu + slack).then_some((solver, all_cpu / all_wall))
+        let share = all_cpu / all_wall;
+        (all_wall > BUSY * all_cpu + slack && share >= WAITS_BY_DESIGN).then_some((solver, share))
     };
     let solvers = super::group_by(cells.map(|cell| (&cell.solver, cell)));
     let (solver, share) =

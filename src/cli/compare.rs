@@ -4,7 +4,6 @@
 //! It imports all sources into one data set, and prints the findings (the conclusion and the ranked
 //! tables). With `--out` it also writes the statistics as CSV files, and the HTML report.
 
-use std::io::{IsTerminal, stdout};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -22,7 +21,7 @@ use crate::model::Kind;
 use crate::registry::Registry;
 use crate::report::{self, Provenance};
 use crate::store::{Store, atomic, is_vacant};
-use crate::text::{print, say, shell_word, warn};
+use crate::text::{has_one_output, print, say, shell_word, warn};
 
 /// The empty file that marks a directory as written by `compare`, which may then write over it.
 const MARKER: &str = ".trialgrid-compare";
@@ -128,9 +127,9 @@ impl CompareArgs {
         } else {
             say(report::sources::text(&analysis.interpretations).trim_end());
         }
-        // The printed findings begin with these notes. Unless they went to a terminal, the user may
-        // not see them, so they are also given as warnings.
-        if !(as_text && stdout().is_terminal()) {
+        // The printed findings begin with these notes. If they went elsewhere than the messages,
+        // the user may not see them, so they are also given as warnings.
+        if !(as_text && has_one_output()) {
             analysis.contradictions.iter().chain(&analysis.notes).for_each(|note| warn(note));
         }
         if let Some(folder) = &self.out {

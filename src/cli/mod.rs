@@ -57,7 +57,7 @@ use crate::error::{Error, Result};
 use crate::registry::Registry;
 use crate::runner::show_only_the_first_panic;
 use crate::signals::{INTERRUPTED, interrupt_flag};
-use crate::text::{print, set_quiet, tell};
+use crate::text::{print, set_detailed, set_quiet, tell};
 
 const EXAMPLES: &str = "Examples:
   trialgrid time 'a' 'b'              find the faster of two commands
@@ -84,6 +84,9 @@ struct Cli {
     /// Show no progress, only results, warnings and errors
     #[arg(short, long, global = true)]
     quiet: bool,
+    /// Print all tables and findings, and the tests that were used, as report.html has them
+    #[arg(long, global = true)]
+    details: bool,
 }
 
 #[derive(Subcommand)]
@@ -159,6 +162,7 @@ enum Exit {
 pub fn main(registry: &Registry) -> ExitCode {
     let cli = Cli::parse();
     set_quiet(cli.quiet);
+    set_detailed(cli.details);
     if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
         console::set_colors_enabled(false);
         console::set_colors_enabled_stderr(false);

@@ -10,7 +10,9 @@ use super::Exit;
 use crate::error::Result;
 use crate::report;
 use crate::sweep::{Published, WithoutAnswer};
-use crate::text::{TERMINAL_WIDTH, plural, print, say, shell_word, tell, wrapped};
+use crate::text::{
+    TERMINAL_WIDTH, has_one_output, plural, print, say, shell_word, tell, warn, wrapped,
+};
 
 /// Prints the findings, and says that the result files are in `folder`. Returns [`Exit::Failed`] if
 /// any trial has failed.
@@ -25,7 +27,11 @@ pub(super) fn show_with(
     folder: &Path,
 ) -> Result<Exit> {
     print(&report::text_after(conclusions, &published.analysis))?;
-    published.retries.iter().for_each(|sentence| say(wrapped(sentence, "").trim_end()));
+    // The findings have these warnings too, so whoever sees both streams needs them only once.
+    if !has_one_output() {
+        published.warnings.iter().for_each(|warning| warn(warning));
+    }
+    published.retries.iter().for_each(|sentence| say(sentence));
     let partial = if published.missing > 0 { "partial " } else { "" };
     say(&format!("{partial}results are in {}; open report.html there", folder.display()));
     if published.failed == 0 {

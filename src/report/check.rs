@@ -5,7 +5,7 @@ use std::path::Path;
 
 use csv::StringRecord;
 
-use super::csv_files::{self, FilePresence};
+use super::csv_files::{self, SUMMARY};
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 use crate::older_formats::match_columns;
@@ -28,12 +28,11 @@ pub fn check(analysis: &Analysis, folder: &Path, author: Author) -> Result<Vec<S
     for file in &csv_files::ALL {
         let name = file.name;
         // Another release may not have written this file at all.
-        let may_lack =
-            author == Author::OtherAnalysis && file.presence != FilePresence::InEveryRelease;
+        let may_lack = author == Author::OtherAnalysis && name != SUMMARY;
         if may_lack && !folder.join(name).exists() {
             continue;
         }
-        // A file that is written only if it has rows has no content if the analysis gives none.
+        // A file is not written if the analysis gives it no rows.
         let Some(content) = file.content(analysis) else { continue };
         let found = rows(&std::fs::read(folder.join(name)).unwrap_or_default());
         let expected = rows(content.bytes());
@@ -51,7 +50,7 @@ pub fn check(analysis: &Analysis, folder: &Path, author: Author) -> Result<Vec<S
             Some(how) if author == Author::ThisAnalysis => return Err(differs(how)),
             Some(_) => {
                 let fact_difference =
-                    (name == "summary.csv").then(|| comparison.first_difference(is_plain_fact));
+                    (name == SUMMARY).then(|| comparison.first_difference(is_plain_fact));
                 fact_difference.flatten().map_or(Ok(()), |how| Err(differs(how)))?;
                 revised_files.push(name);
             }

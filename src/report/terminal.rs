@@ -1,6 +1,7 @@
-//! Formats an analysis for the terminal, as `run` and `compare` print it: first the conclusion,
-//! then each problem's tables and findings, and last what holds across problems. A cell is a solver
-//! with one value for each of its parameters, on one problem.
+//! Formats an analysis for the terminal, as `run` and `compare` print it: the conclusion, the main
+//! table, and what needs the reader's attention. With `--details`, each problem has all its tables
+//! and findings, and what holds across problems comes last. A cell is a solver with one value for
+//! each of its parameters, on one problem.
 
 use std::collections::HashSet;
 
@@ -9,7 +10,7 @@ use super::table_layout::{ReportTable, TableMarkup};
 use super::{result_tables, sources};
 use crate::analysis::{Analysis, ProblemAnalysis, group_by};
 use crate::experiment::AnalysisSettings;
-use crate::text::{listed, printable, wrapped};
+use crate::text::{is_detailed, listed, printable, wrapped};
 
 /// The terminal shows this many problems, and this many cells of each.
 const PROBLEMS_SHOWN: usize = 12;
@@ -52,17 +53,24 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
         if problem.is_read_by_budget() && !problem.metrics.is_empty() {
             blocks.push(wrapped(&findings::title(problem), ""));
         }
-        let tables = tables_of(problem, &analysis.settings).into_iter();
-        blocks.extend(tables.map(|table| table.text_with_new_notes(&mut printed_notes)));
-        blocks.push(bullets(findings::of_problem(problem).into_iter().chain(remarks)));
+        let tables = match is_detailed() {
+            true => tables_of(problem, &analysis.settings),
+            false => vec![main_table(problem, &analysis.settings)],
+        };
+        blocks.extend(tables.iter().map(|table| table.text_with_new_notes(&mut printed_notes)));
+        let findings = if is_detailed() { findings::of_problem(problem) } else { Vec::new() };
+        blocks.push(bullets(findings.into_iter().chain(remarks)));
     }
     if let Some(more @ 1..) = analysis.problems.len().checked_sub(PROBLEMS_SHOWN) {
         blocks.push(format!("summary.csv has {more} more problems."));
     }
-    let effects = result_tables::axis_effects(analysis, CELLS_SHOWN);
-    blocks.extend(effects.iter().map(|table| table.text_with_new_notes(&mut printed_notes)));
-    let rest =
-        shared.into_iter().chain(findings::across(analysis)).chain(findings::on_names(analysis));
+    let mut rest = shared;
+    if is_detailed() {
+        let effects = result_tables::axis_effects(analysis, CELLS_SHOWN);
+        blocks.extend(effects.iter().map(|table| table.text_with_new_notes(&mut printed_notes)));
+        rest.extend(findings::across(analysis));
+    }
+    rest.extend(findings::on_names(analysis));
     blocks.push(bullets(rest));
     blocks.extend(analysis.searches().map(|_| searches(analysis)));
     paragraphs(&blocks)
@@ -84,7 +92,7 @@ fn times_in_turns(analysis: &Analysis) -> Vec<String> {
         problem.times.iter().filter_map(|time| result_tables::times(problem, time, usize::MAX))
     });
     let mut blocks = Vec::from_iter(tables.map(|table| table.render(TableMarkup::Text)));
-    if analysis.problems[0].data.cells.len() > 1 {
+    if is_detailed() && analysis.problems[0].data.cells.len() > 1 {
         blocks.push(wrapped(&findings::speed::method(analysis.settings.alpha), ""));
     }
     blocks
@@ -119,6 +127,19 @@ pub fn bullets(lines: impl IntoIterator<Item = String>) -> String {
     lines.into_iter().map(|line| wrapped(&line, "- ")).collect()
 }
 
+/// The table that answers the experiment's question: its front, its times if it ranks by those, or
+/// else its first table.
+fn main_table(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> ReportTable {
+    let times = || {
+        let primary = *problem.metrics.first()?;
+        let time = problem.times.iter().find(|time| time.metric == Some(primary))?;
+        result_tables::times(problem, time, CELLS_SHOWN)
+    };
+    result_tables::front(problem, settings.alpha, CELLS_SHOWN)
+        .or_else(times)
+        .unwrap_or_else(|| tables_of(problem, settings).swap_remove(0))
+}
+
 fn tables_of(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<ReportTable> {
     let mut all = result_tables::by_budget(problem, settings, CELLS_SHOWN);
     if all.is_empty() || !problem.is_read_by_budget() {
@@ -142,9 +163,11 @@ struct Remarks {
 impl Remarks {
     fn of(problems: &[ProblemAnalysis], settings: &AnalysisSettings) -> Self {
         let lines = problems.iter().enumerate().flat_map(|(problem_index, problem)| {
-            let lines =
-                [findings::caveats(problem, settings), findings::methods(problem, settings)];
-            lines.into_iter().flatten().map(move |line| (line, problem_index))
+            let mut lines = findings::caveats(problem, settings);
+            if is_detailed() {
+                lines.extend(findings::methods(problem, settings));
+            }
+            lines.into_iter().map(move |line| (line, problem_index))
         });
         let lines: Vec<(String, usize)> = lines.collect();
         let mut remarks = Self { of_each: vec![Vec::new(); problems.len()], shared: Vec::new() };

@@ -19,11 +19,13 @@ use crate::model::ParamKey;
 use crate::report::{self, Provenance};
 use crate::sorting::StableSort;
 use crate::store::{Index, Manifest, RowFile, RunStatus, Store, TrialColumns};
-use crate::text::{CsvLine, listed_up_to, plural, warn};
+use crate::text::{CsvLine, listed_up_to, plural};
 
 pub struct Published {
     pub analysis: Analysis,
     pub provenance: Provenance,
+    /// Warnings about the stored trials, which are also among the notes of the analysis.
+    pub warnings: Vec<String>,
     /// How many of the plan's trials are stored, how many of those have failed, and how many are
     /// still to run.
     pub stored: usize,
@@ -104,7 +106,7 @@ pub(super) fn write_result_files(
     let without_answer = WithoutAnswer::among(&index);
     drop(index);
 
-    dataset.warnings.iter().take(10).for_each(|warning| warn(warning));
+    let warnings = Vec::from_iter(dataset.warnings.iter().take(10).cloned());
     let analysis = analysis::analyse(dataset);
     let retries = retries_in_words(&retried);
     provenance.facts.extend(retries.clone().map(|words| ("retries", words)));
@@ -112,6 +114,7 @@ pub(super) fn write_result_files(
     Ok(Published {
         analysis,
         provenance,
+        warnings,
         stored,
         failed,
         missing,

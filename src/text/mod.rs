@@ -36,6 +36,9 @@ pub use strings::{
     byte_size, end_of, escape_formula, grouped, listed, listed_up_to, local_time, plural,
     plural_range, replaced, shell_word, time_span, unescape_formula, universal_time,
 };
-pub use terminal::{is_quiet, print, printable, say, set_quiet, shown_lines, tell, warn};
+pub use terminal::{
+    has_one_output, is_detailed, is_quiet, print, printable, say, set_detailed, set_quiet,
+    shown_lines, tell, warn,
+};
 pub use unpack::{unpack, unpacked_name};
-pub use wrap::{TERMINAL_WIDTH, break_lines, lines_within, wrapped};
+pub use wrap::{TERMINAL_WIDTH, break_lines, lines_within, output_width, wrapped};

@@ -1,11 +1,21 @@
 //! Writes to the terminal: results go to standard output, and messages to standard error.
 
+use std::collections::BTreeSet;
 use std::io::{ErrorKind, Write};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use console::Term;
+use rustix::fs::{Stat, fstat};
+
+use super::wrap::{width_of, wrapped_message};
 use crate::error::{Error, Result};
+use crate::locking::lock;
 
 static QUIET: AtomicBool = AtomicBool::new(false);
+static DETAILED: AtomicBool = AtomicBool::new(false);
+/// The warnings that have been given.
+static WARNINGS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
 /// Silences progress and [`say`]; warnings and errors still show.
 pub fn set_quiet(quiet: bool) {
@@ -16,15 +26,33 @@ pub fn is_quiet() -> bool {
     QUIET.load(Ordering::Relaxed)
 }
 
+/// Asks for all tables and findings, and not only the conclusion and the main table.
+pub fn set_detailed(detailed: bool) {
+    DETAILED.store(detailed, Ordering::Relaxed);
+}
+
+pub fn is_detailed() -> bool {
+    DETAILED.load(Ordering::Relaxed)
+}
+
+/// Returns whether results and messages go to the same terminal, pipe or file.
+pub fn has_one_output() -> bool {
+    let identity = |file: Stat| (file.st_dev, file.st_ino);
+    fstat(std::io::stdout()).map(identity) == fstat(std::io::stderr()).map(identity)
+}
+
 /// Writes a progress message to standard error, unless [`set_quiet`] has silenced those.
 pub fn say(message: &str) {
     if !is_quiet() {
-        tell(message);
+        tell(&wrapped_message(message, width_of(&Term::stderr())));
     }
 }
 
+/// Writes a warning to standard error, unless the same one has been given before.
 pub fn warn(message: &str) {
-    tell(&format!("warning: {message}"));
+    if lock(&WARNINGS).insert(message.to_owned()) {
+        tell(&wrapped_message(&format!("warning: {message}"), width_of(&Term::stderr())));
+    }
 }
 
 /// Writes a message to standard error, even in quiet mode.

@@ -1,6 +1,6 @@
 //! Breaks text into lines that fit a width, for output on a terminal and for labels in plots.
 
-use console::measure_text_width;
+use console::{Term, measure_text_width};
 
 /// The greatest width of output on a terminal, in columns.
 pub const TERMINAL_WIDTH: usize = 100;
@@ -8,12 +8,47 @@ pub const TERMINAL_WIDTH: usize = 100;
 /// A word that is too long for a line is broken after one of these, if it has any.
 const JOINTS: [char; 6] = [',', '[', '_', '-', '/', '.'];
 
-/// Wraps `text` to [`TERMINAL_WIDTH`], and ends it with a line break. The first line starts with
+/// Returns the width of the lines on standard output: that of its terminal, if that is narrow.
+pub fn output_width() -> usize {
+    width_of(&Term::stdout())
+}
+
+pub(super) fn width_of(stream: &Term) -> usize {
+    const NARROWEST: usize = 40;
+    let columns = stream.size_checked().map(|(_, columns)| usize::from(columns));
+    columns.map_or(TERMINAL_WIDTH, |columns| columns.clamp(NARROWEST, TERMINAL_WIDTH))
+}
+
+/// Breaks the lines of a message at spaces, and indents what is carried over. No word is broken and
+/// an indented line stays whole, so that paths and commands can be copied.
+pub(super) fn wrapped_message(message: &str, columns: usize) -> String {
+    let wrap = |line: &str| {
+        let (mut wrapped, mut width) = (String::new(), 0);
+        for (number, word) in line.split(' ').enumerate() {
+            let word_width = measure_text_width(word);
+            if number > 0 && width + 1 + word_width > columns && !line.starts_with(' ') {
+                wrapped += "\n  ";
+                width = 2;
+            } else if number > 0 {
+                wrapped.push(' ');
+                width += 1;
+            }
+            wrapped += word;
+            width += word_width;
+        }
+        wrapped
+    };
+    Vec::from_iter(message.split('\n').map(wrap)).join("\n")
+}
+
+/// Wraps `text` to [`output_width`], and ends it with a line break. The first line starts with
 /// `opening`, and the others with as many spaces.
 pub fn wrapped(text: &str, opening: &str) -> String {
     let indent = " ".repeat(measure_text_width(opening));
     let mut wrapped = String::new();
-    for (number, line) in lines_within(text, TERMINAL_WIDTH - indent.len()).iter().enumerate() {
+    for (number, line) in
+        lines_within(text, output_width().saturating_sub(indent.len())).iter().enumerate()
+    {
         wrapped += &format!("{}{line}\n", if number == 0 { opening } else { &indent });
     }
     wrapped
@@ -82,6 +117,13 @@ mod tests {
         assert_eq!(lines_within("ga[size=10,rate=0.5]", 12), ["ga[size=10,", "rate=0.5]"]);
         assert_eq!(lines_within("日本語です", 4), ["日本", "語で", "す"]);
         assert_eq!(lines_within("", 4), [""]);
+    }
+
+    #[test]
+    fn a_message_keeps_its_paths_and_its_indented_lines_whole() {
+        let message = "see the file a/very/long/path.csv\n  run this --as it --is";
+        let expected = "see the\n  file\n  a/very/long/path.csv\n  run this --as it --is";
+        assert_eq!(wrapped_message(message, 10), expected);
     }
 
     proptest! {

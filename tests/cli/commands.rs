@@ -106,7 +106,7 @@ fn a_changed_script_or_listed_file_runs_again() {
         sandbox.write("lib.txt", library);
         let text = experiment(&sandbox, script, "{seed}", "files = ['lib.txt']");
         let messages = sandbox.run(&text, "out").stderr;
-        assert_has(&messages, &["takes a seed but gives the same result"]);
+        assert_has(&messages, &["gives the same result for every seed"]);
         reused.push(messages.contains("3 reused"));
     }
     assert_eq!(reused, [false, true, false, false]);

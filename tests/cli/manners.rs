@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, assert_has};
 
 #[test]
 fn a_closed_pipe_is_no_error() {
@@ -36,4 +36,19 @@ fn no_color_wins_over_forced_colour() {
         output.unwrap().stdout.contains(&0x1b)
     };
     assert_eq!([coloured(""), coloured("1")], [true, false]);
+}
+
+#[test]
+fn a_small_run_prints_and_writes_only_what_it_has_to_say() {
+    let sandbox = Sandbox::new();
+    let brief = sandbox.ok("sweep 'echo {x}{repetition}' x=1,2 --trials 3 --out out").stdout;
+    let detailed = sandbox.ok("report out --details").stdout;
+    assert!(!brief.contains("Tests:") && !brief.contains("averages"), "{brief}");
+    assert_has(&detailed, &["Tests:", "averages"]);
+    sandbox.ok("sweep 'echo {x}{repetition}' x=1 --trials 3 --out out");
+    for entry in std::fs::read_dir(sandbox.path("out")).unwrap() {
+        let name = format!("out/{}", entry.unwrap().file_name().display());
+        assert!(!name.ends_with(".csv") || !sandbox.rows(&name).is_empty(), "{name}");
+    }
+    sandbox.ok("verify out --run-commands");
 }

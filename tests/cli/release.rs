@@ -81,14 +81,19 @@ fn stored_directories_keep_their_trials_and_columns_when_rebuilt() {
     let sandbox = with_fixtures();
     let files = ["summary", "comparisons", "effects", "ranks", "rank_comparisons"];
     for (folder, _) in STORED {
-        let header =
-            |file| sandbox.read(&format!("{folder}/{file}.csv")).lines().next().unwrap().to_owned();
+        // A file without rows is no longer written.
+        let header = |file| {
+            let name = format!("{folder}/{file}.csv");
+            let has_rows = !sandbox.rows(&name).is_empty();
+            has_rows.then(|| sandbox.read(&name).lines().next().unwrap().to_owned())
+        };
         let old_headers = files.map(header);
         sandbox.write("old.csv", sandbox.read(&format!("{folder}/trials.csv")));
         sandbox.ok(&format!("report {folder}"));
         assert_values_kept(&sandbox, "old.csv", &format!("{folder}/trials.csv"));
         for (file, old) in files.into_iter().zip(old_headers) {
-            assert!(header(file).starts_with(&old), "{folder}/{file}.csv");
+            let is_kept = |old: String| header(file).is_some_and(|new| new.starts_with(&old));
+            assert!(old.is_none_or(is_kept), "{folder}/{file}.csv");
         }
         sandbox.ok(&format!("verify {folder} --sample 1 {WITH_COMMANDS}"));
     }

@@ -23,7 +23,11 @@ pub const REPRODUCIBLE: [&str; 8] = [
 /// A CSV row, by column name.
 pub type Row = BTreeMap<String, String>;
 
-pub struct Sandbox(tempfile::TempDir);
+pub struct Sandbox {
+    folder: tempfile::TempDir,
+    /// Flags that every call gets.
+    flags: &'static [&'static str],
+}
 
 pub struct Output {
     pub code: Option<i32>,
@@ -42,7 +46,7 @@ impl Compared {
     /// Runs `compare` with `flags` on a file with this content.
     #[track_caller]
     pub fn file(content: impl AsRef<[u8]>, flags: &str) -> Self {
-        let sandbox = Sandbox::new();
+        let sandbox = Sandbox::detailed();
         sandbox.write("in.csv", content);
         sandbox.compare(&format!("in.csv {flags}"))
     }
@@ -77,11 +81,16 @@ impl Output {
 
 impl Sandbox {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self { folder: tempfile::tempdir().unwrap(), flags: &[] }
+    }
+
+    /// A sandbox in which every command prints all its tables and findings.
+    pub fn detailed() -> Self {
+        Self { flags: &["--details"], ..Self::new() }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -99,7 +108,11 @@ impl Sandbox {
         std::fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
 
+    /// The rows of a CSV file. A result file is not written if it would have none.
     pub fn rows(&self, name: &str) -> Vec<Row> {
+        if !self.path(name).exists() && self.path(name).with_file_name("summary.csv").exists() {
+            return Vec::new();
+        }
         let mut reader = csv::Reader::from_path(self.path(name)).unwrap();
         reader.deserialize().collect::<Result<_, _>>().unwrap()
     }
@@ -107,6 +120,7 @@ impl Sandbox {
     /// `arguments` are split at spaces, except within 'single quotes'.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_trialgrid"));
+        command.args(self.flags);
         for (index, part) in arguments.split('\'').enumerate() {
             if index % 2 == 1 {
                 command.arg(part)
@@ -114,7 +128,7 @@ impl Sandbox {
                 command.args(part.split_whitespace())
             };
         }
-        command.current_dir(self.0.path());
+        command.current_dir(self.folder.path());
         command
     }
 
@@ -168,9 +182,9 @@ impl Sandbox {
     #[track_caller]
     pub fn assert_same_results(&self, first: &str, second: &str) {
         for file in REPRODUCIBLE {
-            let same =
-                self.read(&format!("{first}/{file}")) == self.read(&format!("{second}/{file}"));
-            assert!(same, "{file} differs between {first} and {second}");
+            let [a, b] = [first, second].map(|dir| std::fs::read(self.path(dir).join(file)).ok());
+            assert!(a == b, "{file} differs between {first} and {second}");
+            assert!(a.is_some() || file != "summary.csv", "{first} has no results");
         }
     }
 }

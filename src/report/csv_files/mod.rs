@@ -1,5 +1,5 @@
-//! Lists the CSV files of a results directory in [`ALL`], and writes them from an analysis. Each
-//! submodule makes the content of a few files.
+//! Lists the CSV files of a results directory in [`ALL`], and writes those that have rows from
+//! an analysis. Each submodule makes the content of a few files.
 //!
 //! Every result that depends on a clock goes to a separate file whose name begins with `time_`. No
 //! time flows into any other result, so the same seed gives the same bytes in all other files. The
@@ -36,20 +36,11 @@ impl ResultKind {
     }
 }
 
-/// When a results directory must have a file.
-#[derive(Clone, Copy, PartialEq)]
-pub enum FilePresence {
-    /// Every release has written the file.
-    InEveryRelease,
-    /// This release always writes the file, but an earlier one did not.
-    InThisRelease,
-    /// The file is written only if it has rows.
-    IfItHasRows,
-}
+/// The one file that is written even if it has no rows.
+pub const SUMMARY: &str = "summary.csv";
 
 pub struct CsvFile {
     pub name: &'static str,
-    pub presence: FilePresence,
     result_kind: ResultKind,
     make: fn(&Analysis, ResultKind) -> CsvLine,
 }
@@ -64,11 +55,11 @@ impl CsvFile {
     fn is_wanted(&self, content: &CsvLine) -> bool {
         let header_end = content.bytes().iter().position(|&byte| byte == b'\n');
         let has_rows = header_end.is_some_and(|end| end + 1 < content.bytes().len());
-        has_rows || self.presence != FilePresence::IfItHasRows
+        has_rows || self.name == SUMMARY
     }
 
-    /// Writes the file into `folder`. If it should not exist, removes a file of that name and with
-    /// the same header, which an earlier analysis has left.
+    /// Writes the file into `folder`. If it should not exist, removes a file of that name and whose
+    /// header starts alike, which an earlier analysis has left.
     pub fn write(&self, analysis: &Analysis, folder: &Path) -> Result<()> {
         let (content, path) = ((self.make)(analysis, self.result_kind), folder.join(self.name));
         let parent = path.parent().unwrap_or(folder);
@@ -76,9 +67,14 @@ impl CsvFile {
             atomic::create_folder(parent)?;
             return atomic::write(&path, content.bytes());
         }
-        // Without rows, `content` is only the header. An earlier file may have had more columns.
+        // Without rows, `content` is only the header. An earlier file may have had more columns, for
+        // other metrics, or fewer, if it is from an earlier release.
+        let first_columns = |header: &[u8]| {
+            Vec::from_iter(header.split(|&byte| byte == b',').take(3).map(<[u8]>::to_vec))
+        };
         let start = path.is_file().then(|| read_start(&path, FIRST_LINE_BYTES).ok()).flatten();
-        if start.is_some_and(|start| start.as_bytes().starts_with(content.bytes().trim_ascii_end()))
+        if start
+            .is_some_and(|start| first_columns(start.as_bytes()) == first_columns(content.bytes()))
         {
             std::fs::remove_file(&path).map_err(|error| Error::writing(&path, &error))?;
         }
@@ -88,38 +84,36 @@ impl CsvFile {
 
 const fn file(
     name: &'static str,
-    presence: FilePresence,
     result_kind: ResultKind,
     make: fn(&Analysis, ResultKind) -> CsvLine,
 ) -> CsvFile {
-    CsvFile { name, presence, result_kind, make }
+    CsvFile { name, result_kind, make }
 }
 
 pub const ALL: [CsvFile; 21] = {
-    use FilePresence::{IfItHasRows, InEveryRelease, InThisRelease};
     use ResultKind::{Timed, Untimed};
     [
-        file("summary.csv", InEveryRelease, Untimed, summary::summary),
-        file("comparisons.csv", InEveryRelease, Untimed, verdicts::comparisons),
-        file("effects.csv", InEveryRelease, Untimed, effects::effects),
-        file("ranks.csv", InEveryRelease, Untimed, verdicts::ranks),
-        file("rank_comparisons.csv", InEveryRelease, Untimed, verdicts::rank_comparisons),
-        file("instances.csv", InThisRelease, Untimed, instances::instances),
-        file("importance.csv", InThisRelease, Untimed, importance::importance),
-        file("targets.csv", InThisRelease, Untimed, anytime::targets),
-        file("ecdf.csv", IfItHasRows, Untimed, anytime::ecdf),
-        file("budgets.csv", IfItHasRows, Untimed, anytime::budgets),
-        file("front.csv", IfItHasRows, Untimed, front::front),
-        file("time_summary.csv", InThisRelease, Timed, summary::time_summary),
-        file("time_comparisons.csv", InThisRelease, Timed, verdicts::comparisons),
-        file("times/time_effects.csv", IfItHasRows, Timed, effects::effects),
-        file("times/time_importance.csv", IfItHasRows, Timed, importance::importance),
-        file("times/time_ranks.csv", IfItHasRows, Timed, verdicts::ranks),
-        file("times/time_rank_comparisons.csv", IfItHasRows, Timed, verdicts::rank_comparisons),
-        file("times/time_instances.csv", IfItHasRows, Timed, instances::time_instances),
-        file("times/time_targets.csv", IfItHasRows, Timed, anytime::targets),
-        file("times/time_ecdf.csv", IfItHasRows, Timed, anytime::ecdf),
-        file("times/time_budgets.csv", IfItHasRows, Timed, anytime::budgets),
+        file(SUMMARY, Untimed, summary::summary),
+        file("comparisons.csv", Untimed, verdicts::comparisons),
+        file("effects.csv", Untimed, effects::effects),
+        file("ranks.csv", Untimed, verdicts::ranks),
+        file("rank_comparisons.csv", Untimed, verdicts::rank_comparisons),
+        file("instances.csv", Untimed, instances::instances),
+        file("importance.csv", Untimed, importance::importance),
+        file("targets.csv", Untimed, anytime::targets),
+        file("ecdf.csv", Untimed, anytime::ecdf),
+        file("budgets.csv", Untimed, anytime::budgets),
+        file("front.csv", Untimed, front::front),
+        file("time_summary.csv", Timed, summary::time_summary),
+        file("time_comparisons.csv", Timed, verdicts::comparisons),
+        file("times/time_effects.csv", Timed, effects::effects),
+        file("times/time_importance.csv", Timed, importance::importance),
+        file("times/time_ranks.csv", Timed, verdicts::ranks),
+        file("times/time_rank_comparisons.csv", Timed, verdicts::rank_comparisons),
+        file("times/time_instances.csv", Timed, instances::time_instances),
+        file("times/time_targets.csv", Timed, anytime::targets),
+        file("times/time_ecdf.csv", Timed, anytime::ecdf),
+        file("times/time_budgets.csv", Timed, anytime::budgets),
     ]
 };
 

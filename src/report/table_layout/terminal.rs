@@ -11,7 +11,7 @@ use console::{Alignment, pad_str};
 use super::fit::{GAP, Omission, TableFit};
 use super::{ColumnContent, DAGGER, ReportTable};
 use crate::analysis::distinct;
-use crate::text::{TERMINAL_WIDTH, lines_within, listed, wrapped};
+use crate::text::{lines_within, listed, output_width, wrapped};
 
 const INDENT: &str = "  ";
 
@@ -36,7 +36,7 @@ impl ReportTable {
     /// and the others are added to that set, so that a series of tables gives each explanation
     /// once.
     pub fn text_with_new_notes(&self, printed: &mut HashSet<String>) -> String {
-        let fit = self.fit(TERMINAL_WIDTH - INDENT.len(), Omission::AllButEssentials);
+        let fit = self.fit(output_width() - INDENT.len(), Omission::AllButEssentials);
         let parts: Vec<String> = fit.parts.iter().map(|part| self.part(&fit, part)).collect();
         let notes = if self.shows_intervals(&fit) { self.notes() } else { self.footnote.clone() };
         let footnote = format!("{notes} {}", self.omissions(&fit));
