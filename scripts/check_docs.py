@@ -159,9 +159,9 @@ def broken_links(page: Path) -> list[str]:
         path, _, anchor = link.partition("#")
         target = page.parent / path if path else page
         if not target.exists():
-            broken.append(f"{page.name} links to {path}, which is missing")
+            broken.append(f"{page} links to {path}, which is missing")
         elif anchor and target.suffix == ".md" and anchor not in anchors(target):
-            broken.append(f"{page.name} links to {link}, but {target.name} has no such heading")
+            broken.append(f"{page} links to {link}, but {target.name} has no such heading")
     return broken
 
 
@@ -191,6 +191,6 @@ if __name__ == "__main__":
     parser.add_argument("trialgrid", type=Path, help="a program beside the Python package")
     parser.add_argument("pages", type=Path, nargs="*", help="by default, the README and docs/")
     arguments = parser.parse_args()
-    chosen = arguments.pages or [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+    chosen = arguments.pages or [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
     with tempfile.TemporaryDirectory() as folder:
         main(arguments.trialgrid.absolute(), chosen, Path(folder), renew=arguments.renew)
