@@ -1,5 +1,5 @@
 #!/usr/bin/env perl
-# A trialgrid worker: random search on a bowl. docs/workers.md has the protocol.
+# A trialgrid worker: random search on a bowl. docs/reference/programs.md has the protocol.
 use strict;
 use warnings;
 use JSON::PP;

@@ -27,7 +27,7 @@ class Diff:
 
     @cached_property
     def changes(self) -> pandas.DataFrame:
-        """A row for each problem, solver and metric. docs/diff.md has the columns."""
+        """A row for each problem, solver and metric. See docs/reference/result-files.md."""
         return read(io.StringIO(self._table))
 
     @property

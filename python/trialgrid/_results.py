@@ -53,7 +53,8 @@ def read(source: Path | io.StringIO | io.BytesIO) -> pandas.DataFrame:
 class Results:
     """What `sweep`, `run`, `compare` and `load` return. Each frame is read when it is first used.
 
-    docs/results.md has the columns. Printed, or shown in a notebook, it gives the findings.
+    docs/reference/result-files.md has the columns. Printed, or shown in a notebook, it gives the
+    findings.
     """
 
     def __init__(

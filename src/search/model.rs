@@ -8,7 +8,7 @@
 //! The model pools the noisy trials of neighbouring candidates, which merely giving the best
 //! candidates more trials cannot do. It is written here because a library's sums might change their
 //! order between releases, and with it the seeded results. The constants are part of those results
-//! too. docs/performance.md says on which functions they were chosen.
+//! too. docs/reference/performance.md says on which functions they were chosen.
 
 use super::matrix::{Cholesky, Triangle};
 use crate::math::{dot, exp};

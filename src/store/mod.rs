@@ -6,7 +6,7 @@
 //! result file is made from the journal, also after an unbroken run. Resuming, merging and `report`
 //! are therefore the same code, and no result depends on the order in which threads finish.
 //!
-//! Read `index.rs` first, and then `journal.rs`. docs/storage.md describes the files.
+//! Read `index.rs` first, and then `journal.rs`. docs/reference/storage.md describes the files.
 //!
 //! - `frame` and `format_1` to `format_3` define the bytes of a journal. `slots`, `pages` and
 //!   `reader` find records in it, and `input_sets` decides whether a record's input files have

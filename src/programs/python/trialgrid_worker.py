@@ -1,8 +1,9 @@
 """The worker: a process that stays alive, and calls the user's Python function for each trial.
 
 It reads one JSON request per line from standard input, and writes one JSON reply per line to
-standard output; docs/workers.md has the protocol. The other end is the supervisor, trialgrid's
-helper process that enforces the limits. interpreter.rs starts this script and calls `main`.
+standard output; docs/reference/programs.md has the protocol. The other end is the supervisor,
+trialgrid's helper process that enforces the limits. interpreter.rs starts this script and calls
+`main`.
 """
 
 from __future__ import annotations

@@ -1,5 +1,5 @@
 //! Runs one trial on a worker: a program that stays alive, gets each trial as a line of JSON, and
-//! answers with one. docs/workers.md has the protocol.
+//! answers with one. docs/reference/programs.md has the protocol.
 //!
 //! Python solvers and commands with `protocol = "worker"` build a [`WorkerJob`] for each trial. It
 //! writes the request, sends it through the thread's [`WorkerPool`], and turns the reply into an

@@ -1,6 +1,6 @@
 //! Counts events in repeated simulated experiments, checks the rates against their bounds, and
-//! prints them as the tables of docs/calibration.md. tests/cli/calibration includes this file too,
-//! which is why it takes `Rng` from its parent module.
+//! prints them as the tables of docs/reference/calibration.md. tests/cli/calibration includes this
+//! file too, which is why it takes `Rng` from its parent module.
 
 use std::fmt;
 

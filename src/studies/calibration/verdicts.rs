@@ -1,6 +1,6 @@
 //! Measures how often equal solvers get a verdict on one problem, and how often a better one is
 //! found. Each test draws many experiments from simulated `World`s, and prints a table of
-//! docs/calibration.md.
+//! docs/reference/calibration.md.
 
 use super::world::{INSTANCES, PAIRED, UNEVEN, UNPAIRED, World, analysed};
 use super::{EventRate, StudyTable, experiments, shares};

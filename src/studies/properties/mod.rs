@@ -93,9 +93,9 @@ fn pick_victim(results: &RaggedResults, rng: &mut Rng) -> usize {
 }
 
 /// Whether losing `victim` is one of the cases in which a crash may improve a place, as
-/// docs/metrics.md lists them. It may hide an extreme value, take an instance out of a test where a
-/// rival has no result either, change the scale that is chosen, or change the leads between other
-/// cells. `analyses` are those before and after the loss.
+/// docs/reference/statistics.md lists them. It may hide an extreme value, take an instance out of a
+/// test where a rival has no result either, change the scale that is chosen, or change the leads
+/// between other cells. `analyses` are those before and after the loss.
 fn is_exception(results: &RaggedResults, victim: &RaggedRow, analyses: [&Analysis; 2]) -> bool {
     let label = format!("p{}", victim.problem);
     let problems = analyses

@@ -1,5 +1,5 @@
 //! The part of the calibration study that goes through the program itself: result files through
-//! `compare`, and simulated solvers through `run`. docs/calibration.md has the tables.
+//! `compare`, and simulated solvers through `run`. docs/reference/calibration.md has the tables.
 
 mod files;
 mod runs;
