@@ -16,10 +16,13 @@ use super::places::{
     from_portable, is_cache, is_installed, is_of_results, is_temporary, to_portable,
     without_steps_up,
 };
-use super::{Found, InputDigest, InputKind, ObservedInput, digest_of, digests, name_of_key};
+use super::{
+    Found, InputDigest, InputKind, ObservedInput, digest_of, digests, name_of_key, variables,
+};
 use crate::model::{find_on_path, is_python};
-use crate::secrets::Secrets;
+use crate::secrets::{Secrets, is_secret_variable};
 use crate::sorting::StableSort;
+use crate::text::python_code_with_docstrings;
 
 /// The largest file, in bytes, whose content is hashed when a trial only read its metadata. Asking
 /// for the file sizes of a large data set must not cause all of it to be read.
@@ -156,6 +159,16 @@ impl CurrentInputs {
             InputKind::Program => self
                 .program_on_path(&name)
                 .map(|path| digest_of(self.name_of(&path).as_os_str().as_bytes())),
+            // Each variable with this prefix is an input of its own, so only their names count here.
+            InputKind::Variable if variables::is_prefix(&name.to_string_lossy()) => {
+                let mut names = variables::starting_with(&name.to_string_lossy());
+                names.retain(|name| !is_secret_variable(name, &self.secret_names));
+                (!names.is_empty()).then(|| digest_of(Vec::from_iter(names).join("=").as_bytes()))
+            }
+            InputKind::Docstrings => {
+                let source = std::fs::read(self.path_of(&name)).ok();
+                source.map(|source| digest_of(&python_code_with_docstrings(&source)))
+            }
             InputKind::Variable => {
                 std::env::var_os(&name).map(|value| self.digest_of_value(&value))
             }
@@ -191,10 +204,10 @@ impl CurrentInputs {
             }
         }
         let digest = self.input(stored.kind, &stored.name).digest;
-        // The system deletes temporary files, and that does not invalidate a result.
+        // The system deletes temporary files and users clear caches, and neither invalidates a result.
         let name = Path::new(&stored.name);
-        let is_deleted_temporary = digest.is_none() && name.is_absolute() && is_temporary(name);
-        digest == stored.digest || is_deleted_temporary
+        let may_be_deleted = name.is_absolute() && is_temporary(name) || is_cache(name);
+        digest == stored.digest || digest.is_none() && may_be_deleted
     }
 }
 

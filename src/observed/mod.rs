@@ -16,8 +16,8 @@
 //! - `current`: the digest that an input has now.
 //! - `places`: classifies paths, and stores them in a portable form.
 //! - `digests`: hashes files, with a cache.
-//! - `imports`, `variables`: search code for Python imports and environment variables, which system
-//!   calls do not show. `scan_cache` caches their results.
+//! - `imports`, `variables`, `docstrings`: search code for what system calls do not show: Python
+//!   imports, environment variables and the use of docstrings. `scan_cache` caches their results.
 //! - `packages`: the versions of the installed packages among the inputs.
 //! - `project`: all files of a project, for when no trial has shown which are needed.
 //! - `write_log`: which paths the trials of all threads have changed.
@@ -25,6 +25,7 @@
 mod access;
 mod current;
 mod digests;
+mod docstrings;
 mod imports;
 mod packages;
 mod places;
@@ -51,7 +52,10 @@ pub use places::{
 };
 pub use project::entries_of_project;
 pub use selection::{InputSelection, UnstableInput};
-pub use variables::{in_code as variables_in_code, in_file as variables_in_file};
+pub use variables::{
+    in_code as variables_in_code, in_file as variables_in_file,
+    starting_with as variables_starting_with,
+};
 pub use write_log::{WriteLog, note_change};
 
 /// The first half of a BLAKE3 digest.
@@ -106,6 +110,8 @@ pub enum InputKind {
     Link,
     /// The names of the folders in a folder.
     Subfolders,
+    /// The code of a Python file with its docstrings, for a trial whose code reads docstrings.
+    Docstrings,
 }
 
 impl InputKind {
@@ -168,6 +174,10 @@ impl ObservedInput {
             InputKind::Link => format!("the link {name}"),
             InputKind::Matches => format!("the list of files {name}"),
             InputKind::Program => format!("the `{name}` that is found on PATH"),
+            InputKind::Docstrings => format!("the docstrings in {name}"),
+            InputKind::Variable if variables::is_prefix(&name) => {
+                format!("which environment variables start with {name}")
+            }
             InputKind::Variable => format!("the environment variable {name}"),
             InputKind::Interpreter => "the Python environment".to_owned(),
             InputKind::InstanceName => "the name of an instance".to_owned(),

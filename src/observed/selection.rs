@@ -18,8 +18,8 @@ use std::path::{Path, PathBuf};
 use super::places::{is_cache, is_installed, is_of_results, is_shared_library, is_temporary};
 use super::variables;
 use super::{
-    CurrentInputs, Found, InputKind, ObservedInput, PathAccess, PathChange, digests, imports,
-    name_of_key,
+    CurrentInputs, Found, InputKind, ObservedInput, PathAccess, PathChange, digests, docstrings,
+    imports, name_of_key,
 };
 use crate::model::{FileStamp, has_ending, is_python, is_python_interpreter};
 use crate::secrets::is_secret_variable;
@@ -69,12 +69,22 @@ impl<'a> InputSelection<'a> {
         is_changed_by_trials: impl Fn(&Path) -> bool,
     ) {
         let (mut listings, mut imported) = (Vec::new(), BTreeSet::new());
+        let (mut modules, mut uses_docstrings) = (Vec::new(), false);
         // A path that the trial changed without having read it first is an output.
         for access in
             accesses.iter().filter(|access| access.is_read_first || access.change.is_none())
         {
             let (path, name) = (access.path(), self.current.name_of(access.path()));
             if is_cache(&name) {
+                // A project may keep data in its `.cache`, which counts unless trials have put it there.
+                if let Found::File(stamp) = access.found
+                    && access.is_read
+                    && name.strip_prefix(".cache").is_ok_and(|inner| !is_cache(inner))
+                    && !is_changed_by_trials(path)
+                    && !is_left_out(&name)
+                {
+                    self.add_file(access, name, stamp);
+                }
                 continue;
             } else if let Found::File(stamp) = access.found
                 && access.is_read
@@ -83,6 +93,8 @@ impl<'a> InputSelection<'a> {
                 self.add_search_on_path(access);
                 if is_python(path) && !is_installed(path) {
                     imported.extend(imports::in_file(path, stamp).iter().cloned());
+                    uses_docstrings |= docstrings::are_used_by(path, stamp);
+                    modules.extend(self.is_in_project(&name).then(|| name.clone()));
                 }
             }
             let is_unchanged_in_project =
@@ -105,6 +117,9 @@ impl<'a> InputSelection<'a> {
                 }
                 _ => {}
             }
+        }
+        for name in modules.into_iter().filter(|_| uses_docstrings) {
+            self.inputs.push(self.current.input(InputKind::Docstrings, name));
         }
         // Folder listings come last, because they need the imports of all files.
         for (access, name, stamp) in listings {
@@ -352,7 +367,9 @@ impl<'a> InputSelection<'a> {
     /// Turns the noted variables into inputs, except for secrets and for those that the solver sets
     /// itself.
     pub fn finish_variables(&mut self, is_set_by_solver: impl Fn(&str) -> bool) {
-        for variable in std::mem::take(&mut self.variables) {
+        let mut named = std::mem::take(&mut self.variables);
+        named.extend(Vec::from_iter(named.iter().flat_map(|name| variables::starting_with(name))));
+        for variable in named {
             if !is_set_by_solver(&variable)
                 && !is_secret_variable(&variable, &self.current.secret_names)
             {

@@ -3,7 +3,8 @@
 //!
 //! A program reads its environment without a system call, so that cannot be observed, and the code
 //! is searched instead. The search is generous: a word that is not a variable stays unset, and so
-//! never causes a rerun.
+//! never causes a rerun. A name that ends in `_`, such as `APP_`, is taken for a prefix from which
+//! the code builds names, and stands for all variables that start with it.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -55,6 +56,11 @@ const SESSION_PREFIXES: [&str; 10] =
 const EXPLICIT: &str = r#"(?:\$(?:ENV\{|\{(?:oc\.env:|env:)?)?['"]?|process\.env\.|(?i:getenv|environ|environ\.get|\benv|env::var)\s*[\[(]\s*\\?['"])([A-Za-z_]\w*)"#;
 /// Matches a quoted name in capitals, which code may pass to `getenv` through a variable.
 const QUOTED: &str = r#"['"]([A-Z][A-Z0-9_]*)\\?['"]"#;
+/// Matches a prefix in a formatted string, as in `f"APP_{name}"`.
+const FORMATTED_PREFIX: &str = r#"['"`]([A-Z][A-Z0-9_]*_)\$?[{%]"#;
+/// Matches a field of a class, which pydantic-settings fills from the variable of that name, and
+/// the prefix of such variables. Neither is case-sensitive.
+const SETTINGS_FIELD: &str = r#"(?m)^\s+(\w+)\s*:\s*\w|env_prefix\s*=\s*['"](\w+_)['"]"#;
 /// Matches a shell's arithmetic, where a variable needs no `$`.
 const ARITHMETIC: &str = r"(?:\$|^|[\s;&|])\(\((?:[^()\n]|\([^()\n]*\))*\)\)";
 /// Matches a name in capitals in a binary file. In a compiled program a string follows a NUL. In
@@ -67,12 +73,24 @@ fn names_matching(pattern: &Regex, text: &[u8]) -> BTreeSet<String> {
     let found =
         pattern.captures_iter(text).filter_map(|groups| groups.iter().skip(1).flatten().next());
     let names = found.map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned());
-    let is_of_session = |name: &String| {
-        SESSION_VARIABLES.contains(&name.as_str())
-            || SESSION_PREFIXES.iter().any(|start| name.starts_with(start))
-    };
     let names: BTreeSet<String> = names.filter(|name| !is_of_session(name)).collect();
     names.into_iter().take(MOST_NAMES_IN_A_FILE).collect()
+}
+
+fn is_of_session(name: &str) -> bool {
+    SESSION_VARIABLES.contains(&name)
+        || SESSION_PREFIXES.iter().any(|start| name.starts_with(start))
+}
+
+pub fn is_prefix(name: &str) -> bool {
+    name.ends_with('_') && !name.starts_with('_')
+}
+
+/// Returns the variables that are set now and start with `name`, if that is a prefix.
+pub fn starting_with(name: &str) -> BTreeSet<String> {
+    let all = is_prefix(name).then(std::env::vars_os).into_iter().flatten();
+    let names = all.filter_map(|(variable, _)| variable.into_string().ok());
+    names.filter(|variable| variable.starts_with(name) && !is_of_session(variable)).collect()
 }
 
 fn pattern(text: &str) -> Regex {
@@ -81,11 +99,16 @@ fn pattern(text: &str) -> Regex {
 
 /// Returns the variables that source code or a command line may use.
 pub fn in_code(text: &[u8]) -> BTreeSet<String> {
-    static PATTERN: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{EXPLICIT}|{QUOTED}")));
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| pattern(&format!("{EXPLICIT}|{QUOTED}|{FORMATTED_PREFIX}")));
     static SUMS: LazyLock<Regex> = LazyLock::new(|| pattern(ARITHMETIC));
     static CAPITALS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b([A-Z][A-Z0-9_]*)\b"));
     let in_sums = SUMS.find_iter(text).flat_map(|sum| names_matching(&CAPITALS, sum.as_bytes()));
-    names_matching(&PATTERN, text).into_iter().chain(in_sums).collect()
+    static FIELDS: LazyLock<Regex> = LazyLock::new(|| pattern(SETTINGS_FIELD));
+    let has_settings = memchr::memmem::find(text, b"BaseSettings").is_some();
+    let fields = has_settings.then(|| names_matching(&FIELDS, text)).into_iter().flatten();
+    let fields = fields.map(|name| name.to_uppercase()).filter(|name| !is_of_session(name));
+    names_matching(&PATTERN, text).into_iter().chain(in_sums).chain(fields).collect()
 }
 
 /// Returns the variables that a script, a compiled program or a file of settings names. `is_run`
@@ -109,7 +132,10 @@ fn search(path: &Path, is_settings_file: bool) -> Option<BTreeSet<String>> {
     let bytes = is_small.then(|| std::fs::read(path).ok())??;
     // A NUL shows that the file is binary.
     Some(match bytes.contains(&0) {
-        true => names_matching(&IN_PROGRAM, &bytes),
+        // The libraries in a compiled program have prefixes such as `LC_`, which it need not use.
+        true => {
+            names_matching(&IN_PROGRAM, &bytes).extract_if(.., |name| !is_prefix(name)).collect()
+        }
         false if is_settings_file => names_matching(&IN_SETTINGS, &bytes),
         false if is_python(path) => in_code(&python_code(&bytes)),
         false => in_code(&bytes),

@@ -79,7 +79,8 @@ impl Contents {
                 .observed_inputs()
                 .filter(|input| input.kind == InputKind::Variable && input.digest.is_some());
             let names = variables.map(|input| input.name.to_string_lossy().into_owned());
-            self.variables.extend(names.filter(|name| name != "PYTHONPATH"));
+            self.variables
+                .extend(names.filter(|name| name != "PYTHONPATH" && !name.ends_with('_')));
             self.packages.extend(manifest.origin.packages.clone());
         }
     }

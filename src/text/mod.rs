@@ -30,7 +30,7 @@ pub use csv_line::CsvLine;
 pub use decode::{Decoded, decode};
 pub use file_start::{FIRST_LINE_BYTES, read_start};
 pub use number::{in_seconds, is_duration, is_nan, is_number, mean_before_spread, parse_bool};
-pub use python_code::python_code;
+pub use python_code::{python_code, python_code_with_docstrings};
 pub use sheet::{CellNumber, OptionalColumn, Sheet, SheetHeader, SheetRow};
 pub use strings::{
     byte_size, end_of, escape_formula, grouped, listed, listed_up_to, local_time, plural,

@@ -14,13 +14,18 @@ const READERS_OF_DOCSTRINGS: [&str; 6] =
 /// The result is part of trials' ids, so it must never change.
 pub fn python_code(source: &[u8]) -> Vec<u8> {
     let Some(lines) = logical_lines(source) else { return source.to_vec() };
-    let joined = |keeps_docstrings: bool| -> Vec<u8> {
-        let kept = lines.iter().filter(|line| keeps_docstrings || !line.is_bare_string);
-        kept.flat_map(|line| line.text.iter().copied().chain(*b"\n")).collect()
-    };
-    let code = joined(false);
+    let code = joined(lines.iter().filter(|line| !line.is_bare_string));
     let is_named = |word: &&str| memmem::find(&code, word.as_bytes()).is_some();
-    if READERS_OF_DOCSTRINGS.iter().any(is_named) { joined(true) } else { code }
+    if READERS_OF_DOCSTRINGS.iter().any(is_named) { joined(lines.iter()) } else { code }
+}
+
+/// Like [`python_code`], but keeps the docstrings.
+pub fn python_code_with_docstrings(source: &[u8]) -> Vec<u8> {
+    logical_lines(source).map_or_else(|| source.to_vec(), |lines| joined(lines.iter()))
+}
+
+fn joined<'a>(lines: impl Iterator<Item = &'a LogicalLine>) -> Vec<u8> {
+    lines.flat_map(|line| line.text.iter().copied().chain(*b"\n")).collect()
 }
 
 /// One statement, which may span several lines of the file.

@@ -347,3 +347,42 @@ fn a_setuid_program_still_gets_its_privileges() {
     assert_has(&output.stderr, &["needs privileges"]);
     assert_eq!(costs(&sandbox), [expected.trim(); 3]);
 }
+
+#[test]
+fn data_in_the_projects_cache_folder_counts_until_it_is_cleared() {
+    let sandbox = scripted("cat .cache/$(echo d).txt", "");
+    sandbox.write(".cache/d.txt", "1");
+    run(&sandbox);
+    sandbox.write(".cache/d.txt", "22");
+    assert_has(&run(&sandbox), &[".cache/d.txt", "0 reused"]);
+    assert_eq!(costs(&sandbox), ["22.0"; 3]);
+    std::fs::remove_dir_all(sandbox.path(".cache")).unwrap();
+    assert_has(&run(&sandbox), &["3 reused"]);
+}
+
+#[test]
+fn variables_count_that_the_code_finds_by_their_prefix() {
+    let sandbox = project("python3 s.py", "");
+    let code = "import os\nprint(sum(float(v) for k, v in os.environ.items() if k[:4] == 'APP_'))";
+    sandbox.write("s.py", code);
+    let steps: [&[(&str, &str)]; 3] = [&[], &[("APP_A", "1")], &[("APP_A", "2")]];
+    for (variables, cost) in steps.into_iter().zip(["0.0", "1.0", "2.0"]) {
+        run_with(&sandbox, "", variables);
+        assert_eq!(costs(&sandbox), [cost; 3]);
+    }
+    let with_secret = [("APP_A", "2"), ("APP_PASSWORD", "12345678")];
+    assert_has(&run_with(&sandbox, "", &with_secret), &["3 reused"]);
+}
+
+#[test]
+fn a_docstring_counts_where_another_file_reads_it() {
+    let sandbox = project("python3 s.py", "");
+    sandbox.write("s.py", "import p\nprint(len(p.prompt.__doc__))");
+    for (docstring, cost) in [("abc", "3.0"), ("abcd", "4.0")] {
+        sandbox.write("p.py", format!("def prompt():\n    '{docstring}'\n"));
+        run(&sandbox);
+        assert_eq!(costs(&sandbox), [cost; 3]);
+    }
+    sandbox.write("p.py", "def prompt():\n    'abcd'  # a comment\n");
+    assert_has(&run(&sandbox), &["3 reused"]);
+}

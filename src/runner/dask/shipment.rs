@@ -22,7 +22,9 @@ use crate::error::{Error, Result};
 use crate::experiment::{Plan, Searched};
 use crate::model::checkout::{CHECKOUTS, PYTHON_HOOK};
 use crate::model::is_executable;
-use crate::observed::{Found, entries_of_project, home, variables_in_code, variables_in_file};
+use crate::observed::{
+    Found, entries_of_project, home, variables_in_code, variables_in_file, variables_starting_with,
+};
 use crate::programs::Scratch;
 use crate::secrets::is_credential;
 use crate::store::{Index, syntax_of, used_files};
@@ -216,7 +218,9 @@ impl Shipment {
             }
         }
         for name in names {
-            self.add_variable(&name, plan);
+            for name in variables_starting_with(&name).iter().chain([&name]) {
+                self.add_variable(name, plan);
+            }
         }
         Ok(())
     }
