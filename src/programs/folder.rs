@@ -12,6 +12,10 @@ use std::path::{Path, PathBuf};
 use super::settings::ProgramSettings;
 use crate::error::{Error, Result};
 use crate::model::{LOG_FILE, TrialAssignment, TrialId, remove_folder, running_log};
+use crate::secrets::Secrets;
+
+/// Larger files that a program writes are not searched for secrets. In bytes.
+const LARGEST_SEARCHED: u64 = 16 << 20;
 
 /// Whether the program is told the path of its trial's folder. If not, the folder is created only
 /// to hold a log.
@@ -77,8 +81,11 @@ impl<'a> Folder<'a> {
     }
 
     /// Writes `log` into the folder, without secrets. If there is no log, removes the folder unless
-    /// the program left files in it.
+    /// the program left files in it. Those lose their secrets too.
     pub fn close(&self, log: &[u8]) -> Result<()> {
+        if self.access == FolderAccess::Given && !self.settings.secrets.has_no_values() {
+            remove_secrets_in(&self.path(), &self.settings.secrets)?;
+        }
         if !log.is_empty() {
             let file = self.path().join(LOG_FILE);
             let log = self.settings.publishable_output(log);
@@ -90,6 +97,27 @@ impl<'a> Folder<'a> {
         }
         Ok(())
     }
+}
+
+/// Replaces the known secrets in the text files under `folder`. Programs often save their settings
+/// beside their results, and a results directory is meant to be handed on.
+fn remove_secrets_in(folder: &Path, secrets: &Secrets) -> Result<()> {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        // These are the metadata of a link itself, so no file outside the folder is changed.
+        let (Ok(metadata), path) = (entry.metadata(), entry.path()) else { continue };
+        if metadata.is_dir() {
+            remove_secrets_in(&path, secrets)?;
+        } else if metadata.is_file() && metadata.len() <= LARGEST_SEARCHED {
+            let Ok(text) = fs::read_to_string(&path) else { continue };
+            let cleaned = secrets.remove_known(text.as_bytes());
+            if cleaned != text.as_bytes() && !text.contains('\0') {
+                // The file may be a hard link to one of the user's, which has to stay as it is.
+                let replaced = fs::remove_file(&path).and_then(|()| fs::write(&path, cleaned));
+                replaced.map_err(|error| Error::writing(&path, &error))?;
+            }
+        }
+    }
+    Ok(())
 }
 
 impl Drop for Folder<'_> {

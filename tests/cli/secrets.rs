@@ -137,3 +137,15 @@ fn a_listed_secret_stays_one_while_winners_are_confirmed() {
     let log = sandbox.read(&format!("results/e/confirmation/trials/{trial}/trialgrid.log"));
     assert_has(&log, &["[secret:LICENCE_CODE]"]);
 }
+
+#[test]
+fn a_secret_that_a_program_saves_in_its_folder_is_replaced() {
+    let sandbox = Sandbox::new();
+    sandbox.write_script("s.sh", "mkdir $1/run; echo \"key: $MY_API_KEY\" > $1/run/c.yaml; echo 1");
+    let experiment = "trials = 1\nproblem.kind = 'external'
+        solver = { kind = 'command', command = './s.sh {dir}', env.MY_API_KEY = 'abc123xyz' }";
+    sandbox.run(experiment, "out");
+    let trial = &sandbox.rows("out/trials.csv")[0]["trial"];
+    let saved = sandbox.read(&format!("out/trials/{trial}/run/c.yaml"));
+    assert_eq!(saved, "key: [secret:MY_API_KEY]\n");
+}
