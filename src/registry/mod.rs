@@ -12,7 +12,7 @@
 mod erased;
 mod on_class;
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -75,6 +75,9 @@ impl Registry {
             declared: Some(Arc::new(declared)),
             new: |params, _| Ok(Arc::new(RustSolver::<P, S>(S::new(params)?, PhantomData))),
             is_program: false,
+            has_users_code: ![type_name::<P>(), type_name::<S>()]
+                .iter()
+                .all(|name| name.starts_with("trialgrid::")),
             leave_out: |_, _| {},
         });
         self
@@ -258,6 +261,8 @@ pub(crate) struct SolverKind {
     declared: Option<Arc<DeclaredParams>>,
     new: Configure,
     pub is_program: bool,
+    /// Whether it is written in Rust, and it or its problem does not come with trialgrid.
+    pub has_users_code: bool,
     /// Adjusts a program's other keys where the named parameter has no value. See
     /// [`Program::leave_out`].
     pub leave_out: fn(&mut Params, &str),
@@ -272,6 +277,7 @@ impl SolverKind {
             declared: None,
             new,
             is_program: true,
+            has_users_code: false,
             leave_out: S::leave_out,
         }
     }

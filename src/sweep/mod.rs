@@ -24,6 +24,7 @@ mod options;
 mod prepare;
 mod provenance;
 mod publish;
+mod rebuilt;
 pub mod removal;
 pub mod reuse;
 mod run;

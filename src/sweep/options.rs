@@ -46,7 +46,7 @@ pub struct RunOptions<'a> {
     pub fatal_failures: FatalFailures,
     /// Whether such failures have ended the run.
     pub has_given_up: Cell<bool>,
-    interrupt: &'a AtomicBool,
+    pub(super) interrupt: &'a AtomicBool,
     /// The results directories that have had their fresh start.
     freshly_started: RefCell<HashSet<PathBuf>>,
 }

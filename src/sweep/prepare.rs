@@ -5,7 +5,7 @@
 //! experiment that can be *adopted*, as the edit cannot have altered their results.
 
 use super::options::{Redo, RunOptions};
-use super::{removal, reuse, upgrades};
+use super::{rebuilt, removal, reuse, upgrades};
 use crate::error::Result;
 use crate::experiment::Plan;
 use crate::runner::EarlierJob;
@@ -50,12 +50,15 @@ pub fn reusable_trials<'a>(
     store.collect_tasks()?;
     let index = store.current_index(plan)?;
     check_replaced_experiment(store, &index)?;
-    let index = if options.take_fresh_start(&store.folder) {
+    let mut index = if options.take_fresh_start(&store.folder) {
         removal::start_afresh(store, plan)?;
         store.current_index(plan)?
     } else {
         with_adopted_trials(store, index, options)?
     };
+    if rebuilt::set_aside_if_changed(store, &index, options)? {
+        index = store.current_index(plan)?;
+    }
     options.backend.continue_from(&index);
     Ok(index)
 }

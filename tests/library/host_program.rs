@@ -106,3 +106,42 @@ fn the_callers_panic_hook_sees_every_panic_and_is_not_needed_for_its_message() {
     let table = std::fs::read_to_string(folder.path().join("trials.csv")).unwrap();
     assert_eq!(table.matches(MESSAGE).count(), 3);
 }
+
+static SWITCH: AtomicUsize = AtomicUsize::new(0);
+
+/// Presses the switch `SWITCH` every time. A change of that stands for an edit of the code.
+struct Edited;
+
+impl Solver<Lizard> for Edited {
+    const KIND: &'static str = "edited";
+    const ABOUT: &'static str = "presses one switch";
+
+    fn params() -> Vec<Param> {
+        Vec::new()
+    }
+
+    fn new(_: &Params) -> Result<Self, Invalid> {
+        Ok(Self)
+    }
+
+    fn solve(&self, _: &Lizard, trial: &mut Trial<'_, Lizard>) {
+        trial.recommend(vec![SWITCH.load(SeqCst) as u32; 22]);
+    }
+}
+
+#[test]
+fn a_rebuilt_program_keeps_the_stored_trials_only_if_it_gives_their_results() {
+    let (mut registry, folder) = (Registry::builtin(), tempfile::tempdir().unwrap());
+    registry.add::<Lizard, Edited>();
+    let run_rebuilt = || {
+        let _ = std::fs::write(folder.path().join("store/program"), "another build");
+        let experiment = "trials = 3\nproblem.kind = 'lizard'\nsolver.kind = 'edited'";
+        trialgrid::run(&registry, experiment, folder.path()).unwrap();
+        std::fs::read_to_string(folder.path().join("trials.csv")).unwrap()
+    };
+    let first = run_rebuilt();
+    assert_eq!(run_rebuilt(), first);
+    assert!(!folder.path().join("store/removed").exists());
+    SWITCH.store(1, SeqCst);
+    assert_ne!(run_rebuilt(), first);
+}
