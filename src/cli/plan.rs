@@ -13,7 +13,7 @@ use super::Exit;
 use super::run::{ExperimentArgs, Purpose};
 use crate::analysis::adaptive::Follower;
 use crate::error::Result;
-use crate::experiment::{Plan, Series};
+use crate::experiment::{ExperimentDraft, Plan, Series};
 use crate::model::BestKnown;
 use crate::observed::{InputKind, ObservedInput};
 use crate::registry::Registry;
@@ -48,7 +48,10 @@ struct TrialCounts {
 impl PlanArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let (draft, folder) = self.experiment.open(Purpose::Sweep, registry)?;
-        let plan = draft.plan(registry)?;
+        let plan = match draft.plan(registry) {
+            Ok(plan) => plan,
+            Err(error) => return self.show_search(&draft, registry).ok_or(error)?,
+        };
         plan.warnings.iter().for_each(|warning| warn(warning));
         // This fails if the experiment names a metric that no trial can report.
         MetricNameCheck::of(&plan)?;
@@ -92,6 +95,17 @@ impl PlanArgs {
                 + (0..index.slots()).filter(runs_again).count()
         );
         print(&printable(&text)).map(|()| Exit::Done)
+    }
+
+    /// Describes an experiment that has `[tune]` and no list of cells, as its ranges are there to be
+    /// searched. Returns `None` for any other.
+    fn show_search(&self, draft: &ExperimentDraft, registry: &Registry) -> Option<Result<Exit>> {
+        let root = draft.source.parse().ok().filter(|root| root.contains_key("tune"))?;
+        let plan = draft.tuning_space(&root, registry).ok()?.plan;
+        plan.warnings.iter().for_each(|warning| warn(warning));
+        let verdict = "is valid for `trialgrid tune`, which chooses its trials as it goes";
+        let text = format!("{}{} {verdict}\n", self.tracked_files(&plan), plan.source.name);
+        Some(print(&printable(&text)).map(|()| Exit::Done))
     }
 
     /// Returns how many items of a list to print.

@@ -15,13 +15,13 @@ use super::{Exit, interrupt_flag};
 use crate::analysis::{MetricLimit, REVISION, analyse, gather_with, with_tuning};
 use crate::error::{Error, Result};
 use crate::model::TrialAbort;
-use crate::pack::OpenedResults;
+use crate::pack::{OpenedResults, is_archive};
 use crate::registry::Registry;
 use crate::report::{self, Author};
 use crate::runner::{verify, verify_inputs, verify_table};
 use crate::store::{Index, Manifest, Store};
-use crate::sweep::used_trials;
-use crate::text::{plural, print, printable, say, warn, wrapped};
+use crate::sweep::{PARTS, used_trials};
+use crate::text::{plural, print, printable, say, shell_word, warn, wrapped};
 
 #[derive(Args)]
 pub struct VerifyArgs {
@@ -66,7 +66,22 @@ impl RunCommandsFlags {
 impl VerifyArgs {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
         let opened = OpenedResults::temporarily(&self.dir)?;
-        let store = Store::at(&opened.folder);
+        let mut exit = self.verify(&opened.folder, "", registry)?;
+        for part in PARTS.into_iter().filter(|part| opened.folder.join(part).is_dir()) {
+            // A part of a directory can be verified by its own path, but not one of an archive.
+            if !is_archive(&self.dir) {
+                let path = shell_word(&self.dir.join(part).to_string_lossy());
+                say(&format!("`trialgrid verify {path}` checks the further trials in there"));
+            } else if exit == Exit::Done {
+                exit = self.verify(&opened.folder.join(part), &format!(" in {part}/"), registry)?;
+            }
+        }
+        Ok(exit)
+    }
+
+    /// Verifies one results directory. `place` says which part of a study that is, if it is one.
+    fn verify(&self, folder: &Path, place: &str, registry: &Registry) -> Result<Exit> {
+        let store = Store::at(folder);
         let (manifest, plan) = store.load_beside(self.commands.files.as_deref(), registry)?;
         if !manifest.reported {
             let dir = self.dir.display();
@@ -108,7 +123,7 @@ impl VerifyArgs {
         }
         let partial = if manifest.partial { "; the results are partial" } else { "" };
         print(&format!(
-            "verified: {checked} of {} ran again with the same result, and {files} match \
+            "verified: {checked} of {}{place} ran again with the same result, and {files} match \
              the store{partial}\n",
             plural(index.done(), "trial")
         ))?;

@@ -125,8 +125,8 @@ fn read_trials<'a>(
             let gets_seed = solver.traits.is_program() && solver.traits.takes_seed();
             if gets_seed && rounds > 2 && !cell.varies && !is_searched {
                 dataset.warnings.push(format!(
-                    "{} takes a seed but gives the same result for every one on {}. Check that it \
-                     uses the seed, or set `deterministic = true`.",
+                    "{} gives the same result for every seed on {}. If it is meant to be random, \
+                     check that it uses the seed. If not, set `deterministic` to true.",
                     solver.label, problem.label
                 ));
             }

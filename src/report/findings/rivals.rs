@@ -149,7 +149,10 @@ impl<'a> RivalCells<'a> {
                 without_detail(format!("there is no winner, as there is no value for {any}"))
             }
             WinnerDecision::Untested => {
-                without_detail(format!("{name} stands first, but was not tested against {any}"))
+                let comparison = self.problem.verdict(metric, leader, unbeaten[0]);
+                let design = comparison.map(|(_, pair)| format!(" ({})", pair.contrast.design));
+                let claim = format!("{name} stands first, but was not tested against {any}");
+                MetricOutcome::decided(claim, design.unwrap_or_default())
             }
             WinnerDecision::Undecided => MetricOutcome::undecided(
                 format!("no winner is shown: {name} stands first, but is not shown to beat {any}"),
