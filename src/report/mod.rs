@@ -120,12 +120,13 @@ pub fn export(analysis: &Analysis, format: TableMarkup) -> String {
             if table.rows.is_empty() {
                 return;
             }
-            let label = format!("tab:{}-{kind}", plot::slug(&problem.data.label));
+            let label = format!("{}-{kind}", plot::slug(&problem.data.label));
             let numbered = (2..).map(|number| format!("{label}-no-{number}"));
-            let latex_label = std::iter::once(label.clone())
+            let name = std::iter::once(label.clone())
                 .chain(numbered)
                 .find(|candidate| labels.insert(candidate.clone()))
                 .expect("the numbers never run out");
+            let latex_label = table_layout::FloatLabel { name, ..Default::default() };
             exported.push(ReportTable { latex_label, ..table });
         };
         add("ranking", result_tables::ranking(problem, settings, all_rows));

@@ -12,7 +12,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::figures::{FigureBuilder, OPEN_ROWS, ReportFigure, TitledChart};
 use super::plot::{Medium, pdf, slug};
-use super::table_layout::{MOST_WAITING_FLOATS, ReportTable, TableMarkup, latex};
+use super::table_layout::{LatexFloats, ReportTable, latex};
 use super::{Provenance, findings, result_tables};
 use crate::analysis::Analysis;
 use crate::analysis::names::assign;
@@ -46,11 +46,8 @@ pub struct PaperSection {
     pub unprintable: BTreeSet<char>,
     /// The stems that are taken.
     stems: HashSet<String>,
-    /// The body of the preview.
-    inputs: String,
-    /// The number of floats in the preview since its last `\clearpage`. LaTeX fails if too many
-    /// wait for a page.
-    waiting_floats: usize,
+    /// The `\input` of each table and figure, for the preview.
+    inputs: Vec<LatexFloats>,
 }
 
 pub fn section(mut analysis: Analysis, provenance: &Provenance) -> PaperSection {
@@ -91,7 +88,7 @@ pub fn section(mut analysis: Analysis, provenance: &Provenance) -> PaperSection 
         "\\documentclass[twocolumn]{{article}}\n\\usepackage{{booktabs}}\n\
          \\usepackage{{graphicx}}\n\\begin{{document}}\n\
          \\section*{{Experiments}}\n\\input{{{SETUP}}}\n{}\\end{{document}}\n",
-        section.inputs
+        LatexFloats::join(std::mem::take(&mut section.inputs)).text
     );
     section.add_text(PREVIEW.to_owned(), preview);
     section
@@ -178,8 +175,8 @@ impl PaperSection {
             return;
         }
         let stem = self.unique(&format!("table-{stem}"));
-        table.latex_label = stem.replacen("table-", "tab:", 1);
-        self.add_float(&stem, table.render(TableMarkup::Latex));
+        table.latex_label.name = stem.replacen("table-", "", 1);
+        self.add_float(&stem, table.latex_floats());
         self.files
             .push(PaperFile { name: format!("{stem}.csv"), bytes: table.csv().bytes().to_vec() });
         self.tables += 1;
@@ -197,7 +194,7 @@ impl PaperSection {
             latex::escape_breakable(caption),
             stem.replacen("figure-", "fig:", 1)
         );
-        self.add_float(&stem, float);
+        self.add_float(&stem, LatexFloats { text: float, count: 1 });
         self.files.push(PaperFile {
             name: format!("{stem}.pdf"),
             bytes: pdf(&chart.plot.draw(Medium::Column)),
@@ -210,15 +207,8 @@ impl PaperSection {
     }
 
     /// Adds the `.tex` file with `text`, and includes it in the preview.
-    fn add_float(&mut self, stem: &str, text: String) {
-        // A large table is divided into several floats, each with a caption.
-        let floats = text.matches("\\caption").count();
-        self.waiting_floats += floats;
-        if self.waiting_floats > MOST_WAITING_FLOATS {
-            self.inputs += "\\clearpage\n";
-            self.waiting_floats = floats;
-        }
-        self.inputs += &format!("\\input{{{stem}}}\n");
+    fn add_float(&mut self, stem: &str, LatexFloats { text, count }: LatexFloats) {
+        self.inputs.push(LatexFloats { text: format!("\\input{{{stem}}}\n"), count });
         self.add_text(format!("{stem}.tex"), text);
     }
 

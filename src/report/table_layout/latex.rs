@@ -89,26 +89,36 @@ pub fn escape(text: &str) -> String {
 
 /// Like [`escape`], but lets a line break inside a long word: after punctuation, or else anywhere.
 pub fn escape_breakable(text: &str) -> String {
+    escape_for_lines(text, f64::INFINITY)
+}
+
+/// Like [`escape_breakable`], and leaves no unbreakable piece wider than `line_width` points.
+pub fn escape_for_lines(text: &str, line_width: f64) -> String {
     let word = |word: &str| {
         let escape_piece = |piece: Range<usize>| -> String {
             let characters = word[piece.clone()].char_indices();
             characters.map(|(at, character)| escape_at(word, piece.start + at, character)).collect()
         };
-        pieces(word).into_iter().map(escape_piece).collect::<Vec<_>>().join("\\allowbreak{}")
+        pieces(word, line_width)
+            .into_iter()
+            .map(escape_piece)
+            .collect::<Vec<_>>()
+            .join("\\allowbreak{}")
     };
     text.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }
 
 /// The parts of a word between which a line may break.
-fn pieces(word: &str) -> Vec<Range<usize>> {
+fn pieces(word: &str, line_width: f64) -> Vec<Range<usize>> {
     // Both widths are in points.
     const WIDEST_WORD: f64 = 85.0;
     const WIDEST_PIECE: f64 = 50.0;
     let (mut pieces, mut start) = (Vec::new(), 0);
-    let is_long = width(word) > WIDEST_WORD;
-    for (at, _) in word.char_indices().filter(|_| is_long) {
+    let is_long = width(word) > WIDEST_WORD.min(line_width);
+    for (at, next) in word.char_indices().filter(|_| is_long) {
         let piece = &word[start..at];
-        if piece.ends_with(['[', ',', '=', '/', '_']) || width(piece) > WIDEST_PIECE {
+        let is_full = width(piece) > WIDEST_PIECE.min(line_width - character_width(next));
+        if piece.ends_with(['[', ',', '=', '/', '_']) || is_full {
             pieces.push(start..at);
             start = at;
         }
@@ -117,11 +127,11 @@ fn pieces(word: &str) -> Vec<Range<usize>> {
     pieces
 }
 
-/// How many lines of this width the result of [`escape_breakable`] takes at most.
+/// How many lines of this width the result of [`escape_for_lines`] takes at most.
 pub fn line_count(text: &str, line_width: f64) -> usize {
     let (mut lines, mut filled) = (1, 0.0);
     for word in text.split(' ') {
-        for piece in pieces(word).into_iter().map(|piece| width(&word[piece])) {
+        for piece in pieces(word, line_width).into_iter().map(|piece| width(&word[piece])) {
             if filled + piece > line_width {
                 (lines, filled) = (lines + 1, 0.0);
             }
@@ -173,5 +183,6 @@ mod tests {
         assert_eq!(escape_breakable("中中中"), "(U+4E2D)(U+4E2D)\\allowbreak{}(U+4E2D)");
         // Six of these letters make a piece, and two pieces a line.
         assert_eq!(line_count(&"W".repeat(70), 120.0), 6);
+        assert_eq!(escape_for_lines("中中", 60.0), "(U+4E2D)\\allowbreak{}(U+4E2D)");
     }
 }

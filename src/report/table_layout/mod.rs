@@ -3,17 +3,20 @@
 //! results; `result_tables` and some commands fill the tables.
 //!
 //! Markdown and CSV are written here. `terminal` and `html` render within a width, which `fit`
-//! works out. `booktabs` lays out LaTeX floats, with the escaping of `latex`.
+//! works out. `booktabs` lays out LaTeX floats, with the escaping of `latex` and the labels of
+//! `label`.
 
 mod booktabs;
 mod fit;
 mod html;
+mod label;
 pub mod latex;
 mod terminal;
 
 use std::collections::HashSet;
 
-pub use booktabs::{LATEX_OPENING, MOST_WAITING_FLOATS, latex_file};
+pub use booktabs::{LATEX_OPENING, LatexFloats, latex_file};
+pub use label::{FloatLabel, LabelPrefix};
 
 use crate::text::CsvLine;
 
@@ -131,7 +134,7 @@ pub struct ReportTable {
     pub interval_note: String,
     pub footnote: String,
     /// The name by which `\ref` finds the table. It must be set before rendering LaTeX.
-    pub latex_label: String,
+    pub latex_label: FloatLabel,
 }
 
 impl ReportTable {
@@ -213,7 +216,7 @@ impl ReportTable {
         match format {
             TableMarkup::Text => self.text_with_new_notes(&mut HashSet::new()),
             TableMarkup::Markdown => self.as_markdown(),
-            TableMarkup::Latex => self.latex_floats().concat(),
+            TableMarkup::Latex => self.latex_floats().text,
         }
     }
 
