@@ -73,6 +73,9 @@ def run(
     keep: bool = False,
     until_decided: bool | int = False,
     paper: PathLike | None = None,
+    label_prefix: str | None = None,
+    metric_name: Mapping[str, str] | None = None,
+    table_columns: Mapping[str, Sequence[str]] | None = None,
     quiet: bool = False,
     dask: Any = None,
 ) -> Results:
@@ -81,9 +84,10 @@ def run(
     `experiment` is the path of a file, or a dict with the same keys. In a dict, `function` and
     `class` may be the objects themselves, and paths are relative to the working directory. `out` is
     `results/<file stem>` unless given, or `results/experiment` for a dict. `paper` is a directory
-    for LaTeX tables and PDF figures. `until_decided` goes on until there is a winner; a number is
-    the most trials of each cell. `dask` is a Dask `Client`, or the address of a scheduler, whose
-    workers are to run the trials.
+    for LaTeX tables and PDF figures, whose labels, names and columns the next three keywords
+    choose, as in `metric_name={"cost": "tour length"}`. `until_decided` goes on until there is a
+    winner; a number is the most trials of each cell. `dask` is a Dask `Client`, or the address of a
+    scheduler, whose workers are to run the trials.
 
     Failed trials are rows of the results. Bad input raises `Error`. Ctrl-C keeps what is finished,
     and the same call goes on from there.
@@ -96,6 +100,9 @@ def run(
         "keep": keep,
         "until_decided": until_decided,
         "paper": paper,
+        "label_prefix": label_prefix,
+        "metric_name": metric_name,
+        "table_columns": table_columns,
         "quiet": quiet,
         "dask": dask,
     }

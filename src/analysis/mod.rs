@@ -148,6 +148,11 @@ impl Analysis {
         tuning.map(|tuning| &tuning.searches[..])
     }
 
+    /// What tables and figures call the metric of this `name`.
+    pub fn title_of<'a>(&'a self, name: &'a str) -> &'a str {
+        self.problems.first().map_or(name, |problem| problem.data.title_of(name))
+    }
+
     /// Returns the short name of the cells with this label. It searches all cells.
     pub fn name_of<'a>(&'a self, label: &'a str) -> &'a str {
         let mut cells = self.problems.iter().flat_map(|problem| &problem.data.cells);

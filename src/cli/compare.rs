@@ -103,7 +103,7 @@ impl CompareArgs {
         let sources = ResultSources::find(&self.sources)?;
         let inputs = sources.paths();
         self.tables.check(&inputs)?;
-        self.paper.check()?;
+        self.paper.check_beside(&self.tables)?;
         if let Some(folder) = &self.out {
             check_out_folder(folder)?;
             refuse_replacing(inputs.iter().map(PathBuf::as_path), folder, report::files())?;
@@ -120,7 +120,8 @@ impl CompareArgs {
             .iter()
             .take(4)
             .map(|path| path.file_stem().unwrap_or_default().to_string_lossy());
-        let analysis = analyse(importer.finish(stems.collect::<Vec<_>>().join(", "), settings)?);
+        let mut analysis =
+            analyse(importer.finish(stems.collect::<Vec<_>>().join(", "), settings)?);
 
         let as_text = self.tables.wanted().all(|(path, _)| !is_standard_output(path));
         if as_text {
@@ -143,7 +144,8 @@ impl CompareArgs {
             report::write(&analysis, &provenance, folder)?;
             say(&format!("results are in {}; open report.html there", folder.display()));
         }
-        self.tables.write(&analysis)?;
+        self.paper.choose(&mut analysis);
+        self.tables.write(&mut analysis)?;
         self.paper.write(analysis, &provenance)?;
         Ok(Exit::Done)
     }

@@ -59,7 +59,7 @@ impl Export {
         let store = Store::at(&self.dir);
         let (manifest, plan) = store.load(registry)?;
         self.tables.check(&plan.inputs.iter().map(|file| file.path.clone()).collect::<Vec<_>>())?;
-        self.paper.check()?;
+        self.paper.check_beside(&self.tables)?;
         let traces = if self.times { PointExport::TimedTraces } else { PointExport::Traces };
         let files =
             [("--traces", &self.traces, traces), ("--curves", &self.curves, PointExport::Curves)];
@@ -89,11 +89,12 @@ impl Export {
         }
         files.iter().try_for_each(|(_, path, points)| write_points(*points, &index, path))?;
         if self.findings || self.paper.is_wanted() || self.tables.wanted().next().is_some() {
-            let analysis = analyse(gather(&index, &manifest)?);
+            let mut analysis = analyse(gather(&index, &manifest)?);
             if self.findings {
                 print(&report::text(&analysis))?;
             }
-            self.tables.write(&analysis)?;
+            self.paper.choose(&mut analysis);
+            self.tables.write(&mut analysis)?;
             self.paper.write(analysis, &provenance(&store, &manifest, &index))?;
         }
         if let Some(folder) = &self.snapshot {

@@ -18,7 +18,7 @@
 //! | `removal` | `prune` and `restore` |
 //! | `compare`, `diff`, `power`, `export` | the commands that analyse or convert results |
 //! | `lizard`, `blackjack` | tools for those two built-in problems |
-//! | `flags`, `directions`, `import_flags`, `output`, `paper` | flags that commands share |
+//! | `flags`, `directions`, `import_flags`, `output`, `paper`, `paper_choices` | flags that commands share |
 //! | `show`, `trial_details` | the printing of a sweep's findings, and of one trial |
 
 mod blackjack;
@@ -37,6 +37,7 @@ mod one_line;
 mod output;
 mod pack;
 mod paper;
+mod paper_choices;
 mod plan;
 mod power;
 mod removal;

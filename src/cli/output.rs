@@ -45,9 +45,20 @@ impl TableFlags {
         files.into_iter().try_for_each(|(path, format)| check_table(path, format, inputs))
     }
 
-    pub fn write(&self, analysis: &Analysis) -> Result<()> {
-        let write = |(path, format)| write_table(path, format, &report::export(analysis, format));
-        self.wanted().try_for_each(write)
+    pub fn wants_latex(&self) -> bool {
+        self.latex.is_some()
+    }
+
+    /// Writes the tables. It leaves `analysis` as it was.
+    pub fn write(&self, analysis: &mut Analysis) -> Result<()> {
+        if let Some(path) = &self.markdown {
+            write_table(path, TableMarkup::Markdown, &report::markdown(analysis))?;
+        }
+        if let Some(path) = &self.latex {
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+            write_table(path, TableMarkup::Latex, &report::paper::tables(analysis, &stem)?)?;
+        }
+        Ok(())
     }
 }
 

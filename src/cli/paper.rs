@@ -9,21 +9,26 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::output::back_up;
+use super::output::{TableFlags, back_up};
+use super::paper_choices::PaperChoiceFlags;
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 use crate::report::{Provenance, paper};
 use crate::store::{Store, atomic};
 use crate::text::{listed, plural, say, warn};
 
-/// The name of the list of exported files. Each line has a file's digest and its name.
+/// The name of the list of exported files. Its first line names the study, and each other line has
+/// a file's digest and its name.
 const FILE_LIST: &str = ".trialgrid-paper";
+const STUDY_LINE: &str = "#study ";
 
 #[derive(Args)]
 pub struct PaperFlag {
     /// Write LaTeX tables, PDF figures and the set-up of a paper into this directory
     #[arg(long, value_name = "DIR")]
     paper: Option<PathBuf>,
+    #[command(flatten)]
+    choices: PaperChoiceFlags,
 }
 
 impl PaperFlag {
@@ -31,9 +36,23 @@ impl PaperFlag {
         self.paper.is_some()
     }
 
-    /// Fails if the path is a file or a results directory. Call it before any work is done.
+    /// Puts the choices of the flags in place of those of the experiment file.
+    pub fn choose(&self, analysis: &mut Analysis) {
+        analysis.settings.paper.override_with(&self.choices.settings());
+    }
+
+    /// Like [`Self::check`], for a command that has `--latex`, which the choices apply to as well.
+    pub fn check_beside(&self, tables: &TableFlags) -> Result<()> {
+        if tables.wants_latex() && !self.is_wanted() { Ok(()) } else { self.check() }
+    }
+
+    /// Fails if the path is a file or a results directory, or if choices are made for a paper that
+    /// is not written. Call it before any work is done.
     pub fn check(&self) -> Result<()> {
-        let Some(folder) = &self.paper else { return Ok(()) };
+        let Some(folder) = &self.paper else {
+            let refuse = |flag| Error::Input(format!("{flag} is for LaTeX files; add --paper DIR"));
+            return self.choices.given().map(refuse).map_or(Ok(()), Err);
+        };
         let why = match folder.exists() {
             true if !folder.is_dir() => "is a file",
             true if Store::at(folder).is_ours()? => "is a results directory",
@@ -44,15 +63,19 @@ impl PaperFlag {
 
     /// Writes the paper's files if the flag was given, and removes the unedited files of an earlier
     /// export that are no longer needed.
-    pub fn write(&self, analysis: Analysis, provenance: &Provenance) -> Result<()> {
+    pub fn write(&self, mut analysis: Analysis, provenance: &Provenance) -> Result<()> {
         let Some(folder) = &self.paper else { return Ok(()) };
         if analysis.problems.is_empty() {
             return Err(Error::Input(
                 "--paper: no results are complete yet; run the experiment to its end".into(),
             ));
         }
-        let section = paper::section(analysis, provenance);
-        let mut earlier = read_file_list(folder);
+        self.choose(&mut analysis);
+        let folder_name = folder.file_name().unwrap_or_default().to_string_lossy();
+        let study = analysis.title.escape_debug().to_string();
+        let section = paper::section(analysis, provenance, &folder_name)?;
+        let earlier_list = std::fs::read_to_string(folder.join(FILE_LIST)).unwrap_or_default();
+        let mut earlier = listed_files(&earlier_list);
         let is_foreign = |file: &&paper::PaperFile| {
             let on_disk = std::fs::read(folder.join(&file.name));
             !earlier.contains_key(&file.name) && on_disk.is_ok_and(|bytes| bytes != file.bytes)
@@ -64,7 +87,7 @@ impl PaperFlag {
             )));
         }
         atomic::create_folder(folder)?;
-        let mut file_list = String::new();
+        let mut file_list = format!("{STUDY_LINE}{study}\n");
         for paper::PaperFile { name, bytes } in &section.files {
             let (path, digest) = (folder.join(name), blake3::hash(bytes).to_string());
             let (on_disk, last_exported) = (digest_of(&path), earlier.remove(name));
@@ -83,6 +106,13 @@ impl PaperFlag {
             }
         }
         atomic::write(&folder.join(FILE_LIST), file_list)?;
+        let earlier_study = earlier_list.lines().find_map(|line| line.strip_prefix(STUDY_LINE));
+        if let Some(earlier_study) = earlier_study.filter(|earlier| *earlier != study) {
+            warn(&format!(
+                "these files replace those of `{earlier_study}`; to use both studies in one \
+                 document, give each its own directory"
+            ));
+        }
         if !section.unprintable.is_empty() {
             let some: Vec<String> =
                 section.unprintable.iter().take(5).map(char::to_string).collect();
@@ -103,6 +133,15 @@ impl PaperFlag {
             folder.display(),
             paper::PREVIEW
         ));
+        say(&format!(
+            "{} has the set-up and {} of them, and {} the rest",
+            paper::MAIN,
+            section.main_floats,
+            paper::APPENDIX
+        ));
+        if !section.prefix.is_empty() {
+            say(&format!("their labels begin with tab:{0}: and fig:{0}:", section.prefix));
+        }
         Ok(())
     }
 }
@@ -113,9 +152,11 @@ fn digest_of(path: &Path) -> Option<String> {
 
 /// Maps the name of each file of the last export to its digest. Paths and hidden names are ignored,
 /// since anybody may have written the list, and the files in it may get deleted.
-fn read_file_list(folder: &Path) -> BTreeMap<String, String> {
-    let text = std::fs::read_to_string(folder.join(FILE_LIST)).unwrap_or_default();
-    let entries = text.lines().filter_map(|line| line.split_once(' '));
+fn listed_files(list: &str) -> BTreeMap<String, String> {
+    let entries = list
+        .lines()
+        .filter(|line| !line.starts_with(STUDY_LINE))
+        .filter_map(|line| line.split_once(' '));
     let plain = entries.filter(|(_, name)| !name.contains('/') && !name.starts_with('.'));
     plain.map(|(digest, name)| (name.to_owned(), digest.to_owned())).collect()
 }

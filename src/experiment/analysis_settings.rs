@@ -11,6 +11,7 @@ use toml::de::DeTable;
 
 use super::anytime_settings::{AnytimeSettings, NEEDS_OF_ANYTIME};
 use super::cells::ProblemCell;
+use super::paper_settings::PaperSettings;
 use super::source::{ExperimentSource, SourceSpan, TomlItem, elements};
 use crate::error::{Result, suggest};
 use crate::model::metric::{Direction, FROM_ANY_TRIAL};
@@ -49,6 +50,9 @@ pub struct AnalysisSettings {
     /// Each place where the table names a metric.
     #[serde(skip)]
     pub mentions: Vec<MetricMention>,
+    /// The contents of `[paper]`, which says how LaTeX presents the analysis.
+    #[serde(skip)]
+    pub paper: PaperSettings,
 }
 
 /// How the differences on several instances are combined.
@@ -102,6 +106,7 @@ impl Default for AnalysisSettings {
             test_share: None,
             anytime: AnytimeSettings::default(),
             mentions: Vec::new(),
+            paper: PaperSettings::default(),
         }
     }
 }

@@ -17,8 +17,8 @@ use super::source::{SourceSpan, TomlItem, elements};
 use super::split::{self, Half};
 use super::stop::StopGrowth;
 use super::{
-    AnalysisSettings, ExperimentSource, InputListing, Inputs, Plan, Slurm, Stop, Tuning,
-    budget_params,
+    AnalysisSettings, ExperimentSource, InputListing, Inputs, PaperSettings, Plan, Slurm, Stop,
+    Tuning, budget_params,
 };
 use crate::error::{Error, Result};
 use crate::model::{Clock, FirstParamMistake, Kind, Problem, Value};
@@ -31,13 +31,14 @@ pub(super) const INSTANCE_LIMIT: &str = "instance_limit";
 /// The key that names further folders with the modules of Python functions and classes.
 pub(super) const PYTHON_PATH: &str = "python_path";
 /// The keys that are allowed at the top of the file.
-pub(super) const KEYS: [&str; 14] = [
+pub(super) const KEYS: [&str; 15] = [
     "seed",
     "trials",
     "budget",
     "problem",
     "solver",
     "analysis",
+    "paper",
     "slurm",
     "stop",
     "confirm",
@@ -125,6 +126,10 @@ fn build_plan<'a>(
         && !root.contains_key("stop")
     {
         analysis.metrics.push(Clock::Wall.name().to_owned());
+    }
+    if let Some(item) = root.get("paper") {
+        let table = source.table(item, "[paper]")?;
+        analysis.paper = PaperSettings::parse(source, table, &problems, &analysis)?;
     }
     if let Some(item) = root.get("stop").filter(|_| !analysis.front.is_empty()) {
         let title = "a stopping rule follows one metric, and so cannot give a `front`";

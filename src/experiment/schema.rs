@@ -7,6 +7,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::budget::PER_SIZE;
 use super::grid::short_key;
+use super::paper_settings::TABLES;
 use super::stop::Stop;
 use super::{ScaleSetting, Slurm, TuningMethod, budget_params};
 use crate::model::{Kind, Param, Successes};
@@ -27,6 +28,13 @@ pub fn schema(registry: &Registry) -> Json {
         .map(|key| (key.0.to_owned(), json!({ "type": ["string", "integer"] })))
         .collect();
     slurm.extend([("tasks".to_owned(), count.clone()), ("options".to_owned(), names.clone())]);
+    let columns: Map<String, Json> =
+        TABLES.iter().map(|(table, _)| ((*table).to_owned(), names.clone())).collect();
+    let paper = closed_table(json!({
+        "prefix": { "type": "string", "description": "sets this study's LaTeX labels apart" },
+        "names": { "type": "object", "additionalProperties": text },
+        "columns": closed_table(columns.into()),
+    }));
     let mut schema = closed_table(json!({
         "seed": { "type": "integer", "minimum": 0, "description": "the master seed" },
         "trials": {
@@ -52,6 +60,7 @@ pub fn schema(registry: &Registry) -> Json {
             "budgets": one_or_many(&count),
             "time_budgets": one_or_many(&number),
         })),
+        "paper": paper,
         "stop": closed_table(json!({
             "when": { "enum": Stop::RULES },
             "most": count,

@@ -110,9 +110,15 @@ pub fn write_page(analysis: &Analysis, provenance: &Provenance, folder: &Path) -
     atomic::write(&folder.join("report.html"), html::page(analysis, provenance).html)
 }
 
-/// The text that `--markdown` or `--latex` writes: each problem's ranking, its tables by budget and
-/// by time, and its comparisons, all without a limit on their rows.
-pub fn export(analysis: &Analysis, format: TableMarkup) -> String {
+/// The text that `--markdown` writes.
+pub fn markdown(analysis: &Analysis) -> String {
+    let tables = exported_tables(analysis);
+    Vec::from_iter(tables.iter().map(|table| table.render(TableMarkup::Markdown))).join("\n")
+}
+
+/// The tables of `--markdown` and `--latex`: each problem's ranking, its tables by budget and by
+/// time, and its comparisons, all without a limit on their rows.
+fn exported_tables(analysis: &Analysis) -> Vec<ReportTable> {
     let (settings, all_rows) = (&analysis.settings, usize::MAX);
     let (mut exported, mut labels) = (Vec::new(), HashSet::new());
     for problem in &analysis.problems {
@@ -143,10 +149,5 @@ pub fn export(analysis: &Analysis, format: TableMarkup) -> String {
         }
         add("comparisons", result_tables::comparisons(problem, all_rows));
     }
-    match format {
-        TableMarkup::Latex => table_layout::latex_file(&exported),
-        TableMarkup::Text | TableMarkup::Markdown => {
-            exported.iter().map(|table| table.render(format)).collect::<Vec<_>>().join("\n")
-        }
-    }
+    exported
 }

@@ -98,9 +98,13 @@ impl<'a> SummaryStatistic<'a> {
         estimate(self.estimate(cell), self.style())
     }
 
+    pub fn metric_name(self) -> &'a str {
+        self.problem.data.metric_name(self.metric)
+    }
+
     /// The name of the statistic, as a column's header.
     pub fn name(self) -> String {
-        let name = self.problem.data.metric_name(self.metric);
+        let name = self.problem.data.metric_title(self.metric);
         match self.kind {
             StatisticKind::Ert => "ERT".to_owned(),
             StatisticKind::Ratio => format!("{name} ratio"),
@@ -139,13 +143,16 @@ impl<'a> SummaryStatistic<'a> {
     pub fn axis(self) -> PlotAxis {
         let name = self.name();
         match self.kind {
+            StatisticKind::Rate if name != self.metric_name() => PlotAxis::share(&name),
             StatisticKind::Rate if self.metric == MetricId::Failed => {
                 PlotAxis::share("share of failed trials")
             }
             StatisticKind::Rate => PlotAxis::share("success rate"),
             StatisticKind::Ert | StatisticKind::Ratio => PlotAxis::log_if_wide(&name),
             StatisticKind::Par2 => PlotAxis::linear(&name),
-            StatisticKind::Mean if self.style() == Style::Gap => PlotAxis::percent("mean gap"),
+            StatisticKind::Mean if self.style() == Style::Gap => {
+                PlotAxis::percent(&format!("mean {name}"))
+            }
             StatisticKind::Mean => PlotAxis::linear(&format!("mean {name}")),
         }
     }

@@ -39,6 +39,15 @@ impl ProblemData {
         }
     }
 
+    /// What tables and figures call the metric, the clock or the curve of this `name`.
+    pub fn title_of<'a>(&'a self, name: &'a str) -> &'a str {
+        self.titles.get(name).map_or(name, String::as_str)
+    }
+
+    pub fn metric_title(&self, metric: MetricId) -> &str {
+        self.title_of(self.metric_name(metric))
+    }
+
     pub fn measure(&self, metric: MetricId) -> Option<&Metric> {
         match metric {
             MetricId::Measure(index) => Some(&self.measures[index]),

@@ -10,7 +10,7 @@
 mod cell;
 mod metrics;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub use cell::{Cell, DiffSide, Example, NO_SEED, PlotTrace};
@@ -98,6 +98,9 @@ pub struct ProblemData {
     pub cells: Vec<Cell>,
     /// The abbreviations in the names of the cells. All problems share one list.
     pub abbreviations: Arc<[Abbreviation]>,
+    /// What tables and figures call some metrics in place of their names. Only a paper sets these,
+    /// and all problems share one list.
+    pub titles: Arc<HashMap<String, String>>,
     /// The final state of the stopping rule, if one ran.
     pub monitor: Option<Monitor>,
 }

@@ -20,6 +20,13 @@ impl CellName {
         Self { text: text.to_owned(), budget_start: text.len(), is_numbered: false }
     }
 
+    /// Spells the `key` of a parameter as `new_key`.
+    pub fn rename_key(&mut self, key: &str, new_key: &str) {
+        let stem = self.without_budget().replace(&format!("{key}="), &format!("{new_key}="));
+        self.text.replace_range(..self.budget_start, &stem);
+        self.budget_start = stem.len();
+    }
+
     pub fn without_budget(&self) -> &str {
         &self.text[..self.budget_start]
     }

@@ -41,7 +41,7 @@ impl FigureBuilder<'_> {
             };
             let caption = format!("{order}. A bar joins {bar}.{cd_note}");
             TitledChart::new(
-                format!("Mean ranks on {}", ranking.metric),
+                format!("Mean ranks on {}", self.analysis.title_of(&ranking.metric)),
                 caption,
                 MeanRanks::of(ranking, self.analysis),
             )

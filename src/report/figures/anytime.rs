@@ -11,7 +11,7 @@ use crate::analysis::ProblemAnalysis;
 use crate::analysis::anytime::AnytimeAnalysis;
 use crate::analysis::dataset::Cell;
 use crate::model::Meter;
-use crate::model::metric::Direction;
+use crate::model::metric::{Direction, GAP};
 use crate::report::numbers::level;
 use crate::report::plot::{LineChart, LineStyle, PlotAxis, PlotLine, PlotPoint};
 use crate::report::result_tables::{self, ShownCells};
@@ -77,12 +77,11 @@ impl FigureBuilder<'_> {
         let data = &problem.data;
         // The axis runs from the easiest target to the hardest. The first measure is always the
         // cost.
+        let [cost, gap] = ["cost", GAP].map(|name| format!("target {}", data.title_of(name)));
         let (targets, x) = match (&data.targets.costs, data.measures[0].direction) {
-            (costs, _) if costs.is_empty() => {
-                (&data.targets.gaps, PlotAxis::gap("target gap").reversed())
-            }
-            (costs, Direction::Lower) => (costs, PlotAxis::log_if_wide("target cost").reversed()),
-            (costs, Direction::Higher) => (costs, PlotAxis::log_if_wide("target cost")),
+            (costs, _) if costs.is_empty() => (&data.targets.gaps, PlotAxis::gap(&gap).reversed()),
+            (costs, Direction::Lower) => (costs, PlotAxis::log_if_wide(&cost).reversed()),
+            (costs, Direction::Higher) => (costs, PlotAxis::log_if_wide(&cost)),
         };
         // A cell is measured if all its trials say when they reached their costs.
         let ShownCells { cells, note } =

@@ -129,18 +129,18 @@ impl CostReference {
         log_spaced(first_x, last_x).map(point).collect()
     }
 
-    fn plot(&self, lines: Vec<PlotLine>) -> LineChart {
+    fn plot(&self, problem: &ProblemAnalysis, lines: Vec<PlotLine>) -> LineChart {
         LineChart {
             x: PlotAxis::log_if_wide("evaluations"),
-            y: self.axis(),
+            y: self.axis(problem),
             line_style: LineStyle::Straight,
             lines,
         }
     }
 
-    fn axis(&self) -> PlotAxis {
+    fn axis(&self, problem: &ProblemAnalysis) -> PlotAxis {
         match self {
-            Self::Cost => PlotAxis::log_if_wide("cost"),
+            Self::Cost => PlotAxis::log_if_wide(problem.data.title_of("cost")),
             Self::BestKnown => PlotAxis::gap("gap to the best known"),
             Self::BestFound(_) => PlotAxis::gap("gap to the best found"),
         }
@@ -214,7 +214,7 @@ impl FigureBuilder<'_> {
         let (lines, note) = self.lines(problem, has_traces, points)?;
         let caption =
             format!("The answer so far: the median and quartiles of up to 200 trials.{note}");
-        Some(TitledChart::new("Convergence", caption, reference.plot(lines)))
+        Some(TitledChart::new("Convergence", caption, reference.plot(problem, lines)))
     }
 
     /// A convergence chart with a line for each value of `parameter`, or for each range of values
@@ -242,6 +242,6 @@ impl FigureBuilder<'_> {
         let lines: Vec<PlotLine> = classes.zip(COLOURS).filter_map(line).collect();
         let title = format!("{}: convergence by {}", importance.solver, parameter.name);
         let caption = "The median answer so far, over the cells with each value.";
-        (lines.len() > 1).then(|| TitledChart::new(title, caption, reference.plot(lines)))
+        (lines.len() > 1).then(|| TitledChart::new(title, caption, reference.plot(problem, lines)))
     }
 }

@@ -98,7 +98,7 @@ impl FigureBuilder<'_> {
             let (mark, note) = (RowMark::Box(quantiles), style.show(quantiles[2]));
             PlotRow { label: cell.name.to_string(), colour: self.colour(cell), mark, note }
         };
-        let name = problem.data.metric_name(metric);
+        let name = problem.data.metric_title(metric);
         let axis =
             if style == Style::Gap { PlotAxis::percent(name) } else { PlotAxis::log_if_wide(name) };
         let which_trials =
@@ -138,7 +138,7 @@ impl FigureBuilder<'_> {
             PlotLine { label: cell.name.to_string(), colour: self.colour(cell), points }
         };
         let lines = cells.iter().zip(&profile.ratios).map(line).collect();
-        let name = problem.data.metric_name(metric);
+        let name = problem.data.metric_title(metric);
         let (x, y) =
             (PlotAxis::log_if_wide("factor of the best solver"), PlotAxis::share("instances"));
         let left_out = match problem.instances - profile.instances {

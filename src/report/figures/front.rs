@@ -1,7 +1,7 @@
 //! Makes the figures of a problem's front: a plot for each pair of its metrics, and its table. A
 //! cell is a solver with one value for each of its parameters, on one problem.
 
-use super::{FigureBuilder, ReportFigure, TitledChart};
+use super::{FigureBuilder, ReportFigure, TitledChart, first_is_main};
 use crate::analysis::{Front, ProblemAnalysis};
 use crate::report::numbers::{Style, level};
 use crate::report::plot::{COLOURS, PlotAxis, TradeOff, TradeOffDot};
@@ -16,7 +16,7 @@ impl FigureBuilder<'_> {
             [[1, 0], [2, 0], [2, 1]].into_iter().filter(|pair| pair[0] < front.metrics.len());
         let charts = pairs.map(|pair| ReportFigure::Chart(self.trade_off(problem, front, pair)));
         let table = result_tables::front(problem, self.settings().alpha, self.most_rows);
-        charts.chain(table.map(ReportFigure::Table)).collect()
+        first_is_main(charts).chain(first_is_main(table.map(ReportFigure::Table))).collect()
     }
 
     /// `pair` has the positions of the metrics on the x axis and the y axis among the front's.
@@ -50,7 +50,7 @@ impl FigureBuilder<'_> {
         }
         let axes = metrics.map(|metric| {
             let better = data.direction(metric).name();
-            let title = format!("{} ({better} is better)", data.metric_name(metric));
+            let title = format!("{} ({better} is better)", data.metric_title(metric));
             match Style::of(data, metric) {
                 Style::Plain | Style::Ratio => PlotAxis::log_if_wide(&title),
                 Style::Rate | Style::Gap => PlotAxis::percent(&title),
@@ -63,7 +63,7 @@ impl FigureBuilder<'_> {
             level(self.settings().alpha),
             if has_line { " The dashed line joins the best estimates." } else { "" }
         );
-        let [x, y] = metrics.map(|metric| data.metric_name(metric));
+        let [x, y] = metrics.map(|metric| data.metric_title(metric));
         TitledChart::new(
             format!("The trade-off of {y} and {x}"),
             caption,

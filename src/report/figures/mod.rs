@@ -38,6 +38,25 @@ pub enum ReportFigure {
     Panels(String, Vec<TitledChart>),
     /// A sentence that only the HTML report shows.
     Note(String),
+    /// One of the few figures that belong in the body of a paper, and not in its appendix.
+    Main(Box<Self>),
+}
+
+impl ReportFigure {
+    pub fn main(self) -> Self {
+        self.main_if(true)
+    }
+
+    pub fn main_if(self, is_main: bool) -> Self {
+        if is_main { Self::Main(Box::new(self)) } else { self }
+    }
+}
+
+/// Marks the first of `figures` as a main one.
+fn first_is_main(
+    figures: impl IntoIterator<Item = ReportFigure>,
+) -> impl Iterator<Item = ReportFigure> {
+    figures.into_iter().enumerate().map(|(index, figure)| figure.main_if(index == 0))
 }
 
 /// A plot with its title and caption.
@@ -57,9 +76,10 @@ impl TitledChart {
     }
 }
 
-fn capitalised(text: &str) -> String {
-    // An identifier such as `cpu_seconds` keeps its spelling.
-    if text.split(' ').next().is_some_and(|word| word.contains(['_', ':'])) {
+pub fn capitalised(text: &str) -> String {
+    // An identifier such as `cpu_seconds`, and a symbol such as `pH` or `β`, keeps its spelling.
+    let is_special = |c: char| matches!(c, '_' | ':') || c.is_uppercase() || !c.is_ascii();
+    if text.split(' ').next().is_some_and(|word| word.contains(is_special)) {
         return text.to_owned();
     }
     text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect()
@@ -105,18 +125,16 @@ impl<'a> FigureBuilder<'a> {
     /// The figures that span all problems.
     pub fn across(&self) -> Vec<ReportFigure> {
         let (analysis, mut all) = (self.analysis, self.suites());
-        all.extend(
-            result_tables::problems_by_solvers(analysis, self.most_rows)
-                .into_iter()
-                .take(MOST_METRIC_TABLES)
-                .map(ReportFigure::Table),
-        );
+        let tables = result_tables::problems_by_solvers(analysis, self.most_rows).into_iter();
+        all.extend(first_is_main(tables.take(MOST_METRIC_TABLES).map(ReportFigure::Table)));
         all.extend(
             result_tables::axis_effects(analysis, self.most_rows)
                 .into_iter()
                 .map(ReportFigure::Table),
         );
-        all.extend(self.mean_ranks().into_iter().chain(self.scalings()).map(ReportFigure::Chart));
+        for charts in [self.mean_ranks(), self.scalings()] {
+            all.extend(first_is_main(charts.into_iter().map(ReportFigure::Chart)));
+        }
         all
     }
 
@@ -127,22 +145,18 @@ impl<'a> FigureBuilder<'a> {
         // other budgets.
         let intervals = self.intervals(problem).filter(|_| !problem.is_read_by_budget());
         let mut all = self.of_front(problem);
-        all.extend(by_budget.into_iter().chain(intervals).map(ReportFigure::Chart));
+        all.extend(first_is_main(by_budget.into_iter().chain(intervals).map(ReportFigure::Chart)));
         for time in &problem.times {
             all.extend(self.of_time(problem, time));
         }
         all.extend(
             result_tables::instances(problem, self.settings(), self.most_rows)
-                .map(ReportFigure::Table),
+                .map(|table| ReportFigure::Table(table).main_if(problem.instances <= OPEN_ROWS)),
         );
         all.extend(self.profile(problem).map(ReportFigure::Chart));
         all.extend(self.of_traces(problem));
-        all.extend(
-            [self.success(problem), self.convergence(problem)]
-                .into_iter()
-                .flatten()
-                .map(ReportFigure::Chart),
-        );
+        let progress = [self.success(problem), self.convergence(problem)].into_iter().flatten();
+        all.extend(first_is_main(progress.map(ReportFigure::Chart)));
         all.extend(self.named_curves(problem));
         all.extend(result_tables::effects(problem).map(ReportFigure::Table));
         all.extend(self.of_parameters(problem));

@@ -51,7 +51,7 @@ impl FigureBuilder<'_> {
                 name: if metric == MetricId::Effort {
                     "ERT"
                 } else {
-                    problem.data.metric_name(metric)
+                    problem.data.metric_title(metric)
                 },
                 values: cells.iter().map(|&cell| problem.effect_figure(cell, metric)).collect(),
                 colour: self.solver_colour(&problem.data.cells[cells[0]]),
@@ -141,7 +141,7 @@ impl ParameterSweep<'_> {
         let title = format!(
             "{}: what matters for {}",
             importance.solver,
-            self.problem.data.metric_name(importance.metric)
+            self.problem.data.metric_title(importance.metric)
         );
         let plot = RowChart { axis: PlotAxis::share("share of the variance"), rows };
         (importance.parameters.len() > 1 && !importance.is_unknown())

@@ -92,7 +92,7 @@ impl FigureBuilder<'_> {
 
     fn curve_chart(&self, problem: &ProblemAnalysis, kind: CurveKind<'_>) -> Option<TitledChart> {
         let (lines, note) = self.lines_of(problem, kind)?;
-        let CurveKind { name, axis } = kind;
+        let (name, axis) = (problem.data.title_of(kind.name), kind.axis);
         let x = if axis == "evaluations" {
             PlotAxis::log_if_wide(axis)
         } else {

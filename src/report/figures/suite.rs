@@ -6,7 +6,7 @@
 //! a solver with one value for each of its parameters, on one problem.
 
 use super::anytime::ecdf_plot;
-use super::{FigureBuilder, ReportFigure, TitledChart};
+use super::{FigureBuilder, ReportFigure, TitledChart, first_is_main};
 use crate::analysis::dataset::Cell;
 use crate::analysis::{ProblemAnalysis, group_by};
 use crate::model::{Meter, SuiteEntry};
@@ -58,7 +58,7 @@ impl<'a> FigureBuilder<'a> {
             chart(format!("ECDF of {heading} over {}", meter.name()), meter, &problems)
         });
         let mut all: Vec<ReportFigure> =
-            overall.into_iter().flatten().map(ReportFigure::Chart).collect();
+            first_is_main(overall.into_iter().flatten().map(ReportFigure::Chart)).collect();
         let groups = group_by(functions.iter().map(|(entry, problem)| (entry.group, *problem)));
         // With one group, or one function in each, these charts would repeat the others.
         if groups.len() > 1 && groups.len() < functions.len() {
@@ -78,7 +78,8 @@ impl<'a> FigureBuilder<'a> {
                     &[problem],
                 )
             };
-            all.push(ReportFigure::Table(result_tables::suite_erts(&heading, &problems, &cells)));
+            let erts = result_tables::suite_erts(&heading, &problems, &cells);
+            all.push(ReportFigure::Table(erts).main());
             all.push(ReportFigure::Panels(
                 format!("{heading} by function"),
                 functions.iter().filter_map(of_function).collect(),

@@ -28,13 +28,15 @@ impl FigureBuilder<'_> {
         time: &TimeAnalysis,
     ) -> Vec<ReportFigure> {
         let Some(metric) = time.metric else { return Vec::new() };
+        let is_primary = problem.metrics.first() == Some(&metric);
+        let table = result_tables::times(problem, time, OPEN_ROWS);
         let mut all =
-            Vec::from_iter(result_tables::times(problem, time, OPEN_ROWS).map(ReportFigure::Table));
+            Vec::from_iter(table.map(|table| ReportFigure::Table(table).main_if(is_primary)));
         // Without any success there are no times to plot.
         if time.virtual_best.solved == 0 {
             return all;
         }
-        all.push(ReportFigure::Chart(self.cactus(problem, time)));
+        all.push(ReportFigure::Chart(self.cactus(problem, time)).main_if(is_primary));
         let mut leading = ShownCells::of(problem, |_| true).cells;
         leading.truncate(LEADING);
         let mut scatters = Vec::new();
@@ -68,7 +70,7 @@ impl FigureBuilder<'_> {
             let points = points(time.virtual_best_times.clone());
             lines.push(PlotLine { label: "virtual best".to_owned(), colour: GREY, points });
         }
-        let name = data.clock_name(time.clock);
+        let name = data.title_of(data.clock_name(time.clock));
         let has_one_trial_per_instance =
             data.cells.iter().all(|cell| cell.trials() == cell.by_instance().count());
         let x = PlotAxis::linear(if has_one_trial_per_instance {
@@ -141,6 +143,7 @@ fn scatter(
     ];
     let caption = sentences.into_iter().flatten().collect::<Vec<_>>().join(" ");
     let [x, y] = [a, b].map(|cell| PlotAxis::log_if_wide(&format!("{} (s)", cell.name)));
-    let title = format!("{} of {} and {}", data.clock_name(time.clock), a.name, b.name);
+    let title =
+        format!("{} of {} and {}", data.title_of(data.clock_name(time.clock)), a.name, b.name);
     (dots.len() > 1).then(|| TitledChart::new(title, caption, Scatter { x, y, dots, limit }))
 }

@@ -110,6 +110,7 @@ impl PageBuilder {
                 }
             },
             ReportFigure::Note(note) => html! { p.note { (note) } },
+            ReportFigure::Main(figure) => self.figure(figure),
         }
     }
 }

@@ -1,33 +1,44 @@
 //! Makes the files of `--paper`, which form the experimental section of a paper: each table as
-//! LaTeX, each chart as a PDF with a LaTeX float, the CSV behind both, and a paragraph on the
-//! set-up.
+//! LaTeX, each chart as a PDF with a LaTeX float, the CSV behind both, a paragraph on the set-up,
+//! and two files that include the main results and the rest.
 //!
-//! [`section`] returns the files in memory, and `cli::paper` writes them. A *stem* is a file's name
-//! without its extension. A cell is a solver with one value for each of its parameters, on one
-//! problem.
+//! [`section`] returns the files in memory, and `cli::paper` writes them. [`tables`] makes the one
+//! file of `--latex`. A *stem* is a file's name without its extension.
+//!
+//! - `floats` lists the tables and charts, and `setup` writes the paragraph.
+//! - `names` gives solvers and metrics their names, and `columns` keeps the chosen columns.
 
+mod columns;
+mod floats;
+mod names;
 mod setup;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
-use super::figures::{FigureBuilder, OPEN_ROWS, ReportFigure, TitledChart};
+use self::floats::{FloatContent, MOST_PROBLEMS, PaperFloat};
+use self::names::MetricTitles;
+use super::figures::{TitledChart, capitalised};
 use super::plot::{Medium, pdf, slug};
-use super::table_layout::{LatexFloats, ReportTable, latex};
-use super::{Provenance, findings, result_tables};
+use super::table_layout::{FloatLabel, LabelPrefix, LatexFloats, ReportTable, latex, latex_file};
+use super::{Provenance, exported_tables, findings};
 use crate::analysis::Analysis;
-use crate::analysis::names::assign;
-use crate::import::{ONLY_PROBLEM, split_label};
+use crate::error::Result;
 
 /// The name of a complete document that shows all files. Its extension keeps it apart from the
 /// `.tex` files, which are for `\input`.
 pub const PREVIEW: &str = "preview.ltx";
+/// The files that include the main results and all others. A user's own `main.tex` or
+/// `appendix.tex` may lie in the same directory.
+pub const MAIN: &str = "results-main.tex";
+pub const APPENDIX: &str = "results-appendix.tex";
 const SETUP: &str = "setup.tex";
-/// The most problems that get files. No paper has room for more.
-const MOST_PROBLEMS: usize = 200;
-/// The most rows of a table of instances or of problems.
-const MOST_ROWS: usize = 500;
-/// The most rows of a table of comparisons.
-const MOST_COMPARISONS: usize = 120;
+/// Defines `\trialgridfolder` as the folder of the file that is being read, as the document names
+/// it. LaTeX looks for any other file from the document's folder.
+const FIND_FOLDER: &str = "\\providecommand{\\CurrentFilePath}{}%\n\
+    \\edef\\trialgridfolder{\\ifx\\CurrentFilePath\\empty\\else\\CurrentFilePath/\\fi}%\n";
+/// A figure fills a column of up to this many points. Any wider, its text would outgrow the
+/// document's.
+const WIDEST_FIGURE: u32 = 270;
 
 pub struct PaperFile {
     pub name: String,
@@ -40,187 +51,169 @@ pub struct PaperSection {
     pub files: Vec<PaperFile>,
     pub tables: usize,
     pub figures: usize,
+    /// How many of the tables and figures are among the main results.
+    pub main_floats: usize,
+    pub prefix: String,
     /// The number of problems beyond `MOST_PROBLEMS`, which get no tables and figures.
     pub problems_left_out: usize,
     /// The characters in names that pdflatex cannot print, and that were replaced by code points.
     pub unprintable: BTreeSet<char>,
-    /// The stems that are taken.
-    stems: HashSet<String>,
-    /// The `\input` of each table and figure, for the preview.
-    inputs: Vec<LatexFloats>,
 }
 
-pub fn section(mut analysis: Analysis, provenance: &Provenance) -> PaperSection {
-    let mut section = PaperSection::default();
-    let prefixes: Vec<String> =
-        analysis.problems.iter().map(|problem| slug(&problem.data.label)).collect();
-    section.rename(&mut analysis);
-    let mut sentences = vec![setup::paragraph(&analysis, provenance)];
-    sentences.extend(findings::on_names(&analysis));
-    let setup = latex::escape_breakable(&sentences.join(" "));
-    // Names and figures cannot be hyphenated, so a narrow column needs looser spaces.
-    let setup = format!("\\begin{{sloppypar}}\n{setup}\n\\end{{sloppypar}}\n");
-    section.add_text(SETUP.to_owned(), setup);
-    let figure_builder = FigureBuilder::new(&analysis, MOST_ROWS);
-    figure_builder.across().into_iter().for_each(|figure| section.add("across", None, figure));
+/// Makes the files for a directory called `folder_name`. It fails if the user's choices do not suit
+/// the results.
+pub fn section(
+    mut analysis: Analysis,
+    provenance: &Provenance,
+    folder_name: &str,
+) -> Result<PaperSection> {
+    let prefix = label_prefix(&analysis, folder_name);
+    let mut section = PaperSection { prefix: prefix.text.clone(), ..PaperSection::default() };
     section.problems_left_out = analysis.problems.len().saturating_sub(MOST_PROBLEMS);
-    for (problem, prefix) in analysis.problems.iter().zip(prefixes).take(MOST_PROBLEMS) {
-        let label = &problem.data.label;
-        section.add_table(
-            &format!("{prefix}-ranking"),
-            result_tables::ranking(problem, &analysis.settings, OPEN_ROWS),
-        );
-        for table in result_tables::by_budget(problem, &analysis.settings, OPEN_ROWS) {
-            let title = format!("{} on {label}", table.title);
-            section.add(&prefix, Some(label), ReportFigure::Table(ReportTable { title, ..table }));
-        }
-        for figure in figure_builder.of_problem(problem) {
-            section.add(&prefix, Some(label), figure);
-        }
-        // The set-up paragraph names the tests, so their column is dropped.
-        let comparisons = result_tables::comparisons(problem, MOST_COMPARISONS).without("test");
-        section.add_table(&format!("{prefix}-comparisons"), comparisons);
+    let openings: Vec<String> =
+        analysis.problems.iter().map(|problem| slug(&problem.data.label)).collect();
+    let titles = MetricTitles::of(&analysis, &mut section.unprintable)?;
+    names::rename_cells(&mut analysis, &mut section.unprintable);
+    // The stems come from the captions as they are without the metrics' titles, so that a new title
+    // changes no file's name and no label.
+    let stems: Vec<String> =
+        floats::list(&analysis, &openings).into_iter().map(|float| float.stem).collect();
+    titles.rename_goals(&mut analysis);
+    let (floats, sentences) = titles.shown_in(&mut analysis, |analysis| {
+        let setup = [setup::paragraph(analysis, provenance)].into_iter();
+        let sentences: Vec<String> = setup.chain(findings::on_names(analysis)).collect();
+        (floats::list(analysis, &openings), sentences)
+    });
+    let setup = latex::escape_breakable(&titles.in_sentences(&sentences.join(" ")));
+    // Names and figures cannot be hyphenated, so a narrow column needs looser spaces.
+    section.add_text(SETUP, format!("\\begin{{sloppypar}}\n{setup}\n\\end{{sloppypar}}\n"));
+
+    let (mut main, mut appendix) = (Vec::new(), Vec::new());
+    for (PaperFloat { is_main, content, .. }, stem) in floats.into_iter().zip(stems) {
+        let (_, name) = stem.split_once('-').expect("a stem begins with its kind and a hyphen");
+        let label = FloatLabel { prefix: prefix.clone(), name: name.to_owned() };
+        let LatexFloats { text, count } = match content {
+            FloatContent::Table(table) => {
+                let table = ReportTable { latex_label: label, ..table };
+                section.add_table(&stem, &finished(table, &analysis, &titles))
+            }
+            FloatContent::Chart(chart, caption) => {
+                section.add_chart(&stem, &label, &caption, &chart)
+            }
+        };
+        section.add_text(&format!("{stem}.tex"), text);
+        let inputs = if is_main { &mut main } else { &mut appendix };
+        inputs.push(LatexFloats { text: input_line(&stem), count });
     }
-    for figure in figure_builder.of_searches() {
-        section.add("search", None, figure);
+    section.main_floats = main.len();
+    section.add_documents(main, appendix);
+    Ok(section)
+}
+
+/// The text of `--latex`, for a file with the stem `file_stem`. It leaves `analysis` as it was.
+pub fn tables(analysis: &mut Analysis, file_stem: &str) -> Result<String> {
+    let prefix = label_prefix(analysis, file_stem);
+    let titles = MetricTitles::of(analysis, &mut BTreeSet::new())?;
+    let finish = |mut table: ReportTable| {
+        table.latex_label.prefix = prefix.clone();
+        table
+    };
+    let tables = titles.shown_in(analysis, exported_tables).into_iter().map(finish);
+    Ok(latex_file(&Vec::from_iter(tables.map(|table| finished(table, analysis, &titles)))))
+}
+
+/// Gives `table` the chosen columns, and a capital letter if its caption begins with a metric.
+fn finished(mut table: ReportTable, analysis: &Analysis, titles: &MetricTitles) -> ReportTable {
+    if titles.begins(&table.title) {
+        table.title = capitalised(&table.title);
     }
-    let preview = format!(
-        "\\documentclass[twocolumn]{{article}}\n\\usepackage{{booktabs}}\n\
-         \\usepackage{{graphicx}}\n\\begin{{document}}\n\
-         \\section*{{Experiments}}\n\\input{{{SETUP}}}\n{}\\end{{document}}\n",
-        LatexFloats::join(std::mem::take(&mut section.inputs)).text
-    );
-    section.add_text(PREVIEW.to_owned(), preview);
-    section
+    columns::choose(table, &analysis.settings.paper.columns)
+}
+
+/// The prefix that the user has chosen, or else the name of the study, followed by any further words
+/// in the name of the `output`. That tells apart two studies whose files have the same name, and
+/// does not depend on where they lie or on their results.
+fn label_prefix(analysis: &Analysis, output: &str) -> LabelPrefix {
+    if let Some(text) = analysis.settings.paper.prefix.clone() {
+        return LabelPrefix { text, is_optional: false };
+    }
+    let (study, output) = (slug(&analysis.title), slug(output));
+    let mut words: Vec<&str> = study.split('-').collect();
+    let is_new = |word: &&str| !words.contains(word) && !["paper", "tables"].contains(word);
+    words.extend(Vec::from_iter(output.split('-').filter(is_new)));
+    words.retain(|word| !word.is_empty());
+    // A name may have no ASCII letter at all.
+    let text = match words.is_empty() {
+        true => blake3::hash(analysis.title.as_bytes()).to_hex()[..6].to_owned(),
+        false => words.join("-"),
+    };
+    LabelPrefix { text, is_optional: true }
+}
+
+fn input_line(name: &str) -> String {
+    format!("\\input{{\\trialgridfolder {name}}}\n")
 }
 
 impl PaperSection {
-    /// Gives the cells the names that the experiment file has for display, and replaces unprintable
-    /// characters in all names.
-    fn rename(&mut self, analysis: &mut Analysis) {
-        let mut make_printable = |name: &mut String| {
-            let printable = name.chars().map(|character| match latex::is_printable(character) {
-                true => character.to_string(),
-                false => {
-                    self.unprintable.insert(character);
-                    latex::code_point(character)
-                }
-            });
-            *name = printable.collect();
-        };
-        let mut new_labels = HashMap::new();
-        for data in analysis.problems.iter_mut().map(|problem| &mut problem.data) {
-            for cell in &mut data.cells {
-                let mut name = cell.display.take().unwrap_or_else(|| cell.label.clone());
-                if name != cell.label {
-                    (cell.solver, cell.axes) = split_label(&name);
-                }
-                let values = cell.axes.iter_mut().flat_map(|(key, value)| [key, value]);
-                values.chain([&mut cell.solver, &mut name]).for_each(&mut make_printable);
-                new_labels.insert(std::mem::replace(&mut cell.label, name.clone()), name);
-            }
-            // Imported results without problems get one with the label "all", and "on all" would
-            // make no sense in a caption.
-            if data.label == ONLY_PROBLEM {
-                data.label = "the benchmark".to_owned();
-            }
-            let instances = data.known_instances.iter_mut().map(|instance| &mut instance.name);
-            instances.chain([&mut data.label, &mut data.name]).for_each(&mut make_printable);
-        }
-        // These refer to cells by their labels, which have just changed.
-        let ranked = analysis
-            .rankings
-            .iter_mut()
-            .flat_map(|ranking| &mut ranking.solvers)
-            .map(|solver| &mut solver.label);
-        let affected = analysis.axis_effects.iter_mut().map(|axis| &mut axis.effect.solver);
-        for label in ranked.chain(affected).chain(&mut analysis.settings.baseline) {
-            *label = new_labels.get(label).unwrap_or(label).clone();
-        }
-        // The short names are derived from the labels, and so must be made again.
-        let problems = analysis.problems.iter_mut().map(|problem| &mut problem.data);
-        assign(&mut Vec::from_iter(problems));
-    }
-
-    /// Adds the files of `figure`. If it is about a single problem, `problem` is that problem's
-    /// label, which the caption must name and the stem need not repeat.
-    fn add(&mut self, prefix: &str, problem: Option<&str>, figure: ReportFigure) {
-        let stem = |title: &str| {
-            let title = problem.map_or(title.to_owned(), |label| {
-                title.replace(&format!(" on {label}"), "").replace(&format!(" of {label}"), "")
-            });
-            format!(
-                "{prefix}-{}",
-                slug(title.strip_prefix(problem.unwrap_or_default()).unwrap_or(&title))
-            )
-        };
-        let charts = match figure {
-            ReportFigure::Table(table) => return self.add_table(&stem(&table.title), table),
-            ReportFigure::Chart(chart) => vec![chart],
-            ReportFigure::Panels(_, charts) => charts,
-            ReportFigure::Note(_) => return,
-        };
-        for chart in charts {
-            let on_problem = problem.map(|label| format!(" on {label}")).unwrap_or_default();
-            self.add_chart(
-                &stem(&chart.title),
-                &format!("{}{on_problem}. {}", chart.title, chart.caption),
-                &chart,
-            );
-        }
-    }
-
-    fn add_table(&mut self, stem: &str, mut table: ReportTable) {
-        if table.rows.is_empty() {
-            return;
-        }
-        let stem = self.unique(&format!("table-{stem}"));
-        table.latex_label.name = stem.replacen("table-", "", 1);
-        self.add_float(&stem, table.latex_floats());
-        self.files
-            .push(PaperFile { name: format!("{stem}.csv"), bytes: table.csv().bytes().to_vec() });
+    /// Adds the table's data, and returns its floats.
+    fn add_table(&mut self, stem: &str, table: &ReportTable) -> LatexFloats {
+        self.add_bytes(format!("{stem}.csv"), table.csv().bytes().to_vec());
         self.tables += 1;
+        table.latex_floats()
     }
 
-    fn add_chart(&mut self, stem: &str, caption: &str, chart: &TitledChart) {
-        let stem = self.unique(&format!("figure-{stem}"));
-        let float = format!(
-            "\\begin{{figure}}[tp]\n\\centering\n\
-             % The PDF lies beside this file, from wherever that is input.\n\
-             \\providecommand{{\\CurrentFilePath}}{{}}\n\
-             \\edef\\figurefolder{{\\ifx\\CurrentFilePath\\empty\\else\\CurrentFilePath/\\fi}}\n\
-             \\includegraphics[width=\\columnwidth]{{\\figurefolder {stem}.pdf}}\n\
-             \\caption{{{}}}\n\\label{{{}}}\n\\end{{figure}}\n",
-            latex::escape_breakable(caption),
-            stem.replacen("figure-", "fig:", 1)
-        );
-        self.add_float(&stem, LatexFloats { text: float, count: 1 });
-        self.files.push(PaperFile {
-            name: format!("{stem}.pdf"),
-            bytes: pdf(&chart.plot.draw(Medium::Column)),
-        });
-        self.files.push(PaperFile {
-            name: format!("{stem}.csv"),
-            bytes: chart.plot.data().bytes().to_vec(),
-        });
+    /// Adds the chart's PDF and its data, and returns its float.
+    fn add_chart(
+        &mut self,
+        stem: &str,
+        label: &FloatLabel,
+        caption: &str,
+        chart: &TitledChart,
+    ) -> LatexFloats {
+        self.add_bytes(format!("{stem}.pdf"), pdf(&chart.plot.draw(Medium::Column)));
+        self.add_bytes(format!("{stem}.csv"), chart.plot.data().bytes().to_vec());
         self.figures += 1;
+        let text = format!(
+            "\\begin{{figure}}[tp]\n\\centering\n\
+             % The PDF lies beside this file, from wherever that is input.\n{FIND_FOLDER}\
+             \\edef\\figurewidth{{\\ifdim\\columnwidth>{WIDEST_FIGURE}pt {WIDEST_FIGURE}pt\
+             \\else\\the\\columnwidth\\fi}}%\n\
+             \\includegraphics[width=\\figurewidth,height=0.75\\textheight,keepaspectratio]\
+             {{\\trialgridfolder {stem}.pdf}}\n\
+             \\caption{{{}}}\n{}\\end{{figure}}\n",
+            latex::escape_breakable(caption),
+            label.commands("fig", "")
+        );
+        LatexFloats { text, count: 1 }
     }
 
-    /// Adds the `.tex` file with `text`, and includes it in the preview.
-    fn add_float(&mut self, stem: &str, LatexFloats { text, count }: LatexFloats) {
-        self.inputs.push(LatexFloats { text: format!("\\input{{{stem}}}\n"), count });
-        self.add_text(format!("{stem}.tex"), text);
+    /// Adds the two files that include the others, and the preview, which includes those two.
+    fn add_documents(&mut self, main: Vec<LatexFloats>, appendix: Vec<LatexFloats>) {
+        let [main, appendix] = [main, appendix].map(|inputs| LatexFloats::join(inputs).text);
+        let setup = input_line(SETUP);
+        self.add_text(
+            MAIN,
+            format!("% The set-up and the main results.\n{FIND_FOLDER}{setup}{main}"),
+        );
+        // The last page break keeps these floats from waiting together with those of another study.
+        self.add_text(
+            APPENDIX,
+            format!("% All other tables and figures.\n{FIND_FOLDER}{appendix}\\clearpage\n"),
+        );
+        let preview = format!(
+            "\\documentclass[twocolumn]{{article}}\n\\usepackage{{booktabs}}\n\
+             \\usepackage{{graphicx}}\n\\begin{{document}}\n\
+             \\section*{{Experiments}}\n\\input{{{MAIN}}}\n\\clearpage\n\
+             \\section*{{Further results}}\n\\input{{{APPENDIX}}}\n\\end{{document}}\n"
+        );
+        self.add_text(PREVIEW, preview);
     }
 
-    fn add_text(&mut self, name: String, text: String) {
-        self.files.push(PaperFile { name, bytes: text.into_bytes() });
+    fn add_text(&mut self, name: &str, text: String) {
+        self.add_bytes(name.to_owned(), text.into_bytes());
     }
 
-    /// Reserves `stem` and returns it, with a number added if it is taken.
-    fn unique(&mut self, stem: &str) -> String {
-        let stem = stem.replace("--", "-");
-        let mut candidates =
-            [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-no-{number}")));
-        candidates.find(|name| self.stems.insert(name.clone())).expect("the numbers never run out")
+    fn add_bytes(&mut self, name: String, bytes: Vec<u8>) {
+        self.files.push(PaperFile { name, bytes });
     }
 }

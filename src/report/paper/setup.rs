@@ -171,7 +171,7 @@ fn metrics(analysis: &Analysis) -> String {
             .iter()
             .flat_map(|problem| problem.metrics.iter().map(move |&metric| (problem, metric)))
     };
-    let names = distinct(metrics().map(|(problem, metric)| problem.data.metric_name(metric)));
+    let names = distinct(metrics().map(|(problem, metric)| problem.data.metric_title(metric)));
     let explanations = distinct(
         metrics()
             .filter_map(|(problem, metric)| SummaryStatistic::new(problem, metric).explanation()),
@@ -209,7 +209,7 @@ fn tests(analysis: &Analysis) -> Option<String> {
             .iter()
             .filter(|pair| pair.contrast.test != StatisticalTest::None);
         used.extend(
-            tested.map(|pair| (pair.contrast.test.name(), problem.data.metric_name(pair.metric))),
+            tested.map(|pair| (pair.contrast.test.name(), problem.data.metric_title(pair.metric))),
         );
     }
     let uses: Vec<String> = group_by(used)
@@ -263,7 +263,7 @@ fn tests(analysis: &Analysis) -> Option<String> {
             .results
             .iter()
             .filter(|result| result.scale.scale == DifferenceScale::Relative);
-        relative.extend(results.map(|result| problem.data.metric_name(result.metric)));
+        relative.extend(results.map(|result| problem.data.metric_title(result.metric)));
     }
     let scale = match distinct(relative) {
         names if names.is_empty() => String::new(),
@@ -292,7 +292,10 @@ fn front(analysis: &Analysis) -> Option<String> {
     Some(format!(
         "A solver is on the front of {} unless another is shown to dominate it, by such a test on \
          each metric in which they differ, with Holm's correction for all pairs.",
-        listed(&analysis.settings.front, "and")
+        listed(
+            &Vec::from_iter(analysis.settings.front.iter().map(|name| analysis.title_of(name))),
+            "and"
+        )
     ))
 }
 

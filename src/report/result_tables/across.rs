@@ -132,7 +132,7 @@ fn on_metric(
         || shown.iter().map(|&(problem, metric)| SummaryStatistic::new(problem, metric));
     let heading = match distinct(statistics().map(SummaryStatistic::name))[..] {
         [ref only] => only.clone(),
-        _ => name.to_owned(),
+        _ => analysis.title_of(name).to_owned(),
     };
     table.title = format!("{heading} on each problem");
     let marks = format!(
@@ -197,7 +197,7 @@ pub fn axis_effects(analysis: &Analysis, limit: usize) -> Vec<ReportTable> {
         }
         let keys = ["solver", "axis", "change"].map(ReportColumn::text);
         let figures = [
-            ReportColumn::number(&format!("change of {metric}")),
+            ReportColumn::number(&format!("change of {}", analysis.title_of(metric))),
             ReportColumn::annotation(),
             ReportColumn::text("design"),
         ];

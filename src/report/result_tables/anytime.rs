@@ -51,13 +51,15 @@ pub fn targets(
     let all_targets: Vec<(&str, f64)> = data.targets.named().collect();
     let ShownCells { cells, note } = ShownCells::of(problem, |_| true);
     let mut table = ReportTable {
+        kind: "targets",
         columns: vec![ReportColumn::text("target")],
         keys: 1,
         ..ReportTable::default()
     };
+    let brackets = format!("Brackets are {} intervals.", level(settings.alpha));
     for &cell in &cells {
-        let columns =
-            [ReportColumn::number("ERT"), ReportColumn::annotation(), ReportColumn::number("hits")];
+        let interval = ReportColumn::annotation().explained_by(&brackets);
+        let columns = [ReportColumn::number("ERT"), interval, ReportColumn::number("hits")];
         table.columns.extend(columns.map(|column| column.under(&data.cells[cell].name)));
     }
     for (row, target) in spread_out(all_targets.len(), TARGETS_SHOWN).into_iter().enumerate() {
@@ -78,9 +80,8 @@ pub fn targets(
     table.title = format!("ERT by target on {}", data.label);
     table.footnote = format!(
         "ERT is the {} spent for each trial that hits the target; the lowest is bold, which is no \
-         verdict. Brackets are {} intervals.{note}",
+         verdict. {brackets}{note}",
         anytime.meter.name(),
-        level(settings.alpha)
     );
     if all_targets.len() > TARGETS_SHOWN {
         table.footnote +=
@@ -130,10 +131,11 @@ pub fn budgets(
     let (data, measure) = (&problem.data, BudgetMeasure::of(problem));
     let ShownCells { cells, note } =
         ShownCells::of(problem, |cell| anytime.cells[cell].is_measured);
+    let [cost, gap] = ["cost", GAP].map(|name| data.title_of(name));
     let (name, style) = match measure {
-        BudgetMeasure::Cost => ("Mean cost", Style::Plain),
-        BudgetMeasure::Gap => ("Mean gap", Style::Gap),
-        BudgetMeasure::Ratio => ("Mean ratio to the best cost", Style::Ratio),
+        BudgetMeasure::Cost => (format!("Mean {cost}"), Style::Plain),
+        BudgetMeasure::Gap => (format!("Mean {gap}"), Style::Gap),
+        BudgetMeasure::Ratio => (format!("Mean ratio to the best {cost}"), Style::Ratio),
     };
     let mut table = ReportTable {
         columns: vec![ReportColumn::number(anytime.meter.name())],

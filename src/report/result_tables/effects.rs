@@ -19,7 +19,7 @@ pub fn effects(problem: &ProblemAnalysis) -> Option<ReportTable> {
         let metric = importance.metric;
         // The evaluations until success are summarised by the expected running time (ERT).
         let name =
-            if metric == MetricId::Effort { "ERT" } else { problem.data.metric_name(metric) };
+            if metric == MetricId::Effort { "ERT" } else { problem.data.metric_title(metric) };
         // A class is one value of the parameter or a range of values. Its members are indices into
         // `importance.cells`.
         let describe = |class: &Class| {

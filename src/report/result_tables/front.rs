@@ -18,7 +18,7 @@ pub fn front(problem: &ProblemAnalysis, alpha: f64, limit: usize) -> Option<Repo
         shown.truncate(limit);
     }
     let parameters = Parameters::of(shown.iter().map(|&(_, cell)| &data.cells[cell]), None);
-    let names: Vec<&str> = front.metrics.iter().map(|&metric| data.metric_name(metric)).collect();
+    let names: Vec<&str> = front.metrics.iter().map(|&metric| data.metric_title(metric)).collect();
     let mut columns = vec![ReportColumn::number("#")];
     columns.extend(parameters.columns(&data.abbreviations));
     for name in &names {

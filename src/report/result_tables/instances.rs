@@ -15,6 +15,7 @@ use crate::analysis::instances::{
 };
 use crate::experiment::AnalysisSettings;
 use crate::model::Clock;
+use crate::model::metric::GAP;
 use crate::report::findings::risk;
 use crate::report::numbers::{Style, rounded, seconds};
 use crate::report::statistic::{StatisticKind, SummaryStatistic};
@@ -42,15 +43,16 @@ pub fn instances(
     let comparison = InstanceTable::of(problem, metric, cells, settings);
     let (data, writer) = (&problem.data, InstanceTexts::new(problem, &comparison));
     let mut table = ReportTable {
-        title: format!("{} on each instance of {}", data.metric_name(metric), data.label),
+        kind: "instances",
+        title: format!("{} on each instance of {}", data.metric_title(metric), data.label),
         columns: vec![ReportColumn::text("instance")],
         keys: 1,
         footnote: writer.footnote(settings) + note,
         ..ReportTable::default()
     };
-    let headers = writer.headers();
+    let columns = writer.columns();
     for cell in comparison.cells.iter().map(|&cell| &data.cells[cell]) {
-        table.columns.extend(headers.map(|header| ReportColumn::number(header).under(&cell.name)));
+        table.columns.extend(columns.clone().map(|column| column.under(&cell.name)));
     }
     let names: Vec<&str> = comparison.rows.iter().map(|row| data.instance_name(row.0)).collect();
     for (name, (_, entries)) in shortened(&names).into_iter().zip(&comparison.rows).take(limit) {
@@ -123,8 +125,8 @@ impl<'a> InstanceTexts<'a> {
         }
     }
 
-    /// The headers of each cell's columns. Columns that stay empty are dropped later.
-    fn headers(&self) -> [&'static str; 6] {
+    /// The columns of each cell. Those that stay empty are dropped later.
+    fn columns(&self) -> [ReportColumn; 6] {
         let data = &self.problem.data;
         // PAR2 is the mean time, with twice the limit for a trial without success.
         let value_header = match self.statistic {
@@ -133,17 +135,18 @@ impl<'a> InstanceTexts<'a> {
             _ if self.has_repetitions => "mean",
             _ => "value",
         };
+        let time_header = if data.time_column.is_some() { "time" } else { "CPU s" };
         [
-            value_header,
-            "sd",
-            "best",
-            "gap",
-            "solved",
-            if data.time_column.is_some() { "time" } else { "CPU s" },
+            ReportColumn::number(value_header).named("mean"),
+            ReportColumn::number("sd"),
+            ReportColumn::number("best"),
+            ReportColumn::number(data.title_of(GAP)).named(GAP),
+            ReportColumn::number("solved"),
+            ReportColumn::number(time_header).named("time"),
         ]
     }
 
-    /// The entries of `cell` on one instance, in the order of `headers`.
+    /// The entries of `cell` on one instance, in the order of `columns`.
     fn texts(
         &self,
         cell: &Cell,

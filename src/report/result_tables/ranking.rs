@@ -20,6 +20,10 @@ use crate::text::{grouped, plural};
 const SET_APART: [Status; 4] =
     [Status::Timeout, Status::Pruned, Status::Unsolvable, Status::Failed];
 
+const SPLIT: &str = "Split means that one is usually better, but not on average.";
+const VERDICT: &str = "The verdict names the better one.";
+const PROBABILITY: &str = "P(a better) is the chance that a trial of a beats one of b.";
+
 /// The first `limit` cells in order, each with its estimates and its verdicts against the first
 /// cell or the baseline.
 pub fn ranking(
@@ -77,14 +81,18 @@ pub fn ranking(
             _ if is_marked => (ColumnPriority::Usual, ColumnPriority::Usual),
             _ => (ColumnPriority::Usual, ColumnPriority::Detail),
         };
-        columns.push(ReportColumn::number(&statistic.name()).with(value));
+        let column = ReportColumn::number(&statistic.name()).named(statistic.metric_name());
+        columns.push(column.explained_by(statistic.explanation().unwrap_or_default()).with(value));
         columns.push(ReportColumn::annotation().with(interval));
     }
     columns.extend(SET_APART.map(|status| ReportColumn::number(status.name())));
     let time = if data.time_column.is_some() { "time/trial" } else { "CPU/trial" };
     columns.extend([
-        ReportColumn::number(time).with(ColumnPriority::Extra),
-        ReportColumn::text(against).with(ColumnPriority::Answer),
+        ReportColumn::number(time).named("time_per_trial").with(ColumnPriority::Extra),
+        ReportColumn::text(against)
+            .named("verdict")
+            .explained_by(SPLIT)
+            .with(ColumnPriority::Answer),
     ]);
     let row = |(position, &index): (usize, &usize)| {
         let cell = &data.cells[index];
@@ -129,7 +137,7 @@ pub fn ranking(
     let explanations = distinct(statistics.iter().filter_map(|statistic| statistic.explanation()));
     let mut sentences: Vec<String> = explanations.into_iter().map(str::to_owned).collect();
     if verdicts.values().flatten().any(|(_, verdict)| verdict.is_split()) {
-        sentences.push("Split means that one is usually better, but not on average.".to_owned());
+        sentences.push(SPLIT.to_owned());
     }
     if departs_from_estimates(problem, limit) {
         let reason = "The order is not that of these figures alone: it also goes by lost results, \
@@ -142,7 +150,8 @@ pub fn ranking(
     let footnote = sentences.join(" ");
     let rows = cells.iter().enumerate().map(row).collect();
     let table = ReportTable::new(title(problem), columns, rows);
-    ReportTable { keys: 2, bold, interval_note, footnote, ..table }.without_empty_columns()
+    ReportTable { kind: "ranking", keys: 2, bold, interval_note, footnote, ..table }
+        .without_empty_columns()
 }
 
 /// Whether, among the first `limit` cells, one shows a better estimate than the one above it.
@@ -161,7 +170,7 @@ fn departs_from_estimates(problem: &ProblemAnalysis, limit: usize) -> bool {
 fn verdict_summary(problem: &ProblemAnalysis, verdicts: &[(MetricId, Verdict)]) -> String {
     let part = |(word, wanted): (&str, Verdict)| {
         let metrics = verdicts.iter().filter(|entry| entry.1 == wanted);
-        let names: Vec<&str> = metrics.map(|entry| problem.data.metric_name(entry.0)).collect();
+        let names: Vec<&str> = metrics.map(|entry| problem.data.metric_title(entry.0)).collect();
         let all = names.len() == verdicts.len();
         (!names.is_empty())
             .then(|| if all { word.to_owned() } else { format!("{word}: {}", names.join(", ")) })
@@ -187,7 +196,7 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> ReportTable {
         let [difference, interval] = estimate(contrast.difference, Style::of(data, *metric));
         let effect = contrast.effect.filter(|effect| !effect.1.value.is_nan());
         vec![
-            data.metric_name(*metric).to_owned(),
+            data.metric_title(*metric).to_owned(),
             data.cells[*a].name.to_string(),
             data.cells[*b].name.to_string(),
             difference,
@@ -202,9 +211,8 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> ReportTable {
             verdict.name().to_owned(),
         ]
     };
-    let mut footnote = format!(
-        "The verdict names the better one. p is adjusted {}; the intervals are not. P(a better) is \
-         the chance that a trial of a beats one of b.",
+    let adjustment = format!(
+        "p is adjusted {}; the intervals are not.",
         // A winner is corrected only for the number of winners that are sought, if that is less
         // than the number of comparisons.
         match problem.family.correction.winners < problem.family.correction.pairs {
@@ -212,6 +220,7 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> ReportTable {
             false => format!("by {}'s method", problem.correction()),
         }
     );
+    let mut footnote = format!("{VERDICT} {adjustment} {PROBABILITY}");
     if problem.metrics.iter().any(|metric| metric.is_rate()) {
         footnote += " Differences of rates are percentage points.";
     }
@@ -231,17 +240,21 @@ pub fn comparisons(problem: &ProblemAnalysis, limit: usize) -> ReportTable {
         ReportColumn::text("metric"),
         ReportColumn::text("a"),
         ReportColumn::text("b"),
-        ReportColumn::number("a - b").with(ColumnPriority::Answer),
+        ReportColumn::number("a - b").named("difference").with(ColumnPriority::Answer),
         ReportColumn::annotation(),
         ReportColumn::number("relative"),
         ReportColumn::text("effect"),
-        ReportColumn::number("P(a better)"),
+        ReportColumn::number("P(a better)").named("probability").explained_by(PROBABILITY),
         ReportColumn::text("test"),
-        ReportColumn::number("adjusted p").with(ColumnPriority::Answer),
-        ReportColumn::text("verdict").with(ColumnPriority::Answer),
+        ReportColumn::number("adjusted p")
+            .named("p")
+            .explained_by(&adjustment)
+            .with(ColumnPriority::Answer),
+        ReportColumn::text("verdict").explained_by(VERDICT).with(ColumnPriority::Answer),
     ];
     let rows = all.iter().take(limit).map(row).collect();
     ReportTable {
+        kind: "comparisons",
         title: format!("Comparisons on {}", data.label),
         columns: columns.into(),
         rows,

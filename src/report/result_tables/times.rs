@@ -17,6 +17,8 @@ use crate::stats::mean::{average, quantile};
 use crate::text::grouped;
 
 const MEBIBYTE: f64 = (1 << 20) as f64;
+const UNIQUE: &str = "Unique instances are those that no other solver solves.";
+const MEMORY: &str = "MiB is the peak memory.";
 
 /// Lists the best `limit` cells. Returns `None` unless the time is a compared metric.
 pub fn times(problem: &ProblemAnalysis, time: &TimeAnalysis, limit: usize) -> Option<ReportTable> {
@@ -39,8 +41,6 @@ pub fn times(problem: &ProblemAnalysis, time: &TimeAnalysis, limit: usize) -> Op
         [row(&cell.name, summary), [unique, memory].map(Option::unwrap_or_default).into()].concat()
     };
     let mut rows: Vec<Vec<String>> = cells.iter().map(of_cell).collect();
-    let headers = ["trials", "solved", "PAR2", "PAR10", "unique", "MiB"].map(ReportColumn::number);
-    let columns = [ReportColumn::text("solver")].into_iter().chain(headers).collect();
     // A badness is a number of which less is better. Columns 2 to 4 are solved, PAR2 and PAR10.
     let best_in_column = |column: usize, badness: fn(&TimeSummary) -> f64| {
         let badnesses: Vec<f64> = cells.iter().map(|&cell| badness(&time.cells[cell])).collect();
@@ -66,16 +66,28 @@ pub fn times(problem: &ProblemAnalysis, time: &TimeAnalysis, limit: usize) -> Op
                 .to_owned()
         }
     };
+    let columns = vec![
+        ReportColumn::text("solver"),
+        ReportColumn::number("trials"),
+        ReportColumn::number("solved"),
+        ReportColumn::number("PAR2").explained_by(&footnote),
+        ReportColumn::number("PAR10").explained_by(&footnote),
+        ReportColumn::number("unique").explained_by(UNIQUE),
+        ReportColumn::number("MiB").named("memory").explained_by(MEMORY),
+    ];
     if has_virtual_best {
         rows.push([row("virtual best", &time.virtual_best), vec![String::new(); 2]].concat());
-        footnote += " Unique instances are those that no other solver solves. The virtual best \
-                     takes the best solver on each instance, picked after the fact.";
+        footnote += &format!(
+            " {UNIQUE} The virtual best takes the best solver on each instance, picked after the \
+             fact."
+        );
     }
     if cells.iter().any(|&cell| data.cells[cell].times.peak_memory.is_some()) {
-        footnote += " MiB is the peak memory.";
+        footnote += &format!(" {MEMORY}");
     }
-    let title = format!("{} by {}", data.label, data.clock_name(time.clock));
+    let title = format!("{} by {}", data.label, data.title_of(data.clock_name(time.clock)));
     let table = ReportTable {
+        kind: "times",
         title,
         columns,
         keys: 1,
@@ -114,13 +126,14 @@ fn plain_times(problem: &ProblemAnalysis, time: &TimeAnalysis, cells: &[usize]) 
             .chain(peak_memory(cell).map(|mebibytes| mebibytes + " MiB").or(Some(String::new())))
             .collect()
     };
-    let headers =
-        ["trials", "unfinished", "mean", "median", "fastest", "slowest", "CPU", "peak memory"];
-    let columns =
-        [ReportColumn::text("solver")].into_iter().chain(headers.map(ReportColumn::number));
-    let title = format!("{} by {}", data.label, data.clock_name(time.clock));
-    ReportTable::new(title, columns.collect(), cells.iter().map(row).collect())
-        .without_empty_columns()
+    let headers = ["trials", "unfinished", "mean", "median", "fastest", "slowest", "CPU"];
+    let columns = [ReportColumn::text("solver")]
+        .into_iter()
+        .chain(headers.map(ReportColumn::number))
+        .chain([ReportColumn::number("peak memory").named("memory")]);
+    let title = format!("{} by {}", data.label, data.title_of(data.clock_name(time.clock)));
+    let table = ReportTable::new(title, columns.collect(), cells.iter().map(row).collect());
+    ReportTable { kind: "times", ..table }.without_empty_columns()
 }
 
 /// The highest peak of a cell's trials in MiB, with `≤` before a mere upper bound.

@@ -70,6 +70,10 @@ pub struct ReportColumn {
     /// A second header above this one, which neighbouring columns share. It is empty if there is
     /// none.
     pub group: String,
+    /// The name by which users choose the column. It is the header in lower case, unless set.
+    pub name: String,
+    /// A sentence of the table's notes that is needless without this column, or else empty.
+    pub explanation: String,
 }
 
 impl ReportColumn {
@@ -80,6 +84,8 @@ impl ReportColumn {
             content,
             priority: ColumnPriority::Usual,
             group: String::new(),
+            name: header.to_lowercase(),
+            explanation: String::new(),
         }
     }
 
@@ -97,6 +103,14 @@ impl ReportColumn {
 
     pub fn with(self, priority: ColumnPriority) -> Self {
         Self { priority, ..self }
+    }
+
+    pub fn named(self, name: &str) -> Self {
+        Self { name: name.to_owned(), ..self }
+    }
+
+    pub fn explained_by(self, sentence: &str) -> Self {
+        Self { explanation: sentence.to_owned(), ..self }
     }
 
     /// Puts the column under the shared header `group`.
@@ -122,6 +136,8 @@ pub struct SummaryRow {
 
 #[derive(Default)]
 pub struct ReportTable {
+    /// The name by which users choose the columns of such tables, or else empty.
+    pub kind: &'static str,
     pub title: String,
     pub columns: Vec<ReportColumn>,
     /// How many of the first columns name a row. Each part of a divided table repeats them.
@@ -181,7 +197,7 @@ impl ReportTable {
 
     /// The columns after the keys, in runs that belong together: a group, or a number with its
     /// annotations.
-    fn blocks(&self) -> Vec<std::ops::Range<usize>> {
+    pub fn blocks(&self) -> Vec<std::ops::Range<usize>> {
         let together = |a: &ReportColumn, b: &ReportColumn| match b.group.is_empty() {
             true => b.content == ColumnContent::Annotation,
             false => a.group == b.group,
