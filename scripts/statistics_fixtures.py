@@ -24,6 +24,7 @@ from numpy.typing import NDArray
 from rliable import metrics as rliable
 from scipy import integrate, optimize, special, stats
 from statsmodels.formula.api import ols
+from statsmodels.regression.linear_model import OLS, RegressionResults
 from statsmodels.stats import proportion
 from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.contingency_tables import mcnemar
@@ -327,12 +328,40 @@ def of_rliable() -> None:
         add("rliable", [*a, *b], expected)
 
 
+def growth() -> None:
+    """The arguments are sizes and values. The results are, for a power law and then for an
+    exponential: the parameter with its interval, the fitted value at size 50 with its interval, and
+    the p-value of the other model's term."""
+    rng = np.random.default_rng(2)
+    for count, repeats, noise, is_power in product([4, 9], [1, 6], [0.05, 0.6], [True, False]):
+        sizes = np.repeat(np.geomspace(10, 200, count).round(), repeats)
+        trend = 1.7 * np.log(sizes) if is_power else 0.04 * sizes
+        values = np.exp(trend + rng.normal(0, noise * np.sqrt(sizes / 50))).round(4)
+        results: list[float] = []
+        for term, other in [(np.log, np.positive), (np.positive, np.log)]:
+            design = np.column_stack([np.ones_like(sizes), term(sizes), other(sizes)])
+            fit, joint = OLS(np.log(values), design[:, :2]).fit(), OLS(np.log(values), design).fit()
+            slope = with_wider_interval(fit, [0, 1])
+            results += [*(slope if term is np.log else np.exp(slope))]
+            results += [*np.exp(with_wider_interval(fit, [1, term(50)]))]
+            error = max(joint.bse[2], joint.HC3_se[2])
+            results.append(2 * stats.t.sf(abs(joint.params[2]) / error, joint.df_resid))
+        add("growth", [sizes, values], results)
+
+
+def with_wider_interval(fit: RegressionResults, contrast: list[float]) -> NDArray[np.float64]:
+    """A sum of a regression's coefficients, with the classical or the HC3 interval."""
+    tests = [fit.t_test(contrast), fit.get_robustcov_results("HC3", use_t=True).t_test(contrast)]
+    wider = max(tests, key=lambda test: test.sd.item())
+    return np.array([wider.effect.item(), *wider.conf_int(0.05)[0]])
+
+
 def main() -> None:
     # Degenerate samples are there on purpose.
     warnings.simplefilter("ignore")
     for group in (distributions, proportions, one_sample, two_samples, survival, friedman):
         group()
-    for group in (permutations, brunner_munzel, crossed, ratios, of_rliable):
+    for group in (permutations, brunner_munzel, crossed, ratios, of_rliable, growth):
         group()
     sections = [
         f'"{name}":[\n' + ",\n".join(json.dumps(c, separators=(",", ":")) for c in cases) + "]"

@@ -33,6 +33,7 @@
 //!
 //! Beyond one problem:
 //! - `across` ranks solvers over problems, and `axes` describes the parameters of the problems.
+//! - `sizes` finds the sizes of instances, and `growth` fits how results grow with them.
 //! - `diff` compares two versions of the same results, and `best_trial` finds the best single
 //!   trial.
 //! - `adaptive`, `monitor` and `sequential` serve stopping rules and searches.
@@ -58,6 +59,7 @@ mod effects;
 mod family;
 mod front;
 pub mod gather;
+pub mod growth;
 mod importance;
 pub mod instances;
 mod intervals;
@@ -78,6 +80,7 @@ mod sample;
 mod sample_size;
 mod scale;
 mod sequential;
+pub mod sizes;
 mod summary;
 pub mod times;
 pub mod traced;

@@ -5,6 +5,7 @@
 //! `model::metric_name`. A flag overrides any title, and the output says which role each column
 //! got. Titles are compared by their [`stem`].
 
+use crate::analysis::sizes::SIZE_NAMES;
 pub use crate::model::metric_name::NameMeaning;
 pub use crate::model::metric_name::{setting, words};
 
@@ -54,6 +55,8 @@ pub const PARAMETERS: TitleList = TitleList(
 /// but they are not part of the experiment's design.
 pub const CIRCUMSTANCES: TitleList =
     TitleList("host hostname node machine worker pid cpu core gpu device user date day");
+/// Titles of the size of an instance.
+pub const SIZES: TitleList = TitleList(SIZE_NAMES);
 /// Titles of numbers that describe an instance.
 pub const DESCRIPTORS: TitleList = TitleList(
     "size problemsize instancesize n dim dimension dimensions nodes vertices edges cities \

@@ -148,10 +148,13 @@ impl<'a> SummaryStatistic<'a> {
                 PlotAxis::share("share of failed trials")
             }
             StatisticKind::Rate => PlotAxis::share("success rate"),
-            StatisticKind::Ert | StatisticKind::Ratio => PlotAxis::log_if_wide(&name),
-            StatisticKind::Par2 => PlotAxis::linear(&name),
+            StatisticKind::Ratio => PlotAxis::log_if_wide(&name),
+            StatisticKind::Ert | StatisticKind::Par2 => PlotAxis::effort(&name),
             StatisticKind::Mean if self.style() == Style::Gap => {
                 PlotAxis::percent(&format!("mean {name}"))
+            }
+            StatisticKind::Mean if is_spent(self.problem, self.metric) => {
+                PlotAxis::effort(&format!("mean {name}"))
             }
             StatisticKind::Mean => PlotAxis::linear(&format!("mean {name}")),
         }
@@ -173,6 +176,21 @@ impl<'a> SummaryStatistic<'a> {
         let of_trials = part(coverage.trials, problem.data.cells[cell].trials(), "trial");
         part(instances, problem.instances, "instance").or(of_trials)
     }
+}
+
+/// The axis for values of `metric` that are no rates, ratios or gaps.
+pub fn plain_axis(problem: &ProblemAnalysis, metric: MetricId, title: &str) -> PlotAxis {
+    if is_spent(problem, metric) { PlotAxis::effort(title) } else { PlotAxis::log_if_wide(title) }
+}
+
+/// Whether `metric` is a time or a count of evaluations. A difference of times may have such a name
+/// too, but has negative values.
+fn is_spent(problem: &ProblemAnalysis, metric: MetricId) -> bool {
+    let has_negatives = |measure: usize| {
+        problem.summaries.iter().any(|summary| summary.measures[measure].quantiles[0] < 0.0)
+    };
+    problem.data.is_effort(metric)
+        && !matches!(metric, MetricId::Measure(measure) if has_negatives(measure))
 }
 
 /// The indices of the lowest value in `badnesses`, with its ties. A badness is a value with its

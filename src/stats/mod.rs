@@ -15,6 +15,7 @@
 //! - `sequence`: intervals that stay valid while results keep coming in.
 //! - `rare`: allowances for rare bad runs.
 //! - `sensitivity`: the share of the variance that each factor explains.
+//! - `growth`: power laws and exponentials, fitted against a size.
 //! - `correction`: Holm's adjustment for multiple tests.
 //! - `power`: sample sizes.
 //! - `distribution`: tail probabilities and quantiles.
@@ -27,6 +28,7 @@ pub mod distribution;
 pub mod dominance;
 pub mod ert;
 pub mod friedman;
+pub mod growth;
 pub mod mean;
 mod permutation;
 mod placements;

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::crossed::{Crossed, SeededObservation};
 use super::distribution::{chi_squared_tail, normal_tail, range_tail, t_critical, t_tail};
 use super::friedman::Friedman;
+use super::growth::GrowthFit;
 use super::mean::{Mean, deviation, quantile, ratio_interval, skewed_interval, standardised};
 use super::permutation::PooledScores;
 use super::proportion::{self, Count, fisher};
@@ -281,4 +282,20 @@ fn cases_that_statrs_gets_wrong() {
     assert!(close(of(650, 200, 1000), 1.911148587054108e-95));
     assert!(close(of(0, 150, 500), 2.5729971593703312e-51));
     assert!(close(t_critical(0.05, 1e7), 1.959964221767205));
+}
+
+#[test]
+fn power_laws_and_exponentials() {
+    check("growth", |x| {
+        let points = Vec::from_iter(x[0].iter().zip(&x[1]).map(|(&size, &value)| [size, value]));
+        let fit = GrowthFit::of(&points, 0.05).unwrap();
+        let mut results = Vec::new();
+        for model in [fit.power_law, fit.exponential] {
+            for estimate in [model.parameter(), model.at(50.0)] {
+                results.extend(with_bounds(&[estimate.value], estimate.interval));
+            }
+            results.push(model.p);
+        }
+        results
+    });
 }

@@ -105,10 +105,11 @@ pub struct ProblemData {
     pub monitor: Option<Monitor>,
 }
 
-/// An instance's name, and its best known cost if it has one.
+/// An instance's name, with its size and its best known cost if it has them.
 #[derive(Clone, Default)]
 pub struct KnownInstance {
     pub name: String,
+    pub size: Option<f64>,
     pub best_known: Option<(f64, GapRule)>,
 }
 

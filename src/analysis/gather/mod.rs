@@ -249,6 +249,7 @@ fn describe(
     let first_size = problem.instances.first().and_then(size);
     let known = |instance: &InstanceCell| KnownInstance {
         name: instance.name.clone(),
+        size: size(instance),
         best_known: instance
             .best_known
             .map(|value| (value, GapRule::Instance(instance.problem.clone()))),

@@ -21,7 +21,7 @@ use self::batch::SourceBatch;
 use self::directory::Scoring;
 use super::ioh::TraceSettings;
 use super::timing::Seconds;
-use crate::analysis::dataset::{Cell, DiffSide, NO_SEED, ProblemData};
+use crate::analysis::dataset::{Cell, DiffSide, KnownInstance, NO_SEED, ProblemData};
 use crate::model::metric::{Direction, DirectionSource};
 use crate::model::{Budget, Metric, Status, TrialId};
 use crate::text::grouped;
@@ -257,6 +257,15 @@ impl TrialPool {
         let index = self.problem(entry.problem, entry.size);
         let problem = &mut self.problems[index];
         let instance = problem.instances.number(entry.instance, problem.instances.0.len()) as u32;
+        // An instance keeps its size only while all its trials agree on it.
+        let known = &mut problem.data.known_instances;
+        if known.len() <= instance as usize {
+            known.resize(instance as usize + 1, KnownInstance::default());
+            known[instance as usize].size = entry.size;
+        }
+        known[instance as usize]
+            .size
+            .take_if(|size| entry.size.is_some_and(|other| other != *size));
         let batches = problem.batches.len();
         let batch = problem.batch(entry.solver, self.sources.len() - 1);
         self.batch_count += problem.batches.len() - batches;

@@ -18,7 +18,7 @@ use crate::import::options::{ColumnRole, ImportPurpose, TableShape};
 use crate::import::sources::FileNameParts;
 use crate::import::status::{OutcomeColumns, StatusDialect};
 use crate::import::survey::ColumnProfile;
-use crate::import::titles::{CIRCUMSTANCES, DESCRIPTORS, NameMeaning};
+use crate::import::titles::{CIRCUMSTANCES, DESCRIPTORS, NameMeaning, SIZES};
 use crate::model::{Metric, Status};
 use crate::text::{Sheet, shell_word};
 
@@ -72,6 +72,7 @@ pub fn layout(
         check_for_solvers(columns, &draft.keys)?;
         factors::check_iterations(columns, &draft.keys, draft.long.values.first().copied())?;
     }
+    draft.settle_size(columns);
     let form = if has_row_for_each_value { "a row for each value" } else { "a row for each trial" };
     let found = draft.finish(form);
     Ok(if is_file_the_solver { found.with("solver", FROM_FILE_NAME) } else { found })
@@ -224,6 +225,16 @@ impl LongLayoutDraft {
         self.long.values.iter().any(|&column| !columns.profiles[column].is_empty())
             || self.long.times.exist()
             || self.tells_success(columns)
+    }
+
+    /// Takes a column such as `n` or `nodes` for the size of the instances, if none is called `size`
+    /// and it has got no other role.
+    fn settle_size(&mut self, columns: &mut TableColumns<'_>) {
+        let numbers = columns.free(ColumnProfile::is_numbers).into_iter();
+        let mut sizes = numbers.filter(|&column| columns.has_title_in(column, SIZES));
+        self.long.size = self.long.size.or_else(|| sizes.next());
+        let unassigned = self.long.size.filter(|&column| columns.is_free(column));
+        columns.take(unassigned.filter(|&column| columns.profiles[column].is_numbers()), "size");
     }
 
     /// Whether the table says which trials were solved.

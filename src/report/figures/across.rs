@@ -5,15 +5,17 @@
 use super::{FigureBuilder, TitledChart};
 use crate::analysis::across::{OverallRanking, PairTest};
 use crate::analysis::dataset::MetricId;
+use crate::analysis::sizes::size_count;
 use crate::analysis::{ProblemAnalysis, group_by};
 use crate::report::plot::{LineChart, LineStyle, MeanRanks, PlotAxis, PlotLine, PlotPoint};
 use crate::report::result_tables::ShownCells;
 use crate::report::statistic::SummaryStatistic;
 use crate::sorting::StableSort;
+use crate::stats::growth::LEAST_SIZES;
 use crate::stats::{Estimate, Interval};
 
 /// The most rankings, and the most kinds of problem, that get charts.
-const MOST_PLOTS: usize = 6;
+pub(super) const MOST_PLOTS: usize = 6;
 /// The most points on a line of a scaling chart.
 const MOST_SIZES: usize = 200;
 
@@ -119,9 +121,11 @@ impl FigureBuilder<'_> {
         let (y, lines) =
             (SummaryStatistic::new(largest, metric).axis(), cells.iter().map(line).collect());
         let title = format!("Scaling of {family_name}: {}", y.title);
+        let is_too_few = largest.data.may_grow(metric) && size_count(&problems) < LEAST_SIZES;
+        let no_fit = if is_too_few { " There are too few sizes to fit a curve." } else { "" };
         let caption = format!(
             "Whiskers are intervals. Problems of one size are averaged; infinite ERTs are left \
-             out.{note}"
+             out.{no_fit}{note}"
         );
         TitledChart::new(
             title,

@@ -1,18 +1,23 @@
-//! Builds the chart of a problem's primary metric against the budget, for experiments that run
+//! Builds the chart of a problem's metric against the budget, for experiments that run
 //! their solvers with several budgets. Each configuration gets one line. A configuration is a
 //! solver with its parameters apart from the budget, and a cell is a configuration with one budget.
 
 use super::{FigureBuilder, TitledChart};
 use crate::analysis::ProblemAnalysis;
+use crate::analysis::dataset::MetricId;
 use crate::report::plot::{COLOURS, LineChart, LineStyle, PlotAxis, PlotLine, PlotPoint};
 use crate::report::result_tables::{MOST_SOLVERS, ranked_configurations};
 use crate::report::statistic::SummaryStatistic;
 
 impl FigureBuilder<'_> {
-    /// Returns `None` unless the problem has a metric and was run with several budgets.
-    pub(super) fn by_budget(&self, problem: &ProblemAnalysis) -> Option<TitledChart> {
+    /// Returns `None` unless the problem was run with several budgets.
+    pub(super) fn by_budget(
+        &self,
+        problem: &ProblemAnalysis,
+        metric: MetricId,
+    ) -> Option<TitledChart> {
         let grid = problem.by_budget.as_ref()?;
-        let statistic = SummaryStatistic::new(problem, *problem.metrics.first()?);
+        let statistic = SummaryStatistic::new(problem, metric);
         let line = |(configuration, &line_colour): (usize, _)| {
             // Any one cell of the configuration gives the line its name and colour.
             let cell = &problem.data.cells[grid.configurations[configuration]];

@@ -10,7 +10,7 @@ use crate::report::plot::{
     LineChart, LineStyle, PlotAxis, PlotLine, PlotPoint, PlotRow, RowChart, RowMark,
 };
 use crate::report::result_tables::ShownCells;
-use crate::report::statistic::{StatisticKind, SummaryStatistic};
+use crate::report::statistic::{StatisticKind, SummaryStatistic, plain_axis};
 use crate::text::plural;
 
 /// Up to this many cells are all listed in a table or chart without folding any away.
@@ -46,11 +46,9 @@ pub fn cumulative_counts(values: &[f64]) -> impl Iterator<Item = (f64, f64)> {
 }
 
 impl FigureBuilder<'_> {
-    /// Each cell's estimate of the primary metric, with its confidence interval.
-    pub(super) fn intervals(&self, problem: &ProblemAnalysis) -> Option<TitledChart> {
-        // Commands that were timed in turns have intervals only for their ratios.
-        let primary = problem.metrics.first().filter(|_| !problem.is_timed_in_turns())?;
-        let statistic = SummaryStatistic::new(problem, *primary);
+    /// Each cell's estimate of `metric`, with its confidence interval.
+    pub(super) fn intervals(&self, problem: &ProblemAnalysis, metric: MetricId) -> TitledChart {
+        let statistic = SummaryStatistic::new(problem, metric);
         let ShownCells { cells, note } = shown_cells(problem);
         let is_partial = |&cell: &usize| statistic.partial(cell).is_some();
         let star = match cells.iter().any(is_partial) {
@@ -68,7 +66,7 @@ impl FigureBuilder<'_> {
             "Lines are {} intervals. Whether two differ is for the comparisons to say.{star}{note}",
             level(self.settings().alpha)
         );
-        Some(TitledChart::new(plot.axis.title.clone(), caption, plot))
+        TitledChart::new(plot.axis.title.clone(), caption, plot)
     }
 
     /// A box plot for each metric for which one makes sense.
@@ -99,8 +97,11 @@ impl FigureBuilder<'_> {
             PlotRow { label: cell.name.to_string(), colour: self.colour(cell), mark, note }
         };
         let name = problem.data.metric_title(metric);
-        let axis =
-            if style == Style::Gap { PlotAxis::percent(name) } else { PlotAxis::log_if_wide(name) };
+        let axis = if style == Style::Gap {
+            PlotAxis::percent(name)
+        } else {
+            plain_axis(problem, metric, name)
+        };
         let which_trials =
             if metric == MetricId::Effort { ", successful or not" } else { " with a value" };
         let caption = format!(

@@ -6,6 +6,7 @@ use crate::analysis::{Front, ProblemAnalysis};
 use crate::report::numbers::{Style, level};
 use crate::report::plot::{COLOURS, PlotAxis, TradeOff, TradeOffDot};
 use crate::report::result_tables;
+use crate::report::statistic::plain_axis;
 
 impl FigureBuilder<'_> {
     pub(super) fn of_front(&self, problem: &ProblemAnalysis) -> Vec<ReportFigure> {
@@ -52,7 +53,7 @@ impl FigureBuilder<'_> {
             let better = data.direction(metric).name();
             let title = format!("{} ({better} is better)", data.metric_title(metric));
             match Style::of(data, metric) {
-                Style::Plain | Style::Ratio => PlotAxis::log_if_wide(&title),
+                Style::Plain | Style::Ratio => plain_axis(problem, metric, &title),
                 Style::Rate | Style::Gap => PlotAxis::percent(&title),
             }
         });

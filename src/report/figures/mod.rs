@@ -12,6 +12,8 @@ mod by_budget;
 mod curves;
 mod estimates;
 mod front;
+mod gaps;
+mod growth;
 mod parameters;
 mod recorded;
 mod search;
@@ -23,7 +25,7 @@ pub use estimates::{OPEN_ROWS, open_rows};
 use super::plot::{COLOURS, Colour, Plot};
 use super::result_tables;
 use super::table_layout::ReportTable;
-use crate::analysis::dataset::Cell;
+use crate::analysis::dataset::{Cell, MetricId};
 use crate::analysis::{Analysis, ProblemAnalysis, distinct};
 use crate::experiment::AnalysisSettings;
 
@@ -125,6 +127,11 @@ impl<'a> FigureBuilder<'a> {
     /// The figures that span all problems.
     pub fn across(&self) -> Vec<ReportFigure> {
         let (analysis, mut all) = (self.analysis, self.suites());
+        // Only imported results have ranks if there is a single problem.
+        let gaps =
+            (analysis.problems.len() > 1 || !analysis.rankings.is_empty()).then(|| self.gaps());
+        let gaps = gaps.flatten().map(|chart| ReportFigure::Chart(chart).main());
+        all.splice(0..0, gaps);
         let tables = result_tables::problems_by_solvers(analysis, self.most_rows).into_iter();
         all.extend(first_is_main(tables.take(MOST_METRIC_TABLES).map(ReportFigure::Table)));
         all.extend(
@@ -135,17 +142,28 @@ impl<'a> FigureBuilder<'a> {
         for charts in [self.mean_ranks(), self.scalings()] {
             all.extend(first_is_main(charts.into_iter().map(ReportFigure::Chart)));
         }
+        all.extend(self.growth_across());
         all
     }
 
     /// The figures of one problem, except its ranking and its comparisons, which the caller places.
     pub fn of_problem(&self, problem: &ProblemAnalysis) -> Vec<ReportFigure> {
-        let by_budget = self.by_budget(problem);
-        // One chart of all cells is left out where it would mostly compare a solver with itself at
-        // other budgets.
-        let intervals = self.intervals(problem).filter(|_| !problem.is_read_by_budget());
-        let mut all = self.of_front(problem);
-        all.extend(first_is_main(by_budget.into_iter().chain(intervals).map(ReportFigure::Chart)));
+        let (gap, primary) = (gaps::leading_gap(problem), problem.metrics.first().copied());
+        let estimates = |metric: MetricId, is_main: bool| {
+            // One chart of all cells is left out where it would mostly compare a solver with itself
+            // at other budgets. Commands that were timed in turns have intervals only for their
+            // ratios.
+            let has_intervals = !problem.is_read_by_budget() && !problem.is_timed_in_turns();
+            let intervals = has_intervals.then(|| self.intervals(problem, metric));
+            let charts = self.by_budget(problem, metric).into_iter().chain(intervals).enumerate();
+            charts.map(move |(index, chart)| {
+                ReportFigure::Chart(chart).main_if(is_main && index == 0)
+            })
+        };
+        let mut all = Vec::from_iter(gap.into_iter().flat_map(|gap| estimates(gap, true)));
+        all.extend(self.of_front(problem));
+        let primary = primary.filter(|&primary| Some(primary) != gap);
+        all.extend(primary.into_iter().flat_map(|primary| estimates(primary, gap.is_none())));
         for time in &problem.times {
             all.extend(self.of_time(problem, time));
         }
@@ -153,6 +171,7 @@ impl<'a> FigureBuilder<'a> {
             result_tables::instances(problem, self.settings(), self.most_rows)
                 .map(|table| ReportFigure::Table(table).main_if(problem.instances <= OPEN_ROWS)),
         );
+        all.extend(self.growth_within(problem));
         all.extend(self.profile(problem).map(ReportFigure::Chart));
         all.extend(self.of_traces(problem));
         let progress = [self.success(problem), self.convergence(problem)].into_iter().flatten();

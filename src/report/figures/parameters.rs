@@ -15,6 +15,7 @@ use crate::report::plot::{
     Colour, DotPlot, GREY, HeatMap, Hue, PlotAxis, PlotRow, RowChart, RowMark, Tile, shade,
 };
 use crate::report::result_tables::note_on_losses;
+use crate::report::statistic::plain_axis;
 use crate::sorting::StableSort;
 use crate::stats::Estimate;
 use crate::stats::mean::{average, quantile};
@@ -104,7 +105,9 @@ impl ParameterSweep<'_> {
     fn axis(&self) -> PlotAxis {
         match self.style() {
             Style::Rate | Style::Gap => PlotAxis::percent(self.name),
-            Style::Plain | Style::Ratio => PlotAxis::log_if_wide(self.name),
+            Style::Plain | Style::Ratio => {
+                plain_axis(self.problem, self.importance.metric, self.name)
+            }
         }
     }
 

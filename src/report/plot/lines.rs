@@ -57,8 +57,27 @@ pub struct LineChart {
 
 impl Plot for LineChart {
     fn draw(&self, medium: Medium) -> Canvas {
+        let points = self.lines.iter().flat_map(|line| line.points.iter().copied());
+        self.draw_around(&Vec::from_iter(points), medium).0
+    }
+
+    fn data(&self) -> CsvLine {
+        let mut out = CsvLine::header(["line", &self.x.title, &self.y.title, "low", "high"]);
+        for line in &self.lines {
+            for PlotPoint { x, y, band } in &line.points {
+                out.text(&line.label).compact(Some(*x)).compact(Some(*y));
+                out.compact(Some(band.low)).compact(Some(band.high)).end();
+            }
+        }
+        out
+    }
+}
+
+impl LineChart {
+    /// Draws the chart on axes that hold the points `held`, with their bands.
+    pub(super) fn draw_around(&self, held: &[PlotPoint], medium: Medium) -> (Canvas, Frame) {
         let mut canvas = Canvas { width: medium.width(), ..Canvas::default() };
-        let points = || self.lines.iter().flat_map(|line| &line.points);
+        let points = || held.iter();
         let heights = points().flat_map(|point| [point.y, point.band.low, point.band.high]);
         let x = AxisValues { axis: &self.x, values: points().map(|point| point.x).collect() };
         let y = AxisValues { axis: &self.y, values: heights.collect() };
@@ -78,22 +97,9 @@ impl Plot for LineChart {
         }
         let left = if medium == Medium::Page { frame.left } else { 4.0 };
         self.draw_legend(&mut canvas, left, &pens);
-        canvas
+        (canvas, frame)
     }
 
-    fn data(&self) -> CsvLine {
-        let mut out = CsvLine::header(["line", &self.x.title, &self.y.title, "low", "high"]);
-        for line in &self.lines {
-            for PlotPoint { x, y, band } in &line.points {
-                out.text(&line.label).compact(Some(*x)).compact(Some(*y));
-                out.compact(Some(band.low)).compact(Some(band.high)).end();
-            }
-        }
-        out
-    }
-}
-
-impl LineChart {
     /// A pen for each line. Lines of one colour get different dashes, and in a paper all lines do,
     /// as it may be printed in grey.
     fn pens(&self, medium: Medium) -> Vec<Pen> {

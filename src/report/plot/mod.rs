@@ -4,12 +4,14 @@
 //! Each kind of plot implements [`Plot`], and draws itself on a [`Canvas`] for a screen or for a
 //! paper's column. [`svg()`] or [`pdf()`] then writes the canvas out.
 //!
-//! - `lines`, `rows`, `dots`, `scatter`, `trade_off`, `heat` and `ranks` are the kinds of plot.
+//! - `lines`, `rows`, `dots`, `fitted`, `scatter`, `trade_off`, `heat` and `ranks` are the kinds of
+//!   plot.
 //! - `solution` draws a problem's picture of a solution.
 //! - `scale` and `frame` make the axes, and `text` and `font` measure and wrap the labels.
 
 mod canvas;
 mod dots;
+mod fitted;
 mod font;
 mod frame;
 mod heat;
@@ -26,6 +28,7 @@ mod trade_off;
 
 pub use canvas::{Canvas, Colour, Medium};
 pub use dots::DotPlot;
+pub use fitted::{FittedDots, Measurement};
 pub use heat::{HeatMap, Hue, Tile, shade};
 pub use lines::{LineChart, LineStyle, PlotLine, PlotPoint};
 pub use pdf::pdf;

@@ -23,6 +23,7 @@ pub struct PlotAxis {
 enum AxisKind {
     Linear,
     LogIfWide,
+    Effort,
     Share,
     Percent,
     Gap,
@@ -40,6 +41,13 @@ impl PlotAxis {
     /// An axis that is logarithmic if the values are positive and span more than a factor of ten.
     pub fn log_if_wide(title: &str) -> Self {
         Self::new(title, AxisKind::LogIfWide)
+    }
+
+    /// An axis of times or counts, which is logarithmic if the positive ones span more than a factor
+    /// of ten. Its lowest tick may then also stand for all values below it, such as a time of zero
+    /// or the end of an interval that reaches below zero.
+    pub fn effort(title: &str) -> Self {
+        Self::new(title, AxisKind::Effort)
     }
 
     /// An axis of shares, fixed from 0% to 100%.
@@ -74,12 +82,21 @@ impl PlotAxis {
         if self.kind == AxisKind::Share || low > high {
             (low, high) = (0.0, 1.0);
         }
-        // A logarithmic axis has no place for gaps of zero. They are put at a floor: a power of ten
-        // below the least positive gap, but no less than `LEAST_GAP`.
-        let floor = (self.kind == AxisKind::Gap && low < LEAST_GAP && high > 100.0 * LEAST_GAP)
-            .then(|| pow(10.0, log10(least_positive / 2.0).floor()).max(LEAST_GAP));
+        // A logarithmic axis has no place for zero. It is put at a floor: a power of ten below the
+        // least positive value, but for gaps no less than `LEAST_GAP`.
+        let below_positives = pow(10.0, log10(least_positive / 2.0).floor());
+        let floor = match self.kind {
+            AxisKind::Gap if low < LEAST_GAP && high > 100.0 * LEAST_GAP => {
+                Some(below_positives.max(LEAST_GAP))
+            }
+            AxisKind::Effort if low <= 0.0 && high > 10.0 * least_positive => {
+                Some(below_positives.max(f64::MIN_POSITIVE))
+            }
+            _ => None,
+        };
         low = floor.unwrap_or(low);
-        let may_be_log = matches!(self.kind, AxisKind::LogIfWide | AxisKind::Gap);
+        let may_be_log =
+            matches!(self.kind, AxisKind::LogIfWide | AxisKind::Effort | AxisKind::Gap);
         let is_wide = low > 0.0 && high > 10.0 * low;
         let is_log = floor.is_some() || (may_be_log && is_wide);
         let (low, high) = if is_log { (log10(low), log10(high)) } else { (low, high) };
@@ -222,6 +239,15 @@ mod tests {
             texts(PlotAxis::log_if_wide(""), [1e-8, 1.0, 100.0], 200.0),
             ["10⁻⁶", "10⁻³", "10⁰"]
         );
+    }
+
+    #[test]
+    fn times_stay_logarithmic_when_an_interval_reaches_below_zero() {
+        assert_eq!(
+            texts(PlotAxis::effort(""), [-0.5, 0.03, 20.0], 200.0),
+            ["≤0.01", "0.1", "1", "10"]
+        );
+        assert_eq!(texts(PlotAxis::effort(""), [0.0, 3.0, 10.0], 150.0), ["0", "5", "10"]);
     }
 
     #[test]

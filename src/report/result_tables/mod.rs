@@ -6,6 +6,7 @@
 //! - `by_budget`, `times`, `instances`, `anytime`, `effects` and `front` have further tables on one
 //!   problem.
 //! - `across` has the tables that span problems.
+//! - `growth` has the curves that were fitted against the size of the instances.
 //! - `leaderboard` has the best candidates of a tuning's search.
 //! - `parameters` makes the columns that name a cell.
 
@@ -14,6 +15,7 @@ mod anytime;
 mod by_budget;
 mod effects;
 mod front;
+mod growth;
 mod instances;
 mod leaderboard;
 mod parameters;
@@ -25,6 +27,7 @@ pub use anytime::{budgets, targets};
 pub use by_budget::{by_budget, ranked_configurations};
 pub use effects::{effects, note_on_losses};
 pub use front::front;
+pub use growth::{growth, reason_for_no_fit};
 pub use instances::instances;
 pub use leaderboard::leaderboard;
 pub use ranking::{comparisons, ranking};
