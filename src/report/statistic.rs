@@ -98,9 +98,13 @@ impl<'a> SummaryStatistic<'a> {
         estimate(self.estimate(cell), self.style())
     }
 
+    pub fn metric_name(self) -> &'a str {
+        self.problem.data.metric_name(self.metric)
+    }
+
     /// The name of the statistic, as a column's header.
     pub fn name(self) -> String {
-        let name = self.problem.data.metric_name(self.metric);
+        let name = self.problem.data.metric_title(self.metric);
         match self.kind {
             StatisticKind::Ert => "ERT".to_owned(),
             StatisticKind::Ratio => format!("{name} ratio"),
@@ -139,13 +143,19 @@ impl<'a> SummaryStatistic<'a> {
     pub fn axis(self) -> PlotAxis {
         let name = self.name();
         match self.kind {
+            StatisticKind::Rate if name != self.metric_name() => PlotAxis::share(&name),
             StatisticKind::Rate if self.metric == MetricId::Failed => {
                 PlotAxis::share("share of failed trials")
             }
             StatisticKind::Rate => PlotAxis::share("success rate"),
-            StatisticKind::Ert | StatisticKind::Ratio => PlotAxis::log_if_wide(&name),
-            StatisticKind::Par2 => PlotAxis::linear(&name),
-            StatisticKind::Mean if self.style() == Style::Gap => PlotAxis::percent("mean gap"),
+            StatisticKind::Ratio => PlotAxis::log_if_wide(&name),
+            StatisticKind::Ert | StatisticKind::Par2 => PlotAxis::effort(&name),
+            StatisticKind::Mean if self.style() == Style::Gap => {
+                PlotAxis::percent(&format!("mean {name}"))
+            }
+            StatisticKind::Mean if is_spent(self.problem, self.metric) => {
+                PlotAxis::effort(&format!("mean {name}"))
+            }
             StatisticKind::Mean => PlotAxis::linear(&format!("mean {name}")),
         }
     }
@@ -166,6 +176,21 @@ impl<'a> SummaryStatistic<'a> {
         let of_trials = part(coverage.trials, problem.data.cells[cell].trials(), "trial");
         part(instances, problem.instances, "instance").or(of_trials)
     }
+}
+
+/// The axis for values of `metric` that are no rates, ratios or gaps.
+pub fn plain_axis(problem: &ProblemAnalysis, metric: MetricId, title: &str) -> PlotAxis {
+    if is_spent(problem, metric) { PlotAxis::effort(title) } else { PlotAxis::log_if_wide(title) }
+}
+
+/// Whether `metric` is a time or a count of evaluations. A difference of times may have such a name
+/// too, but has negative values.
+fn is_spent(problem: &ProblemAnalysis, metric: MetricId) -> bool {
+    let has_negatives = |measure: usize| {
+        problem.summaries.iter().any(|summary| summary.measures[measure].quantiles[0] < 0.0)
+    };
+    problem.data.is_effort(metric)
+        && !matches!(metric, MetricId::Measure(measure) if has_negatives(measure))
 }
 
 /// The indices of the lowest value in `badnesses`, with its ties. A badness is a value with its

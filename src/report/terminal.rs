@@ -15,6 +15,8 @@ use crate::text::{is_detailed, listed, printable, wrapped};
 /// The terminal shows this many problems, and this many cells of each.
 const PROBLEMS_SHOWN: usize = 12;
 const CELLS_SHOWN: usize = 24;
+/// Without `--details`, more problems than this share one table.
+const MOST_WITH_OWN_TABLES: usize = 3;
 /// A problem with more metrics than this gets no table, but the advice to choose some.
 const METRICS_SHOWN: usize = 24;
 /// After a confirmation, it shows this many candidates of each search.
@@ -43,7 +45,14 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
         blocks.extend(times_in_turns(analysis));
         return paragraphs(&blocks);
     }
+    let overview = overview(analysis);
+    blocks.extend(overview.iter().map(|table| table.render(TableMarkup::Text)));
     for (problem, remarks) in shown.iter().zip(of_each) {
+        if overview.is_some() {
+            let label = &problem.data.label;
+            blocks.push(bullets(remarks.iter().map(|remark| format!("For {label}: {remark}"))));
+            continue;
+        }
         if problem.metrics.len() > METRICS_SHOWN {
             blocks.push(wrapped(&too_many_metrics(problem), "") + &bullets(remarks));
             continue;
@@ -61,7 +70,7 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
         let findings = if is_detailed() { findings::of_problem(problem) } else { Vec::new() };
         blocks.push(bullets(findings.into_iter().chain(remarks)));
     }
-    if let Some(more @ 1..) = analysis.problems.len().checked_sub(PROBLEMS_SHOWN) {
+    if let Some(more @ 1..) = analysis.problems.len().checked_sub(PROBLEMS_SHOWN) && overview.is_none() {
         blocks.push(format!("summary.csv has {more} more problems."));
     }
     let mut rest = shared;
@@ -74,6 +83,26 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
     blocks.push(bullets(rest));
     blocks.extend(analysis.searches().map(|_| searches(analysis)));
     paragraphs(&blocks)
+}
+
+/// One table of the primary metric on all problems, if they are many and alike.
+fn overview(analysis: &Analysis) -> Option<ReportTable> {
+    let primary = |problem: &'_ ProblemAnalysis| {
+        let is_plain = problem.front.is_none() && !problem.is_read_by_budget();
+        let metric = problem.metrics.first().filter(|_| is_plain)?;
+        Some(problem.data.metric_name(*metric).to_owned())
+    };
+    let first = primary(analysis.problems.first()?)?;
+    let are_alike = analysis.problems.iter().all(|problem| primary(problem).as_ref() == Some(&first));
+    let is_wanted = !is_detailed() && analysis.problems.len() > MOST_WITH_OWN_TABLES && are_alike;
+    let tables = is_wanted.then(|| result_tables::problems_by_solvers(analysis, CELLS_SHOWN))?;
+    let mut table = tables.into_iter().next()?;
+    // Plain text has no bold type.
+    for (row, column) in std::mem::take(&mut table.bold) {
+        table.rows[row][column].insert(0, '>');
+    }
+    table.footnote = table.footnote.replace("is bold", "is marked >");
+    Some(table)
 }
 
 fn too_many_metrics(problem: &ProblemAnalysis) -> String {

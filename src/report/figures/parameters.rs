@@ -15,6 +15,7 @@ use crate::report::plot::{
     Colour, DotPlot, GREY, HeatMap, Hue, PlotAxis, PlotRow, RowChart, RowMark, Tile, shade,
 };
 use crate::report::result_tables::note_on_losses;
+use crate::report::statistic::plain_axis;
 use crate::sorting::StableSort;
 use crate::stats::Estimate;
 use crate::stats::mean::{average, quantile};
@@ -51,7 +52,7 @@ impl FigureBuilder<'_> {
                 name: if metric == MetricId::Effort {
                     "ERT"
                 } else {
-                    problem.data.metric_name(metric)
+                    problem.data.metric_title(metric)
                 },
                 values: cells.iter().map(|&cell| problem.effect_figure(cell, metric)).collect(),
                 colour: self.solver_colour(&problem.data.cells[cells[0]]),
@@ -104,7 +105,9 @@ impl ParameterSweep<'_> {
     fn axis(&self) -> PlotAxis {
         match self.style() {
             Style::Rate | Style::Gap => PlotAxis::percent(self.name),
-            Style::Plain | Style::Ratio => PlotAxis::log_if_wide(self.name),
+            Style::Plain | Style::Ratio => {
+                plain_axis(self.problem, self.importance.metric, self.name)
+            }
         }
     }
 
@@ -141,7 +144,7 @@ impl ParameterSweep<'_> {
         let title = format!(
             "{}: what matters for {}",
             importance.solver,
-            self.problem.data.metric_name(importance.metric)
+            self.problem.data.metric_title(importance.metric)
         );
         let plot = RowChart { axis: PlotAxis::share("share of the variance"), rows };
         (importance.parameters.len() > 1 && !importance.is_unknown())
