@@ -70,7 +70,9 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
         let findings = if is_detailed() { findings::of_problem(problem) } else { Vec::new() };
         blocks.push(bullets(findings.into_iter().chain(remarks)));
     }
-    if let Some(more @ 1..) = analysis.problems.len().checked_sub(PROBLEMS_SHOWN) && overview.is_none() {
+    if let Some(more @ 1..) = analysis.problems.len().checked_sub(PROBLEMS_SHOWN)
+        && overview.is_none()
+    {
         blocks.push(format!("summary.csv has {more} more problems."));
     }
     let mut rest = shared;
@@ -93,7 +95,8 @@ fn overview(analysis: &Analysis) -> Option<ReportTable> {
         Some(problem.data.metric_name(*metric).to_owned())
     };
     let first = primary(analysis.problems.first()?)?;
-    let are_alike = analysis.problems.iter().all(|problem| primary(problem).as_ref() == Some(&first));
+    let are_alike =
+        analysis.problems.iter().all(|problem| primary(problem).as_ref() == Some(&first));
     let is_wanted = !is_detailed() && analysis.problems.len() > MOST_WITH_OWN_TABLES && are_alike;
     let tables = is_wanted.then(|| result_tables::problems_by_solvers(analysis, CELLS_SHOWN))?;
     let mut table = tables.into_iter().next()?;
