@@ -68,7 +68,11 @@ impl Plot for MeanRanks {
         };
         let names: Vec<WrappedLabel> = solvers.iter().map(name).collect();
         let left = widest(&names).max(CD_ROOM) + 18.0;
-        let row_height = 20.0 + names.iter().map(WrappedLabel::extra_height).fold(0.0, f64::max);
+        // A row has a name on the left, and may have one on the right, counted from the last.
+        let row_height = |row: usize| {
+            let in_row = names[on_left..].iter().rev().nth(row).into_iter().chain([&names[row]]);
+            20.0 + in_row.map(WrappedLabel::extra_height).fold(0.0, f64::max)
+        };
         let right = width - if on_left < solvers.len() { left } else { 12.0 };
         let x_of =
             |rank: f64| left + (rank.min(*last_rank) - 1.0) / (last_rank - 1.0) * (right - left);
@@ -85,13 +89,14 @@ impl Plot for MeanRanks {
             canvas.segment((x, AXIS - 5.0), (x, AXIS), INK, 1.0);
             canvas.label((x, AXIS - 16.0), Anchor::Middle, FAINT, &rank.to_string());
         }
-        let top = AXIS + 14.0 + row_height / 2.0 + 8.0 * bars.len() as f64;
+        let top = AXIS + 14.0 + 8.0 * bars.len() as f64;
+        let top_of = |row: usize| top + (0..row).map(row_height).sum::<f64>();
         for (index, ((_, rank), name)) in solvers.iter().zip(&names).enumerate() {
             let (row, edge, anchor, gap) = match index < on_left {
                 true => (index, left - 10.0, Anchor::End, -4.0),
                 false => (solvers.len() - 1 - index, right + 10.0, Anchor::Start, 4.0),
             };
-            let (x, y) = (x_of(*rank), top + row_height * row as f64);
+            let (x, y) = (x_of(*rank), top_of(row) + row_height(row) / 2.0);
             canvas.segment((x, AXIS), (x, y), FAINT, 1.0);
             canvas.segment((x, y), (edge, y), FAINT, 1.0);
             canvas.lines((edge + gap, y), anchor, INK, name);
@@ -101,7 +106,7 @@ impl Plot for MeanRanks {
             let (from, to) = (x_of(solvers[first].1) - 4.0, x_of(solvers[end].1) + 4.0);
             canvas.segment((from, y), (to, y), COLOURS[0], 4.0);
         }
-        canvas.height = top + row_height * (on_left as f64 - 0.5) + 2.0;
+        canvas.height = top_of(on_left) + 2.0;
         canvas
     }
 

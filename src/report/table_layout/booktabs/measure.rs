@@ -9,11 +9,12 @@ use crate::report::table_layout::{ColumnContent, DAGGER, ReportColumn, ReportTab
 /// Numbers and their intervals are wrapped only if they are wider than this.
 const WIDEST_NUMBER: f64 = 120.0;
 /// The spacings that are tried, the most generous first.
-const SPACINGS: [Spacing; 4] = [
-    Spacing { gap: 8.0, widest_text: 120.0 },
-    Spacing { gap: 5.0, widest_text: 120.0 },
-    Spacing { gap: 5.0, widest_text: 85.0 },
-    Spacing { gap: 5.0, widest_text: 60.0 },
+const SPACINGS: [Spacing; 5] = [
+    Spacing { gap: 8.0, widest_text: 120.0, widest_header: 120.0 },
+    Spacing { gap: 5.0, widest_text: 120.0, widest_header: 120.0 },
+    Spacing { gap: 5.0, widest_text: 120.0, widest_header: 35.0 },
+    Spacing { gap: 5.0, widest_text: 85.0, widest_header: 35.0 },
+    Spacing { gap: 5.0, widest_text: 60.0, widest_header: 35.0 },
 ];
 /// The horizontal rules of a table take the height of this many lines.
 const RULE_LINES: usize = 2;
@@ -24,8 +25,10 @@ const DAGGER_WIDTH: f64 = 4.3;
 pub struct Spacing {
     /// The space between two columns.
     pub gap: f64,
-    /// Names and headers that are wider than this are wrapped.
+    /// Names that are wider than this are wrapped, within a word if need be.
     pub widest_text: f64,
+    /// Headers that are wider than this and than their entries are wrapped between words.
+    widest_header: f64,
 }
 
 /// A table with the measurements of its columns, and its division into parts.
@@ -41,6 +44,8 @@ pub struct ColumnMetrics {
     width: f64,
     /// An entry that is wider than this is wrapped.
     pub widest_entry: f64,
+    /// A header that is wider than this is wrapped.
+    pub widest_header: f64,
     /// The widest fraction of any number, with its decimal point.
     pub fraction: String,
     /// The widest text that follows any number, such as `%`.
@@ -98,9 +103,16 @@ impl ColumnMetrics {
             ColumnContent::Text => spacing.widest_text,
             ColumnContent::Number | ColumnContent::Annotation => WIDEST_NUMBER,
         };
+        let contents = contents.min(widest_entry);
+        let words = column.header.split(' ').map(width).fold(spacing.widest_header, f64::max);
+        let widest_header = match table.spans_annotation(index) {
+            true => spacing.widest_text,
+            false => words.min(spacing.widest_text).max(contents),
+        };
         Self {
-            width: contents.min(widest_entry).max(header.min(spacing.widest_text)),
+            width: contents.max(header.min(widest_header)),
             widest_entry,
+            widest_header,
             has_mixed_units: numbers.iter().any(|number| number.unit != unit),
             fraction,
             unit,
@@ -156,7 +168,8 @@ impl<'a> FloatLayout<'a> {
     /// The width of a block, widened if a header or a summary text that spans it needs more.
     fn block_width(&self, (block_index, block): &(usize, Range<usize>)) -> f64 {
         let ReportColumn { group, header, .. } = &self.table.columns[block.start];
-        let group = width(group).max(width(header)).min(self.spacing.widest_text);
+        let header = width(header).min(self.columns[block.start].widest_header);
+        let group = width(group).min(self.spacing.widest_text).max(header);
         let summary_texts =
             self.table.summary_rows.iter().filter_map(|row| row.texts.get(*block_index));
         let widest = summary_texts.map(|text| width(text)).fold(group, f64::max);
@@ -196,9 +209,11 @@ impl<'a> FloatLayout<'a> {
             let lines = |row: usize| {
                 tallest(&|index| line_count(&rows[row][index], self.columns[index].widest_entry))
             };
-            let header_lines = |header: &str| line_count(header, self.spacing.widest_text);
-            let headers = tallest(&|index| header_lines(&columns[index].group))
-                + tallest(&|index| header_lines(&columns[index].header));
+            let headers =
+                tallest(&|index| line_count(&columns[index].group, self.spacing.widest_text))
+                    + tallest(&|index| {
+                        line_count(&columns[index].header, self.columns[index].widest_header)
+                    });
             let fixed_lines = headers + RULE_LINES + summary_rows.len();
             let mut start = 0;
             while start < self.table.rows.len() {

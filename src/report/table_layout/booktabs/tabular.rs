@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::measure::{FloatLayout, Number, TabularPiece};
 use crate::report::table_layout::latex::{escape, escape_for_lines, width};
-use crate::report::table_layout::{ColumnContent, DAGGER};
+use crate::report::table_layout::{ColumnContent, DAGGER, SummaryRow};
 
 impl FloatLayout<'_> {
     pub fn tabular(&self, TabularPiece { part, rows }: &TabularPiece<'_>) -> String {
@@ -47,7 +47,8 @@ impl FloatLayout<'_> {
         }
         let last = self.shown_columns(part).last();
         let header = |index: usize| {
-            let text = wrapped(&table.columns[index].header, widest_text, "b");
+            let text =
+                wrapped(&table.columns[index].header, self.columns[index].widest_header, "b");
             let end = if last == Some(index + 1) { "@{}" } else { "" };
             match table.spans_annotation(index) {
                 true => Some(format!("\\multicolumn{{2}}{{c{end}}}{{{text}}}")),
@@ -59,7 +60,8 @@ impl FloatLayout<'_> {
         for row in rows.clone() {
             out += &line(self.shown_columns(part).map(|index| self.cell(row, index)).collect());
         }
-        if rows.end == table.rows.len() && !table.summary_rows.is_empty() {
+        let has_text = |row: &SummaryRow| part.iter().any(|block| !row.texts[block.0].is_empty());
+        if rows.end == table.rows.len() && table.summary_rows.iter().any(has_text) {
             out += "\\midrule\n";
             for summary_row in &table.summary_rows {
                 out += &spanning(&summary_row.caption, &|block_index, _| {
