@@ -16,10 +16,21 @@ fn parts(label: &str) -> impl Iterator<Item = &str> {
     label.split(['[', ']', ',', '/']).map(str::trim).filter(|part| !part.is_empty())
 }
 
-/// The key and the value of a part such as `n=100`, if the value is a number.
+/// The key and the value of a part such as `n=100` or `size=4kB`, if the value is a number.
 fn numeric_parameter(part: &str) -> Option<(&str, f64)> {
     let (key, value) = part.split_once('=')?;
-    Some((key, value.parse().ok()?))
+    let number = value.trim_end_matches(char::is_alphabetic);
+    let factor = match value[number.len()..].trim_end_matches('B') {
+        "" => 1.0,
+        "k" | "K" => 1e3,
+        "M" => 1e6,
+        "G" => 1e9,
+        "Ki" => f64::from(1 << 10),
+        "Mi" => f64::from(1 << 20),
+        "Gi" => f64::from(1 << 30),
+        _ => return None,
+    };
+    Some((key, factor * number.parse::<f64>().ok()?))
 }
 
 /// The first part of `label` that states a size, with that size.
@@ -74,4 +85,23 @@ pub fn size_families(problems: &[ProblemAnalysis]) -> Vec<(String, Vec<&ProblemA
     let mut families = group_by(sized.map(|problem| (problem.data.label_without_size(), problem)));
     families.retain(|(_, members)| size_count(members) > 1);
     families
+}
+
+#[cfg(test)]
+mod tests {
+    use super::size_part;
+
+    #[test]
+    fn a_label_states_a_size_by_the_name_of_a_parameter() {
+        for (label, size) in [
+            ("sort[order=random,params.n=100]", Some(100.0)),
+            ("bbob[function=3,dimension=5]", Some(5.0)),
+            ("size=4kB,align=0", Some(4_000.0)),
+            ("copy/problemSize=2KiB", Some(2_048.0)),
+            ("size=large", None),
+            ("fit[batch_size=32]", None),
+        ] {
+            assert_eq!(size_part(label).map(|(_, size)| size), size, "{label}");
+        }
+    }
 }

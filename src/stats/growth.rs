@@ -165,7 +165,11 @@ impl GrowthFit {
             FittedModel {
                 model,
                 // Sizes that are all but equal leave nothing to test.
-                p: if t.is_finite() { 2.0 * t_tail(t.abs(), joint.degrees_of_freedom()) } else { 1.0 },
+                p: if t.is_finite() {
+                    2.0 * t_tail(t.abs(), joint.degrees_of_freedom())
+                } else {
+                    1.0
+                },
                 critical: t_critical(alpha, regression.degrees_of_freedom()),
                 mean_term: average(&model_terms),
                 logarithms: logarithms.clone(),

@@ -21,6 +21,7 @@ mod forms;
 mod fronts;
 mod fuzz;
 mod glance;
+mod growth;
 mod importance;
 mod instance_files;
 mod instance_tables;

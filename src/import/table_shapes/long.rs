@@ -227,8 +227,8 @@ impl LongLayoutDraft {
             || self.tells_success(columns)
     }
 
-    /// Takes a column such as `n` or `nodes` for the size of the instances, if none is called `size`
-    /// and it has got no other role.
+    /// Takes a column such as `n` or `nodes` for the size of the instances, if none is called
+    /// `size` and it has got no other role.
     fn settle_size(&mut self, columns: &mut TableColumns<'_>) {
         let numbers = columns.free(ColumnProfile::is_numbers).into_iter();
         let mut sizes = numbers.filter(|&column| columns.has_title_in(column, SIZES));

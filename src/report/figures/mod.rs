@@ -33,6 +33,7 @@ use crate::experiment::AnalysisSettings;
 const MOST_METRIC_TABLES: usize = 6;
 
 /// One item of the report or of a paper.
+#[allow(clippy::large_enum_variant, reason = "a report has only some hundred figures")]
 pub enum ReportFigure {
     Table(ReportTable),
     Chart(TitledChart),
@@ -79,8 +80,9 @@ impl TitledChart {
 }
 
 pub fn capitalised(text: &str) -> String {
-    // An identifier such as `cpu_seconds`, and a symbol such as `pH` or `β`, keeps its spelling.
-    let is_special = |c: char| matches!(c, '_' | ':') || c.is_uppercase() || !c.is_ascii();
+    // An identifier such as `cpu_seconds`, and a symbol such as `pH`, `β` or `ns/op`, keeps its
+    // spelling.
+    let is_special = |c: char| matches!(c, '_' | ':' | '/') || c.is_uppercase() || !c.is_ascii();
     if text.split(' ').next().is_some_and(|word| word.contains(is_special)) {
         return text.to_owned();
     }

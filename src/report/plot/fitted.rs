@@ -33,10 +33,14 @@ impl Plot for FittedDots {
         let held = curves.map(|point| PlotPoint::plain(point.x, point.y)).chain(points.clone());
         let (mut canvas, frame) = self.curves.draw_around(&Vec::from_iter(held), medium);
         let radius = if points.len() > 100 { 1.8 } else { 2.8 };
-        for (line, (_, measurements)) in self.curves.lines.iter().zip(&self.measurements) {
+        let lines = &self.curves.lines;
+        for (index, (line, (_, measurements))) in lines.iter().zip(&self.measurements).enumerate() {
+            // The dots of one size stand side by side, so that no solver's hide another's.
+            let shift = radius * (index as f64 - (lines.len() - 1) as f64 / 2.0);
             let stride = measurements.len().div_ceil(MOST_DOTS).max(1);
             for one in measurements.iter().step_by(stride).filter(|one| one.y.is_finite()) {
                 let (x, y) = frame.place(one.x, one.y);
+                let x = x + shift;
                 if one.is_censored {
                     for rise in [-CROSS, CROSS] {
                         canvas.segment(

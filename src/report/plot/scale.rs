@@ -43,9 +43,9 @@ impl PlotAxis {
         Self::new(title, AxisKind::LogIfWide)
     }
 
-    /// An axis of times or counts, which is logarithmic if the positive ones span more than a factor
-    /// of ten. Its lowest tick may then also stand for all values below it, such as a time of zero
-    /// or the end of an interval that reaches below zero.
+    /// An axis of times or counts, which is logarithmic if the positive ones span more than a
+    /// factor of ten. Its lowest tick may then also stand for all values below it, such as a time
+    /// of zero or the end of an interval that reaches below zero.
     pub fn effort(title: &str) -> Self {
         Self::new(title, AxisKind::Effort)
     }
