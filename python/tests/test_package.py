@@ -304,3 +304,17 @@ def test_targets_instances_and_times_are_frames(project):
     assert results.time_summary.trials.tolist() == [4]
     assert results.time_comparisons.empty
     assert Path("paper/setup.tex").is_file()
+
+
+def test_the_choices_for_a_paper_reach_the_program(project):
+    Path("runs.csv").write_text("solver,seed,cost\na,1,1\na,2,2\nb,1,3\nb,2,5\n")
+    trialgrid.compare(
+        "runs.csv",
+        paper="paper",
+        label_prefix="first",
+        metric_name={"cost": 'the "length"'},
+        table_columns={"ranking": ["cost", "trials"]},
+    )
+    header = Path("paper/table-all-ranking.csv").read_text().splitlines()[0]
+    assert header == '#,solver,"the ""length""",trials'
+    assert r"\label{tab:first:all-ranking}" in Path("paper/table-all-ranking.tex").read_text()

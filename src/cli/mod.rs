@@ -18,7 +18,8 @@
 //! | `removal` | `prune` and `restore` |
 //! | `compare`, `diff`, `power`, `export` | the commands that analyse or convert results |
 //! | `lizard`, `blackjack` | tools for those two built-in problems |
-//! | `flags`, `directions`, `import_flags`, `output`, `paper`, `paper_choices` | flags that commands share |
+//! | `flags`, `directions`, `import_flags`, `output` | flags that commands share |
+//! | `paper`, `paper_choices` | `--paper`, and the flags that choose labels, names and columns |
 //! | `show`, `trial_details` | the printing of a sweep's findings, and of one trial |
 
 mod blackjack;

@@ -15,7 +15,7 @@ use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 use crate::report::{Provenance, paper};
 use crate::store::{Store, atomic};
-use crate::text::{listed, plural, say, warn};
+use crate::text::{listed, listed_up_to, plural, say, warn};
 
 /// The name of the list of exported files. Its first line names the study, and each other line has
 /// a file's digest and its name.
@@ -120,6 +120,13 @@ impl PaperFlag {
                 "pdflatex cannot print {}, so their code points are shown; give such a solver a \
                  `display` name",
                 listed(&some, "and")
+            ));
+        }
+        if !section.shrunk_figures.is_empty() {
+            warn(&format!(
+                "to fit a page, LaTeX will scale down {}; shorter names or fewer solvers keep the \
+                 text readable",
+                listed_up_to(&section.shrunk_figures, 3)
             ));
         }
         if section.problems_left_out > 0 {

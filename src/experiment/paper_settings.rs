@@ -7,8 +7,8 @@
 
 use toml::de::DeTable;
 
+use super::cells::ProblemCell;
 use super::source::{ExperimentSource, SourceSpan, TomlItem, elements};
-use super::{AnalysisSettings, ProblemCell};
 use crate::error::{Result, suggest};
 use crate::model::metric::FROM_ANY_TRIAL;
 use crate::model::{Clock, Kind, Meter};
@@ -128,14 +128,15 @@ impl PaperSettings {
         }
     }
 
+    /// `compared` are the metrics that `[analysis]` names.
     pub(super) fn parse(
         source: &ExperimentSource,
         table: &DeTable<'_>,
         problems: &[ProblemCell],
-        analysis: &AnalysisSettings,
+        compared: &[String],
     ) -> Result<Self> {
         source.check_keys(table, "in [paper]", &["prefix", "names", "columns"])?;
-        let parser = PaperParser { source, metrics: planned_metrics(problems, analysis) };
+        let parser = PaperParser { source, metrics: planned_metrics(problems, compared) };
         let mut settings = Self::default();
         if let Some(item) = table.get("prefix") {
             let refuse = |advice: String| {
@@ -161,11 +162,11 @@ impl PaperSettings {
 /// All metrics that the trials can have, or `None` if a command or a function may report any.
 fn planned_metrics<'a>(
     problems: &'a [ProblemCell],
-    analysis: &'a AnalysisSettings,
+    compared: &'a [String],
 ) -> Option<Vec<&'a str>> {
     let declared = problems.iter().flat_map(|problem| problem.metrics.iter());
     let mut names: Vec<&str> = declared.map(|metric| metric.name.as_str()).collect();
-    names.extend(analysis.metrics.iter().map(String::as_str));
+    names.extend(compared.iter().map(String::as_str));
     names.extend(FROM_ANY_TRIAL.into_iter().chain(Clock::ALL.map(Clock::name)));
     names.extend(Meter::ALL.map(Meter::score_name));
     names.sort_unstable();

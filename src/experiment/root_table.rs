@@ -129,7 +129,7 @@ fn build_plan<'a>(
     }
     if let Some(item) = root.get("paper") {
         let table = source.table(item, "[paper]")?;
-        analysis.paper = PaperSettings::parse(source, table, &problems, &analysis)?;
+        analysis.paper = PaperSettings::parse(source, table, &problems, &analysis.metrics)?;
     }
     if let Some(item) = root.get("stop").filter(|_| !analysis.front.is_empty()) {
         let title = "a stopping rule follows one metric, and so cannot give a `front`";

@@ -39,6 +39,10 @@ const FIND_FOLDER: &str = "\\providecommand{\\CurrentFilePath}{}%\n\
 /// A figure fills a column of up to this many points. Any wider, its text would outgrow the
 /// document's.
 const WIDEST_FIGURE: u32 = 270;
+/// A figure takes at most this share of the height of the text, which leaves room for its caption.
+const TALLEST_FIGURE: f64 = 0.8;
+/// The height of the text of an `article`, in widths of one of its two columns.
+const TEXT_HEIGHT: f64 = 2.4;
 
 pub struct PaperFile {
     pub name: String,
@@ -56,6 +60,8 @@ pub struct PaperSection {
     pub prefix: String,
     /// The number of problems beyond `MOST_PROBLEMS`, which get no tables and figures.
     pub problems_left_out: usize,
+    /// The stems of the figures that are too tall for a page, and that LaTeX will scale down.
+    pub shrunk_figures: Vec<String>,
     /// The characters in names that pdflatex cannot print, and that were replaced by code points.
     pub unprintable: BTreeSet<char>,
 }
@@ -122,17 +128,18 @@ pub fn tables(analysis: &mut Analysis, file_stem: &str) -> Result<String> {
     Ok(latex_file(&Vec::from_iter(tables.map(|table| finished(table, analysis, &titles)))))
 }
 
-/// Gives `table` the chosen columns, and a capital letter if its caption begins with a metric.
+/// Gives `table` the chosen columns, and a capital letter unless its caption begins with the name
+/// of a problem.
 fn finished(mut table: ReportTable, analysis: &Analysis, titles: &MetricTitles) -> ReportTable {
-    if titles.begins(&table.title) {
+    if titles.begins(&table.title) || table.title.starts_with(names::ONLY_PROBLEM_TITLE) {
         table.title = capitalised(&table.title);
     }
     columns::choose(table, &analysis.settings.paper.columns)
 }
 
-/// The prefix that the user has chosen, or else the name of the study, followed by any further words
-/// in the name of the `output`. That tells apart two studies whose files have the same name, and
-/// does not depend on where they lie or on their results.
+/// The prefix that the user has chosen, or else the name of the study, followed by any further
+/// words in the name of the `output`. That tells apart two studies whose files have the same name,
+/// and does not depend on where they lie or on their results.
 fn label_prefix(analysis: &Analysis, output: &str) -> LabelPrefix {
     if let Some(text) = analysis.settings.paper.prefix.clone() {
         return LabelPrefix { text, is_optional: false };
@@ -170,7 +177,11 @@ impl PaperSection {
         caption: &str,
         chart: &TitledChart,
     ) -> LatexFloats {
-        self.add_bytes(format!("{stem}.pdf"), pdf(&chart.plot.draw(Medium::Column)));
+        let canvas = chart.plot.draw(Medium::Column);
+        if canvas.height > TALLEST_FIGURE * TEXT_HEIGHT * canvas.width {
+            self.shrunk_figures.push(stem.to_owned());
+        }
+        self.add_bytes(format!("{stem}.pdf"), pdf(&canvas));
         self.add_bytes(format!("{stem}.csv"), chart.plot.data().bytes().to_vec());
         self.figures += 1;
         let text = format!(
@@ -178,7 +189,8 @@ impl PaperSection {
              % The PDF lies beside this file, from wherever that is input.\n{FIND_FOLDER}\
              \\edef\\figurewidth{{\\ifdim\\columnwidth>{WIDEST_FIGURE}pt {WIDEST_FIGURE}pt\
              \\else\\the\\columnwidth\\fi}}%\n\
-             \\includegraphics[width=\\figurewidth,height=0.75\\textheight,keepaspectratio]\
+             \\includegraphics[width=\\figurewidth,\
+             height={TALLEST_FIGURE}\\textheight,keepaspectratio]\
              {{\\trialgridfolder {stem}.pdf}}\n\
              \\caption{{{}}}\n{}\\end{{figure}}\n",
             latex::escape_breakable(caption),

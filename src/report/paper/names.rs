@@ -22,6 +22,9 @@ const OWN_TITLES: [(&str, &str); 6] = [
     ("ev", "expected value"),
     ("exact_ev", "exact expected value"),
 ];
+/// Imported results without problems get one with the label "all", and "on all" would make no sense
+/// in a caption.
+pub const ONLY_PROBLEM_TITLE: &str = "the benchmark";
 /// What a paper calls the limit `cpu_seconds`, where an experiment varies it.
 const CPU_LIMIT: &str = "CPU seconds";
 
@@ -52,10 +55,8 @@ pub fn rename_cells(analysis: &mut Analysis, unprintable: &mut BTreeSet<char>) {
             values.chain([&mut cell.solver, &mut name]).for_each(&mut make_printable);
             new_labels.insert(std::mem::replace(&mut cell.label, name.clone()), name);
         }
-        // Imported results without problems get one with the label "all", and "on all" would
-        // make no sense in a caption.
         if data.label == ONLY_PROBLEM {
-            data.label = "the benchmark".to_owned();
+            data.label = ONLY_PROBLEM_TITLE.to_owned();
         }
         let instances = data.known_instances.iter_mut().map(|instance| &mut instance.name);
         instances.chain([&mut data.label, &mut data.name]).for_each(&mut make_printable);
