@@ -30,7 +30,10 @@ for file in experiments/*.toml; do
     cp "$out"/{summary,comparisons}.csv "$scratch/findings.txt" "$kept"
     grep -Eq '^kind = "(command|python)"' "$file" || cp "$out/trials.csv" "$kept"
 done
-python3 scripts/check_paper.py target/release/trialgrid "$scratch"/results/paper-* --keep "$scratch/article"
+published=()
+[ ! -d ../shared/data/results ] || published=(--published ../shared/data)
+python3 scripts/check_paper.py target/release/trialgrid "$scratch"/results/paper-* \
+    "${published[@]}" --keep "$scratch/article"
 python3 scripts/check_report.py target/release/trialgrid "$scratch"/results/* "${pictures[@]}"
 [ "${1:-}" != --check ] || exit 0
 
