@@ -15,7 +15,7 @@ import gymnasium
 
 # Casino rules with 6 decks, from Eric Farmer's analyser.
 PUBLISHED = {
-    "--strategy basic": -0.00405922,
+    "--strategy optimal": -0.00405922,
     "--strategy basic --set surrender=late": -0.00333216,
     "--strategy mimic-dealer": -0.05675648,
     "--strategy never-bust": -0.06013112,

@@ -28,6 +28,7 @@ PARTS = [
     lizard.search,
     blackjack.hands,
     blackjack.casino,
+    blackjack.shoes,
     blackjack.evolution,
     runner.overhead,
     runner.threads,

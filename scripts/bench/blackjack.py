@@ -49,3 +49,9 @@ def evolution() -> Lines:
     yield "casino GA, exact fitness, 100,000 evaluations", f"within 1e-6 in {found}/100", "", ""
     middle = median(regrets("casino", "simulated", "hands = 1e9", 10))
     yield "casino GA, 10^9 hands, 10 seeds", f"median regret {middle:.1e}", "", ""
+
+
+def shoes() -> Lines:
+    command = "target/release/trialgrid blackjack evaluate --rules casino --hands 1"
+    seconds = min(measure(*command.split()).seconds for _ in range(7))
+    yield "exact optimum and ev for 6 decks, by totals and by cards", f"{seconds:.3f} s", "", ""

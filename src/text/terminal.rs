@@ -41,10 +41,12 @@ pub fn has_one_output() -> bool {
     fstat(std::io::stdout()).map(identity) == fstat(std::io::stderr()).map(identity)
 }
 
-/// Writes a progress message to standard error, unless [`set_quiet`] has silenced those.
+/// Writes a progress message to standard error, unless [`set_quiet`] has silenced those. In a
+/// log it stays on one line.
 pub fn say(message: &str) {
     if !is_quiet() {
-        tell(&wrapped_message(message, width_of(&Term::stderr())));
+        let columns = if Term::stderr().is_term() { width_of(&Term::stderr()) } else { usize::MAX };
+        tell(&wrapped_message(message, columns));
     }
 }
 

@@ -183,13 +183,13 @@ fn what_cannot_be_worked_out_is_refused_with_its_place() {
 
 #[test]
 fn targets_that_nobody_hits_have_no_winner() {
-    let output = Sandbox::new().run(&format!("{TOURS}[analysis]\ntargets = [1]"), "out");
+    let output = Sandbox::detailed().run(&format!("{TOURS}[analysis]\ntargets = [1]"), "out");
     assert_has(&output.stdout, &["anytime (higher is better): no solver hit a target"]);
 }
 
 #[test]
 fn a_bbob_cost_is_shown_as_it_is_on_any_scale() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::detailed();
     sandbox.write(
         "e.toml",
         "trials = 1\nbudget.evaluations = 3000\nanalysis.scale = 'relative'

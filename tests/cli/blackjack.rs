@@ -90,7 +90,7 @@ fn contradictory_rules_and_an_unknown_optimum_are_refused() {
 #[test]
 fn evaluate_names_the_costliest_mistake() {
     let sandbox = Sandbox::new();
-    let chart = sandbox.ok("blackjack chart --rules casino --csv").stdout;
+    let chart = sandbox.ok("blackjack chart --rules casino --decks infinite --csv").stdout;
     sandbox.write("c.csv", chart.replace("hard 11,Dh", "hard 11,S"));
     let text = sandbox.ok("blackjack evaluate --chart c.csv --decks infinite --hands 1000").stdout;
     assert_has(&text, &["the optimum: 1\n", "hard 11 against 2: S for Dh costs"]);
@@ -137,11 +137,16 @@ fn charts_and_mistakes_belong_to_the_shoe_that_is_played() {
     let sandbox = Sandbox::new();
     let hand = sandbox.ok("blackjack evaluate --rules casino --decks 1 --hand 6,5 --against A");
     assert_has(&hand.stdout, &["for 6,5, with 1 deck", "+0.172946  +0.240259  double  Dh"]);
+    let one_deck = sandbox.ok("blackjack chart --rules casino --decks 1 --csv").stdout;
+    assert_has(&one_deck, &["hard 8,H,H,H,Dh,Dh,H,", "soft 13,H,H,Dh,Dh,Dh,H,"]);
     sandbox.write("six.csv", sandbox.ok("blackjack chart --rules casino --csv").stdout);
     let evaluate = "blackjack evaluate --chart six.csv --hands 1000";
     assert_has(&sandbox.ok(evaluate).stdout, &["With 6 decks, mistakes against the optimum: 0"]);
     let text = sandbox.ok(&format!("{evaluate} --decks 1")).stdout;
-    assert_has(&text, &["hard 11 against A: H for Dh costs", "0.0018193"]);
+    assert_has(
+        &text,
+        &["hard 11 against A: H for Dh costs", "soft 14 against 4: H for Dh", "0.0018193"],
+    );
 }
 
 #[test]
@@ -158,7 +163,7 @@ fn exact_fitness_finds_the_optimum_of_one_deck() {
 #[test]
 fn a_chart_in_parts_plays_in_an_experiment_and_says_what_it_lacks() {
     let sandbox = Sandbox::new();
-    let chart = sandbox.ok("blackjack chart --rules casino --csv").stdout;
+    let chart = sandbox.ok("blackjack chart --rules casino --decks infinite --csv").stdout;
     for kind in ["hard", "soft", "pair"] {
         let rows: Vec<&str> = chart.lines().filter_map(|line| line.strip_prefix(kind)).collect();
         sandbox

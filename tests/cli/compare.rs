@@ -29,7 +29,7 @@ fn each_line(text: &str, change: impl Fn(usize, &str) -> String) -> String {
 #[test]
 fn nobody_wins_when_nobody_succeeds() {
     for names in [["a", "b", "c"], ["c", "a", "b"]] {
-        let sandbox = Sandbox::new();
+        let sandbox = Sandbox::detailed();
         let row = |n: usize| format!("{},{},false,1000", names[n / 15], n % 15);
         sandbox.write("in.csv", table("solver,seed,success,evaluations", 45, row));
         assert_has(&sandbox.ok("compare in.csv --out out").stdout, &["no winner"]);

@@ -120,7 +120,7 @@ fn a_format_that_is_not_read_is_refused() {
 
 #[test]
 fn aslib_runs_are_censored_times() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::detailed();
     sandbox.write("scenario/cv.arff", "@relation cv\n");
     sandbox.write(
         "scenario/algorithm_runs.arff",

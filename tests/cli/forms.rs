@@ -69,7 +69,7 @@ fn a_direction_that_nobody_has_given_is_pointed_out() {
 
 #[test]
 fn mean_ranks_over_instances_are_friedmans() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::detailed();
     // 0.1 + 0.2 ties with 0.15 + 0.15, and only two solvers have `e`.
     let rows = "a,1,2,3\nb,2,1,3\nc,1,3,2\nd,0.1,0.15,4\nd,0.2,0.15,4\ne,9,1,\n";
     sandbox.write("in.csv", format!("dataset,x,y,z\n{rows}"));

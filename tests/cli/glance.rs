@@ -12,7 +12,7 @@ fn results(cells: &[String], cost: impl Fn(usize, u32) -> f64) -> Sandbox {
     for (place, label) in cells.iter().enumerate() {
         csv.extend((0..30).map(|seed| format!("\"{label}\",{seed},{}\n", cost(place, seed))));
     }
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::detailed();
     sandbox.write("results.csv", csv);
     sandbox
 }

@@ -10,7 +10,7 @@ fn scattered(number: usize, salt: usize) -> f64 {
 
 #[test]
 fn of_five_zipped_random_axes_only_the_one_that_matters_has_a_share() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::detailed();
     let row = |cell: usize| {
         let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(|salt| scattered(cell, salt));
         format!("\"f[a={a},b={b},c={c},d={d},e={e},twice={}]\",{}", 2.0 * e, (c - 0.4) * (c - 0.4))
@@ -103,7 +103,7 @@ fn recording_adds_curves_to_stored_trials_and_changes_no_result() {
 
 #[test]
 fn a_small_ragged_grid_shows_its_main_effects_and_a_tiny_one_nothing() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::detailed();
     let row =
         |cell: usize| format!("\"f[a={},b={}]\",{}", cell / 3, cell % 3, 9 * (cell / 3) + cell % 3);
     sandbox.write("r.csv", table("solver,cost", 8, row));

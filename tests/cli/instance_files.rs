@@ -215,8 +215,5 @@ fn files_load_in_the_forms_that_other_collections_have() {
         problem = [{ kind = 'qap', files = 'q.dat' }, { kind = 'colouring', files = 'g.col.b', colours = 2 }]";
     sandbox.run(experiment, "out");
     let rows = sandbox.rows("out/trials.csv");
-    assert_eq!(
-        [&rows[0]["cost"], &rows[0]["gap"], &rows[1]["status"]],
-        ["4.0", "0.0", "unsolvable"]
-    );
+    assert_eq!([&rows[0]["cost"], &rows[0]["gap"], &rows[1]["status"]], ["4", "0.0", "unsolvable"]);
 }

@@ -58,7 +58,7 @@ fn unequal_scales_get_ratios_and_no_negative_interval() {
 
 #[test]
 fn with_best_known_values_the_gap_leads_and_is_drawn() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::detailed();
     for (name, side) in [("small", 10), ("large", 10_000)] {
         let city = |city: usize| {
             format!("{} {} {}\n", city + 1, side * (city % 6), side * (city * 5 % 36 / 6))
@@ -89,7 +89,7 @@ fn with_best_known_values_the_gap_leads_and_is_drawn() {
 
 #[test]
 fn a_problems_axes_get_effects_that_are_paired_on_shared_seeds() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::detailed();
     // `x` adds 3, and 2 more for an odd seed. Only `x` leaves the seeds as they are.
     let run = |row: usize| {
         let (x, y, seed) = (row % 2, row / 2 % 2, row / 4);

@@ -105,7 +105,7 @@ fn suites_and_unnamed_algorithms_stay_apart() {
 
 #[test]
 fn best_values_that_fall_are_minimised_whatever_the_file_says() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::detailed();
     let falling = "evaluations raw_y\n1 9.0\n4 3.0\n10 12.0\nevaluations raw_y\n1 8.0\n6 5.0\n";
     write_folder(&sandbox, "cec", falling);
     let found = sandbox.compare("cec");

@@ -4,7 +4,7 @@ use crate::support::{Sandbox, assert_has, distinct, number};
 
 /// Two cells, `x=1` and `x=2`. In `reply`, `$v` is about 100 times x.
 fn study(reply: &str, problem_keys: &str, rest: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::detailed();
     let reply = reply.replace('"', "\\\"");
     sandbox.write("solve.sh", format!("v=$((100 * $1 + $2 % (9 + $1)))\necho \"{reply}\""));
     let experiment = format!(

@@ -190,11 +190,11 @@ fn a_variable_is_an_input_if_the_code_names_it() {
 
 #[test]
 fn temporary_files_logs_caches_and_the_system_are_no_inputs() {
-    let script = "t=$(mktemp); echo $1 > $t; cat /proc/uptime .cache/x .git/HEAD >> log
+    let script = "t=$(mktemp); echo $1 > $t; cat /proc/uptime .ccache/x .git/HEAD >> log
         mkdir -p runs; ls runs > /dev/null; echo > runs/$1; cat $t; rm $t";
     let sandbox = scripted(script, "");
     for (content, reused) in [("1", " 0 reused"), ("2", "3 reused")] {
-        for name in [".cache/x", ".git/HEAD", "log"] {
+        for name in [".ccache/x", ".git/HEAD", "log"] {
             sandbox.write(name, content);
         }
         let messages = run(&sandbox);
@@ -355,7 +355,7 @@ fn data_in_the_projects_cache_folder_counts_until_it_is_cleared() {
     run(&sandbox);
     sandbox.write(".cache/d.txt", "22");
     assert_has(&run(&sandbox), &[".cache/d.txt", "0 reused"]);
-    assert_eq!(costs(&sandbox), ["22.0"; 3]);
+    assert_eq!(costs(&sandbox), ["22"; 3]);
     std::fs::remove_dir_all(sandbox.path(".cache")).unwrap();
     assert_has(&run(&sandbox), &["3 reused"]);
 }
@@ -366,7 +366,7 @@ fn variables_count_that_the_code_finds_by_their_prefix() {
     let code = "import os\nprint(sum(float(v) for k, v in os.environ.items() if k[:4] == 'APP_'))";
     sandbox.write("s.py", code);
     let steps: [&[(&str, &str)]; 3] = [&[], &[("APP_A", "1")], &[("APP_A", "2")]];
-    for (variables, cost) in steps.into_iter().zip(["0.0", "1.0", "2.0"]) {
+    for (variables, cost) in steps.into_iter().zip(["0", "1", "2"]) {
         run_with(&sandbox, "", variables);
         assert_eq!(costs(&sandbox), [cost; 3]);
     }
@@ -378,7 +378,7 @@ fn variables_count_that_the_code_finds_by_their_prefix() {
 fn a_docstring_counts_where_another_file_reads_it() {
     let sandbox = project("python3 s.py", "");
     sandbox.write("s.py", "import p\nprint(len(p.prompt.__doc__))");
-    for (docstring, cost) in [("abc", "3.0"), ("abcd", "4.0")] {
+    for (docstring, cost) in [("abc", "3"), ("abcd", "4")] {
         sandbox.write("p.py", format!("def prompt():\n    '{docstring}'\n"));
         run(&sandbox);
         assert_eq!(costs(&sandbox), [cost; 3]);

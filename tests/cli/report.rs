@@ -78,7 +78,7 @@ fn the_report_of_a_sweep_is_complete_and_offline() {
 #[test]
 fn the_findings_say_when_the_data_are_too_few() {
     let findings = |instances: usize| {
-        let sandbox = Sandbox::new();
+        let sandbox = Sandbox::detailed();
         let rows: String = (0..instances).map(|n| format!("i{n},{n},{}\n", 2 * n + 9)).collect();
         sandbox.write("in.csv", format!("instance,a,b\n{rows}"));
         sandbox.ok("compare in.csv --lower cost").stdout

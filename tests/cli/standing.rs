@@ -10,7 +10,7 @@ struct Compared {
 
 #[track_caller]
 fn compare(content: &str, flags: &str) -> Compared {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::detailed();
     sandbox.write("in.csv", content);
     let text = sandbox.ok(&format!("compare in.csv --out out {flags}")).stdout;
     crate::sentences::assert_findings_agree(&text, &sandbox, "out");

@@ -1,6 +1,8 @@
 //! Running times as metrics, and proofs as successes.
 
-use crate::support::{Sandbox, assert_has, assert_numbers, number, row_with, table, unwrapped};
+use crate::support::{
+    Compared, Sandbox, assert_has, assert_numbers, number, row_with, table, unwrapped,
+};
 
 /// Runs with a limit of 10 s. Only `a` solves the third instance, and nobody the fifth.
 const RUNS: &str = "solver,instance,runtime,status
@@ -9,7 +11,7 @@ b,1,3,sat\nb,2,1,unsat\nb,3,0.1,crash\nb,4,5,sat\nb,5,12,sat\n";
 
 #[test]
 fn par2_the_virtual_best_and_unique_solves_are_those_worked_out_by_hand() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::detailed();
     sandbox.write("runs.csv", RUNS);
     let command = "compare runs.csv --seconds runtime --limit 10 --out out";
     let text = sandbox.ok(&format!("{command} --successful solved,unsolvable")).stdout;
@@ -39,7 +41,7 @@ fn par2_the_virtual_best_and_unique_solves_are_those_worked_out_by_hand() {
 
 #[test]
 fn a_wide_file_of_times_needs_only_its_limit() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::detailed();
     sandbox.write("wide.csv", table("dataset,a,b", 12, |row| format!("i{row},{row},{}", 2 * row)));
     assert_has(
         &sandbox.ok("compare wide.csv --wide --limit 20 --out out").stdout,
@@ -91,7 +93,7 @@ const UNEQUAL_WORK: &str =
 
 #[test]
 fn times_get_verdicts_and_leave_all_other_files_alone() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::detailed();
     for metrics in ["['cpu_seconds', 'cost', 'wall_seconds']", "['cpu_seconds']"] {
         let experiment = format!("{UNEQUAL_WORK}[analysis]\nmetrics = {metrics}");
         let text = sandbox.run(&experiment, "one").stdout;
@@ -230,7 +232,9 @@ fn unequal_conditions_get_warnings() {
     }
     let waiting = "trials = 2\nproblem.kind = 'external'\nanalysis.metrics = 'wall_seconds'
         solver = { kind = 'command', command = 'sh -c \"sleep 0.2; echo 1\"' }";
-    assert_has(&sandbox.run(waiting, "waiting").stderr, &["command had a processor for only"]);
+    assert!(!sandbox.run(waiting, "waiting").stderr.contains("had a processor"));
+    let shared = "solver,seed,wall_seconds,cpu_seconds\na,1,2,1\na,2,2.1,1\nb,1,3,3\nb,2,3.1,3.1\n";
+    assert_has(&Compared::file(shared, "").stderr, &["a had a processor for only 49%"]);
 }
 
 #[test]

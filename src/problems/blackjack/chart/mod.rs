@@ -78,12 +78,13 @@ pub fn dealer_hand(game: &Blackjack, text: &str) -> Option<GivenHand> {
     }
 }
 
-/// Reads two or more cards with commas between them, or a pair in any form that charts have.
+/// Reads two or more cards with commas between them, an ace with a card such as `A7`, or a pair.
 fn cards_named(text: &str) -> Option<Vec<u8>> {
     let listed: Option<Vec<u8>> =
         text.split([',', '+']).map(|word| card(&normalise(word))).collect();
     let pair = || Some(vec![card_at(row_named(text)?.checked_sub(ROWS)?); 2]);
-    listed.filter(|cards| cards.len() >= 2).or_else(pair)
+    let with_ace = || Some(vec![1, card(normalise(text).strip_prefix('a')?)?]);
+    listed.filter(|cards| cards.len() >= 2).or_else(pair).or_else(with_ace)
 }
 
 /// Returns the row that a label of a chart names, whether or not the rules have rows for pairs.

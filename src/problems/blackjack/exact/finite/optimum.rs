@@ -9,6 +9,7 @@ use super::moves::{LaterPlay, MoveWorths};
 use crate::problems::blackjack::exact::ROUNDING;
 use crate::problems::blackjack::hand::{ROWS, rows_backwards};
 use crate::problems::blackjack::table::{DecisionTable, TableAction, first_move};
+use crate::sorting::StableSort;
 
 impl Finite {
     /// Changes single decisions of `table` until no change raises the ev.
@@ -45,7 +46,11 @@ impl Finite {
     ) -> Option<Vec<MoveWorths<'a>>> {
         let (before, play_before) = (actions[row], LaterPlay::of(actions));
         let (mut chosen, mut other_worths) = (before, None);
-        for action in TableAction::legal(&self.rules, row) {
+        // Of equal actions the first wins. A row that longer hands never reach thus keeps its play
+        // for them, and gets "double or hit" and not "double or stand".
+        let mut candidates = TableAction::legal(&self.rules, row);
+        candidates.stable_sort_by_key(|action| action.hits() != before.hits());
+        for action in candidates {
             actions[row] = action;
             let play = LaterPlay::of(actions);
             let worths: &[MoveWorths<'_>] = match play == play_before {
