@@ -23,7 +23,7 @@ const WITH_COMMANDS: &str = "--run-commands --files format-1-kinds/command-files
 
 fn with_fixtures() -> Sandbox {
     let sandbox = Sandbox::new();
-    for name in ["format-1", "format-1-kinds", "format-2", "format-2-stop", "format-2-encodings"] {
+    for name in ["format-1", "format-1-kinds", "format-2", "format-2-stop", "format-2-encodings", "format-3"] {
         let fixture = format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"));
         let copied = Command::new("cp").args(["-R", &fixture]).arg(sandbox.path(name)).status();
         assert!(copied.unwrap().success());
@@ -138,6 +138,20 @@ fn a_directory_of_format_2_opens_with_its_texts_traces_and_curves() {
     assert_eq!(column("traces.csv", "cost"), [3.0, 2.0, 3.0, 2.0]);
     assert!(column("traces.csv", "seconds").iter().all(|&seconds| seconds > 0.0));
     assert_eq!(column("curves.csv", "value"), [0.5, 0.25, 0.5, 0.25]);
+}
+
+#[test]
+fn a_directory_of_format_3_runs_again_and_knows_its_inputs_and_attempts() {
+    let sandbox = with_fixtures();
+    let verified = sandbox.ok("verify format-3/out --run-commands");
+    assert_has(&verified.stdout, &["verified: 6 of 6 trials"]);
+    sandbox.write("old.csv", sandbox.read("format-3/out/trials.csv"));
+    assert_has(&sandbox.ok("report format-3/out").stderr, &["6 trials had several attempts"]);
+    assert_values_kept(&sandbox, "old.csv", "format-3/out/trials.csv");
+    // No file of the experiment names factor.txt, so only the stored inputs can show this edit.
+    sandbox.write("format-3/factor.txt", "4");
+    let refused = sandbox.exits(1, "verify format-3/out --run-commands");
+    assert_has(&(refused.stdout + &refused.stderr), &["factor.txt"]);
 }
 
 #[test]

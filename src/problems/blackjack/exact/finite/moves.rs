@@ -50,7 +50,7 @@ pub struct MoveWorths<'a> {
     pub start: &'a DealerStart,
     later: LaterPlay,
     unsplit: HandGroup<'a>,
-    split: [OnceCell<[HandGroup<'a>; 2]>; 10],
+    split: [OnceCell<Vec<HandGroup<'a>>>; 10],
 }
 
 impl<'a> MoveWorths<'a> {
@@ -77,7 +77,7 @@ impl<'a> MoveWorths<'a> {
         };
         let place = usize::from(card) - 1;
         let groups = self.split[place]
-            .get_or_init(|| self.start.split[place].each_ref().map(HandGroup::new));
+            .get_or_init(|| self.start.split[place].iter().map(HandGroup::new).collect());
         let worth_with = |second: u8| {
             let hand = find(self.hands, &[card, second])?;
             let kind = if second == card { SecondCard::Pairs } else { SecondCard::Other };
@@ -89,7 +89,7 @@ impl<'a> MoveWorths<'a> {
                 }
                 None => self.best_after_split(card, hand),
             };
-            Some(self.in_group(&groups[kind as usize], hand, choice))
+            Some(self.in_group(groups.get(kind as usize).unwrap_or(&groups[0]), hand, choice))
         };
         (1..=10).filter_map(worth_with).sum()
     }

@@ -47,9 +47,10 @@ pub struct Splits {
     /// The sets of cards for which the dealer's odds are needed. The first are those of all hands,
     /// in their order.
     pub removed: Vec<CardSet>,
-    /// The terms for each pair from aces to tens, and for each kind of second card. There are none
-    /// if the rules allow no splitting.
-    pub terms: Vec<[Vec<Term>; 2]>,
+    /// The terms for each pair from aces to tens, and for each kind of second card. The first
+    /// kind serves for both if a pair is split only once. There are none if the rules allow no
+    /// splitting.
+    pub terms: Vec<Vec<Vec<Term>>>,
 }
 
 impl Splits {
@@ -79,9 +80,11 @@ impl Splits {
             }
             terms
         };
-        let pairs = (1..=10).filter(|&card| rules.may_split(card, 1));
-        let terms =
-            pairs.map(|card| SecondCard::ALL.map(|second| terms_of(card, second))).collect();
+        let of_pair = |card| {
+            let kinds = if rules.may_split(card, 2) { 2 } else { 1 };
+            SecondCard::ALL[..kinds].iter().map(|&second| terms_of(card, second)).collect()
+        };
+        let terms = (1..=10).filter(|&card| rules.may_split(card, 1)).map(of_pair).collect();
         Self { removed, terms }
     }
 }

@@ -15,6 +15,7 @@ pub struct HandWeights {
     /// is then worth zero, and needs no entry.
     pub returned: Vec<f64>,
     /// The chance that the hand gets played, which means that no dealer's natural ends the round.
+    /// Of split hands, only those with two cards have an entry.
     pub played: Vec<f64>,
 }
 
@@ -30,7 +31,7 @@ pub struct DealerStart {
     pub unsplit: HandWeights,
     /// For each pair from aces to tens, and each kind of second card: the weights of the hands that
     /// come from splitting that pair. They include the chance of the pair, and count all its hands.
-    pub split: Vec<[HandWeights; 2]>,
+    pub split: Vec<Vec<HandWeights>>,
 }
 
 impl DealerStart {
@@ -48,19 +49,24 @@ impl DealerStart {
         let returns: [DealerOdds; 22] = std::array::from_fn(|total| {
             RESULTS.map(|dealer| f64::from(1 + rules.settle(total as u8, dealer)))
         });
-        let weigh = |terms: &[Term]| {
+        let weigh = |terms: &[Term], decided: usize| {
             let mut weights =
-                HandWeights { returned: vec![0.0; hands.len()], played: vec![0.0; hands.len()] };
+                HandWeights { returned: vec![0.0; hands.len()], played: vec![0.0; decided] };
             for term in terms {
                 let (odds, weight) =
                     (&odds[term.removed], term.coefficient * chances[term.removed]);
                 let returns = &returns[usize::from(hands[term.hand].hand.total())];
                 let returned: f64 = odds.iter().zip(returns).map(|(a, b)| a * b).sum();
                 weights.returned[term.hand] += weight * returned;
-                weights.played[term.hand] += weight * (1.0 - ended_by_natural(rules, odds));
+                if let Some(played) = weights.played.get_mut(term.hand) {
+    *played += weight * (1.0 - ended_by_natural(rules, odds));
+}
             }
             weights
         };
+        let short_hands = hands.partition_point(|hand| hand.size <= 2);
+        let weigh_pair =
+            |kinds: &Vec<Vec<Term>>| kinds.iter().map(|terms| weigh(terms, short_hands)).collect();
         let alone = |hand| Term { hand, removed: hand, coefficient: 1.0 };
         Self {
             shown,
@@ -71,10 +77,8 @@ impl DealerStart {
                 .zip(&odds)
                 .map(|(hand, odds)| stand(rules, hand, odds))
                 .collect(),
-            unsplit: weigh(&Vec::from_iter((0..hands.len()).map(alone))),
-            split: Vec::from_iter(
-                splits.terms.iter().map(|kinds| kinds.each_ref().map(|terms| weigh(terms))),
-            ),
+            unsplit: weigh(&Vec::from_iter((0..hands.len()).map(alone)), hands.len()),
+            split: splits.terms.iter().map(weigh_pair).collect(),
             unseen,
         }
     }
