@@ -17,7 +17,7 @@ for file in experiments/*.toml; do
     name=$(basename "$file" .toml)
     out=$scratch/results/$name kept=results/reference/$name
     echo "$name"
-    target/release/trialgrid run "$file" --out "$out" --quiet > "$scratch/findings.txt"
+    target/release/trialgrid run "$file" --out "$out" --quiet --details > "$scratch/findings.txt"
     if [ "${1:-}" = --check ]; then
         target/debug/trialgrid verify "$out" --sample 3 --run-commands --quiet
         # The ids of a command's trials depend on the machine's Python.
@@ -27,7 +27,8 @@ for file in experiments/*.toml; do
     # Times differ from run to run.
     ! grep -q '^metrics = .*_seconds' "$file" || continue
     rm -rf "$kept" && mkdir -p "$kept"
-    cp "$out"/{summary,comparisons}.csv "$scratch/findings.txt" "$kept"
+    cp "$out/summary.csv" "$scratch/findings.txt" "$kept"
+    [ ! -f "$out/comparisons.csv" ] || cp "$out/comparisons.csv" "$kept"
     grep -Eq '^kind = "(command|python)"' "$file" || cp "$out/trials.csv" "$kept"
 done
 published=()

@@ -18,6 +18,7 @@ use crate::error::{Error, Result};
 use crate::experiment::AnalysisSettings;
 use crate::import::{ImportOptions, Importer, ResultSources};
 use crate::model::Kind;
+use crate::pack::results_in;
 use crate::registry::Registry;
 use crate::report::{self, Provenance};
 use crate::store::{Store, atomic, is_vacant};
@@ -99,7 +100,8 @@ impl CompareArgs {
             targets,
             ..import_options(self.columns, self.metrics, registry)
         };
-        let sources = ResultSources::find(&self.sources)?;
+        let sources =
+            ResultSources::find(&Vec::from_iter(self.sources.iter().map(|path| results_in(path))))?;
         let inputs = sources.paths();
         self.tables.check(&inputs)?;
         self.paper.check_beside(&self.tables)?;

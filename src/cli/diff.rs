@@ -19,6 +19,7 @@ use crate::analysis::{Declaration, ask_direction, distinct};
 use crate::error::{Error, Result, suggest};
 use crate::experiment::AnalysisSettings;
 use crate::import::{ImportOptions, ImportPurpose, Importer, ResultSource, ResultSources};
+use crate::pack::results_in;
 use crate::registry::Registry;
 use crate::report::{self, TableMarkup};
 use crate::store::{Store, atomic};
@@ -153,7 +154,7 @@ fn import_versions(
     registry: &Registry,
 ) -> Result<[String; 2]> {
     for (side, path) in [DiffSide::Old, DiffSide::New].into_iter().zip(paths) {
-        let mut sources = ResultSources::find(std::slice::from_ref(path))?;
+        let mut sources = ResultSources::find(&[results_in(path)])?;
         if let [ResultSource::File(_, identity)] = &mut sources.all[..] {
             identity.solver = NAMELESS_SOLVER.to_owned();
         }
@@ -203,7 +204,7 @@ fn import_revisions(
         let name = format!("{} at {revision}", folder.display());
         importer.add_directory(&name, &index, &manifest, Some(revision))?;
     }
-    say(&format!("the old revision is {old}, and the new one {new}"));
+    say(&format!("the old revision is `{old}`, and the new one `{new}`"));
     Ok([old, new].map(str::to_owned))
 }
 

@@ -14,6 +14,7 @@ use crate::analysis::adaptive::Follower;
 use crate::analysis::{analyse, gather};
 use crate::error::{Error, Result};
 use crate::experiment::OneLine;
+use crate::pack::OpenedResults;
 use crate::registry::Registry;
 use crate::report::ioh::{self, Exported};
 use crate::report::{self, PointExport};
@@ -56,7 +57,8 @@ pub struct Export {
 
 impl Export {
     pub(super) fn run(self, registry: &Registry) -> Result<Exit> {
-        let store = Store::at(&self.dir);
+        let opened = OpenedResults::temporarily(&self.dir)?;
+        let store = Store::at(&opened.folder);
         let (manifest, plan) = store.load(registry)?;
         self.tables.check(&plan.inputs.iter().map(|file| file.path.clone()).collect::<Vec<_>>())?;
         self.paper.check_beside(&self.tables)?;
@@ -128,7 +130,10 @@ fn write_points(points: PointExport, index: &Index<'_>, path: &Path) -> Result<(
         return points.write(index, |bytes| print(&String::from_utf8_lossy(bytes))).map(drop);
     }
     match (points.write_file(index, path)?, points) {
-        (0, PointExport::Curves) => warn("no trial has a curve, so the file has only its header"),
+        (0, PointExport::Curves) => warn(
+            "no trial has a curve, so the file has only its header; annealing and the GA keep \
+             theirs with `record = true`",
+        ),
         (0, _) => warn("no trial has a trace, so the file has only its header"),
         (count, _) => say(&format!("wrote {} to {}", plural(count, "point"), path.display())),
     }

@@ -29,6 +29,7 @@ mod dask_worker;
 mod diff;
 mod directions;
 mod export;
+mod file_check;
 mod flags;
 mod import_flags;
 mod init;

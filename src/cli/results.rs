@@ -10,17 +10,18 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::Exit;
+use super::file_check::check_result_files;
 use super::show::show;
 use crate::analysis::{analyse, best_trial, gather};
 use crate::error::{Error, Result};
 use crate::experiment::Series;
 use crate::model::TrialId;
-use crate::pack::OpenedResults;
+use crate::pack::{OpenedResults, is_archive};
 use crate::registry::Registry;
 use crate::report;
 use crate::store::{Index, Record, Store};
 use crate::sweep::{publish, snapshot, used_trials};
-use crate::text::{plural, print, say};
+use crate::text::{plural, print, say, warn};
 
 #[derive(Args)]
 pub struct ReportArgs {
@@ -30,6 +31,7 @@ pub struct ReportArgs {
 
 impl ReportArgs {
     pub(super) fn run(mut self, registry: &Registry) -> Result<Exit> {
+        let is_packed = is_archive(&self.dir);
         self.dir = OpenedResults::lastingly(&self.dir)?.folder;
         if Store::at(&self.dir).is_in_use() {
             return self.report_so_far(registry);
@@ -38,6 +40,13 @@ impl ReportArgs {
         let index = store.index(&plan)?;
         store.refuse_loss(&manifest, &index)?;
         index.warn_of_damage();
+        // The files of somebody else's study must not be corrected in silence.
+        if is_packed && manifest.reported {
+            let used = used_trials(&store, &manifest, &plan)?;
+            if let Err(error) = check_result_files(&used, &manifest, &self.dir) {
+                warn(&format!("the study's files did not match its stored trials: {error}"));
+            }
+        }
         show(&publish(&store, index, manifest)?, &self.dir).map(|_| Exit::Done)
     }
 

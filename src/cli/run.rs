@@ -28,7 +28,7 @@ use crate::text::{print, say, tell, warn};
 pub struct ExperimentArgs {
     /// The experiment file, - for standard input, or a packed study
     pub file: PathBuf,
-    /// The results directory [default: results/<file stem>]
+    /// The results directory [default: results/<file stem>, with -tuned after it for `tune`]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Override a key of the file, as in trials=5 or solver.NAME.params.rate=0.1

@@ -28,9 +28,7 @@ use crate::text::{say, warn};
 #[derive(Args)]
 #[command(after_help = "Examples:
   trialgrid tune space.toml --budget 2000
-  trialgrid tune space.toml --budget 2h --slurm
-
-The results directory is results/<file stem>-tuned unless --out names another.")]
+  trialgrid tune space.toml --budget 2h --slurm")]
 pub struct TuneArgs {
     #[command(flatten)]
     experiment: ExperimentArgs,
@@ -109,6 +107,10 @@ impl TuneArgs {
             shell_word(&winners),
             shell_word(&out)
         ));
+        if folder.join("trials").is_dir() {
+            let out = shell_word(&out);
+            say(&format!("`trialgrid replay {out} best` shows where the best trial's files are"));
+        }
         let verdict = |WinnerAndDefault { winner, default }: &WinnerAndDefault| {
             against_default(&published.analysis, winner, default)
         };

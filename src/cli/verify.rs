@@ -8,17 +8,16 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::file_check::check_result_files;
 use super::flags::positive;
 use super::results::{BEST, find};
 use super::trial_details::trial_details;
 use super::{Exit, interrupt_flag};
-use crate::analysis::{MetricLimit, REVISION, analyse, gather_with, with_tuning};
 use crate::error::{Error, Result};
 use crate::model::TrialAbort;
 use crate::pack::{OpenedResults, is_archive};
 use crate::registry::Registry;
-use crate::report::{self, Author};
-use crate::runner::{verify, verify_inputs, verify_table};
+use crate::runner::{verify, verify_inputs};
 use crate::store::{Index, Manifest, Store};
 use crate::sweep::{PARTS, used_trials};
 use crate::text::{plural, print, printable, say, shell_word, warn, wrapped};
@@ -76,6 +75,9 @@ impl VerifyArgs {
                 exit = self.verify(&opened.folder.join(part), &format!(" in {part}/"), registry)?;
             }
         }
+        if exit == Exit::Done && is_archive(&self.dir) {
+            say("report.html and the plots were not checked; `trialgrid report` draws them again");
+        }
         Ok(exit)
     }
 
@@ -129,30 +131,6 @@ impl VerifyArgs {
         ))?;
         Ok(Exit::Done)
     }
-}
-
-/// Fails if the CSV files in `dir` or the manifest disagree with the stored trials. Returns notes
-/// on what could not be checked.
-fn check_result_files(index: &Index<'_>, manifest: &Manifest, dir: &Path) -> Result<Vec<String>> {
-    let table_remark = verify_table::check_table(index, &dir.join("trials.csv"))?;
-    // Files that another revision of the analysis wrote are checked less strictly.
-    let (author, metric_limit) = match manifest.analysis_revision {
-        REVISION => (Author::ThisAnalysis, MetricLimit::Limited),
-        _ => (Author::OtherAnalysis, MetricLimit::Unlimited),
-    };
-    // The stopping rule of another release may have stopped after fewer trials than this one.
-    let has_other_rule = index.plan.stop.is_some() && manifest.analysis_revision != REVISION;
-    let needs_all = !manifest.partial && !has_other_rule && !manifest.is_finished_search();
-    if needs_all && index.missing() > 0 {
-        let missing = plural(index.missing(), "trial");
-        return Err(Error::Failed(format!(
-            "the manifest says that all trials are done, but the store lacks {missing}"
-        )));
-    }
-    let dataset = gather_with(metric_limit, index)?;
-    let analysis = analyse(with_tuning(dataset, manifest));
-    let remarks = report::check(&analysis, dir, author)?;
-    Ok(table_remark.into_iter().chain(remarks).collect())
 }
 
 #[derive(Args)]

@@ -286,7 +286,9 @@ impl Expansion<'_> {
     pub fn warnings(&self) -> Vec<String> {
         // A search has not made its cells yet, so it is too early to call a key unused.
         let unused = self.inputs.listing.searched.is_none().then(|| self.unused_keys());
-        unused.into_iter().flatten().chain(self.notices.iter().take(10).cloned()).collect()
+        let notices = self.notices.iter().take(10).cloned();
+        let uncommitted = self.inputs.warning_of_uncommitted_changes();
+        unused.into_iter().flatten().chain(uncommitted).chain(notices).collect()
     }
 
     /// Returns a warning for each key of a solver that no cell uses. A key of the shared budget

@@ -11,7 +11,7 @@ use super::bundle::Bundle;
 use crate::analysis::{analyse, gather};
 use crate::error::Result;
 use crate::report::{self, Author};
-use crate::runner::verify_table::check_table;
+use crate::runner::verify_table::{TrialFile, check_table};
 use crate::store::Store;
 use crate::sweep::used_trials;
 
@@ -38,7 +38,7 @@ pub fn store(input: &[u8]) -> Result<()> {
     let (manifest, plan) = store.load(&REGISTRY)?;
     let trial_index = used_trials(&store, &manifest, &plan)?;
     let dataset = gather(&trial_index, &manifest)?;
-    check_table(&trial_index, &folder.join("trials.csv"))?;
+    check_table(&trial_index, folder, TrialFile::Trials)?;
     // The analysis is slow, and is only needed to check summary.csv and the other statistics.
     if folder.join("summary.csv").exists() {
         report::check(&analyse(dataset), folder, Author::OtherAnalysis)?;

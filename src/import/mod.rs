@@ -274,7 +274,7 @@ impl<'a> Importer<'a> {
         self.record_reading(
             name,
             plural((0..index.slots()).filter(is_read).count(), "trial"),
-            "results of `trialgrid run`",
+            "results of trialgrid",
             Vec::new(),
         );
         Ok(())

@@ -94,8 +94,8 @@ impl ResultSources {
         // results. The first is in an analysis that trialgrid wrote, and the second in an ASlib
         // scenario.
         let complete_files = ["trials.csv", "algorithm_runs.arff"].map(|name| folder.join(name));
-        let is_analysis =
-            folder.join("summary.csv").exists() && folder.join("comparisons.csv").exists();
+        let has = |name: &str| folder.join(name).exists();
+        let is_analysis = has("summary.csv") && (has("comparisons.csv") || has("report.html"));
         match complete_files {
             [trials, _] if is_analysis && trials.is_file() => self.add_file(trials),
             [_, runs] if runs.is_file() => self.add_file(runs),

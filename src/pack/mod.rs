@@ -27,7 +27,7 @@ use std::path::{Path, PathBuf};
 
 pub use self::contents::Contents;
 pub use self::draft::draft;
-pub use self::open::{OpenedResults, is_archive};
+pub use self::open::{OpenedResults, is_archive, results_in};
 use self::packer::Packer;
 use self::project::Project;
 use crate::error::{Error, Result};

@@ -29,6 +29,11 @@ fn is_unpacked(folder: &Path) -> bool {
     folder.join(PROJECT).is_dir() && folder.join(RESULTS).join("manifest.json").is_file()
 }
 
+/// Returns the results directory of the study that is unpacked at `path`, or else `path` itself.
+pub fn results_in(path: &Path) -> PathBuf {
+    if is_unpacked(path) { path.join(RESULTS) } else { path.to_owned() }
+}
+
 /// The name of the folder to which `archive` unpacks.
 pub(super) fn folder_name(archive: &Path) -> PathBuf {
     let stem = archive.file_stem().unwrap_or_default().to_string_lossy();
@@ -83,8 +88,7 @@ impl OpenedResults {
     }
 
     fn on_disk(path: &Path) -> Self {
-        let folder = if is_unpacked(path) { path.join(RESULTS) } else { path.to_owned() };
-        Self { folder, _temporary: None }
+        Self { folder: results_in(path), _temporary: None }
     }
 }
 

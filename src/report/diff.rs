@@ -333,7 +333,7 @@ fn methods(diff: &VersionDiff) -> Option<String> {
     let correction = (diff.family > 0).then(|| {
         format!(
             " Holm's correction for {} holds the chance of a false regression to {}. The findings \
-             are about these very instances.",
+             hold for the inputs that were run.",
             plural(diff.family, "comparison"),
             risk(diff.dataset.settings.alpha)
         )

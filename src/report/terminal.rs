@@ -47,8 +47,13 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
     }
     let overview = overview(analysis);
     blocks.extend(overview.iter().map(|table| table.render(TableMarkup::Text)));
-    for (problem, remarks) in shown.iter().zip(of_each) {
-        if overview.is_some() {
+    let with_tables = match overview {
+        Some(_) => 0,
+        None if is_detailed() => shown.len(),
+        None => MOST_WITH_OWN_TABLES,
+    };
+    for (number, (problem, remarks)) in shown.iter().zip(of_each).enumerate() {
+        if number >= with_tables {
             let label = &problem.data.label;
             blocks.push(bullets(remarks.iter().map(|remark| format!("For {label}: {remark}"))));
             continue;
@@ -70,7 +75,7 @@ pub fn text_after(conclusions: &[String], analysis: &Analysis) -> String {
         let findings = if is_detailed() { findings::of_problem(problem) } else { Vec::new() };
         blocks.push(bullets(findings.into_iter().chain(remarks)));
     }
-    if let Some(more @ 1..) = analysis.problems.len().checked_sub(PROBLEMS_SHOWN)
+    if let Some(more @ 1..) = analysis.problems.len().checked_sub(with_tables)
         && overview.is_none()
     {
         blocks.push(format!("summary.csv has {more} more problems."));

@@ -13,19 +13,40 @@ use crate::older_formats::match_columns;
 use crate::store::{Index, TrialColumns};
 use crate::text::CsvLine;
 
-/// Checks that every row of trials.csv is what the journal holds, and that none is missing.
+/// A file with a row for each trial.
+#[derive(Clone, Copy, PartialEq)]
+pub enum TrialFile {
+    Trials,
+    Timings,
+}
+
+impl TrialFile {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Trials => "trials.csv",
+            Self::Timings => "timings.csv",
+        }
+    }
+}
+
+/// Checks that every row of a file in `folder` is what the journal holds, and that none is missing.
 /// Returns a remark if the file is from before some column was added.
-pub fn check_table(index: &Index<'_>, path: &Path) -> Result<Option<String>> {
+pub fn check_table(index: &Index<'_>, folder: &Path, kind: TrialFile) -> Result<Option<String>> {
+    let (table, path) = (kind.name(), &folder.join(kind.name()));
     let unreadable = |error: csv::Error| {
-        Error::Failed(format!("{}: {error}; `trialgrid report` writes it again", path.display()))
+        Error::Failed(format!("{table}: {error}; `trialgrid report` writes it again"))
     };
     let mut builder = csv::ReaderBuilder::new();
     let mut file = builder.has_headers(false).flexible(true).from_path(path).map_err(unreadable)?;
     let columns = TrialColumns::of(index);
     let mut header = StringRecord::new();
     file.read_record(&mut header).map_err(unreadable)?;
-    let wrong_header = |how: String| Error::Failed(format!("{} differs: {how}", path.display()));
-    let matched = match_columns(&header, &columns.names().into()).map_err(wrong_header)?;
+    let wrong_header = |how: String| Error::Failed(format!("{table} differs: {how}"));
+    let today = match kind {
+        TrialFile::Trials => StringRecord::from(columns.names()),
+        TrialFile::Timings => StringRecord::from_iter(columns.names_of_timings()),
+    };
+    let matched = match_columns(&header, &today).map_err(wrong_header)?;
     if let Some(name) = matched.absent.iter().find(|name| TrialColumns::is_fixed(name)) {
         return Err(wrong_header(format!("its header has no `{name}`")));
     }
@@ -38,11 +59,18 @@ pub fn check_table(index: &Index<'_>, path: &Path) -> Result<Option<String>> {
         for slot in index.slots_of(series) {
             let Some(record) = reader.get(slot)? else { continue };
             if !file.read_byte_record(&mut row).map_err(unreadable)? {
-                return Err(differs(series, record.repetition, "trials.csv has no row for it"));
+                return Err(differs(
+                    series,
+                    record.repetition,
+                    &format!("{table} has no row for it"),
+                ));
             }
             expected.clear();
             found.clear();
-            rows.trial(&record, &mut expected);
+            match kind {
+                TrialFile::Trials => rows.trial(&record, &mut expected),
+                TrialFile::Timings => rows.timing(&record, &mut expected),
+            }
             for cell in &row {
                 found.quoted(cell);
             }
@@ -56,9 +84,8 @@ pub fn check_table(index: &Index<'_>, path: &Path) -> Result<Option<String>> {
             if let Some(ColumnDifference { name, stored, found }) =
                 first_difference(&names, &stored, &row)
             {
-                let how = format!(
-                    "column `{name}` is `{found}` in trials.csv, but `{stored}` in the store"
-                );
+                let how =
+                    format!("column `{name}` is `{found}` in {table}, but `{stored}` in the store");
                 return Err(differs(series, record.repetition, &how));
             }
         }
@@ -66,10 +93,10 @@ pub fn check_table(index: &Index<'_>, path: &Path) -> Result<Option<String>> {
     if file.read_byte_record(&mut row).map_err(unreadable)? {
         let id = String::from_utf8_lossy(row.get(0).unwrap_or_default());
         return Err(Error::Failed(format!(
-            "trials.csv differs: the store has no trial for its row `{id}`"
+            "{table} differs: the store has no trial for its row `{id}`"
         )));
     }
-    Ok(matched.remark("trials.csv"))
+    Ok(matched.remark(table))
 }
 
 /// Splits one line of CSV into its cells.

@@ -271,3 +271,21 @@ fn an_altered_archive_runs_no_code_and_stays_in_its_folder() {
     assert_has(&sandbox.exits(2, "verify notes.zip").stderr, &["cannot open notes.zip"]);
     assert_has(&sandbox.exits(2, "pack paper/results notes.zip").stderr, &["is no packed study"]);
 }
+
+#[test]
+fn an_unpacked_study_serves_every_command_and_edits_of_its_files_are_noticed() {
+    let sandbox = Sandbox::new();
+    sandbox.run("trials = 2\nproblem.kind = 'lizard'\nsolver.kind = 'backtracking'", "out");
+    sandbox.ok("pack out study.zip");
+    assert_has(&sandbox.ok("export study.zip --findings").stdout, &["backtracking"]);
+    assert!(!sandbox.ok("report study.zip").stderr.contains("warning"));
+    sandbox.ok("diff study out");
+    let edit = |file: &str| {
+        let name = format!("study/results/{file}");
+        sandbox.write(&name, sandbox.read(&name).replace("solved", "timeout"));
+    };
+    edit("timings.csv");
+    assert_has(&sandbox.exits(1, "verify study").stderr, &["`timeout` in timings.csv"]);
+    edit("trials.csv");
+    assert_has(&sandbox.ok("report study").stderr, &["did not match its stored trials"]);
+}

@@ -23,7 +23,14 @@ const WITH_COMMANDS: &str = "--run-commands --files format-1-kinds/command-files
 
 fn with_fixtures() -> Sandbox {
     let sandbox = Sandbox::new();
-    for name in ["format-1", "format-1-kinds", "format-2", "format-2-stop", "format-2-encodings", "format-3"] {
+    for name in [
+        "format-1",
+        "format-1-kinds",
+        "format-2",
+        "format-2-stop",
+        "format-2-encodings",
+        "format-3",
+    ] {
         let fixture = format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"));
         let copied = Command::new("cp").args(["-R", &fixture]).arg(sandbox.path(name)).status();
         assert!(copied.unwrap().success());

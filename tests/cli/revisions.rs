@@ -63,8 +63,10 @@ fn the_working_tree_is_a_revision_and_head_lacks_its_changes() {
     let sandbox = repository("revision = ['work', 'HEAD', '.']");
     sandbox.write("source", "#!/bin/sh\necho $((70 + $1 % 3))");
     let messages = sandbox.ok("run e.toml --out out").stderr;
-    assert_has(&messages, &["work and HEAD are the same commit", "HEAD lacks your uncommitted"]);
+    assert!(messages.contains("work and HEAD are the same commit") && !messages.contains("lacks"));
     assert_eq!(costs(&sandbox), ['2', '2', '7']);
+    let only_head = sandbox.ok("plan e.toml --set solver.revision=HEAD").stderr;
+    assert_has(&only_head, &["HEAD lacks your uncommitted"]);
 }
 
 #[test]

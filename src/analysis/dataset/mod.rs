@@ -89,6 +89,8 @@ pub struct ProblemData {
     pub has_success: bool,
     /// Whether `compare` has read the results, so that there is no experiment to continue.
     pub is_imported: bool,
+    /// Whether the cells are the winners of a tuning, whose budget decides their trials.
+    pub is_tuned: bool,
     /// What kind of random samples score a solution, if any do.
     pub samples: Option<Samples>,
     /// Whether an earlier problem has the very same trials.

@@ -52,8 +52,9 @@ pub fn gather_visiting<'a>(
 
 /// Adds the summary of any tuning in `manifest` to `dataset`. For a finished search it replaces the
 /// trials: results have decided which of them ran, so no test holds for them.
-pub fn with_tuning(dataset: Dataset, manifest: &Manifest) -> Dataset {
+pub fn with_tuning(mut dataset: Dataset, manifest: &Manifest) -> Dataset {
     let tuning = manifest.tuning.clone();
+    dataset.problems.iter_mut().for_each(|problem| problem.is_tuned = tuning.is_some());
     match manifest.is_finished_search() {
         true => Dataset { tuning, settings: dataset.settings, ..Dataset::default() },
         false => Dataset { tuning, ..dataset },

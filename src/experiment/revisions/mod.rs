@@ -64,6 +64,16 @@ impl Inputs {
         Ok(Some(checkout))
     }
 
+    /// Returns a warning if the experiment names HEAD where it may mean the working tree.
+    pub(super) fn warning_of_uncommitted_changes(&self) -> Option<String> {
+        let names = |revision: &str| {
+            self.listing.checkouts.keys().any(|name| name.split(' ').next() == Some(revision))
+        };
+        let is_modified = || Head::of(&self.listing.folder).is_some_and(|head| head.is_modified);
+        (!self.is_stored() && names("HEAD") && !names(WORKING_TREE) && is_modified())
+            .then(|| "HEAD lacks your uncommitted changes; the revision `.` has them".to_owned())
+    }
+
     fn build_in_place(&mut self, build: Option<&str>) -> Result<(), Invalid> {
         match build.filter(|_| !self.is_stored()) {
             Some(build) if self.built_in_place.insert(build.to_owned()) => {
@@ -159,7 +169,7 @@ impl Inputs {
     }
 
     /// Returns what stands for `commit` in the ids of trials. Two revisions with one commit must
-    /// not share their trials, so the second gets its name added. Also warns of the likely slips.
+    /// not share their trials, so the second gets its name added. That is a likely slip, and gets a warning.
     fn distinct_commit(&mut self, revision: &str, commit: String) -> String {
         let is_new = !self.revisions.iter().any(|(name, _)| name == revision);
         let first = self.revisions.iter().find(|(_, known)| *known == commit);
@@ -168,11 +178,6 @@ impl Inputs {
             self.revisions.push((revision.to_owned(), commit.clone()));
             if let Some(first) = &first {
                 warn(&format!("{first} and {revision} are the same commit"));
-            }
-            let is_modified =
-                || Head::of(&self.listing.folder).is_some_and(|head| head.is_modified);
-            if revision == "HEAD" && is_modified() {
-                warn("HEAD lacks your uncommitted changes; the revision `.` has them");
             }
         }
         if first.is_some() { format!("{commit} as {revision}") } else { commit }

@@ -17,7 +17,7 @@ const NOT_JSON: &str = "its last line is not JSON";
 const NO_ANSWER: &str = "its last line is neither a number nor a JSON object";
 
 pub fn printed_nothing() -> ReplyError {
-    ReplyError::Missing(PRINTED_NOTHING.into())
+    ReplyError::Missing(format!("{PRINTED_NOTHING} on standard output"))
 }
 
 pub fn no_answer_on_last_line() -> ReplyError {

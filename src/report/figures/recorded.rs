@@ -9,6 +9,7 @@ use super::{FigureBuilder, ReportFigure, TitledChart};
 use crate::analysis::ProblemAnalysis;
 use crate::analysis::dataset::Cell;
 use crate::model::RecordedCurve;
+use crate::model::metric::Direction;
 use crate::report::plot::{LineChart, LineStyle, PlotAxis, PlotLine, PlotPoint};
 
 const MOST_CURVES: usize = 8;
@@ -21,8 +22,8 @@ const FITNESS: [CurveKind<'static>; 2] = [
 const EXACT_FITNESS: CurveKind<'static> =
     CurveKind { name: RecordedCurve::EXACT_FITNESS, axis: "generation" };
 /// The caption of every chart here. The analysis keeps the curves of at most 200 trials of a cell.
-const CAPTION: &str = "The median and quartiles of up to 200 trials. One that ends early keeps its \
-                      last value, and several values at one place count as their mean.";
+const CAPTION: &str = "The median and quartiles of up to 200 trials, on all of the problem's \
+                       instances. A trial that ends early keeps its last value.";
 
 /// The name of a curve and the name of its x axis. Curves that agree in both share a chart.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -136,8 +137,13 @@ impl FigureBuilder<'_> {
             caption += " A simulated fitness is shown as the mean loss in a hand, on fresh hands \
                         that are dealt as in the game.";
         }
-        let (x, y) =
-            (PlotAxis::linear("generation"), PlotAxis::linear("fitness (lower is better)"));
+        // The fitness is recorded in the direction of the cost.
+        let mut measures = problem.data.measures.iter();
+        let is_maximised = measures
+            .any(|measure| measure.name == "cost" && measure.direction == Direction::Higher);
+        let better = if is_maximised { "higher" } else { "lower" };
+        let x = PlotAxis::linear("generation");
+        let y = PlotAxis::linear(&format!("fitness ({better} is better)"));
         let plot = LineChart { x, y, line_style: LineStyle::Straight, lines };
         Some(TitledChart::new("Best and mean fitness by generation", caption, plot))
     }

@@ -49,11 +49,15 @@ fn next_step(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<S
     // `monitor` is set if a stopping rule ran. Its ceiling is the most trials that it may start.
     if data.monitor.is_some() {
         return Some(format!("A higher ceiling may decide {a} against {b} on {metric}."));
+    } else if data.is_tuned {
+        return Some(format!(
+            "A tuning with a larger budget has more trials to decide {a} against {b} on {metric}."
+        ));
     } else if !data.is_imported && Stop::can_follow(metric, data.cells.len(), settings) {
         return Some(format!(
             "To decide {a} against {b} on {metric}, run again with the flag --until-decided, \
-             which goes on from these trials. Adding trials by hand until a verdict appears makes \
-             a false one likelier."
+             which goes on from these trials and usually takes dozens more of each. Adding trials \
+             by hand until a verdict appears makes a false one likelier."
         ));
     }
     Some(format!(

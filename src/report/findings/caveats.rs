@@ -9,9 +9,7 @@ use super::advice::advice;
 use super::phrases::{NAMES_LISTED, list};
 use crate::analysis::claims::unproved;
 use crate::analysis::dataset::{Cell, MetricId};
-use crate::analysis::{
-    self, Comparison, PValueFloor, ProblemAnalysis, SamplingUnit, SharedNoise, Verdict,
-};
+use crate::analysis::{self, Comparison, PValueFloor, ProblemAnalysis, SharedNoise, Verdict};
 use crate::experiment::AnalysisSettings;
 use crate::model::metric::{Direction, DirectionSource};
 use crate::model::{Meter, Status};
@@ -20,7 +18,6 @@ use crate::text::{grouped, listed, plural, shell_word};
 pub fn caveats(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<String> {
     let mut lines = directions(problem);
     lines.extend(exact_order(problem));
-    lines.extend(constants(problem));
     lines.extend(endings(problem, settings));
     lines.extend(uncounted_unsolvable(problem, settings));
     lines.extend(unmeasured(problem));
@@ -70,20 +67,6 @@ fn exact_order(problem: &ProblemAnalysis) -> Option<String> {
         "The order follows {exact}, which is exact. Equally good solutions differ by luck in {}.",
         listed(&estimates, "and")
     ))
-}
-
-/// Names the deterministic cells, whose result is treated as a known constant.
-fn constants(problem: &ProblemAnalysis) -> Option<String> {
-    let cells = problem.data.cells.iter().zip(&problem.summaries);
-    let constants = cells.filter(|(_, summary)| summary.unit == SamplingUnit::Constant);
-    let constants: Vec<&str> = constants.map(|(cell, _)| &*cell.name).collect();
-    (!constants.is_empty()).then(|| {
-        format!(
-            "Deterministic, and so a known constant that the others are tested against with a \
-             one-sample test: {}.",
-            list(&constants, "cell")
-        )
-    })
 }
 
 /// Counts the trials that failed, timed out, were pruned or called their instance unsolvable.

@@ -2,13 +2,16 @@
 //! tests, and the correction for multiple comparisons. The terminal and the HTML report show them
 //! after the findings. A problem's `family` is the set of comparisons that are corrected together.
 
-use crate::analysis::{DifferenceScale, MetricResult, ProblemAnalysis, StatisticalTest, group_by};
+use super::phrases::list;
+use crate::analysis::{
+    DifferenceScale, MetricResult, ProblemAnalysis, SamplingUnit, StatisticalTest, group_by,
+};
 use crate::experiment::{AnalysisSettings, ScaleSetting};
 use crate::report::numbers::{percent, rounded};
 use crate::text::{listed, plural};
 
 pub fn methods(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<String> {
-    [scales(problem, settings), tests(problem), guarantee(problem, settings)]
+    [constants(problem), scales(problem, settings), tests(problem), guarantee(problem, settings)]
         .into_iter()
         .flatten()
         .collect()
@@ -92,4 +95,18 @@ fn guarantee(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<S
 /// Writes a significance level, such as `0.05` as `5%`.
 pub fn risk(alpha: f64) -> String {
     if alpha < 0.001 { alpha.to_string() } else { percent(alpha).replace(".0%", "%") }
+}
+
+/// Names the deterministic cells, whose result is treated as a known constant.
+fn constants(problem: &ProblemAnalysis) -> Option<String> {
+    let cells = problem.data.cells.iter().zip(&problem.summaries);
+    let constants = cells.filter(|(_, summary)| summary.unit == SamplingUnit::Constant);
+    let constants: Vec<&str> = constants.map(|(cell, _)| &*cell.name).collect();
+    (!constants.is_empty()).then(|| {
+        format!(
+            "Deterministic, and so a known constant that the others are tested against with a \
+             one-sample test: {}.",
+            list(&constants, "cell")
+        )
+    })
 }

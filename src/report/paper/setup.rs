@@ -237,7 +237,7 @@ fn tests(analysis: &Analysis) -> Option<String> {
     }
     .to_owned();
     if problems_with_scope(Scope::TheseInstances) > 0 {
-        unit += " Where the trials on several instances are the units, a verdict holds on these \
+        unit += " Where it has too few, the tests count single trials, and a verdict holds on these \
             instances only.";
     }
     // A winner need only be corrected for the number of winners that are sought (one for each

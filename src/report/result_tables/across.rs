@@ -13,6 +13,7 @@ use crate::model::Meter;
 use crate::report::numbers::{Style, estimate, level, rounded};
 use crate::report::statistic::{SummaryStatistic, best_places};
 use crate::report::table_layout::{DAGGER, ReportColumn, ReportTable, SummaryRow};
+use crate::sorting::StableSort;
 use crate::text::plural;
 
 /// The effects of an axis with more values are left to effects.csv.
@@ -53,8 +54,8 @@ fn problem_keys(problems: &[&ProblemAnalysis]) -> (Vec<ReportColumn>, Vec<Vec<St
     )
 }
 
-/// A table for each metric that several problems have, the primary one first. It has a row for each
-/// of the first `limit` problems, and a column for each solver.
+/// A table for each metric that several problems have. As in the conclusion, those with a winner
+/// come first. It has a row for each of the first `limit` problems, and a column for each solver.
 pub fn problems_by_solvers(analysis: &Analysis, limit: usize) -> Vec<ReportTable> {
     let metrics = analysis.problems.iter().flat_map(|problem| {
         problem
@@ -62,8 +63,16 @@ pub fn problems_by_solvers(analysis: &Analysis, limit: usize) -> Vec<ReportTable
             .iter()
             .map(move |&metric| (problem.data.metric_name(metric), (problem, metric)))
     });
-    let shared = group_by(metrics).into_iter().filter(|(_, problems)| problems.len() > 1);
-    shared.map(|(name, problems)| on_metric(analysis, name, &problems, limit)).collect()
+    let mut shared = group_by(metrics);
+    shared.retain(|(_, problems)| problems.len() > 1);
+    let has_winner = |&(problem, metric): &(&ProblemAnalysis, MetricId)| {
+        let order = &problem.result(metric).expect("the metric is compared").ranking.order;
+        let is_beaten =
+            |&cell| matches!(problem.verdict(metric, order[0], cell), Some((Verdict::A, _)));
+        order.len() > 1 && order[1..].iter().all(is_beaten)
+    };
+    shared.stable_sort_by_key(|(_, problems)| !problems.iter().any(has_winner));
+    shared.into_iter().map(|(name, problems)| on_metric(analysis, name, &problems, limit)).collect()
 }
 
 fn on_metric(
@@ -98,17 +107,20 @@ fn on_metric(
                 continue;
             };
             let [mut text, _] = statistic.texts(cell);
-            let is_valued = statistic.estimate(cell).value.is_finite();
+            let value = statistic.estimate(cell).value;
+            let is_valued = value.is_finite();
+            text = text.replace("inf", "∞");
             if is_valued && statistic.partial(cell).is_some() {
                 text.push('*');
                 is_partial = true;
             }
             match problem.verdict(metric, leader, cell) {
-                _ if !is_valued => text = text.replace("inf", "∞"),
-                _ if !problem.data.has_direction(metric) => {}
+                _ if value.is_nan() || !problem.data.has_direction(metric) => {}
                 // Cells that tie share a step of the problem's ranking.
                 _ if on_problem.steps[cell] == on_problem.steps[leader] => {
-                    table.bold.extend((solvers.len() > 1).then_some((row, keys + column)));
+                    table
+                        .bold
+                        .extend((is_valued && solvers.len() > 1).then_some((row, keys + column)));
                 }
                 // The leader beats this cell. Any other gets a dagger, as it is not shown to be
                 // worse.

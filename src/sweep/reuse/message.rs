@@ -100,7 +100,7 @@ pub fn of_dropped(old: &Index<'_>, new: &Index<'_>) -> Option<String> {
     let count = (0..old.slots()).filter(is_dropped).count();
     let trials = plural(count, "stored trial");
     (count > 0).then(|| {
-        format!("the file no longer has the cells or instances of {trials}; nothing is deleted")
+        format!("the cells or instances of {trials} are no longer planned; nothing is deleted")
     })
 }
 

@@ -59,8 +59,8 @@ impl DealerStart {
                 let returned: f64 = odds.iter().zip(returns).map(|(a, b)| a * b).sum();
                 weights.returned[term.hand] += weight * returned;
                 if let Some(played) = weights.played.get_mut(term.hand) {
-    *played += weight * (1.0 - ended_by_natural(rules, odds));
-}
+                    *played += weight * (1.0 - ended_by_natural(rules, odds));
+                }
             }
             weights
         };
