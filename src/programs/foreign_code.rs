@@ -10,8 +10,14 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use crate::model::checkout::{BUILD_TIMES, BuildTime, CHECKOUTS, PYTHON_HOOK};
-use crate::model::{Checkout, has_ending_of_code, has_ending_of_product, is_python};
+use crate::model::{Checkout, has_ending_of_code, has_ending_of_product, is_executable, is_python};
 use crate::observed::Found;
+
+/// What is wrong with a file that the builds of several revisions write, and what to do about it.
+const OF_OTHER_BUILD: (&str, &str) = (
+    "which the build of another revision has written",
+    "Have `build` write only into its checkout, and use relative paths to what it makes",
+);
 
 /// Where the code of one revision lies, and that of the others. All paths are whole and resolved.
 pub struct RevisionCode {
@@ -20,9 +26,9 @@ pub struct RevisionCode {
     checkouts: PathBuf,
     /// The top as [`BuildTime`] names it.
     name: PathBuf,
-    /// The builds of other revisions that came after this one's, and may have overwritten its work.
-    /// They are read on first use, when planning has built all revisions.
-    later_builds: OnceLock<Vec<BuildTime>>,
+    /// The builds of all revisions, in order. They are read on first use, when planning has built
+    /// them all.
+    builds: OnceLock<Vec<BuildTime>>,
 }
 
 impl RevisionCode {
@@ -34,7 +40,7 @@ impl RevisionCode {
             working_tree: whole(&checkout.working_tree),
             checkouts: whole(Path::new(CHECKOUTS)),
             name: checkout.top.clone(),
-            later_builds: OnceLock::new(),
+            builds: OnceLock::new(),
         }
     }
 
@@ -60,10 +66,7 @@ impl RevisionCode {
                  to PYTHONPATH, as in PYTHONPATH=lib:$PYTHONPATH",
             ),
             Some(_) => ("and not its own version of that file", "Name it by a relative path"),
-            None if self.is_in_later_build(stamp.touched) => (
-                "which the build of another revision has written",
-                "Have `build` write only into its checkout, and use relative paths to what it makes",
-            ),
+            None if self.is_in_later_build(stamp.touched) => OF_OTHER_BUILD,
             None => return None,
         };
         Some(format!("{}, {what}.\n{advice}", path.display()))
@@ -86,13 +89,29 @@ impl RevisionCode {
         Some(self.top.join(inner))
     }
 
-    fn is_in_later_build(&self, time: Duration) -> bool {
-        let later_builds = self.later_builds.get_or_init(|| {
+    /// Like [`Self::foreign_use`], for a file that has changed since the experiment was planned. If
+    /// any build has changed it, even this revision's own, an earlier build had written it too.
+    pub fn foreign_change(&self, path: &Path) -> Option<String> {
+        let found @ Found::File(stamp) = Found::at(path) else { return None };
+        let is_built = self.builds().iter().any(|build| build.period.contains(&stamp.touched));
+        let (what, advice) = OF_OTHER_BUILD;
+        self.foreign_use(path, found, is_executable(path))
+            .or_else(|| is_built.then(|| format!("{}, {what}.\n{advice}", path.display())))
+    }
+
+    fn builds(&self) -> &[BuildTime] {
+        self.builds.get_or_init(|| {
             let lines = fs::read_to_string(self.checkouts.join(BUILD_TIMES)).unwrap_or_default();
-            let mut builds: Vec<BuildTime> = lines.lines().flat_map(serde_json::from_str).collect();
-            let own = builds.iter().rposition(|build| build.top == self.name);
-            own.map(|own| builds.split_off(own + 1)).unwrap_or_default()
-        });
-        later_builds.iter().any(|build| build.period.contains(&time))
+            lines.lines().flat_map(serde_json::from_str).collect()
+        })
+    }
+
+    /// Whether a build was running at `time` that came after this revision's own, and so may have
+    /// overwritten its work.
+    fn is_in_later_build(&self, time: Duration) -> bool {
+        let own = self.builds().iter().rposition(|build| build.top == self.name);
+        own.is_some_and(|own| {
+            self.builds()[own + 1..].iter().any(|build| build.period.contains(&time))
+        })
     }
 }

@@ -101,7 +101,8 @@ fn times_get_verdicts_and_leave_all_other_files_alone() {
         sandbox.ok("run e.toml --out two --threads 1");
         sandbox.assert_same_results("one", "two");
         for file in crate::support::REPRODUCIBLE {
-            assert!(!sandbox.read(&format!("one/{file}")).contains("seconds"), "{file}");
+            let rows = sandbox.rows(&format!("one/{file}"));
+            assert!(!format!("{rows:?}").contains("seconds"), "{file}");
         }
         // By its cost, the other stands first.
         assert_numbers(&sandbox.rows("one/summary.csv")[0], &[("rank", 1.0)]);
@@ -233,8 +234,10 @@ fn unequal_conditions_get_warnings() {
     let waiting = "trials = 2\nproblem.kind = 'external'\nanalysis.metrics = 'wall_seconds'
         solver = { kind = 'command', command = 'sh -c \"sleep 0.2; echo 1\"' }";
     assert!(!sandbox.run(waiting, "waiting").stderr.contains("had a processor"));
-    let shared = "solver,seed,wall_seconds,cpu_seconds\na,1,2,1\na,2,2.1,1\nb,1,3,3\nb,2,3.1,3.1\n";
-    assert_has(&Compared::file(shared, "").stderr, &["a had a processor for only 49%"]);
+    let shared = table("trial,solver,wall_seconds,cpu_seconds,peak_memory_bytes", 4, |row| {
+        format!("t{row},{},2.0{row},1.00{row},9", ["a", "b"][row / 2])
+    });
+    assert_has(&Compared::file(shared, "").stderr, &["had a processor for only 50%"]);
 }
 
 #[test]

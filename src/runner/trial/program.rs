@@ -19,7 +19,7 @@ use crate::model::{
     FileStamp, FinishedTrial, InputFile, TrialAbort, TrialAssignment, has_ending_of_code,
     is_executable,
 };
-use crate::observed::{Found, InputKind, ObservedInput, UnstableInput};
+use crate::observed::{InputKind, ObservedInput, UnstableInput};
 use crate::programs::{NextTrial, RevisionCode, Tracked, WorkerPool};
 
 /// A trial starts at most this often while a file keeps being written with the same content.
@@ -66,10 +66,9 @@ pub fn stamps_before(series: Series<'_>) -> Result<Vec<FileStamp>> {
 /// Stamps the trial's files as they are at `moment` or later.
 fn stamps_since(series: Series<'_>, moment: Instant) -> Result<Vec<FileStamp>> {
     let gone_or_changed = |file: &InputFile| {
-        let of_other_revision = revision_code(series).and_then(|code| {
-            code.foreign_use(&file.path, Found::at(&file.path), is_executable(&file.path))
-        });
-        if let Some(foreign_use) = of_other_revision {
+        if let Some(foreign_use) =
+            revision_code(series).and_then(|code| code.foreign_change(&file.path))
+        {
             return foreign_code_error(series, &foreign_use);
         }
         // The first of a command's files is the program itself.
