@@ -107,9 +107,9 @@ fn overview(analysis: &Analysis) -> Option<ReportTable> {
     let mut table = tables.into_iter().next()?;
     // Plain text has no bold type.
     for (row, column) in std::mem::take(&mut table.bold) {
-        table.rows[row][column].insert(0, '>');
+        table.rows[row][column].push('•');
     }
-    table.footnote = table.footnote.replace("is bold", "is marked >");
+    table.footnote = table.footnote.replace("is bold", "is marked •");
     Some(table)
 }
 

@@ -115,7 +115,7 @@ fn both_searches_learn_casino_play_with_either_fitness() {
 
 #[test]
 fn the_exact_value_ranks_and_no_more_trials_are_asked_for_equal_tables() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::detailed();
     let experiment = "trials = 6\nproblem = { kind = 'blackjack', hands = 2000 }
         solver = [{ kind = 'annealing', fitness = 'exact', budget.evaluations = 60_000 },
                   { kind = 'strategy', strategy = ['optimal', 'never-bust'] }]";

@@ -52,3 +52,14 @@ fn a_small_run_prints_and_writes_only_what_it_has_to_say() {
     }
     sandbox.ok("verify out --run-commands");
 }
+
+#[test]
+fn many_problems_share_one_table() {
+    let sandbox = Sandbox::new();
+    let experiment = "trials = 8\nproblem = { kind = 'external', params.n = [1, 2, 3, 4] }
+        solver = { kind = 'command', command = 'echo {x}{n}.{seed}', params.x = [1, 2] }";
+    let text = sandbox.run(experiment, "out").stdout;
+    assert_has(&text, &["cost on each problem", "mean rank 1.00 2.00"]);
+    assert_eq!(text.matches('•').count(), 4 + 1, "{text}");
+    assert!(!text.contains("8 trials on"), "{text}");
+}

@@ -39,7 +39,9 @@ fn next_step(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Option<S
     {
         return None;
     }
-    let mut rivals = problem.order.iter().take(NEAR_THE_TOP);
+    // More trials of a cell that has no value at all would most likely fail as well.
+    let near_the_top = problem.order.iter().take(NEAR_THE_TOP);
+    let mut rivals = near_the_top.filter(|&&rival| problem.reports(rival, primary));
     let (comparison, more) = rivals.find_map(|&rival| {
         let (_, comparison) = problem.verdict(primary, subject, rival)?;
         Some((comparison, problem.more_needed(comparison, settings.alpha)?))

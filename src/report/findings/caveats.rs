@@ -8,7 +8,7 @@
 use super::advice::advice;
 use super::phrases::{NAMES_LISTED, list};
 use crate::analysis::claims::unproved;
-use crate::analysis::dataset::{Cell, MetricId};
+use crate::analysis::dataset::Cell;
 use crate::analysis::{self, Comparison, PValueFloor, ProblemAnalysis, SharedNoise, Verdict};
 use crate::experiment::AnalysisSettings;
 use crate::model::metric::{Direction, DirectionSource};
@@ -17,7 +17,6 @@ use crate::text::{grouped, listed, plural, shell_word};
 
 pub fn caveats(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<String> {
     let mut lines = directions(problem);
-    lines.extend(exact_order(problem));
     lines.extend(endings(problem, settings));
     lines.extend(uncounted_unsolvable(problem, settings));
     lines.extend(unmeasured(problem));
@@ -55,18 +54,6 @@ fn directions(problem: &ProblemAnalysis) -> Vec<String> {
         )
     }));
     lines
-}
-
-/// Says that the order follows an exact metric, if other metrics only estimate it from samples.
-fn exact_order(problem: &ProblemAnalysis) -> Option<String> {
-    let name = |&metric: &MetricId| problem.data.metric_name(metric);
-    let estimates = problem.metrics.iter().filter(|&&metric| problem.is_outranked_estimate(metric));
-    let estimates: Vec<&str> = estimates.map(name).collect();
-    let exact = problem.metrics.first().filter(|_| !estimates.is_empty()).map(name)?;
-    Some(format!(
-        "The order follows {exact}, which is exact. Equally good solutions differ by luck in {}.",
-        listed(&estimates, "and")
-    ))
 }
 
 /// Counts the trials that failed, timed out, were pruned or called their instance unsolvable.

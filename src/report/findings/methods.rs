@@ -1,8 +1,9 @@
 //! Writes the notes on how a problem's verdicts were reached: the scale of the differences, the
-//! tests, and the correction for multiple comparisons. The terminal and the HTML report show them
+//! tests, and the correction for multiple comparisons. The HTML report and `--details` show them
 //! after the findings. A problem's `family` is the set of comparisons that are corrected together.
 
 use super::phrases::list;
+use crate::analysis::dataset::MetricId;
 use crate::analysis::{
     DifferenceScale, MetricResult, ProblemAnalysis, SamplingUnit, StatisticalTest, group_by,
 };
@@ -11,10 +12,16 @@ use crate::report::numbers::{percent, rounded};
 use crate::text::{listed, plural};
 
 pub fn methods(problem: &ProblemAnalysis, settings: &AnalysisSettings) -> Vec<String> {
-    [constants(problem), scales(problem, settings), tests(problem), guarantee(problem, settings)]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        exact_order(problem),
+        constants(problem),
+        scales(problem, settings),
+        tests(problem),
+        guarantee(problem, settings),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 /// Says whether differences count as amounts or as shares, if the problem has several instances.
@@ -109,4 +116,16 @@ fn constants(problem: &ProblemAnalysis) -> Option<String> {
             list(&constants, "cell")
         )
     })
+}
+
+/// Says that the order follows an exact metric, if other metrics only estimate it from samples.
+fn exact_order(problem: &ProblemAnalysis) -> Option<String> {
+    let name = |&metric: &MetricId| problem.data.metric_name(metric);
+    let estimates = problem.metrics.iter().filter(|&&metric| problem.is_outranked_estimate(metric));
+    let estimates: Vec<&str> = estimates.map(name).collect();
+    let exact = problem.metrics.first().filter(|_| !estimates.is_empty()).map(name)?;
+    Some(format!(
+        "The order follows {exact}, which is exact. Equally good solutions differ by luck in {}.",
+        listed(&estimates, "and")
+    ))
 }

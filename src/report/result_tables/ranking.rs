@@ -128,8 +128,7 @@ pub fn ranking(
     };
     // `monitor` is set if a stopping rule ran, which has intervals of its own.
     if data.monitor.is_none() && data.cells.iter().any(Cell::has_several_instances) {
-        interval_note +=
-            " They include the differences between the instances, which the tests leave out.";
+        interval_note += " They include the differences between the instances.";
     }
     // `chosen` lists the cells whose intervals were widened because they rank first.
     if problem.chosen.iter().any(|(_, cell)| cells.contains(cell)) {

@@ -17,7 +17,6 @@ use crate::experiment::Series;
 use crate::locking::lock;
 use crate::model::{
     FileStamp, FinishedTrial, InputFile, TrialAbort, TrialAssignment, has_ending_of_code,
-    is_executable,
 };
 use crate::observed::{InputKind, ObservedInput, UnstableInput};
 use crate::programs::{NextTrial, RevisionCode, Tracked, WorkerPool};
