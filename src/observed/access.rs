@@ -9,7 +9,12 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::InputDigest;
+use super::digests::hash_file;
 use crate::model::FileStamp;
+
+/// The largest file, in bytes, that is hashed before a trial changes it. The trial waits for that.
+const LARGEST_COMPARED: u64 = 1 << 20;
 
 /// Everything that a trial's processes did with one path, merged over all their system calls.
 #[derive(Serialize, Deserialize)]
@@ -35,9 +40,22 @@ pub struct PathAccess {
     pub is_listed_again: bool,
     /// The most drastic change that the trial made to the path.
     pub change: Option<PathChange>,
+    /// What a small file held that the trial read and then changed. A program that loads its
+    /// settings and saves them again leaves the same content, and the file is then an input.
+    pub digest_before_change: Option<InputDigest>,
 }
 
 impl PathAccess {
+    /// Notes a change that is about to be made, and is more drastic than any before.
+    pub fn add_change(&mut self, change: Option<PathChange>) {
+        let is_small = || self.path().metadata().is_ok_and(|file| file.len() <= LARGEST_COMPARED);
+        let is_file = matches!(self.found, Found::File(_));
+        if self.change.is_none() && self.is_read_first && is_file && is_small() {
+            self.digest_before_change = hash_file(self.path());
+        }
+        self.change = change;
+    }
+
     pub fn path(&self) -> &Path {
         Path::new(&self.path)
     }

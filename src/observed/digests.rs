@@ -52,7 +52,7 @@ pub fn of_file(path: &Path, stamp: FileStamp) -> (Option<InputDigest>, u64) {
 
 /// Reads and hashes a file. Only the code of a Python file counts, and a `.env` file counts without
 /// its secrets, so that neither an edited comment nor a new password reruns a trial.
-fn hash_file(path: &Path) -> Option<InputDigest> {
+pub(super) fn hash_file(path: &Path) -> Option<InputDigest> {
     let file = File::open(path).ok()?;
     if is_python(path) {
         return code_of(file).ok().map(|code| digest_of(&code));

@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::places::{is_cache, is_installed, is_of_results, is_shared_library, is_temporary};
+use super::places::{home, is_cache, is_installed, is_of_results, is_shared_library, is_temporary};
 use super::variables;
 use super::{
     CurrentInputs, Found, InputKind, ObservedInput, PathAccess, PathChange, digests, docstrings,
@@ -79,7 +79,7 @@ impl<'a> InputSelection<'a> {
                 // A project may keep data in its `.cache`, which counts unless trials have put it there.
                 if let Found::File(stamp) = access.found
                     && access.is_read
-                    && name.strip_prefix(".cache").is_ok_and(|inner| !is_cache(inner))
+                    && self.is_in_cache_of_project(&name)
                     && !is_changed_by_trials(path)
                     && !is_left_out(&name)
                 {
@@ -141,6 +141,12 @@ impl<'a> InputSelection<'a> {
         }
     }
 
+    /// In the home directory, `.cache` belongs to all programs, and not to a project that lies there.
+    fn is_in_cache_of_project(&self, name: &Path) -> bool {
+        name.strip_prefix(".cache").is_ok_and(|inner| !is_cache(inner))
+            && home() != Some(&self.current.folder)
+    }
+
     fn is_in_project(&self, name: &Path) -> bool {
         self.current.path_of(name).starts_with(&self.current.folder) && !is_installed(name)
     }
@@ -162,8 +168,12 @@ impl<'a> InputSelection<'a> {
     /// Adds a file that the trial read, and checks that it has not changed since it had the stamp
     /// `before`.
     fn add_file(&mut self, access: &PathAccess, name: PathBuf, before: FileStamp) {
+        let is_saved_as_it_was = |now| {
+            access.digest_before_change.is_some()
+                && access.digest_before_change == digests::of_file(access.path(), now).0
+        };
         match Found::at(access.path()) {
-            Found::File(now) if now.is_only_touched_since(before) => {
+            Found::File(now) if now.is_only_touched_since(before) || is_saved_as_it_was(now) => {
                 let (digest, stamp) = digests::of_file(access.path(), now);
                 // The file may also have changed while its digest was computed.
                 let is_stable = Found::at(access.path()) == Found::File(now);

@@ -83,7 +83,7 @@ impl<'a> Folder<'a> {
     /// Writes `log` into the folder, without secrets. If there is no log, removes the folder unless
     /// the program left files in it. Those lose their secrets too.
     pub fn close(&self, log: &[u8]) -> Result<()> {
-        if self.access == FolderAccess::Given && !self.settings.secrets.has_no_values() {
+        if self.access == FolderAccess::Given && self.settings.secrets.has_distinct_values() {
             remove_secrets_in(&self.path(), &self.settings.secrets)?;
         }
         if !log.is_empty() {
@@ -109,7 +109,7 @@ fn remove_secrets_in(folder: &Path, secrets: &Secrets) -> Result<()> {
             remove_secrets_in(&path, secrets)?;
         } else if metadata.is_file() && metadata.len() <= LARGEST_SEARCHED {
             let Ok(text) = fs::read_to_string(&path) else { continue };
-            let cleaned = secrets.remove_known(text.as_bytes());
+            let cleaned = secrets.remove_distinct(text.as_bytes());
             if cleaned != text.as_bytes() && !text.contains('\0') {
                 // The file may be a hard link to one of the user's, which has to stay as it is.
                 let replaced = fs::remove_file(&path).and_then(|()| fs::write(&path, cleaned));

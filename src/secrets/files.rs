@@ -12,7 +12,8 @@ use regex::bytes::Regex;
 
 use super::literals::{FileSyntax, KNOWN_FORM, pattern, spans_of_secrets};
 use super::names::{is_secret_under_list, looks_random};
-use super::{SHORTEST_INHERITED, Secrets, is_file_of_variables};
+use super::{SHORTEST_INHERITED, Secrets, is_file_of_variables, placeholder};
+use crate::text::replaced;
 
 /// Files and folders with these names hold credentials, wherever they lie.
 const CREDENTIAL_NAMES: [&str; 13] = [
@@ -61,6 +62,12 @@ pub fn is_credential(path: &Path, project: &Path, home: Option<&Path>) -> bool {
     is_known(path) || path.canonicalize().is_ok_and(|target| is_known(&target))
 }
 
+fn is_distinct(value: &str) -> bool {
+    let has = |is_wanted: fn(&u8) -> bool| value.as_bytes().iter().any(is_wanted);
+    let is_mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
+    value.len() >= SHORTEST_INHERITED && is_mixed || looks_random(value)
+}
+
 impl Secrets {
     /// Returns what may be copied of the `content` of the file at `path`, or `None` if nothing may.
     pub fn cleaned_copy(&self, path: &Path, content: &[u8], syntax: FileSyntax) -> Option<Vec<u8>> {
@@ -85,14 +92,27 @@ impl Secrets {
         Some(copy)
     }
 
+    /// Whether [`Self::remove_distinct`] has anything to look for.
+    pub fn has_distinct_values(&self) -> bool {
+        self.to_remove.iter().any(|(value, _)| is_distinct(value))
+    }
+
+    /// Like [`Self::remove_known`], for a file of which there is no other copy. A secret that is a
+    /// plain word or a number stays, since it may be part of the data by chance.
+    pub fn remove_distinct(&self, text: &[u8]) -> Vec<u8> {
+        let distinct = self.to_remove.iter().filter(|(value, _)| is_distinct(value));
+        distinct.fold(text.to_vec(), |text, (value, name)| {
+            replaced(text, value.as_bytes(), placeholder(name).as_bytes())
+        })
+    }
+
     /// Adds the secrets that the file `text` spells out to the known ones, as far as they look
     /// generated. A plain word would be found in other files by chance.
     pub fn learn_from(&mut self, text: &[u8], syntax: FileSyntax) {
         for span in spans_of_secrets(text, syntax, &self.listed) {
             let value = String::from_utf8_lossy(&text[span]).into_owned();
-            let is_distinct =
-                value.len() >= SHORTEST_INHERITED && value.contains(|c: char| c.is_ascii_digit());
-            if is_distinct || looks_random(&value) {
+            let has_digit = value.contains(|c: char| c.is_ascii_digit());
+            if value.len() >= SHORTEST_INHERITED && has_digit || looks_random(&value) {
                 self.to_remove.push((value, "IN_CODE".to_owned()));
             }
         }

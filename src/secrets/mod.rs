@@ -223,10 +223,6 @@ impl Secrets {
         })
     }
 
-    pub fn has_no_values(&self) -> bool {
-        self.to_remove.is_empty()
-    }
-
     /// Returns `text` with a placeholder for each known secret.
     pub fn remove_known(&self, text: &[u8]) -> Vec<u8> {
         let remove = |text: Vec<u8>, (value, name): &(String, String)| {

@@ -386,3 +386,13 @@ fn a_docstring_counts_where_another_file_reads_it() {
     sandbox.write("p.py", "def prompt():\n    'abcd'  # a comment\n");
     assert_has(&run(&sandbox), &["3 reused"]);
 }
+
+#[test]
+fn settings_that_a_trial_loads_and_saves_unchanged_are_an_input() {
+    let sandbox = scripted("x=$(cat $(echo c).txt); echo $x > $(echo c).txt; echo $x", "");
+    for (content, reused) in [("1", " 0 reused"), ("1", "3 reused"), ("5", " 0 reused")] {
+        sandbox.write("c.txt", format!("{content}\n"));
+        assert_has(&run_with(&sandbox, "--threads 1", &[]), &[reused]);
+        assert_eq!(costs(&sandbox), [content; 3]);
+    }
+}

@@ -141,11 +141,14 @@ fn a_listed_secret_stays_one_while_winners_are_confirmed() {
 #[test]
 fn a_secret_that_a_program_saves_in_its_folder_is_replaced() {
     let sandbox = Sandbox::new();
-    sandbox.write_script("s.sh", "mkdir $1/run; echo \"key: $MY_API_KEY\" > $1/run/c.yaml; echo 1");
+    sandbox.write_script(
+        "s.sh",
+        "mkdir $1/run; echo \"key: $MY_API_KEY postgres\" > $1/run/c.yaml; echo 1",
+    );
     let experiment = "trials = 1\nproblem.kind = 'external'
-        solver = { kind = 'command', command = './s.sh {dir}', env.MY_API_KEY = 'abc123xyz' }";
+        solver = { kind = 'command', command = './s.sh {dir}', env = { MY_API_KEY = 'abc123xyz', DB_PASSWORD = 'postgres' } }";
     sandbox.run(experiment, "out");
     let trial = &sandbox.rows("out/trials.csv")[0]["trial"];
     let saved = sandbox.read(&format!("out/trials/{trial}/run/c.yaml"));
-    assert_eq!(saved, "key: [secret:MY_API_KEY]\n");
+    assert_eq!(saved, "key: [secret:MY_API_KEY] postgres\n");
 }

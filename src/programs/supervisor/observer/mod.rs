@@ -145,6 +145,7 @@ impl Observer {
             is_listed_by_relative_path: false,
             is_listed_again: false,
             change: None,
+            digest_before_change: None,
         });
         // Creating a folder that already exists changes nothing.
         let is_folder = matches!(access.found, Found::Folder(_));
@@ -155,7 +156,7 @@ impl Observer {
         access.is_resolved |= path_use.resolves;
         // Only a change that is more drastic than the earlier ones is recorded and logged.
         if change > access.change {
-            access.change = change;
+            access.add_change(change);
             let log = self.log.as_ref().zip(change);
             if let Some(Err(error)) =
                 log.map(|((log, writer), kind)| note_change(log, *writer, &path, kind))
