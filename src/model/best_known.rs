@@ -29,8 +29,11 @@ impl BestKnown {
     }
 
     fn read(name: &str, bytes: &[u8]) -> Result<Self, String> {
-        if let Some(list) = Decoded::of(name, bytes).ok().and_then(|file| Self::list(&file.text)) {
-            return Ok(list);
+        let text = Decoded::of(name, bytes).map(|file| file.text).unwrap_or_default();
+        // A title may come before the first entry.
+        let mut first_lines = text.lines().filter(|line| !is_remark(line)).take(2);
+        if first_lines.any(|line| list_entry(line).is_some()) {
+            return Self::list(&text).map_err(|why| format!("{name}, {why}"));
         }
         let is_header = |keys: &[String]| {
             ["name", "value"].iter().all(|key| keys.iter().any(|title| title == key))
@@ -60,23 +63,27 @@ impl BestKnown {
         Ok(Self { values })
     }
 
-    /// Reads TSPLIB's form, or returns `None` if some line has another. A value may be followed by a
-    /// remark in brackets, and of the bounds `[low, high]` the upper one is the best known tour.
-    fn list(text: &str) -> Option<Self> {
+    /// Reads TSPLIB's form of the table.
+    fn list(text: &str) -> Result<Self, String> {
         let mut values: HashMap<String, BestKnownRow> = HashMap::new();
-        let mut ambiguous = Vec::new();
-        for (line, entry) in (1..).zip(text.lines()).filter(|(_, entry)| !entry.trim().is_empty()) {
-            let (name, rest) = entry.split_once(':')?;
-            let number = rest.split('(').next()?.trim();
-            let bounds = number.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-            let number = bounds.map_or(Some(number), |bounds| bounds.rsplit(',').next())?;
-            let value = number.trim().parse().ok().filter(|value: &f64| value.is_finite())?;
-            let earlier = values.insert(name.trim().to_owned(), BestKnownRow { value, line });
-            ambiguous.extend(earlier.filter(|earlier| earlier.value != value).map(|_| name.trim()));
+        for (line, entry) in (1..).zip(text.lines()).filter(|(_, entry)| !is_remark(entry)) {
+            let Some((name, value)) = list_entry(entry) else {
+                if values.is_empty() && !entry.contains(':') {
+                    continue;
+                }
+                return Err(format!("line {line} has no value; write it as in `a280 : 2579`"));
+            };
+            let row = values.entry(name.to_owned()).or_insert(BestKnownRow { value, line });
+            // TSPLIB lists dsj1000 for two ways of rounding, and the file's way gives the larger.
+            if row.value != value && !entry.contains('(') {
+                return Err(format!(
+                    "line {line} gives {name} another value than line {}; remove one",
+                    row.line
+                ));
+            }
+            row.value = row.value.max(value);
         }
-        // TSPLIB lists dsj1000 twice, for two ways of rounding. The user is told that it has no value.
-        values.retain(|name, _| !ambiguous.contains(&name.as_str()));
-        (!values.is_empty()).then_some(Self { values })
+        Ok(Self { values })
     }
 
     /// Returns the value of an instance. The table may name it with or without its folders and its
@@ -86,6 +93,22 @@ impl BestKnown {
         let names = [instance].into_iter().chain(after_slashes).flat_map(shorter_names);
         names.filter_map(|name| self.values.get(name)).map(|entry| entry.value).next()
     }
+}
+
+fn is_remark(line: &str) -> bool {
+    matches!(line.trim(), "" | "EOF") || line.trim_start().starts_with('#')
+}
+
+/// Reads a line such as `a280 : 2579`. A remark in brackets may follow, and of the bounds
+/// `[low, high]` the upper one is the best known tour.
+fn list_entry(line: &str) -> Option<(&str, f64)> {
+    let (name, rest) = line.split_once(':').filter(|(name, _)| !name.contains(','))?;
+    let number = rest.split('(').next()?.trim();
+    let number = match number.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        Some(bounds) => bounds.split_once(',')?.1,
+        None => number,
+    };
+    Some((name.trim(), number.trim().parse().ok().filter(|value: &f64| value.is_finite())?))
 }
 
 /// Yields `name` with fewer and fewer extensions, such as `a.col.b.gz`, `a.col.b`, `a.col` and `a`.
@@ -109,11 +132,14 @@ mod tests {
 
     #[test]
     fn tsplibs_own_list_is_read() {
-        let text =
-            "a280 : 2579\r\n\r\nbrd14051: [468942,469445]\r\nd : 1 (EUC_2D)\r\nd : 2 (CEIL_2D)";
+        let text = "Optima\r\n# from TSPLIB\r\na280 : 2579\r\n\r\nbrd14051: [468942,469445]\r\nd : 1 (EUC_2D)\r\nd : 2 (CEIL_2D)";
         let table = BestKnown::read("best.txt", text.as_bytes()).unwrap();
         let values = ["a280.tsp", "brd14051.tsp", "d.tsp"].map(|name| table.value(name));
-        assert_eq!(values, [Some(2579.0), Some(469445.0), None]);
+        assert_eq!(values, [Some(2579.0), Some(469445.0), Some(2.0)]);
+        for text in ["a : 1\nb : 2,579", "a : 1\nb : [10,000, 14,000]", "a : 1\na : 2"] {
+            let error = BestKnown::read("best.txt", text.as_bytes()).err().unwrap();
+            assert!(error.starts_with("best.txt, line 2"), "{error}");
+        }
     }
 
     #[test]

@@ -204,10 +204,10 @@ impl CurrentInputs {
             }
         }
         let digest = self.input(stored.kind, &stored.name).digest;
-        // The system deletes temporary files and users clear caches, and neither invalidates a result.
+        // The system deletes temporary files, and that does not invalidate a result.
         let name = Path::new(&stored.name);
-        let may_be_deleted = name.is_absolute() && is_temporary(name) || is_cache(name);
-        digest == stored.digest || digest.is_none() && may_be_deleted
+        let is_deleted_temporary = digest.is_none() && name.is_absolute() && is_temporary(name);
+        digest == stored.digest || is_deleted_temporary
     }
 }
 

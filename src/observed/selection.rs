@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::places::{home, is_cache, is_installed, is_of_results, is_shared_library, is_temporary};
+use super::places::{is_cache, is_installed, is_of_results, is_shared_library, is_temporary};
 use super::variables;
 use super::{
     CurrentInputs, Found, InputKind, ObservedInput, PathAccess, PathChange, digests, docstrings,
@@ -59,13 +59,14 @@ impl<'a> InputSelection<'a> {
 
     /// Adds the inputs among `accesses`.
     ///
-    /// `is_left_out` gets a portable name, and says whether the trial's id already covers that file
-    /// or the file is known to be an output. `is_changed_by_trials` gets a path, and says whether
+    /// `is_in_id` and `is_ignored` get a portable name, and say whether the trial's id already covers
+    /// that file, and whether it is an output or the user has left it out. `is_changed_by_trials` gets a path, and says whether
     /// any trial of this run has changed it.
     pub fn add_accesses(
         &mut self,
         accesses: &[&PathAccess],
-        is_left_out: impl Fn(&Path) -> bool,
+        is_in_id: impl Fn(&Path) -> bool,
+        is_ignored: impl Fn(&Path) -> bool,
         is_changed_by_trials: impl Fn(&Path) -> bool,
     ) {
         let (mut listings, mut imported) = (Vec::new(), BTreeSet::new());
@@ -76,15 +77,6 @@ impl<'a> InputSelection<'a> {
         {
             let (path, name) = (access.path(), self.current.name_of(access.path()));
             if is_cache(&name) {
-                // A project may keep data in its `.cache`, which counts unless trials have put it there.
-                if let Found::File(stamp) = access.found
-                    && access.is_read
-                    && self.is_in_cache_of_project(&name)
-                    && !is_changed_by_trials(path)
-                    && !is_left_out(&name)
-                {
-                    self.add_file(access, name, stamp);
-                }
                 continue;
             } else if let Found::File(stamp) = access.found
                 && access.is_read
@@ -106,7 +98,7 @@ impl<'a> InputSelection<'a> {
             self.inputs
                 .extend(is_followed_link.then(|| self.current.input(InputKind::Link, &name)));
             match access.found {
-                _ if is_left_out(&name) => {}
+                _ if is_in_id(&name) || is_ignored(&name) => {}
                 Found::File(stamp) if access.is_read => self.add_file(access, name, stamp),
                 Found::File(_) if is_looked_at => {
                     self.inputs.push(self.current.input(InputKind::Status, name))
@@ -118,7 +110,7 @@ impl<'a> InputSelection<'a> {
                 _ => {}
             }
         }
-        for name in modules.into_iter().filter(|_| uses_docstrings) {
+        for name in modules.into_iter().filter(|name| uses_docstrings && !is_ignored(name)) {
             self.inputs.push(self.current.input(InputKind::Docstrings, name));
         }
         // Folder listings come last, because they need the imports of all files.
@@ -139,12 +131,6 @@ impl<'a> InputSelection<'a> {
                 self.add_matches(access, &name, accesses);
             }
         }
-    }
-
-    /// In the home directory, `.cache` belongs to all programs, and not to a project that lies there.
-    fn is_in_cache_of_project(&self, name: &Path) -> bool {
-        name.strip_prefix(".cache").is_ok_and(|inner| !is_cache(inner))
-            && home() != Some(&self.current.folder)
     }
 
     fn is_in_project(&self, name: &Path) -> bool {

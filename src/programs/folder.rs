@@ -108,12 +108,15 @@ fn remove_secrets_in(folder: &Path, secrets: &Secrets) -> Result<()> {
         if metadata.is_dir() {
             remove_secrets_in(&path, secrets)?;
         } else if metadata.is_file() && metadata.len() <= LARGEST_SEARCHED {
-            let Ok(text) = fs::read_to_string(&path) else { continue };
-            let cleaned = secrets.remove_distinct(text.as_bytes());
-            if cleaned != text.as_bytes() && !text.contains('\0') {
+            let Ok(content) = fs::read(&path) else { continue };
+            let cleaned = secrets.remove_distinct(&content);
+            // A NUL shows that the file is binary, and a placeholder of another length would break it.
+            if cleaned != content && !content.contains(&0) {
                 // The file may be a hard link to one of the user's, which has to stay as it is.
-                let replaced = fs::remove_file(&path).and_then(|()| fs::write(&path, cleaned));
-                replaced.map_err(|error| Error::writing(&path, &error))?;
+                fs::remove_file(&path)
+                    .and_then(|()| fs::write(&path, cleaned))
+                    .and_then(|()| fs::set_permissions(&path, metadata.permissions()))
+                    .map_err(|error| Error::writing(&path, &error))?;
             }
         }
     }

@@ -62,10 +62,11 @@ pub fn is_credential(path: &Path, project: &Path, home: Option<&Path>) -> bool {
     is_known(path) || path.canonicalize().is_ok_and(|target| is_known(&target))
 }
 
+/// Whether `value` is unlikely to be in a file by chance, as a word or a number may be.
 fn is_distinct(value: &str) -> bool {
-    let has = |is_wanted: fn(&u8) -> bool| value.as_bytes().iter().any(is_wanted);
-    let is_mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
-    value.len() >= SHORTEST_INHERITED && is_mixed || looks_random(value)
+    const SHORTEST: usize = 6;
+    let is_plain = value.chars().all(char::is_alphabetic) || value.parse::<f64>().is_ok();
+    value.len() >= SHORTEST && !is_plain || looks_random(value)
 }
 
 impl Secrets {

@@ -76,6 +76,7 @@ fn contradictory_rules_and_an_unknown_optimum_are_refused() {
         ("--set penetration=0.5", "no effect"),
         ("--decks 9", "from 1 to 8"),
         ("--rules casino --hand A,10", "a natural always stands"),
+        ("--rules casino --hand 0,5", "write cards such as"),
         ("--rules casino --hand 10,6,9", "bust"),
         ("--rules casino --decks 1 --hand 2,2,2,2 --against 2", "never comes up"),
     ];

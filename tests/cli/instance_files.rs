@@ -150,6 +150,7 @@ fn a_bad_file_gets_its_line_and_its_cause() {
         ("tsp", cities("1 0 0\n2 0 1\n3 1 1\n4 2 2"), "line 7: it has more numbers"),
         ("tsp", cities("1 0 nan"), "line 4: `nan` cannot be a coordinate"),
         ("qap", "2\n0 1\n1 0\n0 2".into(), "line 4: it ends in row 2 of the second matrix"),
+        ("qap", "3 24\n0 1 2\n1 0 3\n2 3 0\n0 2 1\n2 0 4\n1 4".into(), "it ends in row 3"),
         ("qap", "2\n0 1.5".into(), "line 2: `1.5` cannot be an entry"),
         ("qap", "2 0 1 1 0 0 2 2 0\n7".into(), "line 2: `7` follows two matrices"),
         ("qap", "2 0 1e9 1e9 0 0 1e9 1e9 0".into(), "may pass the limit of 2^49"),

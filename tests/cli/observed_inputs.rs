@@ -190,11 +190,11 @@ fn a_variable_is_an_input_if_the_code_names_it() {
 
 #[test]
 fn temporary_files_logs_caches_and_the_system_are_no_inputs() {
-    let script = "t=$(mktemp); echo $1 > $t; cat /proc/uptime .ccache/x .git/HEAD >> log
+    let script = "t=$(mktemp); echo $1 > $t; cat /proc/uptime .cache/x .git/HEAD >> log
         mkdir -p runs; ls runs > /dev/null; echo > runs/$1; cat $t; rm $t";
     let sandbox = scripted(script, "");
     for (content, reused) in [("1", " 0 reused"), ("2", "3 reused")] {
-        for name in [".ccache/x", ".git/HEAD", "log"] {
+        for name in [".cache/x", ".git/HEAD", "log"] {
             sandbox.write(name, content);
         }
         let messages = run(&sandbox);
@@ -349,18 +349,6 @@ fn a_setuid_program_still_gets_its_privileges() {
 }
 
 #[test]
-fn data_in_the_projects_cache_folder_counts_until_it_is_cleared() {
-    let sandbox = scripted("cat .cache/$(echo d).txt", "");
-    sandbox.write(".cache/d.txt", "1");
-    run(&sandbox);
-    sandbox.write(".cache/d.txt", "22");
-    assert_has(&run(&sandbox), &[".cache/d.txt", "0 reused"]);
-    assert_eq!(costs(&sandbox), ["22"; 3]);
-    std::fs::remove_dir_all(sandbox.path(".cache")).unwrap();
-    assert_has(&run(&sandbox), &["3 reused"]);
-}
-
-#[test]
 fn variables_count_that_the_code_finds_by_their_prefix() {
     let sandbox = project("python3 s.py", "");
     let code = "import os\nprint(sum(float(v) for k, v in os.environ.items() if k[:4] == 'APP_'))";
@@ -385,6 +373,9 @@ fn a_docstring_counts_where_another_file_reads_it() {
     }
     sandbox.write("p.py", "def prompt():\n    'abcd'  # a comment\n");
     assert_has(&run(&sandbox), &["3 reused"]);
+    run_with(&sandbox, "--set solver.ignore=p.py --fresh", &[]);
+    sandbox.write("p.py", "def prompt():\n    'dcba'\n");
+    assert_has(&run_with(&sandbox, "--set solver.ignore=p.py", &[]), &["3 reused"]);
 }
 
 #[test]

@@ -146,7 +146,7 @@ fn a_secret_that_a_program_saves_in_its_folder_is_replaced() {
         "mkdir $1/run; echo \"key: $MY_API_KEY postgres\" > $1/run/c.yaml; echo 1",
     );
     let experiment = "trials = 1\nproblem.kind = 'external'
-        solver = { kind = 'command', command = './s.sh {dir}', env = { MY_API_KEY = 'abc123xyz', DB_PASSWORD = 'postgres' } }";
+        solver = { kind = 'command', command = './s.sh {dir}', env = { MY_API_KEY = 'Blue!Horse', DB_PASSWORD = 'postgres' } }";
     sandbox.run(experiment, "out");
     let trial = &sandbox.rows("out/trials.csv")[0]["trial"];
     let saved = sandbox.read(&format!("out/trials/{trial}/run/c.yaml"));

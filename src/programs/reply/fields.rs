@@ -153,6 +153,7 @@ impl ReplyContext<'_> {
 /// Stores a value that is not a number: as the trace, as curves, or else as text.
 fn add_detail(reply: &mut Reply, name: &str, value: &Value) {
     let curve = |(name, value): (&String, &Value)| curve_in(name, value);
+    let has_points = |curve: &RecordedCurve| !curve.points.is_empty();
     let named_curves =
         || value.as_object()?.iter().map(curve).collect::<Option<Vec<RecordedCurve>>>();
     if name == "trace"
@@ -162,9 +163,9 @@ fn add_detail(reply: &mut Reply, name: &str, value: &Value) {
     } else if name == "curves"
         && let Some(curves) = named_curves()
     {
-        reply.details.curves.extend(curves);
+        reply.details.curves.extend(curves.into_iter().filter(has_points));
     } else if let Some(curve) = curve_in(name, value) {
-        reply.details.curves.push(curve);
+        reply.details.curves.extend(Some(curve).filter(has_points));
     } else {
         reply.details.texts.push((metric_name(name), text_of(value)));
     }
@@ -201,9 +202,10 @@ fn curve_in(name: &str, value: &Value) -> Option<RecordedCurve> {
         _ => Some((position.into(), number(item)?)),
     };
     let mut points = (1..).zip(value.as_array()?).map(point).collect::<Option<Vec<_>>>()?;
+    let is_curve = !points.is_empty();
     points.retain(|(step, value)| step.is_finite() && value.is_finite());
     let axis = "step".to_owned();
-    (!points.is_empty()).then(|| RecordedCurve { name: name.to_owned(), axis, points })
+    is_curve.then(|| RecordedCurve { name: name.to_owned(), axis, points })
 }
 
 /// Returns `number` if it is whole and not negative.

@@ -297,12 +297,10 @@ impl Attempt<'_> {
             series.files().chain(series.instance.origin.as_deref()).filter(is_covered_by_id);
         let in_id: Vec<PathBuf> =
             in_id.map(|file| inputs_now.name_of_unresolved(&file.path)).collect();
-        let is_left_out = |name: &Path| {
-            in_id.iter().any(|path| path == name)
-                || series.solver.solver.ignores(&name.to_string_lossy())
-        };
+        let is_in_id = |name: &Path| in_id.iter().any(|path| path == name);
+        let is_ignored = |name: &Path| series.solver.solver.ignores(&name.to_string_lossy());
         let mut selection = InputSelection::new(inputs_now);
-        selection.add_accesses(&accesses, is_left_out, is_changed_by_trials);
+        selection.add_accesses(&accesses, is_in_id, is_ignored, is_changed_by_trials);
         if let Some(file) = instance.filter(|_| phase == Phase::Trial) {
             selection.add_name_of_instance(
                 series.instance.seed_key,

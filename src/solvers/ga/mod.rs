@@ -118,10 +118,14 @@ impl<P: Breeding> Solver<P> for Ga {
     fn new(params: &Params) -> Result<Self, Invalid> {
         let count = |key| params.count(key).unwrap_or(0) as usize;
         let chance = |key| Chance::new(params.number(key).unwrap_or(0.0));
-        // A duet has no parameter `population`, and always has two individuals. So does the
-        // smallest population that `auto` can give.
-        let (size, elitism) =
-            (params.count("population").map_or(2, |size| size as usize), count("elitism"));
+        let elitism = count("elitism");
+        let size = match params.get("population") {
+            // This is the least that `auto` gives.
+            Some(Value::Text(_)) => elitism.max(1) + 1,
+            Some(_) => count("population"),
+            // A duet has no parameter `population`, and always has two individuals.
+            None => 2,
+        };
         if elitism >= size {
             let message = format!("an elite of {elitism} leaves no room for children");
             return Err(Invalid::new("elitism", format!("{message}; keep it below {size}")));
@@ -189,7 +193,7 @@ impl<P: Breeding> Solver<P> for Ga {
         // The only word that `population` can be is `auto`.
         let fitted = matches!(self.params.get("population"), Some(Value::Text(_))).then(|| {
             let size = problem.fit_population(&mut breeder, expected_evaluations(trial.budget()));
-            Self { size, ..self.clone() }
+            Self { size: size.max(self.size), ..self.clone() }
         });
         let ga = fitted.as_ref().unwrap_or(self);
         // Each main loop returns when the trial is over or it needs a new population.

@@ -89,6 +89,11 @@ fn cards_named(text: &str) -> Option<Vec<u8>> {
 
 /// Returns the row that a label of a chart names, whether or not the rules have rows for pairs.
 fn row_named(label: &str) -> Option<usize> {
+    // A chart's label may have a comma anywhere, but here one only parts cards.
+    let is_card = |word| card(&normalise(word)).is_some();
+    if label.contains(',') && !label.split(',').all(is_card) {
+        return None;
+    }
     Legend::default().label(label, HandKind::Hard).ok()?.row(PairNumbers::Cards).ok()?
 }
 

@@ -10,7 +10,7 @@ use super::{
     DealerOdds, GivenHand, MoveValue, RESULTS, ROUNDING, chance, result_place, two_cards,
     unordered_cards,
 };
-use crate::problems::blackjack::hand::{Hand, ROWS, rows_backwards};
+use crate::problems::blackjack::hand::{HARD_21, Hand, ROWS, rows_backwards};
 use crate::problems::blackjack::rules::{DEALER_NATURAL, Payoff, Rules, card_at};
 use crate::problems::blackjack::table::{
     DecisionTable, PlayerMove, TableAction, first_move, hand_of,
@@ -161,7 +161,7 @@ impl Infinite {
             }
             _ => hands.worth(hand_of(row), choice),
         };
-        let has_two_cards = player.cards.as_ref().is_none_or(|cards| cards.len() == 2);
+        let has_two_cards = player.cards.as_ref().map_or(row != HARD_21, |cards| cards.len() == 2);
         let choices = PlayerMove::offered(&self.rules, row, has_two_cards);
         let is_played = self.played(column).1 > 0.0;
         let value = |choice| MoveValue { choice, ev: ev(choice) };

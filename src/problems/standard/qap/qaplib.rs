@@ -15,14 +15,10 @@ pub fn read(text: &str) -> Result<Qap, String> {
     let mut scanner = Scanner::new(text);
     let first = scanner.word().ok_or("it is empty; give the size and then two matrices")?;
     let size = scanner.size(first, "facilities", 2, LARGEST)?;
-    // The first line may also be the start of the first matrix, so the count of all numbers decides.
-    let first_line = text.trim_start().lines().next().unwrap_or_default();
-    let beside_size = first_line.split_whitespace().count() - 1;
     let mut stated_cost = None;
-    if beside_size <= 2 && text.split_whitespace().count() == 1 + beside_size + 2 * size * size {
-        for word in (0..beside_size).filter_map(|_| scanner.word()).collect::<Vec<_>>() {
-            stated_cost = Some(scanner.whole(word, "the best known cost", i64::MIN..=i64::MAX)?);
-        }
+    for _ in 0..costs_beside_size(text, size) {
+        let word = scanner.word().unwrap_or_default();
+        stated_cost = Some(scanner.whole(word, "the best known cost", i64::MIN..=i64::MAX)?);
     }
     let mut matrix = |name: &str| {
         let mut entry = |index: usize| {
@@ -50,6 +46,17 @@ pub fn read(text: &str) -> Result<Qap, String> {
         );
     }
     Ok(Qap { stated_cost, ..Qap::new(size, flows, distances) })
+}
+
+/// Returns how many costs follow the size on the first line. Numbers there may also be the start of
+/// the first matrix, in a file whose lines are all alike.
+fn costs_beside_size(text: &str, size: usize) -> usize {
+    let lengths = text.lines().map(|line| line.split_whitespace().count());
+    let mut lengths = lengths.filter(|&length| length > 0);
+    let (first, second) = (lengths.next().unwrap_or(1), lengths.next().unwrap_or(0));
+    let has_only_matrices = first + second + lengths.sum::<usize>() == 1 + 2 * size * size;
+    let starts_matrix = has_only_matrices && (first == second || first == 1 + size);
+    if first > 3 || starts_matrix { 0 } else { first - 1 }
 }
 
 /// Returns an upper bound on the magnitude of any assignment's cost, by pairing the entries of the

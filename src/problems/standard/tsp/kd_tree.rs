@@ -9,6 +9,8 @@ pub struct KdTree {
     cities: Vec<u32>,
     /// For each entry of `cities`, the axis along which it splits its subtree.
     axes: Vec<u8>,
+    /// For each entry of `cities`, the lowest and the highest coordinates in its subtree.
+    corners: Vec<[CityPoint; 2]>,
 }
 
 impl KdTree {
@@ -24,8 +26,9 @@ impl KdTree {
         };
         let mut cities: Vec<u32> = (0..points.len() as u32).collect();
         let mut axes = vec![0; points.len()];
-        divide(&points, &mut cities, &mut axes);
-        Self { points, cities, axes }
+        let mut corners = vec![[[0.0; 3]; 2]; points.len()];
+        divide(&points, &mut cities, &mut axes, &mut corners);
+        Self { points, cities, axes, corners }
     }
 
     /// Returns the `count` cities that are closest to `city` in Euclidean distance, the closest
@@ -44,6 +47,9 @@ impl KdTree {
         let middle = segment.start + segment.len() / 2;
         let (city, axis) = (self.cities[middle], usize::from(self.axes[middle]));
         let (origin, other) = (self.points[query.from as usize], self.points[city as usize]);
+        if query.quadrant.is_some_and(|quadrant| !quadrant.overlaps(origin, self.corners[middle])) {
+            return;
+        }
         let (squared, offset) = (squared_distance(origin, other), other[axis] - origin[axis]);
         let (low, high) = (segment.start..middle, middle + 1..segment.end);
         // The city's number breaks ties, as it does in `divide`.
@@ -56,10 +62,8 @@ impl KdTree {
             query.found.insert(place, (squared, city));
             query.found.truncate(query.count);
         }
-        // The far side can hold a nearer city only if the splitting plane is near enough, and does
-        // not lie behind the quadrant.
-        let is_ahead = query.quadrant.is_none_or(|quadrant| offset * quadrant.0[axis] >= 0.0);
-        if is_ahead && offset * offset < query.squared_radius() {
+        // The far side can hold a nearer city only if the splitting plane is near enough.
+        if offset * offset < query.squared_radius() {
             self.search(query, far);
         }
     }
@@ -82,6 +86,12 @@ impl Quadrant {
     fn contains(self, origin: CityPoint, point: CityPoint) -> bool {
         (0..2).all(|axis| (point[axis] - origin[axis]) * self.0[axis] > 0.0)
     }
+
+    /// Returns whether any of the box with these lowest and highest coordinates lies inside.
+    fn overlaps(self, origin: CityPoint, corners: [CityPoint; 2]) -> bool {
+        let farthest = [0, 1, 2].map(|axis| corners[usize::from(self.0[axis] > 0.0)][axis]);
+        self.contains(origin, farthest)
+    }
 }
 
 /// A search for the cities that are closest to the city `from`.
@@ -99,16 +109,20 @@ impl Query {
     }
 }
 
-/// Arranges `cities` as a k-d tree, and fills in `axes`.
-fn divide(points: &[CityPoint], cities: &mut [u32], axes: &mut [u8]) {
-    if cities.len() < 2 {
+/// Arranges `cities` as a k-d tree, and fills in `axes` and `corners`.
+fn divide(
+    points: &[CityPoint],
+    cities: &mut [u32],
+    axes: &mut [u8],
+    corners: &mut [[CityPoint; 2]],
+) {
+    if cities.is_empty() {
         return;
     }
-    let width = |axis: usize| {
-        let along = || cities.iter().map(|&city| points[city as usize][axis]);
-        along().fold(f64::MIN, f64::max) - along().fold(f64::MAX, f64::min)
-    };
-    let widths = [0, 1, 2].map(width);
+    let along = |axis: usize| cities.iter().map(move |&city| points[city as usize][axis]);
+    let lowest = [0, 1, 2].map(|axis| along(axis).fold(f64::MAX, f64::min));
+    let highest = [0, 1, 2].map(|axis| along(axis).fold(f64::MIN, f64::max));
+    let widths = [0, 1, 2].map(|axis| highest[axis] - lowest[axis]);
     let axis =
         (1..3).fold(0, |widest, axis| if widths[axis] > widths[widest] { axis } else { widest });
     let middle = cities.len() / 2;
@@ -117,6 +131,33 @@ fn divide(points: &[CityPoint], cities: &mut [u32], axes: &mut [u8]) {
         points[a as usize][axis].total_cmp(&points[b as usize][axis]).then(a.cmp(&b))
     });
     axes[middle] = axis as u8;
-    divide(points, low, &mut axes[..middle]);
-    divide(points, high, &mut axes[middle + 1..]);
+    corners[middle] = [lowest, highest];
+    divide(points, low, &mut axes[..middle], &mut corners[..middle]);
+    divide(points, high, &mut axes[middle + 1..], &mut corners[middle + 1..]);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Rng;
+
+    #[test]
+    fn a_search_in_a_quadrant_finds_what_a_scan_of_all_cities_finds() {
+        let rng = &mut Rng::new(1);
+        // On so small a grid, many cities share a row, a column or a place.
+        let point = |_| [rng.below(12) as f64, rng.below(12) as f64, 0.0];
+        let points: Vec<CityPoint> = (0..100).map(point).collect();
+        let tree = KdTree::new(DistanceRule::Euclidean, &points);
+        for (city, &origin) in (0..).zip(&points) {
+            for quadrant in Quadrant::ALL {
+                let inside = points.iter().filter(|&&point| quadrant.contains(origin, point));
+                let mut expected = Vec::from_iter(inside.map(|&to| squared_distance(origin, to)));
+                expected.sort_unstable_by(f64::total_cmp);
+                expected.truncate(2);
+                let found = tree.closest_to(city, 2, Some(quadrant)).into_iter();
+                let found = found.map(|other| squared_distance(origin, points[other as usize]));
+                assert_eq!(Vec::from_iter(found), expected);
+            }
+        }
+    }
 }
