@@ -62,7 +62,7 @@ fn repeating_a_deterministic_solver_adds_no_evidence() {
     let sandbox = Sandbox::new();
     sandbox.write("in.csv", results(1000));
     assert_has(&sandbox.ok("compare in.csv").stdout, &["fixed gives one", "--deterministic"]);
-    let declared = sandbox.ok("compare in.csv --deterministic fixed");
+    let declared = sandbox.ok("compare in.csv --deterministic fixed --details");
     assert_has(&declared.stdout, &["known constant", "one-sample"]);
 }
 

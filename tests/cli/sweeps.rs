@@ -118,7 +118,7 @@ fn a_search_stays_within_its_budget_of_hands() {
 
 #[test]
 fn a_deterministic_solver_is_a_known_constant() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::detailed();
     let solvers = "[{ kind = 'backtracking', order = 'fixed' }, { kind = 'annealing' }]";
     let output =
         sandbox.run(&format!("trials = 50\nproblem.kind = 'lizard'\nsolver = {solvers}"), "out");
