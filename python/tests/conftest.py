@@ -10,6 +10,19 @@ import pytest
 import trialgrid
 
 
+def assert_same_results(first, second):
+    """Both directories must have the same reproducible files, with the same bytes."""
+
+    def contents(folder):
+        names = ["trials.csv", "summary.csv"]
+        # A single configuration has no comparisons.
+        if Path(folder, "comparisons.csv").exists():
+            names.append("comparisons.csv")
+        return {name: Path(folder, name).read_bytes() for name in names}
+
+    assert contents(first) == contents(second)
+
+
 class Project:
     def write(self, name, text):
         Path(name).parent.mkdir(parents=True, exist_ok=True)

@@ -11,11 +11,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from conftest import assert_same_results
 from dask_cluster import Cluster, can_hide, wait_until
 
 import trialgrid
 
-FILES = ["trials.csv", "summary.csv", "comparisons.csv"]
 BUILT_IN = """trials = 40
 budget.evaluations = 3000
 problem = { kind = 'tsp', files = 'cities.tsp' }
@@ -59,16 +59,11 @@ def empty_cluster(hidden):
         yield cluster
 
 
-def assert_same(first, second):
-    for name in FILES:
-        assert Path(first, name).read_bytes() == Path(second, name).read_bytes(), name
-
-
 def assert_as_local(project, cluster, line, **options):
     """Runs `line` on the cluster and here. Returns what the first has printed."""
     printed = project.program(f"{line} --out far --dask {cluster.address}", **options)
     project.program(f"{line} --out near", **options)
-    assert_same("far", "near")
+    assert_same_results("far", "near")
     return " ".join(printed.split())
 
 
@@ -105,7 +100,7 @@ def test_a_python_problem_gives_the_local_bytes(project, cluster):
 def test_a_tuning_gives_the_local_bytes(project, cluster):
     write_function(project, 0, "params.x = { from = 0.0, to = 1.0 }")
     assert_as_local(project, cluster, "tune e.toml --budget 60")
-    assert_same("far/race", "near/race")
+    assert_same_results("far/race", "near/race")
 
 
 def test_a_stopping_rule_gives_the_local_bytes(project, cluster):
@@ -139,7 +134,7 @@ def test_a_script_passes_its_client(project, cluster):
     """
     project.write("script.py", script)
     assert "{'x': 1}" in project.python("script.py", cluster.address)
-    assert_same("far", "near")
+    assert_same_results("far", "near")
     with pytest.raises(trialgrid.Error, match="takes a `distributed.Client`"):
         trialgrid.run("e.toml", dask=3)
 
@@ -334,7 +329,7 @@ def test_shards_from_two_clients_merge_to_a_local_run(project, cluster):
         project.program(f"run e.toml --shard {number}/2 --out s{number} --dask {cluster.address}")
     project.program("merge s1 s2 --out far")
     project.program("run e.toml --out near")
-    assert_same("far", "near")
+    assert_same_results("far", "near")
 
 
 def test_a_listed_folder_has_its_hidden_names_too(project, cluster):

@@ -12,15 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import assert_same_results
 
 import trialgrid
-
-REPRODUCIBLE = ["trials.csv", "summary.csv", "comparisons.csv"]
-
-
-def assert_same_bytes(first, second):
-    for name in REPRODUCIBLE:
-        assert Path(first, name).read_bytes() == Path(second, name).read_bytes(), name
 
 
 def test_arguments_come_by_name_with_their_types(project):
@@ -117,7 +111,7 @@ def test_a_failure_costs_its_trial_alone_and_has_the_same_bytes(project, stateme
     assert list(trials.status) == ["finished", "failed", "finished", "finished"]
     assert error in trials.error[1]
     project.run(source, f"isolate = {isolate}", out="again", threads=4)
-    assert_same_bytes("out", "again")
+    assert_same_results("out", "again")
 
 
 @pytest.mark.parametrize("isolate", ["true", "false"])
@@ -276,7 +270,7 @@ def test_the_same_bytes_on_any_threads_and_after_kills(project):
     """
     project.run(source, "params.noise = [1, 2]", trials=600, out="one")
     trialgrid.run("e.toml", "eight", threads=8)
-    assert_same_bytes("one", "eight")
+    assert_same_results("one", "eight")
     journal, kills = Path("killed/store/trials.journal"), 0
     for number in [signal.SIGKILL, signal.SIGTERM] * 2:
         size = journal.stat().st_size if journal.exists() else 100
@@ -298,7 +292,7 @@ def test_the_same_bytes_on_any_threads_and_after_kills(project):
         kills += process.returncode != 0
     trials = trialgrid.run("e.toml", "killed").trials
     assert kills > 0
-    assert_same_bytes("one", "killed")
+    assert_same_results("one", "killed")
     for trial, seed in trials[["trial", "seed"]].values:
         assert Path("killed/trials", trial, "seed").read_text() == str(seed)
 
@@ -427,11 +421,11 @@ def test_a_file_without_rows_gives_an_empty_frame_with_its_columns(tmp_path):
     assert not (one.directory / "comparisons.csv").exists()
     many = trialgrid.run(
         {
-            "trials": 3,
+            "trials": 30,
             "analysis": {"targets": [1], "metrics": ["cost", "cpu_seconds"]},
             "problem": {"kind": "lizard", "generate": "planted", "ring": [9, 11], "instances": 2},
-            "solver": {"kind": "annealing", "cooling": [0.8, 0.9], "stages": [5, 10]},
-            "budget": {"evaluations": 100},
+            "solver": {"kind": "annealing", "temperature": [0.2, 50], "cooling": [0.98, 0.99]},
+            "budget": {"evaluations": 300},
         },
         tmp_path / "many",
     )
