@@ -61,6 +61,7 @@ def test_a_scripts_study_runs_from_its_archive_with_other_packages(project, scri
     variables = os.environ | {"PYTHONPATH": os.path.abspath("site-packages")}
     printed = project.program("verify study.zip --run-commands", env=variables)
     assert "numpy 0.1 in place of" in printed and "verified: 6 of 6" in printed
+    assert "requirements.txt" in printed
 
 
 def test_the_packages_of_a_command_are_recorded(project):

@@ -17,7 +17,7 @@ use crate::report;
 use crate::runner::count_in_words;
 use crate::runner::slurm::has_recorded_job;
 use crate::sorting::StableSort;
-use crate::store::{LiveState, Manifest, RunStatus, Store};
+use crate::store::{LiveState, Manifest, RunStatus, Store, TuningStage};
 use crate::sweep::live::state_of_stored;
 use crate::sweep::{PARTS, RACE, used_trials};
 use crate::text::{
@@ -88,12 +88,7 @@ impl Sweep {
                     let dataset = gather(&used_trials(&store, manifest, &plan)?, manifest)?;
                     status.conclusion = report::conclusion(&analyse(dataset));
                 }
-                let trials = manifest.stored.map(|count| format!(": {}", plural(count, "trial")));
-                let failed = (status.failed > 0).then(|| format!(", {} failed", status.failed));
-                (
-                    format!("finished{}{}", trials.unwrap_or_default(), failed.unwrap_or_default()),
-                    None,
-                )
+                (format!("finished{}", finished_trials(manifest, status.failed)), None)
             }
             None => {
                 let state = match store.live_state().filter(|_| is_running) {
@@ -152,6 +147,23 @@ impl Sweep {
             None => self.status.conclusion.first().cloned(),
         }
     }
+}
+
+/// Returns a text such as `: 10 trials, 2 failed, after a search of 94 trials`.
+fn finished_trials(manifest: &Manifest, failed: usize) -> String {
+    let mut text = String::new();
+    if let Some(count) = manifest.stored {
+        text += &format!(": {}", plural(count, "trial"));
+    }
+    if failed > 0 {
+        text += &format!(", {failed} failed");
+    }
+    let tuning = manifest.tuning.as_ref();
+    if let Some(tuning) = tuning.filter(|tuning| tuning.stage == TuningStage::Confirmation) {
+        let searched: usize = tuning.searches.iter().map(|search| search.counts.trials).sum();
+        text += &format!(", after a search of {}", plural(searched, "trial"));
+    }
+    text
 }
 
 fn width() -> usize {

@@ -12,7 +12,7 @@ use super::packages::package_differences;
 use super::trial::visible_gpus;
 use crate::experiment::{Plan, SolverCell};
 use crate::model::{InputFile, has_ending_of_code, has_ending_of_product, is_executable};
-use crate::observed::{InputKind, ObservedInput};
+use crate::observed::{InputKind, ObservedInput, PYTHON};
 use crate::secrets::FileSyntax;
 use crate::store::{Index, Manifest, syntax_of};
 use crate::text::listed_up_to;
@@ -64,9 +64,17 @@ pub fn differences(index: &Index<'_>, manifest: &Manifest) -> Result<Vec<String>
         ("changed since the trials ran", Vec::from_iter(changed)),
     ];
     let present = lists.into_iter().filter(|(_, names)| !names.is_empty());
-    Ok(present
-        .map(|(what, names)| format!("{what}: {}", listed_up_to(names, NAMES_SHOWN)))
-        .collect())
+    let mut sentences = Vec::from_iter(
+        present.map(|(what, names)| format!("{what}: {}", listed_up_to(names, NAMES_SHOWN))),
+    );
+    if manifest.packed.is_some() && packages.iter().any(|package| package.name != PYTHON) {
+        sentences.push(
+            "to get the same packages, unpack the archive with `trialgrid report` and give its \
+             requirements.txt to `pip install -r`"
+                .to_owned(),
+        );
+    }
+    Ok(sentences)
 }
 
 /// Whether `file` is a program or a library that is compiled or installed, and not written.

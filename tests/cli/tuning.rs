@@ -45,6 +45,7 @@ fn the_winner_beats_a_bad_default_on_fresh_trials_with_any_threads() {
     assert_eq!((raced.len(), confirmed.len()), (360, 40));
     assert!(confirmed.iter().all(|trial| raced.iter().all(|other| other["seed"] != trial["seed"])));
     assert!(raced.iter().any(|row| row["solver.temperature"] == "50"));
+    assert_has(&sandbox.ok("status one").stdout, &["40 trials, after a search of 360 trials"]);
 
     sandbox.ok("tune e.toml --budget 400 --out five --threads 5");
     sandbox.ok("run one/tuned.toml --out again");
