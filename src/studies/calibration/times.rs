@@ -25,9 +25,13 @@ const NOISE: f64 = 0.1;
 /// limit `first_limit`, and the others `LIMIT`.
 fn timed(world: World, first_limit: f64, rng: &mut Rng) -> ProblemData {
     let mut problem = world.problem(rng);
+    let solvers = problem.cells.len();
     for (solver, cell) in problem.cells.iter_mut().enumerate() {
         let limit = if solver == 0 { first_limit } else { LIMIT };
         cell.times.limits = Budget { cpu_seconds: Some(limit), ..Budget::default() };
+        // The solvers take turns, so that no allowance for drift can hide a fault of the test.
+        let turns = (solver as u64..).step_by(solvers);
+        cell.times.positions = turns.take(cell.statuses.len()).collect();
         for (status, effort) in cell.statuses.iter_mut().zip(&cell.evaluations) {
             // A clock of whole hundredths makes ties, and now and then the machine stalls.
             let stall = if rng.unit() < 0.02 { 3.0 } else { 1.0 };
