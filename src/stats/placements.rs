@@ -4,6 +4,8 @@
 //! counting half. Here it is rescaled to run from -1 to 1. The first sample's mean placement is
 //! then Cliff's delta, and the spread of the placements gives its error (Brunner and Munzel, 2000).
 
+use std::borrow::Cow;
+
 use super::mean::Mean;
 use super::rounding::tied;
 
@@ -20,8 +22,7 @@ pub struct PooledRanking {
 impl PooledRanking {
     pub fn of(a: &[f64], b: &[f64]) -> Self {
         let mut sorted: Vec<(f64, usize)> = a.iter().chain(b).copied().zip(0..).collect();
-        // If both samples are already sorted, this stable sort only has to merge them.
-        sorted.sort_by(|x, y| x.0.total_cmp(&y.0));
+        sorted.sort_unstable_by(|x, y| x.0.total_cmp(&y.0));
         let mut placements = vec![0.0; sorted.len()];
         let mut doubled_ranks = vec![0; sorted.len()];
         // `below` counts each sample's values below the current run of ties. Values that differ
@@ -46,10 +47,32 @@ impl PooledRanking {
 /// Returns Cliff's delta of independent samples: the chance that a value of `a` exceeds one of `b`,
 /// minus the chance of the opposite. Its standard error is zero if the samples do not overlap.
 pub fn delta(a: &[f64], b: &[f64]) -> Mean {
-    let placements = PooledRanking::of(a, b).placements;
-    let (first, second) = placements.split_at(a.len());
-    let first = Mean::of(first);
+    let (a, b) = (ascending(a), ascending(b));
+    let first = Mean::of(&placements(&a, &b));
     // Both samples' placements add to the error. `minus` serves only for that combined error and
     // its degrees of freedom.
-    Mean { value: first.value, ..first.minus(Mean::of(second)) }
+    Mean { value: first.value, ..first.minus(Mean::of(&placements(&b, &a))) }
+}
+
+/// Sorts a copy of `values`, unless they are in ascending order already.
+fn ascending(values: &[f64]) -> Cow<'_, [f64]> {
+    let mut values = Cow::Borrowed(values);
+    if !values.is_sorted() {
+        values.to_mut().sort_unstable_by(f64::total_cmp);
+    }
+    values
+}
+
+/// Returns the placement of each value of `sample` among `others`. Both are in ascending order.
+fn placements(sample: &[f64], others: &[f64]) -> Vec<f64> {
+    let (mut below, mut below_or_tied) = (0, 0);
+    let placement = |&value: &f64| {
+        let is_below = |other: &&f64| **other < value && !tied(**other, value);
+        below += others[below..].iter().take_while(is_below).count();
+        below_or_tied = below_or_tied.max(below);
+        below_or_tied +=
+            others[below_or_tied..].iter().take_while(|&&other| tied(other, value)).count();
+        (below + below_or_tied) as f64 / others.len() as f64 - 1.0
+    };
+    sample.iter().map(placement).collect()
 }

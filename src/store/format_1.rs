@@ -68,7 +68,7 @@ impl From<StoredStatus> for model::Status {
 }
 
 impl From<Record> for StoredTrial {
-    #[inline]
+    #[inline(always)]
     fn from(record: Record) -> Self {
         // Naming every field makes a new one in the model a compile error here.
         let Record {
@@ -117,7 +117,7 @@ impl From<Record> for StoredTrial {
 }
 
 impl From<StoredTrial> for Record {
-    #[inline]
+    #[inline(always)]
     fn from(trial: StoredTrial) -> Self {
         Self {
             series: trial.series,

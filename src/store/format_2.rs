@@ -100,7 +100,7 @@ pub struct TrialStart<'a> {
 
 impl JournalEntry {
     /// Returns `None` for an entry that is no trial.
-    #[inline]
+    #[inline(always)]
     pub fn into_record(self) -> Option<Record> {
         match self {
             Self::Header { .. } | Self::InputSet(_) => None,
@@ -119,7 +119,7 @@ impl JournalEntry {
 
 /// A record is written in the oldest form that can hold it, so copying one changes nothing.
 impl From<Record> for JournalEntry {
-    #[inline]
+    #[inline(always)]
     fn from(mut record: Record) -> Self {
         let Some(Machine { processor, cores, threads }) = record.machine else {
             let is_plain =
@@ -154,7 +154,7 @@ impl From<Record> for JournalEntry {
 }
 
 impl From<Record> for DetailedTrial {
-    #[inline]
+    #[inline(always)]
     fn from(mut record: Record) -> Self {
         let Details { texts, curves, is_rejection } = std::mem::take(&mut record.outcome.details);
         let trace_seconds = std::mem::take(&mut record.trace_seconds);
@@ -166,7 +166,7 @@ impl From<Record> for DetailedTrial {
 }
 
 impl From<DetailedTrial> for Record {
-    #[inline]
+    #[inline(always)]
     fn from(detailed: DetailedTrial) -> Self {
         let DetailedTrial { texts, trial, curves, is_rejection, trace_seconds } = detailed;
         let curve =
@@ -179,7 +179,7 @@ impl From<DetailedTrial> for Record {
 }
 
 impl From<TimedTrial> for Record {
-    #[inline]
+    #[inline(always)]
     fn from(timed: TimedTrial) -> Self {
         let TimedTrial { detailed, trace_nanos, peak_memory, processor, cores, threads } = timed;
         let seconds =

@@ -141,6 +141,7 @@ impl RecordBatch {
         (self.input_sets, self.bytes)
     }
 
+    #[inline]
     pub fn push(&mut self, slot: usize, record: Record) {
         let start = self.bytes.len() as u64;
         self.trials.push(BatchedRecord {

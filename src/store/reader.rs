@@ -3,7 +3,6 @@
 //! The index knows where the record of each *slot* (trial number) lies. A reader fetches that frame
 //! through a cache of pages, and decodes it.
 
-use super::format_2::JournalEntry;
 use super::frame::{self, Unreadable};
 use super::pages::Pages;
 use super::{Index, Record, newer_record};
@@ -15,11 +14,14 @@ pub struct RecordReader<'a> {
     index: &'a Index<'a>,
     pages: Pages<'a>,
     frame: Vec<u8>,
+    /// The record that was read last. It is lent out, because a record is large to move.
+    latest: Option<Record>,
 }
 
 impl Index<'_> {
     pub fn reader(&self) -> RecordReader<'_> {
-        RecordReader { index: self, pages: Pages::new(&self.journals), frame: Vec::new() }
+        let pages = Pages::new(&self.journals);
+        RecordReader { index: self, pages, frame: Vec::new(), latest: None }
     }
 
     /// Whether a stored trial ran before its solver was asked to record curves, and should run
@@ -53,12 +55,14 @@ impl Index<'_> {
 impl RecordReader<'_> {
     /// The record in `slot`, or `None` if that trial is not stored.
     pub fn get(&mut self, slot: usize) -> Result<Option<Record>> {
-        self.get_for(self.index.trial(slot).0, slot)
+        self.get_for(self.index.trial(slot).0, slot)?;
+        Ok(self.latest.take())
     }
 
     /// Like [`RecordReader::get`], with the gap to the best known value of `series`. Two problems
     /// can share a slot and still have different best known values.
-    pub fn get_for(&mut self, series: Series<'_>, slot: usize) -> Result<Option<Record>> {
+    pub fn get_for(&mut self, series: Series<'_>, slot: usize) -> Result<Option<&Record>> {
+        self.latest = None;
         let Some(location) = self.index.location(slot) else { return Ok(None) };
         let path = &self.index.journals[location.journal()];
         let changed =
@@ -67,20 +71,22 @@ impl RecordReader<'_> {
             std::io::ErrorKind::NotFound => changed(),
             _ => Error::reading(path, &error),
         })?;
-        match frame::decode(&mut self.frame).map(JournalEntry::into_record) {
-            Ok(Some(mut record)) => {
-                // Another process may have rewritten the journal, and put another record here.
-                let (indexed, repetition) = self.index.trial(slot);
-                let is_wanted = record.repetition == repetition && record.series == indexed.key();
-                record.fill_in_gap(series);
-                // Before format 3, which records inputs, a nested result was stored only as text.
-                if record.inputs.is_none() {
-                    add_nested_numbers(&record.outcome.details.texts, &mut record.outcome.extras);
-                }
-                is_wanted.then_some(Some(record)).ok_or_else(changed)
-            }
-            Err(Unreadable::Newer) => Err(newer_record(path)),
-            Ok(None) | Err(Unreadable::Damaged) => Err(changed()),
+        self.latest = match frame::decode(&mut self.frame) {
+            Ok(entry) => entry.into_record(),
+            Err(Unreadable::Newer) => return Err(newer_record(path)),
+            Err(Unreadable::Damaged) => None,
+        };
+        // Another process may have rewritten the journal, and put another record here.
+        let (indexed, repetition) = self.index.trial(slot);
+        let is_wanted = |record: &&mut Record| {
+            record.repetition == repetition && record.series == indexed.key()
+        };
+        let record = self.latest.as_mut().filter(is_wanted).ok_or_else(changed)?;
+        record.fill_in_gap(series);
+        // Before format 3, which records inputs, a nested result was stored only as text.
+        if record.inputs.is_none() {
+            add_nested_numbers(&record.outcome.details.texts, &mut record.outcome.extras);
         }
+        Ok(Some(record))
     }
 }

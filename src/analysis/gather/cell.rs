@@ -165,7 +165,7 @@ impl<'a> CellBuilder<'a> {
         &mut self,
         partial: &mut PartialCell<'a>,
         instance_and_series: (u32, Series<'a>),
-        record: Record,
+        record: &Record,
     ) {
         let ((instance, series), outcome) = (instance_and_series, &record.outcome);
         if partial.cell.trials().checked_rem(partial.trace_stride) == Some(0) {
@@ -173,11 +173,11 @@ impl<'a> CellBuilder<'a> {
         }
         let cell = &mut partial.cell;
         cell.push(instance, series.seed(record.repetition), outcome, &self.fields);
-        cell.times.push(&record);
+        cell.times.push(record);
         cell.claims.add(series, outcome);
         for (builder, attainment) in self.attainment_builders.iter_mut().zip(&mut cell.attainments)
         {
-            builder.add(attainment, instance_and_series, &record, &self.targets);
+            builder.add(attainment, instance_and_series, record, &self.targets);
         }
         // An outcome has the blocks of its sampled measures one after another, equally many of
         // each.
@@ -237,7 +237,7 @@ impl<'a> PartialCell<'a> {
         self.cell.curves.extend(curves.take(CURVES_PER_TRIAL).map(thin));
     }
 
-    fn consider_showing(&mut self, series: Series<'a>, record: Record) {
+    fn consider_showing(&mut self, series: Series<'a>, record: &Record) {
         let outcome = &record.outcome;
         // `Finished` is the status of a trial without a target. The first of those stays, unless a
         // later instance is the first that can be drawn.
@@ -259,7 +259,7 @@ impl<'a> PartialCell<'a> {
             && series.instance.problem.draw(&outcome.solution).is_some();
         self.lacks_figure &= !is_first_figure;
         if (is_better || is_first_figure) && outcome.cost.is_some() {
-            self.shown = Some((series, record));
+            self.shown = Some((series, record.clone()));
         }
     }
 }

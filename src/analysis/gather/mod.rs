@@ -112,7 +112,7 @@ fn read_trials<'a>(
             for (instance, series) in (0..).zip(problem.series(solver)) {
                 for slot in index.slots_of(series) {
                     let Some(record) = reader.get_for(series, slot)? else { continue };
-                    visit(series, &record)?;
+                    visit(series, record)?;
                     if record.repetition <= rounds {
                         dataset.machines.of_trials.extend(record.machine);
                         thinned_count +=

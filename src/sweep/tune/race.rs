@@ -109,7 +109,7 @@ fn note<'a>(
     let (plan, mut reader) = (index.plan, index.reader());
     let mut records: Vec<Record> = Vec::new();
     for &(_, _, slot) in trials.iter() {
-        records.push(reader.get_for(index.trial(slot).0, slot)?.expect("its round has run"));
+        records.push(reader.get(slot)?.expect("its round has run"));
     }
     if goals.is_empty() {
         goals.extend(Objective::of(plan, &Vec::from_iter(&records)));
