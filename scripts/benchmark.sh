@@ -21,8 +21,8 @@ cargo install --quiet freebj --version 1.1.3 --root target/peers
 target/peers/venv/bin/pip install --quiet ortools joblib optuna scikit-learn \
     elkai gcol networkx modcma cma ioh iohinspector openpyxl pandas simanneal deap pymoo \
     rustuna smac onnxruntime torch distributed
-# Dask's workers look for the program on PATH.
-export PATH=$PWD/target/release:$PATH
+# `--dask` uses the Python that it finds on PATH, which must be one with Dask.
+export PATH=$PWD/target/peers/venv/bin:$PATH
 # The peers get one thread too.
 export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 LOKY_MAX_CPU_COUNT=1
-PYTHONPATH=scripts:experiments/solvers target/peers/venv/bin/python -m bench "${arguments[@]}"
+PYTHONPATH=scripts:experiments/solvers python -m bench "${arguments[@]}"

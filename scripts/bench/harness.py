@@ -30,8 +30,10 @@ def measure(*command: str, vector: str = "") -> Finished:
     timed = ["/usr/bin/time", "--format=%M", *command]
     environment = os.environ | {"TRIALGRID_VECTOR": vector}
     started = time.perf_counter()
-    output = subprocess.run(timed, capture_output=True, text=True, env=environment, check=True)
+    output = subprocess.run(timed, capture_output=True, text=True, env=environment)
     seconds = time.perf_counter() - started
+    if output.returncode != 0:
+        raise RuntimeError(f"`{' '.join(command)}` has failed:\n{output.stderr}")
     return Finished(output.stdout, seconds, int(output.stderr.split()[-1]) / 1024)
 
 
