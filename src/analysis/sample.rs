@@ -20,7 +20,7 @@ pub struct UnitSample {
     pub unit: SamplingUnit,
     /// The seeds, instances or block numbers by which units of two samples are paired. They ascend,
     /// and belong to the first values. Any further values cannot be paired.
-    pub keys: Vec<u64>,
+    pub keys: Vec<u32>,
     /// A unit whose results are all lost is infinitely bad.
     pub values: Vec<f64>,
     /// If the units are instances: a summary of the repetitions behind each value, and the metric's
@@ -54,9 +54,9 @@ impl UnitSample {
         let direction = problem.direction(metric);
         if unit == SamplingUnit::Instance {
             let values = CellValues::of(problem, cell, metric);
-            let (keys, summaries): (Vec<u64>, Vec<RepetitionSummary>) = values
+            let (keys, summaries): (Vec<u32>, Vec<RepetitionSummary>) = values
                 .by_instance()
-                .map(|(key, badnesses)| (u64::from(key), RepetitionSummary::of(badnesses)))
+                .map(|(key, badnesses)| (key, RepetitionSummary::of(badnesses)))
                 .unzip();
             let values =
                 summaries.iter().map(|summary| direction.badness(summary.mean.value)).collect();
@@ -76,8 +76,7 @@ impl UnitSample {
     /// Makes a sample of instances. `summary` gives an instance's value from its trials, or NaN to
     /// leave it out.
     pub fn of_instances(cell: &Cell, mut summary: impl FnMut(Range<usize>) -> f64) -> Self {
-        let units =
-            cell.by_instance().map(|(instance, trials)| (u64::from(instance), summary(trials)));
+        let units = cell.by_instance().map(|(instance, trials)| (instance, summary(trials)));
         let (keys, values) = units.filter(|unit| !unit.1.is_nan()).unzip();
         Self { unit: SamplingUnit::Instance, keys, values, summaries: None }
     }
@@ -100,14 +99,18 @@ impl UnitSample {
     /// Makes a sample of trials with their seeds as keys. A seed that occurs twice cannot be
     /// paired.
     fn of_varying_trials(cell: &Cell, value: impl Fn(usize) -> f64) -> Self {
-        let units = cell.seeds.iter().enumerate().map(|(trial, &seed)| (seed, value(trial)));
-        let mut units: Vec<(u32, f64)> = units.filter(|unit| !unit.1.is_nan()).collect();
-        units.sort_unstable_by_key(|&(seed, _)| seed);
-        let (mut keys, mut values, mut unpairable) = (Vec::new(), Vec::new(), Vec::new());
+        let mut units = vec![(NO_SEED, f64::NAN); cell.seeds.len()];
+        for (trial, (&seed, &rank)) in cell.seeds.iter().zip(cell.seeds.ranks()).enumerate() {
+            units[rank as usize] = (seed, value(trial));
+        }
+        units.retain(|unit| !unit.1.is_nan());
+        let (mut keys, mut values) =
+            (Vec::with_capacity(units.len()), Vec::with_capacity(units.len()));
+        let mut unpairable = Vec::new();
         for trials in units.chunk_by_mut(|a, b| a.0 == b.0) {
             match *trials {
                 [(seed, value)] if seed != NO_SEED => {
-                    keys.push(seed.into());
+                    keys.push(seed);
                     values.push(value);
                 }
                 _ => {
@@ -126,7 +129,7 @@ impl UnitSample {
     pub fn of_blocks(cell: &Cell, metric: MetricId) -> Option<Self> {
         let MetricId::Measure(index) = metric else { return None };
         let values = cell.blocks[index].clone();
-        let keys = (0..values.len() as u64).collect();
+        let keys = (0..values.len() as u32).collect();
         let usable = !values.is_empty() && cell.is_fixed() && !cell.has_several_instances();
         usable.then_some(Self { unit: SamplingUnit::Block, keys, values, summaries: None })
     }

@@ -18,7 +18,7 @@ pub const LOST: f64 = f64::INFINITY;
 
 /// Returns a trial's value of a metric, turned so that lower is better. It is [`LOST`] for a lost
 /// result, and NaN if the value is simply not known.
-#[inline]
+#[inline(always)]
 pub fn badness(problem: &ProblemData, cell: &Cell, metric: MetricId, trial: usize) -> f64 {
     let status = cell.statuses[trial];
     let value = match metric {

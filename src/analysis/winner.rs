@@ -6,12 +6,13 @@
 //! problem. The *leader* is the cell that is ranked first, which need not be a winner.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use super::comparison::Comparison;
 use super::contrast::StatisticalTest;
 use super::dataset::MetricId;
 use super::problem::ProblemAnalysis;
-use super::values::CellValues;
+use super::values::{LOST, badness, reports};
 use super::verdict::Verdict;
 use crate::stats::rounding::tied;
 
@@ -174,17 +175,39 @@ impl ProblemAnalysis {
     /// Whether `leader` has one constant result on each instance, and all `others` have the same.
     fn have_same_results(&self, metric: MetricId, leader: usize, others: &[usize]) -> bool {
         let cells = &self.data.cells;
-        let of_leader = CellValues::of(&self.data, &cells[leader], metric);
-        let is_constant = |values: &[f64]| values.iter().all(|&value| tied(value, values[0]));
         // Results that vary can agree by luck, as equal counts of successes do, which is no tie.
-        if !of_leader.by_instance().all(|(_, values)| is_constant(values)) {
-            return false;
-        }
+        let Some(of_leader) = self.constant_results(metric, leader) else { return false };
+        let agree = |(a, b): (&ConstantResult, &ConstantResult)| {
+            a.trials == b.trials && tied(a.badness, b.badness)
+        };
         others.iter().all(|&other| {
-            let theirs = CellValues::of(&self.data, &cells[other], metric);
             cells[other].instances == cells[leader].instances
-                && of_leader.all().len() == theirs.all().len()
-                && of_leader.all().iter().zip(theirs.all()).all(|(&a, &b)| a == b || tied(a, b))
+                && self
+                    .constant_results(metric, other)
+                    .is_some_and(|theirs| of_leader.iter().zip(&theirs).all(agree))
         })
     }
+
+    /// Returns the result of a cell on each instance, or `None` if it varies on one of them.
+    fn constant_results(&self, metric: MetricId, cell: usize) -> Option<Vec<ConstantResult>> {
+        let cell = &self.data.cells[cell];
+        let is_reported = reports(cell, metric);
+        let on_instance = |(_, trials): (u32, Range<usize>)| {
+            let (mut count, mut best, mut worst) = (0, LOST, -LOST);
+            let values = trials.map(|trial| badness(&self.data, cell, metric, trial));
+            for value in values.filter(|value| is_reported && !value.is_nan()) {
+                (count, best, worst) = (count + 1, value.min(best), value.max(worst));
+            }
+            (count == 0 || tied(best, worst))
+                .then_some(ConstantResult { trials: count, badness: best })
+        };
+        cell.by_instance().map(on_instance).collect()
+    }
+}
+
+/// The one value that the trials of a cell have on an instance.
+struct ConstantResult {
+    /// The number of trials whose value is known.
+    trials: usize,
+    badness: f64,
 }

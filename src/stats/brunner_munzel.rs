@@ -11,8 +11,8 @@
 //! p-values here are at least those of a permutation test of the same ranks, which is exact if the
 //! two samples have the same distribution.
 
-use super::mean::{Mean, average};
-use super::placements::{PooledRanking, delta};
+use super::mean::Mean;
+use super::placements::{delta, pair_gaps};
 use super::rank::{RankTest, mann_whitney, sign_flips};
 use crate::math::{ln, pow};
 
@@ -63,17 +63,13 @@ pub fn paired(a: &[f64], b: &[f64], strata: &[u32]) -> RankTest {
     let (mut rank_gaps, mut sum, mut squares, mut start) =
         (Vec::with_capacity(a.len()), 0.0, 0.0, 0);
     for &size in &sizes {
-        let ranking = PooledRanking::of(&a[start..start + size], &b[start..start + size]);
-        let (first, second) = ranking.doubled_ranks.split_at(size);
-        rank_gaps.extend(first.iter().zip(second).map(|(a, b)| a - b));
-        let (first, second) = ranking.placements.split_at(size);
-        let differences: Vec<f64> = first.iter().zip(second).map(|(a, b)| a - b).collect();
-        let centre = average(&differences);
-        squares += differences
-            .iter()
-            .map(|difference| (difference - centre) * (difference - centre))
-            .sum::<f64>();
-        sum += first.iter().sum::<f64>();
+        let gaps = pair_gaps(&a[start..start + size], &b[start..start + size]);
+        rank_gaps.extend(gaps.iter().map(|gap| i64::from(gap.doubled_rank)));
+        let counts = gaps.iter().map(|gap| f64::from(gap.doubled_count));
+        let centre = counts.clone().sum::<f64>() / size as f64;
+        let deviations = counts.map(|count| (count - centre) / size as f64);
+        squares += deviations.map(|deviation| deviation * deviation).sum::<f64>();
+        sum += centre / 2.0;
         start += size;
     }
     // The mean of each stratum costs one degree of freedom.

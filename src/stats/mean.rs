@@ -19,21 +19,27 @@ pub struct Mean {
 /// Returns the arithmetic mean, or NaN for no values.
 pub fn average(values: &[f64]) -> f64 {
     let (count, first) = (values.len() as f64, values.first().copied().unwrap_or(f64::NAN));
-    let mut plain = values.iter().sum::<f64>() / count;
-    if !plain.is_finite() {
-        // The sum may overflow where the mean does not.
-        plain = values.iter().map(|value| value / count).sum();
-    }
     // Equal values must give that very value, and so a spread of exactly zero.
-    if values.iter().all(|&value| value == first) { first } else { plain }
+    if values.iter().all(|&value| value == first) {
+        return first;
+    }
+    match values.iter().sum::<f64>() / count {
+        plain if plain.is_finite() => plain,
+        // The sum may overflow where the mean does not.
+        _ => values.iter().map(|value| value / count).sum(),
+    }
 }
 
 /// Returns the sample standard deviation, or NaN for fewer than two values.
 pub fn deviation(values: &[f64]) -> f64 {
+    deviation_from(average(values), values)
+}
+
+/// Returns the sample standard deviation of `values`, whose mean is `centre`.
+fn deviation_from(centre: f64, values: &[f64]) -> f64 {
     if values.len() < 2 {
         return f64::NAN;
     }
-    let centre = average(values);
     let in_units_of = |scale: f64| {
         let distances = values.iter().map(|value| value / scale - centre / scale);
         let squares: f64 = distances.map(|distance| distance * distance).sum();
@@ -62,8 +68,8 @@ pub fn quantile(sorted: &[f64], share: f64) -> f64 {
 
 impl Mean {
     pub fn of(values: &[f64]) -> Self {
-        let count = values.len() as f64;
-        Self { value: average(values), error: deviation(values) / count.sqrt(), df: count - 1.0 }
+        let (count, value) = (values.len() as f64, average(values));
+        Self { value, error: deviation_from(value, values) / count.sqrt(), df: count - 1.0 }
     }
 
     /// Returns the difference of two independent estimates, with Welch's degrees of freedom.

@@ -9,39 +9,51 @@ use std::borrow::Cow;
 use super::mean::Mean;
 use super::rounding::tied;
 
-/// The placements and ranks of two samples. Each list has the first sample's values and then the
-/// second's, in their original order.
-pub struct PooledRanking {
-    /// The placements, from -1 if the other sample lies wholly above a value, to 1 if wholly below.
-    pub placements: Vec<f64>,
-    /// Twice the midrank among both samples. Doubling makes it a whole number, as the exact
-    /// permutation test needs.
-    pub doubled_ranks: Vec<i64>,
+/// How far the first value of a pair lies above its second. Both gaps are doubled, which makes them
+/// whole numbers in spite of ties.
+#[derive(Clone, Copy, Default)]
+pub struct PairGap {
+    /// The gap in how many values of the other sample lie below. Divided by the number of pairs, it
+    /// is the gap of the placements, whose mean is twice Cliff's delta.
+    pub doubled_count: i32,
+    /// The gap of the midranks among both samples.
+    pub doubled_rank: i32,
 }
 
-impl PooledRanking {
-    pub fn of(a: &[f64], b: &[f64]) -> Self {
-        let mut sorted: Vec<(f64, usize)> = a.iter().chain(b).copied().zip(0..).collect();
-        sorted.sort_unstable_by(|x, y| x.0.total_cmp(&y.0));
-        let mut placements = vec![0.0; sorted.len()];
-        let mut doubled_ranks = vec![0; sorted.len()];
-        // `below` counts each sample's values below the current run of ties. Values that differ
-        // only by rounding are tied.
-        let (sizes, mut below) = ([a.len(), b.len()], [0, 0]);
-        for ties in sorted.chunk_by(|x, y| tied(x.0, y.0)) {
-            let of_first = ties.iter().filter(|&&(_, index)| index < a.len()).count();
-            let counts = [of_first, ties.len() - of_first];
-            for &(_, index) in ties {
-                // This is the index of the sample that the value does not belong to.
-                let other = usize::from(index < a.len());
-                let doubled_below = 2 * below[other] + counts[other];
-                placements[index] = doubled_below as f64 / sizes[other] as f64 - 1.0;
-                doubled_ranks[index] = (2 * (below[0] + below[1]) + ties.len() + 1) as i64;
-            }
-            below = [below[0] + counts[0], below[1] + counts[1]];
+/// A value with its index among both samples. It is packed, because the list of these is the
+/// largest that the analysis of many trials makes.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
+struct PooledValue {
+    value: f64,
+    index: u32,
+}
+
+/// Returns the gaps of each pair of two paired samples, which are equally long.
+pub fn pair_gaps(a: &[f64], b: &[f64]) -> Vec<PairGap> {
+    let pooled = a.iter().chain(b).zip(0..).map(|(&value, index)| PooledValue { value, index });
+    let mut sorted: Vec<PooledValue> = pooled.collect();
+    sorted.sort_unstable_by(|x, y| { x.value }.total_cmp(&{ y.value }));
+    let mut gaps = vec![PairGap::default(); a.len()];
+    // `below` counts each sample's values below the current run of ties. Values that differ only by
+    // rounding are tied.
+    let mut below = [0, 0];
+    for ties in sorted.chunk_by(|x, y| tied(x.value, y.value)) {
+        let indices = ties.iter().map(|pooled| pooled.index as usize);
+        let of_first = indices.clone().filter(|&index| index < a.len()).count();
+        let counts = [of_first as i32, (ties.len() - of_first) as i32];
+        let [among_first, among_second] = [0, 1].map(|side| 2 * below[side] + counts[side]);
+        for index in indices {
+            let (gap, sign, among_others) = match index.checked_sub(a.len()) {
+                None => (&mut gaps[index], 1, among_second),
+                Some(pair) => (&mut gaps[pair], -1, among_first),
+            };
+            gap.doubled_count += sign * among_others;
+            gap.doubled_rank += sign * (among_first + among_second);
         }
-        Self { placements, doubled_ranks }
+        below = [below[0] + counts[0], below[1] + counts[1]];
     }
+    gaps
 }
 
 /// Returns Cliff's delta of independent samples: the chance that a value of `a` exceeds one of `b`,

@@ -134,17 +134,19 @@ fn by_ranks(design: &TestDesign, levels: Levels) -> Contrast {
     let ([a, b], (mean, estimates)) = (design.tested(), difference_of_means(design, levels));
     // The `lean` of a test is positive if it finds a's values larger.
     let (test, RankTest { guarded: mut p, lean, .. }, effect) = if design.is_paired() {
-        let differences = design.differences();
+        let effect = paired_dominance(&design.differences(), levels.alpha);
         let (test, result) = match design.unit {
-            _ if design.has_constant() => (StatisticalTest::Sign, sign_test(&differences)),
+            _ if design.has_constant() => (StatisticalTest::Sign, sign_test(&design.differences())),
             // Instances differ too much for the values of one to be ranked among those of another.
-            SamplingUnit::Instance => (StatisticalTest::SignedRank, signed_rank(&differences)),
+            SamplingUnit::Instance => {
+                (StatisticalTest::SignedRank, signed_rank(&design.differences()))
+            }
             _ => (
                 StatisticalTest::PairedBrunnerMunzel,
                 brunner_munzel::paired(a, b, &design.instances),
             ),
         };
-        (test, result, paired_dominance(&differences, levels.alpha))
+        (test, result, effect)
     } else {
         (
             StatisticalTest::BrunnerMunzel,

@@ -46,7 +46,7 @@ impl TrialPairs {
             let mut cell = cells[side].only(&trials);
             (cell.budget, cell.instance_budgets) =
                 (cells[side].budget, cells[side].instance_budgets.clone());
-            cell.seeds = (0..trials.len() as u32).collect();
+            *cell.seeds = (0..trials.len() as u32).collect();
             cell
         })
     }

@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::seeds::Seeds;
 use crate::analysis::anytime::Attainment;
 use crate::analysis::claims::Claims;
 use crate::analysis::names::CellName;
@@ -11,9 +12,6 @@ use crate::analysis::times::TrialTimes;
 use crate::model::metric::OutcomeField;
 use crate::model::{Metric, Outcome, RecordedCurve, Status, Successes};
 use crate::registry::SharedProblem;
-
-/// Stands for the seed of a trial that has none, and so cannot be paired.
-pub const NO_SEED: u32 = u32::MAX;
 
 /// Which side of a diff a cell is on.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -57,8 +55,8 @@ pub struct Cell {
     /// The number of each trial's instance, which indexes `ProblemData::known_instances`.
     pub instances: Vec<u32>,
     /// Trials of two cells are paired if they have the same instance and the same number here,
-    /// unless it is [`NO_SEED`].
-    pub seeds: Vec<u32>,
+    /// unless it is [`NO_SEED`](super::NO_SEED).
+    pub seeds: Seeds,
     pub statuses: Vec<Status>,
     /// Here and in `values`, NaN is a missing value.
     pub evaluations: Vec<f64>,
@@ -136,7 +134,7 @@ impl Cell {
         Self {
             success: self.success,
             instances: pick(&self.instances, trials),
-            seeds: pick(&self.seeds, trials),
+            seeds: pick(&self.seeds, trials).into(),
             statuses: pick(&self.statuses, trials),
             evaluations: pick(&self.evaluations, trials),
             values: self.values.iter().map(|column| pick(column, trials)).collect(),

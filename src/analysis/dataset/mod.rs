@@ -9,12 +9,14 @@
 
 mod cell;
 mod metrics;
+mod seeds;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-pub use cell::{Cell, DiffSide, Example, NO_SEED, PlotTrace};
+pub use cell::{Cell, DiffSide, Example, PlotTrace};
 pub use metrics::{MetricId, precedence};
+pub use seeds::NO_SEED;
 
 use super::machines::Machines;
 use super::monitor::Monitor;

@@ -133,7 +133,7 @@ impl<'a> CellBuilder<'a> {
             budget: largest.map(|evaluations| evaluations as f64),
             instance_budgets: smaller.map(|(instance, budget)| (instance, budget as f64)).collect(),
             instances: Vec::with_capacity(trials),
-            seeds: Vec::with_capacity(trials),
+            seeds: Vec::with_capacity(trials).into(),
             statuses: Vec::with_capacity(trials),
             evaluations: Vec::with_capacity(trials),
             values: (0..measures).map(|_| Vec::with_capacity(trials)).collect(),

@@ -117,7 +117,7 @@ impl Response {
         // if all ran the same trials, each trial's mean over the cells is subtracted.
         let first = all().next()?;
         let is_aligned =
-            all().all(|cell| cell.seeds == first.seeds && cell.instances == first.instances);
+            all().all(|cell| *cell.seeds == *first.seeds && cell.instances == first.instances);
         let mut trial_sums = vec![(0.0, 0.0); if is_aligned { first.trials() } else { 0 }];
         for cell in all().filter(|_| is_aligned) {
             for ((sum, count), value) in trial_sums.iter_mut().zip(reader.values(cell)) {
