@@ -12,7 +12,7 @@ use crate::analysis::{analyse, gather};
 use crate::error::Result;
 use crate::report::{self, Author};
 use crate::runner::verify_table::{TrialFile, check_table};
-use crate::store::Store;
+use crate::store::{Store, stuff, unstuff};
 use crate::sweep::used_trials;
 
 /// The bytes of the checksum with which each frame of a journal ends.
@@ -50,12 +50,11 @@ pub fn store(input: &[u8]) -> Result<()> {
 fn write_with_checksums(path: &Path, journal: &[u8]) {
     let mut repaired = Vec::new();
     for frame in journal.split(|&byte| byte == 0) {
-        let Ok(mut bytes) = cobs::decode_vec(frame) else { continue };
+        let Some(mut bytes) = unstuff(frame, &mut Vec::new()).map(<[u8]>::to_vec) else { continue };
         let Some(length) = bytes.len().checked_sub(CHECKSUM_BYTES) else { continue };
         bytes.truncate(length);
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        repaired.extend(cobs::encode_vec(&bytes));
-        repaired.push(0);
+        stuff(&bytes, &mut repaired);
     }
     fs::write(path, repaired).expect("it has just been written");
 }

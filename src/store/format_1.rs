@@ -116,28 +116,29 @@ impl From<Record> for StoredTrial {
     }
 }
 
-impl From<StoredTrial> for Record {
+impl StoredTrial {
+    /// Makes a record with the `details` that a later format has stored beside this trial.
     #[inline(always)]
-    fn from(trial: StoredTrial) -> Self {
-        Self {
-            series: trial.series,
-            repetition: trial.repetition,
+    pub fn into_record(self, details: model::Details) -> Record {
+        Record {
+            series: self.series,
+            repetition: self.repetition,
             outcome: Outcome {
-                status: trial.status.into(),
-                extras: trial.extras,
-                evaluations: trial.evaluations,
-                samples: trial.samples,
-                cost: trial.cost,
+                status: self.status.into(),
+                extras: self.extras,
+                evaluations: self.evaluations,
+                samples: self.samples,
+                cost: self.cost,
                 gap: None,
-                solution: trial.solution,
-                metrics: trial.metrics,
-                blocks: trial.blocks,
-                trace: trial.trace,
-                error: trial.error,
-                details: model::Details::default(),
+                solution: self.solution,
+                metrics: self.metrics,
+                blocks: self.blocks,
+                trace: self.trace,
+                error: self.error,
+                details,
             },
-            cpu_nanos: trial.cpu_nanos,
-            wall_nanos: trial.wall_nanos,
+            cpu_nanos: self.cpu_nanos,
+            wall_nanos: self.wall_nanos,
             trace_seconds: Vec::new(),
             peak_memory: None,
             machine: None,

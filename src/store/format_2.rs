@@ -19,12 +19,12 @@ pub enum JournalEntry {
     Header {
         format_version: u32,
     },
-    Trial(Box<StoredTrial>),
-    DetailedTrial(Box<DetailedTrial>),
-    TimedTrial(Box<TimedTrial>),
-    ObservedTrial(Observed<Box<TimedTrial>>),
+    Trial(StoredTrial),
+    DetailedTrial(DetailedTrial),
+    TimedTrial(TimedTrial),
+    ObservedTrial(Observed<TimedTrial>),
     InputSet(StoredSet),
-    RetriedTrial(Retried<Box<TimedTrial>>),
+    RetriedTrial(Retried<TimedTrial>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -105,14 +105,14 @@ impl JournalEntry {
         match self {
             Self::Header { .. } | Self::InputSet(_) => None,
             Self::ObservedTrial(Observed { inputs, trial }) => {
-                Some(Record { inputs: Some(inputs), ..(*trial).into() })
+                Some(Record { inputs: Some(inputs), ..trial.into() })
             }
             Self::RetriedTrial(Retried { attempts, inputs, trial }) => {
-                Some(Record { attempts, inputs, ..(*trial).into() })
+                Some(Record { attempts, inputs, ..trial.into() })
             }
-            Self::Trial(trial) => Some((*trial).into()),
-            Self::DetailedTrial(detailed) => Some((*detailed).into()),
-            Self::TimedTrial(timed) => Some((*timed).into()),
+            Self::Trial(trial) => Some(trial.into_record(Details::default())),
+            Self::DetailedTrial(detailed) => Some(detailed.into()),
+            Self::TimedTrial(timed) => Some(timed.into()),
         }
     }
 }
@@ -125,8 +125,8 @@ impl From<Record> for JournalEntry {
             let is_plain =
                 record.outcome.details == Details::default() && record.trace_seconds.is_empty();
             return match is_plain {
-                true => Self::Trial(Box::new(record.into())),
-                false => Self::DetailedTrial(Box::new(record.into())),
+                true => Self::Trial(record.into()),
+                false => Self::DetailedTrial(record.into()),
             };
         };
         let nanos = |seconds: f64| match seconds.is_nan() {
@@ -134,7 +134,7 @@ impl From<Record> for JournalEntry {
             false => ((seconds * 1e9).round() as u64).saturating_add(1),
         };
         let (inputs, attempts) = (record.inputs, record.attempts);
-        let trial = Box::new(TimedTrial {
+        let trial = TimedTrial {
             trace_nanos: std::mem::take(&mut record.trace_seconds).into_iter().map(nanos).collect(),
             peak_memory: record.peak_memory.map(|peak| match peak {
                 model::PeakMemory::AtMost(bytes) => StoredPeakMemory::AtMost(bytes),
@@ -144,7 +144,7 @@ impl From<Record> for JournalEntry {
             processor,
             cores,
             threads,
-        });
+        };
         match inputs {
             _ if attempts > 1 => Self::RetriedTrial(Retried { attempts, inputs, trial }),
             Some(inputs) => Self::ObservedTrial(Observed { inputs, trial }),
@@ -172,9 +172,7 @@ impl From<DetailedTrial> for Record {
         let curve =
             |StoredCurve { name, axis, points }| model::RecordedCurve { name, axis, points };
         let curves = curves.into_iter().map(curve).collect();
-        let mut record = Self { trace_seconds, ..trial.into() };
-        record.outcome.details = Details { texts, curves, is_rejection };
-        record
+        Self { trace_seconds, ..trial.into_record(Details { texts, curves, is_rejection }) }
     }
 }
 

@@ -91,11 +91,12 @@ impl<'a> Index<'a> {
             spare_series: HashSet::new(),
         };
         index.make_room();
+        let mut scratch = Vec::new();
         // The writable journal is read last. Trials that another process moves there meanwhile are
         // then met either before or after the move.
         for number in (1..journals.len()).chain([WRITABLE]) {
             index.extent = journal::for_each_frame(&journals[number], |offset, frame| {
-                index.add_frame(Location::new(number, offset), frame)
+                index.add_frame(Location::new(number, offset), frame, &mut scratch)
             })?;
         }
         Ok(index)
@@ -117,9 +118,9 @@ impl<'a> Index<'a> {
         slot
     }
 
-    fn add_frame(&mut self, location: Location, frame: &mut [u8]) -> Result<()> {
+    fn add_frame(&mut self, location: Location, frame: &[u8], scratch: &mut Vec<u8>) -> Result<()> {
         let (path, is_empty) = (&self.journals[location.journal()], frame.is_empty());
-        match frame::decode_start(frame) {
+        match frame::decode_start(frame, scratch) {
             Ok(EntryStart::Header { format_version }) => {
                 journal::check_version(path, format_version)?;
             }

@@ -39,7 +39,7 @@ pub struct Extent {
 /// need not exist.
 pub fn for_each_frame(
     path: &Path,
-    mut visit: impl FnMut(u64, &mut [u8]) -> Result<()>,
+    mut visit: impl FnMut(u64, &[u8]) -> Result<()>,
 ) -> Result<Extent> {
     use io::ErrorKind::{NotADirectory, NotFound};
     let mut extent = Extent::default();
@@ -56,7 +56,7 @@ pub fn for_each_frame(
         if frame.pop() != Some(0) {
             return Ok(extent);
         }
-        visit(extent.frames, &mut frame)?;
+        visit(extent.frames, &frame)?;
         extent.frames = extent.file;
     }
 }
@@ -79,8 +79,8 @@ pub enum FrameContent {
 
 /// Decodes all of a frame of the journal at `path`, where indexing reads only its start. Code that
 /// deletes or moves records does this first, so that nothing from a later release is touched.
-pub fn read_whole(path: &Path, frame: &mut [u8]) -> Result<FrameContent> {
-    match frame::decode(frame) {
+pub fn read_whole(path: &Path, frame: &[u8]) -> Result<FrameContent> {
+    match frame::decode(frame, &mut Vec::new()) {
         Ok(JournalEntry::Header { format_version }) => {
             check_version(path, format_version).map(|()| FrameContent::Header)
         }

@@ -58,6 +58,8 @@ use std::path::{Path, PathBuf};
 pub use columns::{SeriesRows, TrialColumns};
 pub use folders::Folders;
 pub use frame::result_bytes;
+#[cfg(any(feature = "fuzzing", test))]
+pub use frame::{stuff, unstuff};
 pub use index::{Copied, Index};
 pub use input_sets::{InputCheck, InputSets};
 pub use journal::{Appender, RecordBatch};

@@ -14,6 +14,7 @@ pub struct RecordReader<'a> {
     index: &'a Index<'a>,
     pages: Pages<'a>,
     frame: Vec<u8>,
+    scratch: Vec<u8>,
     /// The record that was read last. It is lent out, because a record is large to move.
     latest: Option<Record>,
 }
@@ -21,7 +22,7 @@ pub struct RecordReader<'a> {
 impl Index<'_> {
     pub fn reader(&self) -> RecordReader<'_> {
         let pages = Pages::new(&self.journals);
-        RecordReader { index: self, pages, frame: Vec::new(), latest: None }
+        RecordReader { index: self, pages, frame: Vec::new(), scratch: Vec::new(), latest: None }
     }
 
     /// Whether a stored trial ran before its solver was asked to record curves, and should run
@@ -71,7 +72,7 @@ impl RecordReader<'_> {
             std::io::ErrorKind::NotFound => changed(),
             _ => Error::reading(path, &error),
         })?;
-        self.latest = match frame::decode(&mut self.frame) {
+        self.latest = match frame::decode(&self.frame, &mut self.scratch) {
             Ok(entry) => entry.into_record(),
             Err(Unreadable::Newer) => return Err(newer_record(path)),
             Err(Unreadable::Damaged) => None,

@@ -214,25 +214,19 @@ impl Store {
         index: &Index<'_>,
         mut visit: impl FnMut(Fate, &[u8]) -> Result<()>,
     ) -> Result<Amount> {
-        let (path, mut amount, mut copy) = (self.folder.join(JOURNAL), Amount::default(), vec![]);
+        let (path, mut amount) = (self.folder.join(JOURNAL), Amount::default());
         let marks = index.input_sets.marks().iter().map(|set| set.id);
         let needed = index.input_sets.with_ancestors(marks.chain(index.inputs_ids()));
         let needed: HashSet<u64> = needed.iter().map(|set| set.id).collect();
-        journal::for_each_frame(&path, |offset, frame| {
-            // Decoding overwrites the frame.
-            frame[..].clone_into(&mut copy);
-            match journal::read_whole(&path, frame)? {
-                FrameContent::Header => Ok(()),
-                FrameContent::Trial(record) if index.uses(&record, offset) => {
-                    visit(Fate::Stays, &copy)
-                }
-                FrameContent::InputSet(id) if needed.contains(&id) => {
-                    visit(Fate::IsNeededByBoth, &copy)
-                }
-                content => {
-                    amount += Amount::of_frame(&content, copy.len());
-                    visit(Fate::Goes, &copy)
-                }
+        journal::for_each_frame(&path, |offset, frame| match journal::read_whole(&path, frame)? {
+            FrameContent::Header => Ok(()),
+            FrameContent::Trial(record) if index.uses(&record, offset) => visit(Fate::Stays, frame),
+            FrameContent::InputSet(id) if needed.contains(&id) => {
+                visit(Fate::IsNeededByBoth, frame)
+            }
+            content => {
+                amount += Amount::of_frame(&content, frame.len());
+                visit(Fate::Goes, frame)
             }
         })?;
         Ok(amount)

@@ -86,7 +86,7 @@ impl Store {
         journal::refuse_newer(&path)?;
         let mut joined = AtomicFile::create(&path)?;
         let mut copy = |source: &Path| {
-            let put = |_, frame: &mut [u8]| joined.put(frame).and_then(|()| joined.put(&[0]));
+            let put = |_, frame: &[u8]| joined.put(frame).and_then(|()| joined.put(&[0]));
             journal::for_each_frame(source, put)
         };
         journals.iter().try_for_each(|source| copy(source).map(drop))?;

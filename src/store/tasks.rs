@@ -70,11 +70,15 @@ impl TaskJournal {
         });
         let whole_frames = memchr::memrchr(0, &bytes).map_or(0, |last_zero| last_zero + 1);
         *offset += whole_frames as u64;
-        let is_trial = |frame: &mut [u8]| {
+        let is_trial = |frame: &[u8]| {
             use EntryStart::{Header, InputSet};
-            !matches!(frame::decode_start(frame), Ok(Header { .. } | InputSet(_)) | Err(_))
+            let mut scratch = Vec::new();
+            !matches!(
+                frame::decode_start(frame, &mut scratch),
+                Ok(Header { .. } | InputSet(_)) | Err(_)
+            )
         };
-        let frames = bytes[..whole_frames].split_mut(|&byte| byte == 0);
+        let frames = bytes[..whole_frames].split(|&byte| byte == 0);
         frames.map(|frame| u64::from(is_trial(frame))).sum()
     }
 

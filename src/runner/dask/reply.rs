@@ -27,7 +27,7 @@ pub struct CheckedReply<'a> {
 impl<'a> CheckedReply<'a> {
     /// Checks the `reply` to a task with these `trials`.
     pub fn of(reply: &mut Reply, trials: &[QueuedTrial<'a>], mut check: InputCheck<'_>) -> Self {
-        let records = Record::all_in(&mut reply.records).unwrap_or_default().into_iter();
+        let records = Record::all_in(&reply.records).unwrap_or_default().into_iter();
         let mut records: HashMap<_, _> =
             records.map(|record| ((record.series, record.repetition), record)).collect();
         let mut checked = Self::default();
