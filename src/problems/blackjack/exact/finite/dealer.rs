@@ -3,7 +3,8 @@
 //! All orders of the same cards are equally likely. So the ways in which the dealer can finish are
 //! listed once as sets of cards, each with its number of orders, and the chance of a result is a
 //! sum over a few hundred sets. This is the method of Eric Farmer's analyser. It is where the exact
-//! values take most of their time, so it is done for many hands of the player at once.
+//! values take most of their time, so it is done for many hands of the player at once. Half of the
+//! sets are busts. These are left out, since a bust has whatever chance the other results leave.
 
 use std::collections::BTreeMap;
 
@@ -14,6 +15,8 @@ use crate::problems::blackjack::rules::{DEALER_NATURAL, Rules};
 
 /// More cards than a dealer can draw.
 const MOST_DRAWN: usize = 14;
+/// The index of a bust in `RESULTS`.
+const BUST: usize = 0;
 /// The number of hands that are computed at once, so that the compiler can use vector instructions.
 const LANES: usize = 32;
 
@@ -45,7 +48,7 @@ struct Ending {
     shared: usize,
 }
 
-/// All ways in which the dealer can finish one starting hand.
+/// All ways in which the dealer can finish one starting hand without a bust.
 pub struct Dealer {
     endings: Vec<Ending>,
 }
@@ -69,6 +72,7 @@ impl Dealer {
                 finished.insert(drawn, (result_place(result), orders));
             }
         }
+        finished.retain(|_, (result, _)| *result != BUST);
         let mut endings: Vec<Ending> = Vec::new();
         for (drawn, (result, orders)) in finished {
             let of_value = |index| (0..drawn.0[index]).map(move |before| (index, before.into()));
@@ -142,6 +146,8 @@ impl Dealer {
                 sum.0[lane] += orders * ways * inverse.0[lane];
             }
         }
+        results[BUST] =
+            Lanes::from_fn(|lane| results.iter().fold(1.0, |rest, result| rest - result.0[lane]));
         results
     }
 }
